@@ -1,0 +1,35 @@
+"""Proven optima and benchmarks for scheduling in wireless federated learning.
+
+Names are imported on first use, so that `wflopt --help` need not wait for NumPy or a solver.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_NAMES = {
+    "core": (
+        *("Constants", "Deadline", "Fleet", "Instance", "Result", "Schedule", "Status"),
+        *("TotalBatch", "Weights", "InputError", "InvalidScheduleError"),
+    ),
+    "core.checker": ("check",),
+    "core.csv_files": ("read_fleet",),
+    "core.json_files": ("read_instance", "read_schedule", "write_instance"),
+    "solvers.solving": ("evaluate", "solve"),
+    "solvers.comparison": ("compare",),
+    "solvers.iid_envelope": ("tradeoff_curve",),
+    "solvers.table": ("METHODS",),
+    "benchmarks.families": ("generate",),
+}
+_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'wflopt' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,135 @@
+"""The judge of every schedule: is it feasible, and what does it cost?
+
+It applies the definitions of problems (3) and (5) and nothing else: no theorem, and no code of
+any method. Every objective that wflopt reports is computed here.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Flags, Floats, Rows
+from .errors import InvalidScheduleError
+from .goals import Deadline, TotalBatch
+from .instance import Instance
+from .schedule import Schedule
+
+TOLERANCE = 1e-9
+"""The relative slack on every rule."""
+_ROUNDING = 8 * np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True)
+class Cost:
+    objective: float
+    controllable: float
+    """The objective less `fixed_cost`, computed without that subtraction."""
+    loss: float
+    """The weighted loss terms, drift included."""
+    round_time: float
+
+
+def check(instance: Instance, schedule: Schedule) -> Cost:
+    """The cost of a schedule. Raises InvalidScheduleError with the first rule that it breaks."""
+    check_order(instance, schedule.order)
+    waiting = _check_uploads(instance, schedule)
+    _check_batches(instance, schedule)
+    round_time = waiting + float(instance.fleet.upload_time[schedule.order].sum())
+    _check_goal(instance, round_time, float(schedule.batch.sum()))
+
+    variance, drift = _loss_terms(instance, schedule)
+    objective = variance + drift + instance.time_weight * round_time
+    if not np.isfinite(objective):
+        raise InvalidScheduleError("the objective is not a finite number")
+    everyone = instance.problem == "noniid"
+    controllable = variance + instance.time_weight * waiting if everyone else objective
+    return Cost(objective, controllable, variance + drift, round_time)
+
+
+def fixed_cost(instance: Instance) -> float:
+    """What every schedule pays: in `noniid`, all the uploads and the drift term."""
+    if instance.problem != "noniid":
+        return 0.0
+    fleet = instance.fleet
+    drift = instance.drift_weight * np.average(fleet.heterogeneity, weights=fleet.weight)
+    return float(instance.time_weight * fleet.upload_time.sum() + drift)
+
+
+def check_order(instance: Instance, order: Rows) -> None:
+    """Devices of this fleet take part, each at most once, and in `noniid` all of them."""
+    size = len(instance.fleet)
+    if len(order) == 0:
+        raise InvalidScheduleError("no device takes part")
+    ranked = np.sort(order)
+    if ranked[0] < 0 or ranked[-1] >= size:
+        stranger = ranked[0] if ranked[0] < 0 else ranked[-1]
+        raise InvalidScheduleError(f"position {stranger} is not in a fleet of {size} devices")
+    _forbid(instance, ranked, ranked[:-1] == ranked[1:], "uploads twice")
+    if instance.problem == "noniid" and len(order) < size:
+        absent = instance.fleet.name[np.setdiff1d(np.arange(size), order)[0]]
+        raise InvalidScheduleError(f"device {absent!r} is left out, but in noniid all take part")
+
+
+def _check_uploads(instance: Instance, schedule: Schedule) -> float:
+    """Uploads last their time and do not overlap. Returns how long the channel stands idle."""
+    order, start = schedule.order, schedule.upload_start
+    _forbid(instance, order, ~np.isfinite(start), "has an upload start that is not finite")
+    _forbid(instance, order, start < 0, "starts to upload before time 0")
+    end = start + instance.fleet.upload_time[order]
+    if schedule.upload_end is not None:
+        agrees = np.abs(schedule.upload_end - end) <= TOLERANCE * end
+        _forbid(instance, order, ~agrees, "has an upload that does not last its upload_time")
+
+    gap: Floats = start[1:] - end[:-1]
+    gap[np.abs(gap) <= _ROUNDING * end[:-1]] = 0
+    # Overlaps are summed, so that many small ones cannot each use the tolerance.
+    overlap = np.maximum(-gap, 0).cumsum()
+    early = overlap > TOLERANCE * end[:-1]
+    _forbid(instance, order[1:], early, "overlaps the upload before it")
+    return float(start[0] + np.maximum(gap, 0).sum())
+
+
+def _check_batches(instance: Instance, schedule: Schedule) -> None:
+    fleet, order, batch = instance.fleet, schedule.order, schedule.batch
+    _forbid(instance, order, ~np.isfinite(batch), "has a batch that is not finite")
+    _forbid(instance, order, batch < 0, "has a negative batch")
+    computable = fleet.rate[order] * schedule.upload_start * (1 + TOLERANCE)
+    _forbid(instance, order, batch > computable, "cannot compute its batch before its upload")
+    cap = fleet.max_batch[order] * (1 + TOLERANCE)
+    _forbid(instance, order, batch > cap, "has a batch above its max_batch")
+    if instance.integer:
+        whole = (batch == np.floor(batch)) & (batch >= 1)
+        _forbid(instance, order, ~whole, "has a batch that is not a whole number from 1")
+    if instance.problem != "iid":
+        _forbid(instance, order, batch == 0, "has a batch of 0, so the loss is infinite")
+    elif not batch.any():
+        raise InvalidScheduleError("every batch is 0, so the loss is infinite")
+
+
+def _check_goal(instance: Instance, round_time: float, samples: float) -> None:
+    goal = instance.goal
+    if isinstance(goal, Deadline) and round_time > goal.deadline * (1 + TOLERANCE):
+        raise InvalidScheduleError(
+            f"the round takes {round_time:.10g} s, past the deadline of {goal.deadline:.10g} s"
+        )
+    if isinstance(goal, TotalBatch) and samples < goal.total_batch * (1 - TOLERANCE):
+        raise InvalidScheduleError(
+            f"the batches sum to {samples:.10g}, short of the total batch {goal.total_batch:.10g}"
+        )
+
+
+def _loss_terms(instance: Instance, schedule: Schedule) -> tuple[float, float]:
+    """The variance term and the drift term."""
+    if instance.problem == "iid":
+        return instance.loss_weight / float(schedule.batch.sum()), 0.0
+    weight = instance.fleet.weight[schedule.order]
+    share = weight / weight.sum()
+    variance = instance.loss_weight * (share**2 / schedule.batch).sum()
+    drift = instance.drift_weight * (share * instance.fleet.heterogeneity[schedule.order]).sum()
+    return float(variance), float(drift)
+
+
+def _forbid(instance: Instance, order: Rows, broken: Flags, what: str) -> None:
+    if broken.any():
+        name = instance.fleet.name[order[np.argmax(broken)]]
+        raise InvalidScheduleError(f"device {name!r} {what}")

@@ -1,0 +1,184 @@
+"""Fleets as CSV files, in the forms that spreadsheets and people save them."""
+
+import csv
+import io
+import itertools
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .arrays import Rows
+from .csv_header import REQUIRED, Header, find_header
+from .csv_numbers import decimal_mark, parse_column
+from .errors import DeviceError, InputError
+from .fleet import MAX_DEVICES, Fleet
+from .text_files import reading
+
+_HEAD_LINES = 200
+"""The header must be among these."""
+_log = logging.getLogger("wflopt")
+
+
+def read_fleet(path: str | Path) -> Fleet:
+    """The devices in a CSV file. Columns that are ignored are named in a logged warning."""
+    with reading(path) as file:
+        columns, rows = _read_columns(file.read())
+        if "round" in columns and len(np.unique(columns.pop("round"))) > 1:
+            raise InputError("the column round lists several rounds; `wflopt plan` reads those")
+        with _naming_rows(rows):
+            return Fleet(**columns)
+
+
+def fleet_to_csv(fleet: Fleet) -> str:
+    """A file that `read_fleet` reads back."""
+    table = pd.DataFrame({"name": fleet.name, **fleet.columns()}).replace(np.inf, np.nan)
+    return str(table.dropna(axis="columns", how="all").to_csv(index=False, lineterminator="\n"))
+
+
+@contextmanager
+def _naming_rows(rows: Rows) -> Iterator[None]:
+    try:
+        yield
+    except DeviceError as error:
+        place = f"row {rows[error.position]}, column {error.column}"
+        raise InputError(f"{place}: {error.cause}") from None
+
+
+def _read_columns(text: str) -> tuple[dict[str, Any], Rows]:
+    """The known columns, and the file's row number of each device."""
+    if text.count("\n") > MAX_DEVICES + _HEAD_LINES:
+        raise InputError(f"it has more than {MAX_DEVICES:,} rows, which is the limit")
+    if "\0" in text:  # pandas would cut the cell short there
+        raise InputError("it holds NUL characters, so it is not UTF-8 text. Save it as CSV UTF-8")
+    head = list(itertools.islice(io.StringIO(text[:1_000_000]), _HEAD_LINES))
+    try:
+        header = find_header(head)
+        dialect: dict[str, Any] = {"delimiter": header.delimiter, "skipinitialspace": True}
+        first_rows = list(csv.reader(head[header.lines :], **dialect))
+    except csv.Error as error:
+        raise InputError(f"cannot read its first rows: {error}") from None
+    if not (body := text[sum(map(len, head[: header.lines])) :].encode()).strip():
+        raise InputError("there are no devices below the header")
+
+    numbers = {column: index for column, index in header.position.items() if column != "name"}
+    cells = (row[index] for row in first_rows for index in numbers.values() if index < len(row))
+    mark = decimal_mark(cells, header.delimiter)
+    width = max([header.width, *map(len, first_rows)])
+    # pandas reads plain numbers quickly. All else is read as text, one cell at a time.
+    plain_mark = mark or ("." if header.delimiter == "," else None)
+    try:
+        table = _read_table(body, header, width, plain_mark)
+    except _NotPlainNumbersError:
+        table = _read_table(body, header, width, plain_mark := None)
+
+    rows: Rows = table.index.to_numpy() + header.row + 1
+    with _naming_rows(rows):
+        if plain_mark:
+            columns = {column: table[index].to_numpy() for column, index in numbers.items()}
+        else:
+            texts = {column: table[index].fillna("").tolist() for column, index in numbers.items()}
+            mark = decimal_mark(itertools.chain(*texts.values()), header.delimiter)
+            columns = {column: parse_column(column, texts[column], mark) for column in texts}
+        columns = _settle_empty_cells(columns)
+        if "name" in header.position:
+            columns |= _names(table[header.position["name"]])
+    _report_ignored(header, table)
+    return columns, rows
+
+
+class _NotPlainNumbersError(Exception):
+    pass
+
+
+def _read_table(body: bytes, header: Header, width: int, mark: str | None) -> pd.DataFrame:
+    """The rows that are not empty. With a decimal mark, the number columns are parsed too."""
+    types: dict[int, type] = dict.fromkeys(range(width), object)
+    if mark:
+        types |= {index: float for column, index in header.position.items() if column != "name"}
+    try:
+        table = pd.read_csv(
+            io.BytesIO(body),
+            sep=header.delimiter,
+            names=range(width),
+            dtype=types,
+            decimal=mark or ".",
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,  # a phone may be called NA
+            na_values=[""],
+        )
+    except pd.errors.ParserError as error:
+        raise _explain(str(error), header) from None
+    except ValueError:
+        raise _NotPlainNumbersError from None
+    if mark and _may_be_words(body, table, header):
+        raise _NotPlainNumbersError
+
+    beyond = table.iloc[:, header.width :].notna().any(axis="columns")
+    if beyond.any():
+        raise _too_many_cells(header.row + 1 + int(beyond.idxmax()), header)
+    suspects = table[table[header.position["rate"]].isna() | (mark is None)]
+    blank = suspects.fillna("").astype(str).map(str.strip).eq("").all(axis="columns")
+    return table.drop(suspects.index[blank]) if blank.any() else table
+
+
+def _may_be_words(body: bytes, table: pd.DataFrame, header: Header) -> bool:
+    """pandas reads a column of TRUE and FALSE as ones and zeros."""
+    numbers = [index for column, index in header.position.items() if column != "name"]
+    binary = any(table[index].head(_HEAD_LINES).dropna().isin((0, 1)).all() for index in numbers)
+    return binary and (b"true" in (lower := body.lower()) or b"false" in lower)
+
+
+def _explain(message: str, header: Header) -> InputError:
+    if match := re.search(r"fields in line (\d+)", message):
+        return _too_many_cells(header.row + int(match[1]), header)
+    if match := re.search(r"inside string starting at row (\d+)", message):
+        return InputError(f"row {header.row + 1 + int(match[1])}: a quotation mark is never closed")
+    return InputError(f"cannot be read as a table: {message.strip()}")
+
+
+def _too_many_cells(row: int, header: Header) -> InputError:
+    return InputError(
+        f"row {row} has more cells than the header's {header.width}. "
+        f"Put quotes around a name or number that contains {header.delimiter!r}"
+    )
+
+
+def _settle_empty_cells(columns: dict[str, Any]) -> dict[str, Any]:
+    """An empty cap is no cap, and a wholly empty optional column is no column."""
+    settled = {}
+    for column, values in columns.items():
+        empty = np.isnan(values)
+        if column == "max_batch":
+            settled[column] = np.where(empty, np.inf, values)
+        elif not empty.any():
+            settled[column] = values
+        elif column in REQUIRED or not empty.all():
+            raise DeviceError(int(empty.argmax()), column, "the cell is empty")
+    return settled
+
+
+def _names(cells: pd.Series) -> dict[str, Any]:
+    empty = cells.isna().to_numpy()
+    if empty.all():
+        return {}
+    if empty.any():
+        raise DeviceError(int(empty.argmax()), "name", "the cell is empty")
+    return {"name": list(map(str.strip, cells.to_numpy()))}
+
+
+def _report_ignored(header: Header, table: pd.DataFrame) -> None:
+    others = [index for index in range(header.width) if index not in header.position.values()]
+    labels = [
+        repr(label) if label else f"number {index + 1} (no header)"
+        for index, label in zip(others, header.ignored, strict=True)
+        if label or table[index].notna().any()
+    ]
+    if labels:
+        _log.warning("ignored columns: %s", ", ".join(labels))

@@ -1,0 +1,35 @@
+"""Numbers and users' text, made fit to show."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """Control characters spelt out, so that a name cannot move the cursor or break a line."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    return "-" if value is None else f"{value:.{digits}g}"
+
+
+def objective(value: float | None) -> str:
+    """At least ten significant digits."""
+    if value is None:
+        return "-"
+    return f"{value:.9f}" if 1 <= abs(value) < 1000 else f"{value:#.10g}"
+
+
+def percent(share: float | None) -> str:
+    """Two decimals, or more where that would hide a small gap. Rounding noise is shown as 0."""
+    if share is None:
+        return "-"
+    size = abs(share)
+    if size < 1e-12:
+        return "0%"
+    if size < 5e-7:
+        return "<0.0001%"
+    if size >= 1e4:
+        return f"{100 * share:.2e}%"
+    return f"{100 * share:.{4 if size < 1e-3 else 2}f}%"

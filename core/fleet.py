@@ -1,0 +1,129 @@
+"""The devices that may take part in a round."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats
+from .errors import DeviceError, InputError
+
+MAX_DEVICES = 10_000_000
+# Within this range, no product that a method forms can overflow.
+SMALLEST, LARGEST = 1e-30, 1e30
+NUMBER_COLUMNS = ("rate", "upload_time", "weight", "heterogeneity", "max_batch")
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Fleet:
+    """One read-only array for each column. A single number stands for all devices."""
+
+    rate: Floats
+    """C: samples computed in a second."""
+    upload_time: Floats
+    """M: seconds that one upload takes."""
+    weight: Floats
+    """p: the share in the non-IID loss, usually the size of the local data set."""
+    heterogeneity: Floats
+    """tau: how far the local data is from everyone's."""
+    max_batch: Floats
+    """The most samples in one round; infinite for no cap."""
+
+    def __init__(
+        self,
+        rate: ArrayLike,
+        upload_time: ArrayLike,
+        weight: ArrayLike = 1.0,
+        heterogeneity: ArrayLike = 0.0,
+        max_batch: ArrayLike = np.inf,
+        name: Iterable[object] | None = None,
+    ) -> None:
+        given = (rate, upload_time, weight, heterogeneity, max_batch)
+        columns = {
+            key: _as_floats(key, values) for key, values in zip(NUMBER_COLUMNS, given, strict=True)
+        }
+        size = next((len(values) for values in columns.values() if values.ndim), 1)
+        if size == 0:
+            raise InputError("there are no devices")
+        if size > MAX_DEVICES:
+            raise InputError(f"there are {size:,} devices, and the limit is {MAX_DEVICES:,}")
+        for column, values in columns.items():
+            if values.ndim and len(values) != size:
+                raise InputError(f"{column} has {len(values)} values for {size} devices")
+            _check_range(column, np.atleast_1d(values))
+            object.__setattr__(self, column, np.broadcast_to(values, size))  # a read-only view
+        if name is not None:
+            object.__setattr__(self, "name", _as_names(name, size))
+
+    @cached_property
+    def name(self) -> tuple[str, ...]:
+        """The devices' labels: 1, 2, ... unless given."""
+        return tuple(map(str, range(1, len(self) + 1)))
+
+    @cached_property
+    def has_caps(self) -> bool:
+        return bool(np.isfinite(self.max_batch).any())
+
+    def __len__(self) -> int:
+        return len(self.rate)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Rebuilding keeps the arrays read-only, which pickling alone does not.
+        return Fleet, (*self.columns().values(), vars(self).get("name"))
+
+    def columns(self) -> dict[str, Floats]:
+        return {column: getattr(self, column) for column in NUMBER_COLUMNS}
+
+    def take(self, rows: ArrayLike) -> "Fleet":
+        """The fleet of the devices at these positions, under their own names."""
+        positions = np.asarray(rows, dtype=np.int64)
+        columns = {column: values[positions] for column, values in self.columns().items()}
+        return Fleet(**columns, name=[self.name[row] for row in positions])
+
+    def replace(self, **columns: Any) -> "Fleet":
+        """A copy with some columns changed."""
+        return Fleet(**{**self.columns(), "name": vars(self).get("name"), **columns})
+
+
+def _as_floats(column: str, values: ArrayLike) -> Floats:
+    try:
+        array = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{column} must hold numbers: {error}") from None
+    if array.ndim > 1:
+        raise InputError(f"{column} must be a flat list, but has the shape {array.shape}")
+    return array
+
+
+def _check_range(column: str, values: Floats) -> None:
+    least = -LARGEST if column == "heterogeneity" else SMALLEST
+    valid = (values >= least) & (values <= LARGEST)
+    if column == "max_batch":
+        valid |= values == np.inf
+    if valid.all():
+        return
+    position = int(np.argmin(valid))
+    value = values[position]
+    if not np.isfinite(value):
+        rule = "a finite number"
+    elif value <= 0 < least:
+        rule = "greater than 0"
+    else:
+        rule = f"between {least:g} and {LARGEST:g}"
+    raise DeviceError(position, column, f"must be {rule}, but is {value:g}")
+
+
+def _as_names(given: Iterable[object], size: int) -> tuple[str, ...]:
+    names = tuple(map(str, given))
+    if len(names) != size:
+        raise InputError(f"name has {len(names)} values for {size} devices")
+    if len(set(names)) < size:
+        seen: set[str] = set()
+        for position, name in enumerate(names):
+            if name in seen:
+                raise DeviceError(position, "name", f"{name!r} is a duplicate; names are unique")
+            seen.add(name)
+    return names

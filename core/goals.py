@@ -1,0 +1,106 @@
+"""What a schedule is judged by."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from .errors import InputError
+
+SMALLEST, LARGEST = 1e-100, 1e100
+DECAY_FLOOR = 1e-30
+"""The least value of (1 - mu eta)^(T - r), which underflows in long runs."""
+
+
+def require_positive(field: str, value: float, *, or_zero: bool = False) -> float:
+    """`value` as a float, or an error that names the field."""
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{field} must be a finite number, but is {value!r}")
+    if value == 0 and or_zero:
+        return 0.0
+    if value <= 0:
+        rule = "at least 0" if or_zero else "greater than 0"
+        raise InputError(f"{field} must be {rule}, but is {value:g}")
+    if not SMALLEST <= value <= LARGEST:
+        raise InputError(f"{field} must be between {SMALLEST:g} and {LARGEST:g}, but is {value:g}")
+    return float(value)
+
+
+def _validate(goal: object) -> None:
+    for field, value in vars(goal).items():
+        number = require_positive(field, value, or_zero=field == "drift_weight")
+        object.__setattr__(goal, field, number)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Minimise the weighted sum of loss and round time: the paper's A, B and w."""
+
+    loss_weight: float
+    time_weight: float
+    drift_weight: float = 0.0
+
+    def __post_init__(self) -> None:
+        _validate(self)
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """Minimise the loss terms of a round that ends within `deadline` seconds."""
+
+    deadline: float
+    loss_weight: float = 1.0
+    drift_weight: float = 0.0
+
+    def __post_init__(self) -> None:
+        _validate(self)
+
+
+@dataclass(frozen=True)
+class TotalBatch:
+    """Minimise the time of a round that collects `total_batch` samples."""
+
+    total_batch: float
+
+    def __post_init__(self) -> None:
+        _validate(self)
+
+
+Goal = Weights | Deadline | TotalBatch
+GOAL_NAMES: dict[type, str] = {Weights: "weights", Deadline: "deadline", TotalBatch: "total-batch"}
+
+
+@dataclass(frozen=True)
+class Constants:
+    """The paper's xi, L, mu, eta, sigma and T, from which each round's weights follow."""
+
+    xi: float
+    smoothness: float
+    strong_convexity: float
+    step_size: float
+    sigma: float
+    rounds: int
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.xi, Real) and 0 < self.xi < 1):
+            raise InputError(f"xi must be strictly between 0 and 1, but is {self.xi!r}")
+        for field in ("smoothness", "strong_convexity", "step_size", "sigma"):
+            require_positive(field, getattr(self, field))
+        if not (isinstance(self.rounds, Integral) and self.rounds >= 1):
+            raise InputError(f"rounds must be a whole number from 1, but is {self.rounds!r}")
+        if self.strong_convexity > self.smoothness:
+            raise InputError(f"strong_convexity must be at most smoothness ({self.smoothness:g})")
+        if self.step_size > 1 / self.smoothness:
+            raise InputError(f"step_size must be at most 1/smoothness ({1 / self.smoothness:g})")
+        if self.strong_convexity * self.step_size >= 1:
+            raise InputError("strong_convexity times step_size must be less than 1")
+
+    def decay(self, rounds_left: int) -> float:
+        """(1 - mu eta)^rounds_left: how much of a round's noise is left at the end."""
+        return max((1 - self.strong_convexity * self.step_size) ** rounds_left, DECAY_FLOOR)
+
+    def weights(self, round: int) -> Weights:
+        """The weights of round 1, 2, ..., T in problems (3) and (5)."""
+        if not (isinstance(round, Integral) and 1 <= round <= self.rounds):
+            raise InputError(f"round must be from 1 to {self.rounds}, but is {round!r}")
+        common = self.xi * self.smoothness * self.step_size**2 * self.decay(self.rounds - round)
+        return Weights(common * self.sigma**2 / 2, 1 - self.xi, common * self.smoothness)

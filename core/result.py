@@ -1,0 +1,115 @@
+"""What one method achieved on one instance."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from . import display
+from .instance import Instance
+from .schedule import Schedule
+from .tables import Shown, Table
+
+RESULT_FORMAT = 1
+PROOF_TOLERANCE = 1e-6
+"""A schedule is optimal if a proven bound is this close to its controllable part, relatively."""
+
+
+class Status(StrEnum):
+    OPTIMAL = "optimal"
+    FEASIBLE = "feasible"
+    TIME_LIMIT = "time_limit"
+    NO_SCHEDULE = "no_schedule"
+    INVALID = "invalid"
+    SKIPPED = "skipped"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Result(Shown):
+    """The objective and round time are the checker's. A value that does not exist is None."""
+
+    instance: Instance = field(repr=False)
+    method: str
+    status: Status
+    objective: float | None = None
+    lower_bound: float | None = None
+    round_time: float | None = None
+    controllable: float | None = None
+    """The part of the objective that a schedule can change: all of it, except in `noniid`."""
+    controllable_bound: float | None = None
+    build_seconds: float = 0.0
+    solve_seconds: float = 0.0
+    schedule: Schedule | None = field(default=None, repr=False)
+    reason: str | None = None
+    """Why the method was skipped, stopped or failed."""
+    outside_claim: str | None = None
+    """Set when a method of the paper runs on an instance for which the paper does not claim it."""
+    stats: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def problem(self) -> str:
+        return self.instance.problem
+
+    @property
+    def seconds(self) -> float:
+        return self.build_seconds + self.solve_seconds
+
+    @property
+    def selected(self) -> int | None:
+        """How many devices take part."""
+        return None if self.schedule is None else len(self.schedule)
+
+    @property
+    def proven_gap(self) -> float | None:
+        """The most that this schedule can be above the optimum, by the method's own bound."""
+        return relative_gap(self.objective, self.lower_bound)
+
+    def summary(self) -> dict[str, Any]:
+        """Every field but the schedule, as JSON values."""
+        keys = (
+            *("problem", "method", "status", "objective", "lower_bound", "proven_gap"),
+            *("round_time", "selected", "controllable", "controllable_bound"),
+            *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
+        )
+        return {key: getattr(self, key) for key in keys}
+
+    def schedule_rows(self) -> list[dict[str, Any]]:
+        """The devices that take part, in upload order."""
+        if self.schedule is None:
+            return []
+        fleet, schedule = self.instance.fleet, self.schedule
+        columns = (schedule.order, schedule.batch, schedule.upload_start, schedule.ends(fleet))
+        return [
+            {"name": fleet.name[row], "batch": batch, "upload_start": start, "upload_end": end}
+            for row, batch, start, end in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+
+    def table(self) -> Table:
+        """The schedule, with the objective and its proof below."""
+        header = ["device", "batch", "upload start", "upload end"]
+        rows = [
+            [name, *(display.number(value, 7) for value in values)]
+            for name, *values in map(dict.values, self.schedule_rows())
+        ]
+        notes = [f"{self.method}: {self.status}" + (f" ({self.reason})" if self.reason else "")]
+        if self.schedule is not None:
+            notes.append(f"objective    {display.objective(self.objective)}")
+            if self.lower_bound is not None:
+                within = f" (gap at most {display.percent(self.proven_gap)})"
+                notes.append(f"lower bound  {display.objective(self.lower_bound)}{within}")
+            notes.append(f"round time   {self.round_time:.7g} s, {self.selected:,} taking part")
+            notes.append(f"solved in    {self.seconds:.4f} s")
+        if self.outside_claim:
+            notes.append(f"This instance is outside the method's scope: {self.outside_claim}.")
+        return Table(self.instance.describe(), header, rows, notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `wflopt solve --json` prints."""
+        return {"format": RESULT_FORMAT, **self.summary(), "schedule": self.schedule_rows()}
+
+
+def relative_gap(value: float | None, reference: float | None) -> float | None:
+    """(value - reference) / |reference|, or None where that is undefined."""
+    if value is None or reference is None or reference == 0:
+        return None
+    return (value - reference) / abs(reference)

@@ -1,0 +1,75 @@
+"""Who uploads when, and on how many samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Rows
+from .errors import InvalidScheduleError
+from .fleet import Fleet
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Schedule:
+    """The devices that take part, in upload order. Only the checker says if it is feasible."""
+
+    order: Rows
+    batch: Floats
+    upload_start: Floats
+    upload_end: Floats | None
+    """If left out, each upload ends one upload time after its start."""
+
+    def __init__(
+        self,
+        order: ArrayLike,
+        batch: ArrayLike,
+        upload_start: ArrayLike,
+        upload_end: ArrayLike | None = None,
+    ) -> None:
+        rows = as_rows(order)
+        object.__setattr__(self, "order", rows)
+        object.__setattr__(self, "upload_end", None)
+        columns = {"batch": batch, "upload_start": upload_start}
+        if upload_end is not None:
+            columns["upload_end"] = upload_end
+        for column, values in columns.items():
+            array = np.array(values, dtype=np.float64)
+            if array.shape != rows.shape:
+                raise InvalidScheduleError(f"{column} needs one value for each device in the order")
+            array.flags.writeable = False
+            object.__setattr__(self, column, array)
+
+    @classmethod
+    def back_to_back(cls, fleet: Fleet, order: ArrayLike, first_start: float) -> "Schedule":
+        """Uploads without gaps; each device computes until its upload starts or its cap is met."""
+        rows = as_rows(order)
+        start = np.concatenate(([first_start], fleet.upload_time[rows[:-1]])).cumsum()
+        return cls(rows, np.minimum(fleet.rate[rows] * start, fleet.max_batch[rows]), start)
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def with_batch(self, batch: ArrayLike) -> "Schedule":
+        return Schedule(self.order, batch, self.upload_start, self.upload_end)
+
+    def ends(self, fleet: Fleet) -> Floats:
+        """When each upload ends."""
+        if self.upload_end is not None:
+            return self.upload_end
+        return self.upload_start + fleet.upload_time[self.order]
+
+
+def as_rows(order: ArrayLike) -> Rows:
+    """An upload order as a read-only array. Masks and fractions are refused, not converted."""
+    try:
+        rows = np.array(order)
+    except ValueError:  # lists of unequal lengths
+        rows = np.array(None)
+    if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
+        raise InvalidScheduleError(
+            f"an order is a list of zero-based row positions, but this is {order!r:.60}"
+        )
+    rows = rows.astype(np.int64, copy=False)
+    rows.flags.writeable = False
+    return rows

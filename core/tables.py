@@ -1,0 +1,124 @@
+"""A table of text, and its forms: terminal, HTML, Markdown and LaTeX. Cells stay text in each."""
+
+import html
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from .display import printable
+
+_LATEX = {
+    **{char: "\\" + char for char in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a row's end, these two would be read as its arguments.
+    "[": "{[}",
+    "*": "{*}",
+}
+_LATEX_LETTERS = re.compile("[ -~\u00c0-\u00cf\u00d1-\u00dd\u00df-\u00ef\u00f1-\u00fd\u00ff]")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+    text_columns: tuple[int, ...] = (0,)
+    """These are aligned left. The others hold numbers."""
+
+    def _lines(self) -> list[list[str]]:
+        return [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
+
+    def __str__(self) -> str:
+        """For a terminal. No cell is ever cut short or folded, so numbers can be copied whole."""
+        from rich.cells import cell_len
+
+        lines = self._lines()
+        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+        lines.insert(1, ["-" * width for width in widths])
+
+        def padded(column: int, cell: str) -> str:
+            space = " " * (widths[column] - cell_len(cell))
+            return cell + space if column in self.text_columns else space + cell
+
+        body = ["  ".join(padded(*pair) for pair in enumerate(line)).rstrip() for line in lines]
+        return "\n".join([printable(self.title), *body, *map(printable, self.notes)])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        def row(cells: list[str], tag: str) -> str:
+            sides = ("left" if i in self.text_columns else "right" for i in range(len(cells)))
+            return "<tr>" + "".join(
+                f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+                for side, cell in zip(sides, cells, strict=True)
+            ) + "</tr>"  # fmt: skip
+
+        header, *rows = self._lines()
+        notes = "".join(f"<p><small>{html.escape(printable(n))}</small></p>" for n in self.notes)
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p><b>{html.escape(printable(self.title))}</b></p><table><thead>{row(header, 'th')}"
+            f"</thead><tbody>{''.join(row(cells, 'td') for cells in rows)}</tbody></table>"
+            f"{notes}</div>"
+        )
+
+    def markdown(self) -> str:
+        header, *rows = [[markdown_text(cell) for cell in line] for line in self._lines()]
+        rule = [":--" if i in self.text_columns else "--:" for i in range(len(header))]
+        body = "\n".join("| " + " | ".join(line) + " |" for line in (header, rule, *rows))
+        parts = [f"**{markdown_text(self.title)}**", body, *map(markdown_text, self.notes)]
+        return "\n\n".join(parts) + "\n"
+
+    def latex(self) -> str:
+        """A float that needs the packages booktabs and graphicx, and shrinks to the line."""
+        header, *rows = [" & ".join(map(latex_text, line)) + r" \\" for line in self._lines()]
+        sides = "".join("l" if i in self.text_columns else "r" for i in range(len(self.header)))
+        notes = " ".join(map(latex_text, self.notes))
+        return "\n".join([
+            r"\begin{table}[htbp]", r"\centering", rf"\caption{{{latex_text(self.title)}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *rows,
+            r"\bottomrule", r"\end{tabular}}",
+            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {notes}}}", r"\end{table}", "",
+        ])  # fmt: skip
+
+
+class Shown:
+    """Something that prints as its table, and shows as one in a notebook."""
+
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return str(self.table())
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", printable(text))
+
+
+def latex_text(text: str) -> str:
+    """A character that plain pdflatex has no letter for is written as its code point."""
+    return "".join(
+        _LATEX.get(char) or (char if _LATEX_LETTERS.match(char) else f"(U+{ord(char):04X})")
+        for char in printable(text)
+    ).replace("--", "-{}-")
+
+
+def csv_text(text: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    risky = isinstance(text, str) and text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if risky else text
