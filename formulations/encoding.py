@@ -1,0 +1,76 @@
+"""Between a schedule and the values of a model's variables, whose names both tools share.
+
+selected[i]     1 if device i takes part
+before[i, j]    1 if both take part and i uploads before j
+lead            the start of the first upload, in the model's own unit
+makespan        the round time, in the model's own unit
+work[i]         device i's batch, in the model's own unit
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..closed_form.iid import upload_order
+from ..core import Rows, Schedule
+from .scaling import Scaled
+
+Values = dict[str, Any]
+"""Numbers and arrays, by the name of a variable."""
+
+
+def encode(data: Scaled, schedule: Schedule) -> Values:
+    """The binaries of a schedule, and every variable that a cone's slope depends on."""
+    fleet, order = data.instance.fleet, schedule.order
+
+    def by_row(values: Any) -> Any:
+        spread = np.zeros(data.size)
+        spread[order] = values
+        return spread
+
+    selected, start = by_row(1), by_row(schedule.upload_start / data.time_unit)
+    total_rate = data.rate @ selected
+    ranked = upload_order(fleet)[::-1]
+    tail = np.empty(data.size)
+    tail[ranked] = (data.upload_time * selected)[ranked].cumsum()
+    return {
+        "selected": selected,
+        "before": _before(data.size, order),
+        "work": by_row(schedule.batch / data.sample_unit),
+        "share": by_row(fleet.weight[order] / fleet.weight[order].sum()),
+        "start": start,
+        "tail": tail,
+        "total_rate": total_rate,
+        "root_rate": np.sqrt(total_rate),
+        "inverse_root": 1 / np.sqrt(total_rate),
+        "computing": data.rate @ start / total_rate,
+    }
+
+
+def read_order(data: Scaled, values: Values) -> Rows:
+    """Who takes part and in what order, after rounding the binaries."""
+    chosen = np.flatnonzero(values.get("selected", np.ones(data.size)) > 0.5)
+    if "before" not in values:
+        return upload_order(data.instance.fleet, chosen)
+    predecessors = (values["before"] > 0.5).sum(axis=0)
+    return chosen[np.argsort(predecessors[chosen], kind="stable")]
+
+
+def read_schedule(data: Scaled, values: Values) -> Schedule:
+    """The schedule with the model's own times and batches, which honour a user's constraints."""
+    fleet, order = data.instance.fleet, read_order(data, values)
+    if data.instance.problem == "noniid":
+        first_start = values["lead"] * data.known.schedule.upload_start[0]
+    else:
+        makespan = min(values["makespan"], data.deadline or np.inf)
+        first_start = makespan * data.time_unit - fleet.upload_time[order].sum()
+    schedule = Schedule.back_to_back(fleet, order, max(0.0, float(first_start)))
+    if "work" not in values:
+        return schedule
+    return schedule.with_batch(np.clip(values["work"][order] * data.sample_unit, 0, schedule.batch))
+
+
+def _before(size: int, order: Rows) -> Any:
+    before = np.zeros((size, size), dtype=np.int8)
+    before[np.ix_(order, order)] = np.triu(np.ones(len(order), dtype=np.int8), k=1)
+    return before

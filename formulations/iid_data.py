@@ -1,0 +1,104 @@
+"""Coefficients, bounds and dominance pairs of the strong IID model, for both tools."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..closed_form.iid import upload_order
+from ..core import Deadline, Floats, Instance, Rows
+from .scaling import KNOWN_COST, PAD, Scaled
+
+_CELLS = 4000
+
+
+@dataclass(frozen=True)
+class StrongData:
+    """Arrays are by row. `delay` is measured in hundredths of the unit of time, like the costs."""
+
+    order: Rows
+    """Theorem 1's order."""
+    tail_factor: Floats
+    """The square root of (r_k - r_{k-1}) / 2, with r = C / M along that order."""
+    own_delay: Floats
+    """C_i M_i / 2."""
+    least_rate: float
+    most_rate: float
+    dominated: list[tuple[int, int]]
+    """Pairs (i, j): some optimum that takes j also takes i."""
+    too_slow: Rows
+    """Devices whose upload alone is longer than the horizon."""
+
+
+def strong_data(data: Scaled) -> StrongData:
+    order = upload_order(data.instance.fleet)
+    ratio_step = np.empty(data.size)
+    ratio_step[order] = np.diff(data.rate[order] / data.upload_time[order], prepend=0)
+    too_slow = data.upload_time > data.horizon
+    return StrongData(
+        order,
+        np.sqrt(KNOWN_COST * np.maximum(ratio_step, 0) / 2),
+        np.where(too_slow, 0, KNOWN_COST * data.rate * data.upload_time / 2),
+        *_rate_range(data),
+        dominance_pairs(data.rate, data.upload_time) if data.dominance else [],
+        np.flatnonzero(too_slow),
+    )
+
+
+def dominance_pairs(rate: Floats, upload_time: Floats) -> list[tuple[int, int]]:
+    """Pairs in which the first computes and uploads no slower, less those implied by others."""
+    ranked = np.lexsort((upload_time, -rate))
+    pairs = []
+    for place, worse in enumerate(ranked.tolist()):
+        faster = ranked[:place][::-1]
+        better = faster[upload_time[faster] <= upload_time[worse]]
+        record = np.maximum.accumulate(upload_time[better])
+        pairs += [(row, worse) for row in better[np.diff(record, prepend=0) > 0].tolist()]
+    return pairs
+
+
+def cell_bounds(instance: Instance) -> tuple[Floats, Floats]:
+    """A grid over the total rate c, and for each cell a lower bound on its sets' objective.
+
+    A set collects c V - Q samples. Filling c with fractions of devices bounds Q from below, and
+    that bound divided by c never falls as c grows.
+    """
+    fleet, goal = instance.fleet, instance.goal
+    grid = np.geomspace(fleet.rate.min(), fleet.rate.sum(), _CELLS + 1)
+    low, high = grid[:-1], grid[1:]
+    delay = _least_lost_samples(fleet.rate, fleet.upload_time, low) / low
+    if isinstance(goal, Deadline):
+        # Rounding in the difference must not raise the bound.
+        computing = goal.deadline * (1 + 1e-12) - delay
+        with np.errstate(divide="ignore"):
+            return grid, goal.loss_weight / (high * np.maximum(computing, 0))
+    if total := getattr(goal, "total_batch", 0):
+        return grid, total / high + delay
+    loss_weight, time_weight = instance.loss_weight, instance.time_weight
+    return grid, 2 * np.sqrt(loss_weight * time_weight / high) + time_weight * delay
+
+
+def _least_lost_samples(rate: Floats, upload_time: Floats, total_rate: Floats) -> Floats:
+    """Q's quadratic part is least when filled by falling C / M, its linear part by rising M."""
+
+    def running(values: Floats) -> Floats:
+        return np.concatenate(([0.0], values.cumsum()))
+
+    fill = np.argsort(upload_time / rate)
+    rates, tails = running(rate[fill]), running(upload_time[fill])
+    lost = running(rate[fill] * (tails[:-1] + tails[1:]) / 2)
+    whole = np.minimum(np.searchsorted(rates, total_rate, side="right"), len(rate)) - 1
+    part, last = total_rate - rates[whole], fill[whole]
+    quadratic = lost[whole] + part * (tails[whole] + part * upload_time[last] / rate[last] / 2)
+
+    fill = np.argsort(upload_time)
+    linear = np.interp(total_rate, running(rate[fill]), running((rate * upload_time)[fill] / 2))
+    least: Floats = quadratic + linear
+    return least
+
+
+def _rate_range(data: Scaled) -> tuple[float, float]:
+    """The least and the most total rate, in model units, that an optimum can have."""
+    grid, bound = cell_bounds(data.instance)
+    possible = np.flatnonzero(bound <= data.cutoff * data.cost_unit)
+    unit = data.sample_unit / data.time_unit
+    return grid[possible[0]] / unit * (1 - PAD), grid[possible[-1] + 1] / unit * (1 + PAD)

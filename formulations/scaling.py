@@ -1,0 +1,95 @@
+"""An instance in units that a solver can handle.
+
+Solvers work to absolute tolerances, so in raw units they call wrong answers optimal. Here a
+known schedule takes 1 unit of time, has a total rate of about 1, and costs 100.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core import Deadline, Floats, Instance, Schedule, TotalBatch
+
+KNOWN_COST = 100.0
+PAD = 1e-6
+"""Computed bounds are widened by this share, so that rounding cannot cut off the optimum."""
+
+
+@dataclass(frozen=True)
+class Known:
+    """A heuristic's schedule, with the checker's figures for it."""
+
+    schedule: Schedule
+    controllable: float
+    round_time: float
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """The numbers that go into a model. A goal that has no such number has None or 0."""
+
+    instance: Instance
+    known: Known
+    time_unit: float
+    sample_unit: float
+    cost_unit: float
+    rate: Floats
+    upload_time: Floats
+    max_batch: Floats
+    drift: Floats
+    """w tau_i."""
+    loss_weight: float
+    time_weight: float
+    deadline: float | None
+    total_batch: float | None
+    cutoff: float
+    """No optimum costs more. Infinite for a model that may be edited."""
+    dominance: bool
+    """Whether to add the rules that hold only while nothing else constrains the schedule."""
+
+    @property
+    def size(self) -> int:
+        return len(self.rate)
+
+    @property
+    def horizon(self) -> float:
+        """H: no optimal round is longer."""
+        if self.deadline is not None:
+            return self.deadline
+        slowest = float(self.rate.min())
+        if self.total_batch is not None:
+            computing = self.total_batch / slowest
+        else:
+            computing = math.sqrt(self.loss_weight / (self.time_weight * slowest))
+        by_cost = (self.cutoff - float(self.drift.min())) / self.time_weight
+        return min(computing + float(self.upload_time.sum()), by_cost) * (1 + PAD)
+
+
+def scale(instance: Instance, known: Known, *, dominance: bool, cutoff: bool) -> Scaled:
+    fleet, goal, order = instance.fleet, instance.goal, known.schedule.order
+    drift = instance.drift_weight * fleet.heterogeneity
+    # Drift may be negative, so the size of the cost is taken with the drift's sign removed.
+    known_drift = 0.0
+    if instance.problem == "noniid-select":
+        known_drift = float(np.average(drift[order], weights=fleet.weight[order]))
+    cost_unit = (known.controllable - known_drift + abs(known_drift)) / KNOWN_COST
+    time_unit = known.round_time
+    sample_unit = float(min(fleet.rate[order].sum() * time_unit, fleet.max_batch[order].sum()))
+    return Scaled(
+        instance,
+        known,
+        time_unit,
+        sample_unit,
+        cost_unit,
+        rate=fleet.rate * time_unit / sample_unit,
+        upload_time=fleet.upload_time / time_unit,
+        max_batch=fleet.max_batch / sample_unit,
+        drift=drift / cost_unit,
+        loss_weight=instance.loss_weight / sample_unit / cost_unit,
+        time_weight=instance.time_weight * time_unit / cost_unit,
+        deadline=goal.deadline / time_unit if isinstance(goal, Deadline) else None,
+        total_batch=goal.total_batch / sample_unit if isinstance(goal, TotalBatch) else None,
+        cutoff=known.controllable / cost_unit + KNOWN_COST * PAD if cutoff else math.inf,
+        dominance=dominance and not fleet.has_caps,
+    )
