@@ -1,0 +1,125 @@
+"""Several methods on one instance, each measured against the best that is proven."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..core import Instance, Result, Status
+from ..core.errors import ContradictionError
+from ..core.result import PROOF_TOLERANCE, relative_gap
+from ..core.tables import Shown, Table
+from .comparison_table import comparison_table
+from .solving import solve
+from .table import MAIN_METHODS, Method, MethodLike, companions, find_method
+
+
+@dataclass(frozen=True)
+class Gaps:
+    gap: float | None = None
+    """To the proven optimum, if there is one."""
+    controllable_gap: float | None = None
+    gap_range: tuple[float | None, float | None] | None = None
+    """Where nothing is proved: the gap to the best schedule, and the gap to the best bound."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The best schedule and the best bound that are known for one instance."""
+
+    objective: float | None = None
+    controllable: float | None = None
+    lower_bound: float | None = None
+    proved: bool = False
+
+    @classmethod
+    def of(cls, results: Iterable[Any]) -> "Reference":
+        """From results, or stored records with the same fields."""
+        results = list(results)
+        scheduled = [result for result in results if result.controllable is not None]
+        bounded = [result for result in results if result.controllable_bound is not None]
+        if not scheduled:
+            return cls()
+        best = min(scheduled, key=lambda result: result.controllable)
+        if not bounded:
+            return cls(best.objective, best.controllable)
+        prover = max(bounded, key=lambda result: result.controllable_bound)
+        excess = prover.controllable_bound - best.controllable
+        slack = PROOF_TOLERANCE * abs(best.controllable)
+        if excess > slack:
+            raise ContradictionError(
+                f"{best.method} has a checked schedule that costs {best.objective:.10g}, "
+                f"below the bound of {prover.lower_bound:.10g} that {prover.method} proved"
+            )
+        return cls(best.objective, best.controllable, prover.lower_bound, excess >= -slack)
+
+    def gaps(self, result: Any) -> Gaps:
+        if result.objective is None or self.objective is None:
+            return Gaps()
+        # The controllable parts differ by the same amount as the objectives, with more digits.
+        to_best = relative_gap(
+            self.objective + (result.controllable - self.controllable), self.objective
+        )
+        if self.proved:
+            return Gaps(to_best, relative_gap(result.controllable, self.controllable))
+        usable = self.lower_bound is not None and self.lower_bound * self.objective > 0
+        to_bound = relative_gap(result.objective, self.lower_bound) if usable else None
+        return Gaps(gap_range=(to_best, to_bound))
+
+
+@dataclass(frozen=True)
+class Comparison(Shown):
+    """A sequence of the results that were asked for, in that order."""
+
+    results: list[Result]
+    added: list[Result]
+    """Run as well, and shown in tables: `exact` if nothing else proved the optimum, and the
+    other readings of any algorithm of the paper's."""
+    reference: Reference
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, key: int | str) -> Result:
+        """A result by position or by the method's name."""
+        if isinstance(key, int):
+            return self.results[key]
+        return {result.method: result for result in self.results + self.added}[key]
+
+    def gap(self, method: str) -> float | None:
+        return self.reference.gaps(self[method]).gap
+
+    def table(self) -> Table:
+        return comparison_table(self)
+
+    def to_list(self) -> list[dict[str, Any]]:
+        """What `wflopt compare --json` prints."""
+        return [result.to_dict() | vars(self.reference.gaps(result)) for result in self]
+
+
+def compare(
+    instance: Instance,
+    methods: Sequence[MethodLike] = MAIN_METHODS,
+    *,
+    on_start: Callable[[str], None] = lambda name: None,
+    **options: Any,
+) -> Comparison:
+    """Run each method with the same `options`, which are those of `solve`."""
+    rows = [find_method(method) for method in ([methods] if isinstance(methods, str) else methods)]
+    for row in rows:  # A plug-in that cannot be loaded should not cost the user a long wait.
+        if not row.why_unfit(instance):
+            row.load()
+
+    def run(row: Method) -> Result:
+        on_start(row.name)
+        return solve(instance, row, **options)
+
+    results = [run(row) for row in rows]
+    names = [row.name for row in rows]
+    extra = companions(names)
+    if "exact" not in names and all(result.status != Status.OPTIMAL for result in results):
+        extra.append("exact")
+    added = [run(find_method(name)) for name in extra]
+    return Comparison(results, added, Reference.of(results + added))

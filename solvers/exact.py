@@ -1,0 +1,73 @@
+"""The method `exact`: our own algorithms. docs/algorithms.md says why each is exact."""
+
+import numpy as np
+
+from ..core import Instance
+from .bounds import order_bound, quick_bound
+from .fast import heuristic
+from .iid_envelope import envelope
+from .iid_heuristic import search_selection
+from .iid_shortlist import shortlist, without_late_devices
+from .method import LimitReachedError, Options, Outcome
+from .noniid_heuristic import search_order
+from .order_exact import PRECISION, OrderSearch
+from .order_problem import OrderProblem
+from .set_tree import SetTree
+
+
+def exact(instance: Instance, options: Options) -> Outcome:
+    return _BY_PROBLEM[instance.problem](instance, options)
+
+
+def _iid(instance: Instance, options: Options) -> Outcome:
+    short = shortlist(instance)
+    stats = {"shortlist": len(short.devices)}
+    try:
+        curve = envelope(instance.fleet, short.devices, short.shortest, short.longest, options)
+    except LimitReachedError as limit:
+        order = search_selection(instance, short, Options(options.time_limit / 10))
+        return Outcome(order, quick_bound(instance), str(limit), stats=stats)
+    line, optimum = curve.best_line(instance.goal)
+    order = without_late_devices(instance, curve.order(line))
+    return Outcome(order, optimum, stats=stats | {"lines": len(curve.rate)})
+
+
+def _noniid(instance: Instance, options: Options) -> Outcome:
+    problem = OrderProblem.of(instance)
+    search = OrderSearch(problem, search_order(problem, options, leaders=0), options)
+    stopped = None
+    try:
+        search.run()
+    except LimitReachedError as limit:
+        stopped, search.bound = str(limit), max(search.bound, order_bound(problem))
+    stats = {"starts": len(search.losses), "states": search.states.visited}
+    return Outcome(problem.rows[search.order], search.bound, stopped, stats=stats)
+
+
+def _noniid_select(instance: Instance, options: Options) -> Outcome:
+    """Branch and bound: the tree offers the sets that its bounds cannot rule out, and the order
+    search settles each."""
+    fleet, best = instance.fleet, heuristic(instance, options)
+    tree = SetTree(instance, best.order)
+    tree.cutoff = bound = best.value - PRECISION * abs(best.value)
+    stopped, ordered = None, 0
+    try:
+        for rows in tree.promising_sets(options):
+            problem = OrderProblem.of(instance, rows)
+            if not (problem.time_weight or problem.fixed_start > 0):
+                continue  # The uploads fill the deadline, to the last digit.
+            drift = np.average(fleet.heterogeneity[rows], weights=fleet.weight[rows])
+            fixed = instance.drift_weight * drift + problem.time_weight * problem.upload_time.sum()
+            search = OrderSearch(problem, np.arange(len(rows)), options)
+            search.run(tree.cutoff - fixed)
+            ordered += 1
+            if search.cost + fixed < best.value:
+                best.offer(problem.rows[search.order])
+                tree.cutoff = best.value - PRECISION * abs(best.value)
+            bound = min(bound, tree.cutoff, search.bound + float(fixed))
+    except LimitReachedError as limit:
+        stopped, bound = str(limit), max(tree.root_bound(), quick_bound(instance))
+    return Outcome(best.schedule, bound, stopped, stats={"nodes": tree.nodes, "sets": ordered})
+
+
+_BY_PROBLEM = {"iid": _iid, "noniid": _noniid, "noniid-select": _noniid_select}

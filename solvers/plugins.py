@@ -1,0 +1,86 @@
+"""A user's own method: `def mine(instance, rng)`, which returns an order or a Schedule."""
+
+import contextlib
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..core import InputError, Instance, Schedule
+from ..core.schedule import as_rows
+from .method import Options, Outcome, Run
+
+
+def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] = {}) -> Run:
+    """Adapt a function, `path/to/file.py:function` or `module:function` to a method."""
+    function = target if callable(target) else _find_function(target)
+    signature = inspect.signature(function)
+    timed = "time_limit" in signature.parameters
+    try:
+        signature.bind(None, None, **{**parameters, **({"time_limit": 0} if timed else {})})
+    except TypeError as error:
+        raise InputError(f"{target} cannot be called as mine(instance, rng): {error}") from None
+
+    def run(instance: Instance, options: Options) -> Outcome:
+        keywords = {**parameters, **({"time_limit": options.time_limit} if timed else {})}
+        with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
+            answer = function(instance, np.random.default_rng(options.seed), **keywords)
+        if answer is None or isinstance(answer, Schedule):
+            return Outcome(answer)
+        order = as_rows(answer)
+        return Outcome(order if len(order) else None)
+
+    return run
+
+
+def _find_function(target: str) -> Callable[..., Any]:
+    source, _, name = target.rpartition(":")
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            module = _import_file(Path(source)) if source.endswith(".py") else _import(source)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from None
+    function: Callable[..., Any] | None = getattr(module, name, None)
+    if not callable(function):
+        raise InputError(f"{source} has no function {name!r}")
+    return function
+
+
+def _import(name: str) -> ModuleType:
+    _search_in(Path.cwd())
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    """Under a private name, so that a file called random.py does not replace Python's own."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    path = path.resolve()
+    source = path.read_bytes()
+    name = "wflopt_plugin_" + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
+    if name not in sys.modules:
+        _search_in(path.parent)
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            # From the source: cached bytecode can miss an edit made within the same second.
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _search_in(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
