@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test lint speed
+
+demo: $(READY)
+	@mkdir -p build/demo
+	@$(BIN)/wflopt generate --family lognormal -n 30 --load 3000 --force --out build/demo/iid.json
+	@$(BIN)/wflopt generate --family lognormal -n 8 --problem noniid --force --out build/demo/noniid.json
+	@$(BIN)/wflopt generate --family equal-upload -n 8 --problem noniid --force --out build/demo/equal-upload.json
+	@echo; echo "== Problem (3), IID data: phone-like devices"
+	@$(BIN)/wflopt compare build/demo/iid.json
+	@echo; echo "== Problem (5), non-IID data: phone-like devices"
+	@$(BIN)/wflopt compare build/demo/noniid.json
+	@echo; echo "== Problem (5) with equal upload times, where the paper claims Algorithm 2"
+	@$(BIN)/wflopt compare build/demo/equal-upload.json
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/python .ci/lay_out.py build/lint
+	cd build/lint && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p wflopt
+	cd build/lint && PYTHONPATH=. ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
+
+speed: $(READY)
+	$(BIN)/python -m wflopt.benchmarks.speed --reference tests/reference.json
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c "import sys; sys.exit('wflopt needs Python 3.11 or later: try make PYTHON=python3.11' if sys.version_info < (3, 11) else 0)"
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@touch $@

@@ -1,0 +1,64 @@
+"""The command `wflopt`."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from .commands import instances, scheduling
+from .commands.output import say
+
+app = typer.Typer(
+    help="Proven optima and benchmarks for scheduling in wireless federated learning.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    scheduling.solve,
+    scheduling.compare,
+    scheduling.check,
+    instances.generate,
+    instances.methods,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"wflopt {version('wflopt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit codes: 0 done, 1 no schedule or a failed check, 2 bad input, 130 interrupted."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    logging.getLogger("wflopt").handlers = [logging.StreamHandler()]
+    logging.getLogger("wflopt").propagate = False
+    try:
+        app(arguments, prog_name="wflopt")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        from .core.errors import ContradictionError, InputError
+
+        if not isinstance(error, InputError | ContradictionError | OSError):
+            raise
+        say(f"error: {error}")
+        sys.exit(1 if isinstance(error, ContradictionError) else 2)

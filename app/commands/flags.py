@@ -1,0 +1,137 @@
+"""The flags that commands share, and the instance that they describe."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ..core import Constants, Goal, Instance
+
+File = Annotated[Path, typer.Argument(help="Devices as CSV, or an instance as JSON.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that exists.")]
+TimeLimit = Annotated[float, typer.Option(help="Seconds for each method; inf for no limit.")]
+MemoryLimit = Annotated[float, typer.Option(help="Megabytes for the search tables of exact.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+Solver = Annotated[str | None, typer.Option(help="Another solver for pyomo or cvxpy: gurobi, say.")]
+
+_CONSTANTS = ("xi", "smoothness", "strong_convexity", "step_size", "sigma", "rounds")
+_FOUR_GOALS = (
+    "--loss-weight A --time-weight B [--drift-weight w]; or the paper's constants, --xi "
+    "--smoothness --strong-convexity --step-size --sigma --rounds --round; or --deadline V; "
+    "or --total-batch D"
+)
+
+
+def _flag(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, show_default=False)
+
+
+@dataclass(frozen=True)
+class GoalFlags:
+    problem: Annotated[str | None, _flag("iid (the default), noniid or noniid-select.")] = None
+    loss_weight: Annotated[float | None, _flag("A, the weight of the loss.")] = None
+    time_weight: Annotated[float | None, _flag("B, the weight of the round time.")] = None
+    drift_weight: Annotated[float | None, _flag("w, the weight of the non-IID drift.")] = None
+    xi: Annotated[float | None, _flag("The paper's xi, between 0 and 1.")] = None
+    smoothness: Annotated[float | None, _flag("The paper's L.")] = None
+    strong_convexity: Annotated[float | None, _flag("The paper's mu.")] = None
+    step_size: Annotated[float | None, _flag("The paper's eta.")] = None
+    sigma: Annotated[float | None, _flag("The paper's sigma.")] = None
+    rounds: Annotated[int | None, _flag("T, the number of rounds.")] = None
+    round: Annotated[int | None, _flag("Which round, from 1 to T.")] = None
+    deadline: Annotated[float | None, _flag("The least loss within this many seconds.")] = None
+    total_batch: Annotated[float | None, _flag("The shortest round with this many samples.")] = None
+    integer: Annotated[bool, _flag("Whole batches of at least 1.", "--integer")] = False
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def goal(self) -> "Goal | None":
+        """The goal that these flags give, if they give one."""
+        from ..core import Deadline, TotalBatch, Weights
+
+        weights = ("loss_weight", "time_weight", "drift_weight")
+        if self.given(*_CONSTANTS, "round"):
+            self._forbid_beside(next(iter(self.given(*_CONSTANTS, "round"))), *_CONSTANTS, "round")
+            return self.constants().weights(self._required("round")["round"])
+        if self.total_batch is not None:
+            self._forbid_beside("total_batch")
+            return TotalBatch(self.total_batch)
+        if self.deadline is not None:
+            self._forbid_beside("deadline", "loss_weight", "drift_weight")
+            return Deadline(**self.given("deadline", "loss_weight", "drift_weight"))
+        if self.given(*weights):
+            return Weights(**self._required(*weights[:2]), **self.given("drift_weight"))
+        return None
+
+    def constants(self) -> "Constants":
+        from ..core import Constants
+
+        return Constants(**self._required(*_CONSTANTS))
+
+    def instance(self, file: Path) -> "Instance":
+        """The instance in a file. Flags replace what a JSON file says."""
+        from ..core import InputError, Instance
+
+        goal = self.goal()
+        if file.suffix.lower() == ".json":
+            from ..core.json_files import read_instance
+
+            stored = read_instance(file)
+            problem, integer = self.problem or stored.problem, self.integer or stored.integer
+            return replace(stored, problem=problem, goal=goal or stored.goal, integer=integer)
+
+        from ..core.csv_files import read_fleet
+
+        fleet = read_fleet(file)
+        if goal is None:
+            raise InputError(f"give a goal: {_FOUR_GOALS}")
+        return Instance(fleet, self.problem or "iid", goal, self.integer)
+
+    def _required(self, *names: str) -> dict[str, Any]:
+        from ..core import InputError
+
+        if missing := [_spelt(name) for name in names if getattr(self, name) is None]:
+            raise InputError(f"this goal also needs {' '.join(missing)}")
+        return self.given(*names)
+
+    def _forbid_beside(self, name: str, *allowed: str) -> None:
+        from ..core import InputError
+
+        for other in self.given(*vars(self)):
+            if other not in (name, *allowed, "problem", "integer"):
+                clash = f"{_spelt(name)} and {_spelt(other)} belong to different goals"
+                raise InputError(f"{clash}. Give one of: {_FOUR_GOALS}")
+
+
+def with_goal_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of GoalFlags as a flag, and hand the command one `flags` object."""
+    own = inspect.signature(command).parameters
+    shared = inspect.signature(GoalFlags).parameters
+
+    @functools.wraps(command)
+    def wrapper(**values: Any) -> None:
+        command(flags=GoalFlags(**{name: values.pop(name) for name in shared}), **values)
+
+    parameters = [*(own[name] for name in own if name != "flags"), *shared.values()]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def method_names(listed: str) -> list[str]:
+    from ..core import InputError
+
+    if not (names := [name.strip() for name in listed.split(",") if name.strip()]):
+        raise InputError("--methods names no method")
+    return list(dict.fromkeys(names))
+
+
+def _spelt(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,75 @@
+"""The commands `generate` and `methods`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
+from .output import require_new, say
+
+_FAMILIES = (
+    "uniform, lognormal, correlated, proportional, wide, equal-rate, equal-upload, repeated; "
+    "or a CSV file to sample from."
+)
+
+
+@with_goal_flags
+def generate(
+    flags: GoalFlags,
+    family: Annotated[str, typer.Option(help=_FAMILIES)] = "uniform",
+    size: Annotated[int, typer.Option("--devices", "-n", "--n", help="How many devices.")] = 20,
+    load: Annotated[float, typer.Option(help="Sets the weights, if no goal is given.")] = 100,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(help="A .json or .csv file, else printed.")] = None,
+    force: Force = False,
+) -> None:
+    """Write a random instance as JSON, or its devices alone as CSV."""
+    from ..benchmarks.families import draw_fleet, find_family, weights_for
+    from ..core import InputError, Instance
+    from ..core.json_files import instance_to_dict, to_json
+
+    if out is not None:
+        if out.suffix.lower() not in (".json", ".csv"):
+            raise InputError(f"--out must end in .json or .csv, but is {out}")
+        require_new(out, force)
+    fleet = draw_fleet(find_family(family), size, seed)
+    goal = flags.goal() or weights_for(fleet, load)
+    instance = Instance(fleet, flags.problem or "iid", goal, flags.integer)
+    if out is not None and out.suffix.lower() == ".csv":
+        from ..core.csv_files import fleet_to_csv
+
+        text = fleet_to_csv(fleet)
+    else:
+        text = to_json(instance_to_dict(instance)) + "\n"
+    if out is None:
+        print(text, end="")
+    else:
+        out.write_text(text, encoding="utf-8")
+        say(f"wrote {out}")
+
+
+def methods(as_json: AsJson = False) -> None:
+    """List the methods, and what each can take."""
+    from ..core import PROBLEMS
+    from ..core.json_files import to_json
+    from ..core.tables import Table
+    from ..solvers.table import GOALS, METHODS
+
+    if as_json:
+        keys = ("name", "summary", "problems", "goals", "caps", "max_devices")
+        print(to_json([{key: getattr(row, key) for key in keys} for row in METHODS.values()]))
+        return
+    rows = [
+        [
+            row.name,
+            "all" if row.problems == PROBLEMS else ", ".join(row.problems),
+            "all" if row.goals == GOALS else ", ".join(row.goals),
+            "yes" if row.caps else "no",
+            row.summary,
+        ]
+        for row in METHODS.values()
+    ]
+    own = "Your own method is path/to/file.py:function or module:function."
+    header = ["method", "problems", "goals", "caps", "what it is"]
+    print(Table("Methods", header, rows, [own], text_columns=tuple(range(5))))

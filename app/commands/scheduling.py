@@ -1,0 +1,110 @@
+"""The commands `solve`, `compare` and `check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .flags import (
+    AsJson,
+    File,
+    GoalFlags,
+    MemoryLimit,
+    Seed,
+    Solver,
+    TimeLimit,
+    method_names,
+    with_goal_flags,
+)
+from .output import say
+
+
+@with_goal_flags
+def solve(
+    flags: GoalFlags,
+    file: File,
+    method: Annotated[str, typer.Option(help="See `methods`; or file.py:function.")] = "exact",
+    time_limit: TimeLimit = 60,
+    memory_limit: MemoryLimit = 2000,
+    seed: Seed = 0,
+    solver: Solver = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find one schedule, and check it."""
+    from ..core import InputError, Status
+    from ..core.json_files import to_json
+    from ..solvers import solving
+
+    instance = flags.instance(file)
+    if solver and not method.startswith(("pyomo", "cvxpy")):
+        raise InputError("--solver needs --method pyomo or --method cvxpy")
+    result = solving.solve(
+        instance, method, time_limit=time_limit, memory_limit=memory_limit, seed=seed, solver=solver
+    )
+    if result.status == Status.SKIPPED:
+        raise InputError(f"{method} does not fit this instance: {result.reason}")
+    if as_json:
+        print(to_json(result.to_dict()))
+    elif result.schedule is not None:
+        print(result.table())
+    if result.schedule is None:
+        say(f"{result.status}: {result.reason}")
+        raise typer.Exit(1)
+
+
+@with_goal_flags
+def compare(
+    flags: GoalFlags,
+    file: File,
+    methods: Annotated[str | None, typer.Option(help="Names with commas between.")] = None,
+    time_limit: TimeLimit = 60,
+    memory_limit: MemoryLimit = 2000,
+    seed: Seed = 0,
+    solver: Solver = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each method's gap to the proven optimum."""
+    from rich.console import Console
+    from rich.text import Text
+
+    from ..core.display import printable
+    from ..core.json_files import to_json
+    from ..solvers import comparison
+    from ..solvers.table import MAIN_METHODS
+
+    instance = flags.instance(file)
+    with Console(stderr=True).status("loading") as progress:
+        compared = comparison.compare(
+            instance,
+            MAIN_METHODS if methods is None else method_names(methods),
+            on_start=lambda name: progress.update(Text(f"running {printable(name)}")),
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            seed=seed,
+            solver=solver,
+        )
+    print(to_json(compared.to_list()) if as_json else compared.table())
+    if compared.reference.objective is None:
+        raise typer.Exit(1)
+
+
+@with_goal_flags
+def check(
+    flags: GoalFlags,
+    file: File,
+    schedule: Annotated[Path, typer.Argument(help="What `solve --json` wrote.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say whether a schedule is feasible, and what it costs."""
+    from ..core import InvalidScheduleError, checker, display
+    from ..core.json_files import read_schedule, to_json
+
+    instance = flags.instance(file)
+    try:
+        cost = checker.check(instance, read_schedule(schedule, instance.fleet))
+    except InvalidScheduleError as error:
+        verdict = {"status": "invalid", "reason": str(error)}
+        print(to_json(verdict) if as_json else display.printable(f"invalid: {error}"))
+        raise typer.Exit(1) from None
+    figures = f"objective {display.objective(cost.objective)}, round time {cost.round_time:.6g} s"
+    print(to_json({"status": "feasible", **vars(cost)}) if as_json else f"feasible: {figures}")

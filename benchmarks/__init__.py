@@ -1,0 +1,1 @@
+"""Instance families, sweeps, tables and reports."""

@@ -1,0 +1,160 @@
+"""The speed figures of docs/speed.md, measured in one run: `python -m wflopt.benchmarks.speed`.
+
+Times are those of `solve`, checker included, on one thread, after compilation.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core import PROBLEMS, Fleet, Instance, Result, Weights
+from ..core.csv_files import read_fleet
+from ..solvers.solving import solve
+from .families import draw_fleet, generate
+
+_SEEDS = range(3)
+Lines = Iterator[str]
+
+
+def seconds(action: Callable[[], Any], repeats: int = 5) -> float:
+    """The median of a few calls."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return float(np.median(times))
+
+
+def peak_megabytes(action: Callable[[], Any]) -> float:
+    tracemalloc.start()
+    action()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def _instance(family: str, size: int, problem: str, loss_weight: float, seed: int = 0) -> Instance:
+    return Instance(draw_fleet(family, size, seed), problem, Weights(loss_weight, 0.5))
+
+
+def _tally(results: list[Result]) -> str:
+    proved = sum(result.status == "optimal" for result in results)
+    times = [result.seconds for result in results]
+    return (
+        f"{proved}/{len(results)} proved, median {np.median(times):.3g} s, most {max(times):.3g} s"
+    )
+
+
+def compilation(files: argparse.Namespace) -> Lines:
+    code = "import wflopt; [wflopt.solve(wflopt.generate(size=3, problem=p)) for p in {}]"
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-c", code.format(PROBLEMS)]
+        run = partial(subprocess.run, command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+        cold, cached = seconds(run, 1), seconds(run, 1)
+    yield f"a new process, all three problems: {cold:.1f} s at first, {cached:.1f} s once cached"
+
+
+def models(files: argparse.Namespace) -> Lines:
+    """Both tools, with 20 s each; and at n = 100, `exact` against the quicker of them."""
+    for problem, family, size, loss_weights in (
+        ("iid", "uniform", 100, (1e3, 1e5, 1e7)),
+        ("iid", "correlated", 100, (1e3, 1e5, 1e7)),
+        ("noniid", "uniform", 20, (1e2, 1e4)),
+        ("noniid-select", "uniform", 10, (1e2, 1e4)),
+    ):
+        instances = [_instance(family, size, problem, a, s) for a in loss_weights for s in _SEEDS]
+        quickest = np.full(len(instances), np.inf)
+        for tool in ("pyomo", "cvxpy"):
+            results = [solve(instance, tool, time_limit=20) for instance in instances]
+            quickest = np.minimum(quickest, [result.seconds for result in results])
+            yield f"{tool}, {problem}, {family}, n = {size}: {_tally(results)}"
+        if problem == "iid":
+            ratio = quickest / [seconds(partial(solve, instance), 21) for instance in instances]
+            yield f"  exact is {np.median(ratio):.0f} times faster (least {ratio.min():.0f})"
+
+
+def million(files: argparse.Namespace) -> Lines:
+    instance = _instance("uniform", 1_000_000, "iid", 1e5)
+    status, run = solve(instance).status, partial(solve, instance)
+    ours, sort = seconds(run), seconds((instance.fleet.rate / instance.fleet.upload_time).argsort)
+    yield (
+        f"exact, iid, n = 1,000,000: {status}, {ours:.3g} s, {ours / sort:.1f} times an argsort, "
+        f"{peak_megabytes(run):.0f} MB of arrays"
+    )
+
+
+def exact(files: argparse.Namespace) -> Lines:
+    for problem, family, size, loss_weights in (
+        ("iid", "correlated", 10_000, (1e7,)),
+        ("iid", "repeated", 100_000, (1e7,)),
+        ("noniid", "uniform", 2000, (1e2, 1e4, 1e7)),
+        ("noniid", "proportional", 100, (1e2, 1e4, 1e7)),
+        ("noniid", "repeated", 10_000, (1e2, 1e4, 1e7)),
+    ):
+        results = [
+            solve(_instance(family, size, problem, a, s)) for a in loss_weights for s in _SEEDS
+        ]
+        yield f"exact, {problem}, {family}, n = {size:,}: {_tally(results)}"
+    results = [
+        solve(generate("lognormal", 25, "noniid-select", load=load, seed=seed))
+        for load in (10, 100, 1e3, 1e4, 1e6)
+        for seed in range(10)
+    ]
+    yield f"exact, noniid-select, lognormal with drift, n = 25: {_tally(results)}"
+
+
+def reference(files: argparse.Namespace) -> Lines:
+    """`exact` and `fast` against the optima in a file like tests/reference.json."""
+    cases = json.loads(files.reference.read_text(encoding="utf-8")) if files.reference else []
+    gaps: dict[tuple[str, str], list[float]] = {}
+    for case in cases:
+        columns = (case.get("weight", 1), case.get("heterogeneity", 0))
+        goal = Weights(case["loss_weight"], case["time_weight"], case.get("drift_weight", 0))
+        instance = Instance(
+            Fleet(case["rate"], case["upload_time"], *columns), case["problem"], goal
+        )
+        for method in ("exact", "fast"):
+            objective = solve(instance, method).objective or np.inf
+            gaps.setdefault((method, instance.problem), []).append(objective / case["optimum"] - 1)
+    for (method, problem), found in sorted(gaps.items()):
+        size = np.abs(found)
+        figures = f"mean gap {size.mean():.1e}, most {size.max():.1e}"
+        yield f"{method}, {problem}, {len(found)} cases: {figures}"
+
+
+def own_fleet(files: argparse.Namespace) -> Lines:
+    for problem in ("iid", "noniid") if files.fleet else ():
+        result = solve(Instance(read_fleet(files.fleet), problem, Weights(10_000, 0.5)))
+        yield f"exact, {problem}: {result.status}, {result.objective:.9f}, {result.seconds:.2g} s"
+
+
+PARTS = {
+    part.__name__: part for part in (compilation, models, million, exact, reference, own_fleet)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
+    parser.add_argument("--reference", type=Path, help="cases with known optima")
+    parser.add_argument("--fleet", type=Path, help="a device file, for the part own_fleet")
+    files = parser.parse_args()
+    for name in files.only:
+        for line in PARTS[name](files):
+            print(f"{name}: {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
