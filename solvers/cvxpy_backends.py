@@ -21,6 +21,7 @@ SCIP_SETTINGS: dict[str, Any] = {
     "nlp/disable": True,  # SCIP's NLP code can abort the process.
     "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.
     "misc/allowstrongdualreds": False,  # With cones, these can cut off the optimum.
+    "presolving/maxrounds": 0,  # It rewrites cones into forms that are slower to close.
     # Accept the shallow cuts that close the last 1e-4 of the gap.
     "separating/minefficacy": 1e-8,
     "separating/minefficacyroot": 1e-8,
