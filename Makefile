@@ -15,6 +15,7 @@ demo: $(READY)
 	@$(BIN)/wflopt compare build/demo/noniid.json
 	@echo; echo "== Problem (5) with equal upload times, where the paper claims Algorithm 2"
 	@$(BIN)/wflopt compare build/demo/equal-upload.json
+	@echo; echo "Next, the same gaps over hundreds of fleets:  $(BIN)/wflopt bench"
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --dist worksteal

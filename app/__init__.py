@@ -18,6 +18,8 @@ _NAMES = {
     "solvers.comparison": ("compare",),
     "solvers.iid_envelope": ("tradeoff_curve",),
     "solvers.table": ("METHODS",),
+    "benchmarks.sweep": ("bench",),
+    "benchmarks.reporting": ("report",),
     "benchmarks.families": ("generate",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}

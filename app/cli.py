@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .commands import instances, scheduling
+from .commands import instances, scheduling, sweeps
 from .commands.output import say
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ for command in (
     scheduling.solve,
     scheduling.compare,
     scheduling.check,
+    sweeps.bench,
+    sweeps.report,
     instances.generate,
     instances.methods,
 ):

@@ -82,7 +82,7 @@ class Table:
         sides = "".join("l" if i in self.text_columns else "r" for i in range(len(self.header)))
         notes = " ".join(map(latex_text, self.notes))
         return "\n".join([
-            r"\begin{table}[htbp]", r"\centering", rf"\caption{{{latex_text(self.title)}}}",
+            r"\begin{table}[!htbp]", r"\centering", rf"\caption{{{latex_text(self.title)}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *rows,
             r"\bottomrule", r"\end{tabular}}",

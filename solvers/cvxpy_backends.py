@@ -17,6 +17,7 @@ _NO_LIMIT = 1e20
 SCIP_SETTINGS: dict[str, Any] = {
     "limits/gap": 0.0,
     "numerics/feastol": 1e-7,
+    "numerics/dualfeastol": 1e-9,
     "numerics/lpfeastolfactor": 0.1,  # An LP as coarse as the cones' test branches forever.
     "nlp/disable": True,  # SCIP's NLP code can abort the process.
     "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.

@@ -1,7 +1,9 @@
 """Solving a CVXPY model: mixed-integer cones with SCIP, and a fixed order with Clarabel."""
 
 import math
+import sys
 import warnings
+from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -88,7 +90,8 @@ class CvxpyDriver:
         constant = float(inverse[-1][cp.settings.OFFSET])
         # Only a cheaper schedule is of interest, so the incumbent's cost prunes from the start.
         self.backend.cutoff = best.value / self.data.cost_unit - constant - gap
-        raw = chain.solve_via_data(problem, matrices, solver_opts=self.backend.settings(gap))
+        with redirect_stdout(sys.stderr):  # Some solvers print their licence.
+            raw = chain.solve_via_data(problem, matrices, solver_opts=self.backend.settings(gap))
         report = self.backend.report(raw)
         solution = chain.invert(raw, inverse)
         values = None

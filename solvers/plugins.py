@@ -20,7 +20,9 @@ from .method import Options, Outcome, Run
 
 def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] = {}) -> Run:
     """Adapt a function, `path/to/file.py:function` or `module:function` to a method."""
-    function = target if callable(target) else _find_function(target)
+    folder = None if callable(target) else folder_of(target)
+    _imports.switch_to(folder)
+    function = target if callable(target) else find_function(target)
     signature = inspect.signature(function)
     timed = "time_limit" in signature.parameters
     try:
@@ -29,6 +31,7 @@ def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] 
         raise InputError(f"{target} cannot be called as mine(instance, rng): {error}") from None
 
     def run(instance: Instance, options: Options) -> Outcome:
+        _imports.switch_to(folder)
         keywords = {**parameters, **({"time_limit": options.time_limit} if timed else {})}
         with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
             answer = function(instance, np.random.default_rng(options.seed), **keywords)
@@ -40,11 +43,18 @@ def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] 
     return run
 
 
-def _find_function(target: str) -> Callable[..., Any]:
+def folder_of(target: str) -> Path:
+    """Where a method's own imports are looked for."""
+    source = target.rpartition(":")[0]
+    return Path(source).resolve().parent if source.endswith(".py") else Path.cwd()
+
+
+def find_function(target: str) -> Callable[..., Any]:
     source, _, name = target.rpartition(":")
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            module = _import_file(Path(source)) if source.endswith(".py") else _import(source)
+            is_file = source.endswith(".py")
+            module = _import_file(Path(source)) if is_file else importlib.import_module(source)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -55,11 +65,6 @@ def _find_function(target: str) -> Callable[..., Any]:
     return function
 
 
-def _import(name: str) -> ModuleType:
-    _search_in(Path.cwd())
-    return importlib.import_module(name)
-
-
 def _import_file(path: Path) -> ModuleType:
     """Under a private name, so that a file called random.py does not replace Python's own."""
     if not path.is_file():
@@ -68,7 +73,6 @@ def _import_file(path: Path) -> ModuleType:
     source = path.read_bytes()
     name = "wflopt_plugin_" + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
     if name not in sys.modules:
-        _search_in(path.parent)
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec is not None
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -81,6 +85,32 @@ def _import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def _search_in(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+class _LocalImports:
+    """Puts one method's folder on the path at a time, so that two can each have a helper.py."""
+
+    def __init__(self) -> None:
+        self.folder: Path | None = None
+        self.on_path = False
+        self.put_away: dict[Path, dict[str, ModuleType]] = {}
+
+    def switch_to(self, folder: Path | None) -> None:
+        if folder is None or folder == self.folder:
+            return
+        if self.folder is not None and self.on_path:
+            names = [name for name in sys.modules if self._is_local(name, self.folder)]
+            self.put_away[self.folder] = {name: sys.modules.pop(name) for name in names}
+            sys.path[:] = [entry for entry in sys.path if entry != str(self.folder)]
+        self.folder, self.on_path = folder, str(folder) not in sys.path
+        if self.on_path:
+            sys.path.append(str(folder))
+        sys.modules.update(self.put_away.get(folder, {}))
+
+    @staticmethod
+    def _is_local(name: str, folder: Path) -> bool:
+        top = name.partition(".")[0]
+        spec = getattr(sys.modules.get(top), "__spec__", None)
+        places = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+        return str(folder / f"{top}.py") in places or str(folder / top) in places
+
+
+_imports = _LocalImports()

@@ -17,6 +17,7 @@ from .method import Options
 from .noniid_heuristic import selection_arrays
 from .noniid_kernels import Devices
 
+_MOST_CROWDED = 200
 _WORK_PER_CALL = 2_000_000
 """Compiled code cannot be interrupted, so it returns to Python after this much work."""
 _URGENCY, _UPLOADS, _WEIGHT, _DRIFT, _WEIGHTED_TAIL = range(5)
@@ -113,7 +114,9 @@ def _walk(
         kind[depth], copies[depth], next_kind[depth] = added, used, added
         y = math.sqrt(child[_URGENCY]) / child[_WEIGHT]
         if _time_and_variance(goal, child, y)[0] + child[_DRIFT] / child[_WEIGHT] < cutoff:
-            return depth, True, nodes
+            work += depth * depth
+            if _may_beat_when_crowded(kinds, goal, cutoff, child, kind[1 : depth + 1]):
+                return depth, True, nodes
     return depth, False, nodes
 
 
@@ -161,3 +164,50 @@ def _may_beat(
         if slope * math.sqrt(urgency) < gain:
             return True
     return False
+
+
+@njit(cache=True, error_model="numpy")
+def _may_beat_when_crowded(
+    kinds: Devices, goal: _Goal, cutoff: float, sums: Floats, members: Rows
+) -> bool:
+    """A closer test of one set, whose members come by falling ratio b / M.
+
+    Its loss is a sum, over the groups of its first so many members, of the step in the ratio times
+    the group's sum of M_i / s_i. That sum is least if the group uploads last, shortest first.
+    """
+    size, time_weight = len(members), goal[0]
+    if size > _MOST_CROWDED:
+        return True
+    uploads, urgency, wait = np.empty(size), np.empty(size * size), np.empty(size * size)
+    terms = 0
+    for count in range(size):
+        place, own = count, kinds[1][members[count]]
+        while place and uploads[place - 1] > own:
+            uploads[place], place = uploads[place - 1], place - 1
+        uploads[place] = own
+        step, others = kinds[0][members[count]] / own, 0.0
+        if count + 1 < size:
+            step -= kinds[0][members[count + 1]] / kinds[1][members[count + 1]]
+        for outsider in members[count + 1 :]:
+            others += kinds[1][outsider]
+        for upload in uploads[: count + 1 if step > 0 else 0]:
+            urgency[terms], wait[terms] = step * upload / sums[_WEIGHT] ** 2, others
+            terms, others = terms + 1, others + upload
+
+    allowed = cutoff - sums[_DRIFT] / sums[_WEIGHT] - time_weight * sums[_UPLOADS]
+    start = goal[1] * (1 + 1e-13) - sums[_UPLOADS]
+    if time_weight:  # The last group is everyone, and its first term is the first upload's.
+        start = math.sqrt(urgency[terms - size] / time_weight)
+    for _ in range(50):  # Newton's method for the first start, as in Theorem 6.
+        loss, pull, bend = 0.0, 0.0, 0.0
+        for term in range(terms):
+            inverse = 1 / (start + wait[term])
+            part = urgency[term] * inverse
+            loss, pull, bend = loss + part, pull + part * inverse, bend + part * inverse**2
+        if (loss + time_weight * start) * (1 - 1e-12) < allowed:
+            return True
+        change = (math.sqrt(pull / time_weight) - 1) * pull / bend if time_weight else 0.0
+        if change <= 1e-8 * start:
+            return False
+        start += change
+    return True

@@ -1,0 +1,51 @@
+"""The commands `bench` and `report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .flags import method_names
+from .output import say
+
+_SUITES = "smoke, gaps, scaling, formulations, or a TOML file."
+
+
+def bench(
+    suite: Annotated[str, typer.Argument(help=_SUITES)] = "gaps",
+    methods: Annotated[str | None, typer.Option(help="Run these, not the suite's: a,b.")] = None,
+    add: Annotated[list[str] | None, typer.Option(help="Run this too: file.py:function.")] = None,
+    rerun: Annotated[list[str] | None, typer.Option(help="Run this method again.")] = None,
+    time_limit: Annotated[float | None, typer.Option(help="Seconds for each run.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Seed of the first instance.")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Workers; else one a core.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Else wflopt-results/SUITE.")] = None,
+) -> None:
+    """Run or resume a sweep, and report on it."""
+    from ..benchmarks import sweep
+
+    try:
+        folder = sweep.bench(
+            suite,
+            out=out,
+            methods=None if methods is None else method_names(methods),
+            add=method_names(",".join(add)) if add else (),
+            rerun=rerun or (),
+            time_limit=time_limit,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+        )
+    except KeyboardInterrupt:
+        say("Interrupted. Finished runs are stored, and the same command resumes the sweep.")
+        raise
+    report(folder)
+
+
+def report(folder: Annotated[Path, typer.Argument(help="A folder that bench wrote.")]) -> None:
+    """Make tables, figures and a page from a sweep."""
+    from ..benchmarks import reporting
+
+    print(reporting.report(folder))
+    say(f"Wrote results.csv, tables.md, tables.tex, figures and {folder / 'report.html'}")

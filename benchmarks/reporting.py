@@ -1,0 +1,49 @@
+"""The report on a sweep, finished or not."""
+
+from pathlib import Path
+
+from ..core import InputError
+from ..core.tables import Table
+from . import report_tables as tables
+from .documents import Report
+from .report_figures import figures
+from .statistics import run_table
+from .store import read_manifest, read_records
+
+
+def report(folder: str | Path) -> Report:
+    """Write the tables, figures and page into the sweep's folder, and return them."""
+    folder = Path(folder)
+    manifest = read_manifest(folder)
+    if not (records := read_records(folder, manifest)):
+        raise InputError(f"{folder} holds no finished run yet")
+    runs = run_table(manifest, records)
+
+    main: list[Table | None] = []
+    details: list[Table | None] = []
+    for problem, own in runs.groupby("problem", sort=False):
+        main += [tables.gap_table(problem, own, manifest.time_limit)]
+        main += [tables.unproved_table(problem, own), tables.model_table(problem, own)]
+        (main if manifest.scaling else details).append(tables.runtime_table(problem, own))
+        (details if manifest.scaling else main).append(tables.pair_table(problem, own))
+        details += [tables.breakdown_table(problem, own, by) for by in ("family", "setting")]
+
+    planned = max(len(runs), sum(method.planned for method in manifest.methods.values()))
+    state = "" if len(runs) == planned else f"UNFINISHED: {len(runs):,} of "
+    machines = runs.loc[runs["processor"] != "", ["processor", "packages"]].drop_duplicates()
+    facts = [
+        *filter(None, [manifest.description]),
+        f"{state}{planned:,} runs on {len(manifest.instances):,} instances, each on one thread "
+        f"with a time limit of {manifest.time_limit:g} s.",
+        *(f"Measured on {processor}; {packages}." for processor, packages in machines.to_numpy()),
+    ]
+    made = Report(
+        f"wflopt benchmark: {manifest.suite}",
+        facts,
+        runs,
+        [table for table in main if table],
+        [table for table in details if table],
+        figures(runs),
+    )
+    made.write(folder)
+    return made

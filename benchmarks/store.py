@@ -1,0 +1,151 @@
+"""A sweep's folder: `sweep.json` says what is planned, and `runs.jsonl` gains a line per run.
+
+The log is only ever appended to. A method that has changed gets a new `version`, and the lines
+under its old one stay in the file, unread.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field
+
+from ..core import InputError, Status
+from ..core.json_files import require_format, validated
+from ..core.text_files import reading
+
+SWEEP_FORMAT = 1
+MANIFEST, LOG, _LOCK, _DRAFT = "sweep.json", "runs.jsonl", ".wflopt.lock", ".sweep.json.new"
+
+
+class StoredMethod(BaseModel):
+    fingerprint: str
+    reruns: int = 0
+    repeats: int = 1
+    planned: int = 0
+
+    @property
+    def version(self) -> str:
+        return f"{self.fingerprint}.{self.reruns}"
+
+
+class Manifest(BaseModel):
+    format: int
+    suite: str
+    description: str
+    time_limit: float
+    scaling: bool
+    instances: list[str]
+    fleets: dict[str, str]
+    """The digest of each device file that instances are sampled from."""
+    methods: dict[str, StoredMethod]
+
+
+class Record(BaseModel):
+    """One run: the fields of a result without its schedule, and what reproduces it."""
+
+    format: int = SWEEP_FORMAT
+    instance: str
+    method: str
+    status: Status
+    problem: str
+    family: str
+    size: int
+    setting: str
+    seed: int
+    repeat: int
+    method_seed: int
+    objective: float | None = None
+    lower_bound: float | None = None
+    controllable: float | None = None
+    controllable_bound: float | None = None
+    round_time: float | None = None
+    selected: int | None = None
+    build_seconds: float = 0.0
+    solve_seconds: float = 0.0
+    reason: str | None = None
+    outside_claim: str | None = None
+    version: str
+    fleet_digest: str
+    stats: dict[str, Any] = Field(default_factory=dict)
+    processor: str = ""
+    packages: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.instance, self.method, self.repeat
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} holds no sweep: it has no {MANIFEST}")
+    with reading(folder / MANIFEST) as file:
+        return _parsed(Manifest, file.read())  # type: ignore[no-any-return]
+
+
+def read_records(folder: Path, manifest: Manifest) -> list[Record]:
+    """The runs of each method's current version. A line that was cut off is no run."""
+    records = {}
+    if (folder / LOG).exists():
+        with reading(folder / LOG) as file:
+            for number, line in enumerate(file, start=1):
+                if not line.endswith("\n") or not line.strip():
+                    continue
+                record = _parsed(Record, line, f"line {number}: ")
+                method = manifest.methods.get(record.method)
+                if method and record.version == method.version and record.repeat < method.repeats:
+                    records[record.key] = record
+    return list(records.values())
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Hold a folder that is new, empty or a sweep's, so that no other sweep can write to it."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder for --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    if (folder / MANIFEST).exists():
+        read_manifest(folder)
+    elif any(path.name not in (_LOCK, _DRAFT) for path in folder.iterdir()):
+        raise InputError(f"{folder} holds other files. Choose a new or empty folder for --out")
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another sweep is running in {folder}") from None
+    with lock:
+        yield
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """In one step, so that a kill leaves either the old one or the new."""
+    with (folder / _DRAFT).open("w", encoding="utf-8") as file:
+        file.write(manifest.model_dump_json(indent=1))
+        file.flush()
+        os.fsync(file.fileno())
+    (folder / _DRAFT).replace(folder / MANIFEST)
+
+
+def open_log(folder: Path) -> BinaryIO:
+    """For appending, after taking away a last line that was cut off."""
+    log = (folder / LOG).open("a+b")
+    log.seek(0)
+    log.truncate(sum(len(line) for line in log if line.endswith(b"\n")))
+    return log
+
+
+def append(log: BinaryIO, record: Record) -> None:
+    log.write(json.dumps(record.model_dump(), allow_nan=False).encode() + b"\n")
+    log.flush()
+
+
+def _parsed(model: type[BaseModel], text: str, place: str = "") -> Any:
+    try:
+        content = json.loads(text)
+        require_format(content, SWEEP_FORMAT)
+        return validated(model, content)
+    except (json.JSONDecodeError, InputError) as error:
+        raise InputError(f"{place}this is not what a sweep stores: {error}") from None

@@ -1,0 +1,1 @@
+"""Figures, in one style. They take plain arrays and core types."""

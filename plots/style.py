@@ -1,0 +1,90 @@
+"""The one style of all figures, and saving them."""
+
+import io
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from ..core import InputError
+from ..core.display import printable
+
+# Told apart with any colour vision; markers and dashes do the same in grey print.
+COLOURS = (
+    *("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7"),
+    *("#E69F00", "#56B4E9", "#777777", "#882255", "#999933", "#332288"),
+)
+_MARKERS = "osD^v<>Pph*"
+_DASHES = ("-", "--", "-.", ":")
+FORMATS = (".png", ".pdf", ".svg")
+
+
+class Picture(Figure):
+    """A Matplotlib figure that shows itself in a notebook without pyplot."""
+
+    def png(self) -> bytes:
+        buffer = io.BytesIO()
+        _save(self, buffer, format="png", dpi=110)
+        return buffer.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.png()
+
+    def save(self, path: str | Path) -> None:
+        require_format(Path(path))
+        _save(self, path, dpi=200)
+
+
+def require_format(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"a picture's file must end in {', '.join(FORMATS)}, but is {path}")
+
+
+def _save(figure: Figure, target: Any, **settings: Any) -> None:
+    # Publishers refuse the Type 3 fonts that Matplotlib would put into a PDF.
+    with matplotlib.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(target, **settings)
+
+
+def panels(
+    rows: int, columns: int, size: tuple[float, float], **sharing: Any
+) -> tuple[Picture, Any]:
+    """A figure of `size` inches, and its axes as a 2-D array."""
+    figure = Picture(figsize=size, layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, **sharing)
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+        axes.set_axisbelow(True)
+    return figure, grid
+
+
+def literal(text: object) -> str:
+    """A user's text, which Matplotlib must not read as mathematics."""
+    return printable(text).replace("$", r"\$")
+
+
+def looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """A colour, marker and dash for each name, the same in every panel."""
+    return {
+        name: {
+            "color": COLOURS[index % len(COLOURS)],
+            "marker": _MARKERS[(index + index // len(COLOURS)) % len(_MARKERS)],
+            "linestyle": _DASHES[index % len(_DASHES)],
+            "markersize": 5,
+            "linewidth": 1.4,
+        }
+        for index, name in enumerate(dict.fromkeys(names))
+    }
+
+
+def legend_below(axes: Any, columns: int = 1) -> None:
+    """With handles given, Matplotlib keeps a name that starts with an underscore too."""
+    lines = [line for line in axes.get_lines() if not line.get_label().startswith("_child")]
+    if lines:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
+        axes.legend(handles=lines, frameon=False, fontsize=8, ncols=columns, **place)
