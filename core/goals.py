@@ -85,8 +85,8 @@ class Constants:
             raise InputError(f"xi must be strictly between 0 and 1, but is {self.xi!r}")
         for field in ("smoothness", "strong_convexity", "step_size", "sigma"):
             require_positive(field, getattr(self, field))
-        if not (isinstance(self.rounds, Integral) and self.rounds >= 1):
-            raise InputError(f"rounds must be a whole number from 1, but is {self.rounds!r}")
+        if not (isinstance(self.rounds, Integral) and 1 <= self.rounds <= 10**15):
+            raise InputError(f"rounds must be from 1 to 1e15, but is {self.rounds!r:.30}")
         if self.strong_convexity > self.smoothness:
             raise InputError(f"strong_convexity must be at most smoothness ({self.smoothness:g})")
         if self.step_size > 1 / self.smoothness:

@@ -151,7 +151,7 @@ def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
 def _parse(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from None
 
 

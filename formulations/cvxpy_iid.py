@@ -84,8 +84,7 @@ def _add_work_and_goal(built: CvxpyModel) -> None:
     data, m = built.data, built.model
     m.work = cp.Variable(data.size, nonneg=True, name="work")
     m.batch = data.sample_unit * m.work
-    big_m = np.minimum(data.rate * np.maximum(0, data.horizon - data.upload_time), data.max_batch)
-    built.require(m.work <= cp.multiply(big_m, m.selected))
+    built.require(m.work <= cp.multiply(data.most_work, m.selected))
     m.cost = data.time_weight * m.makespan
     if data.total_batch is not None:
         built.require(cp.sum(m.work) >= data.total_batch)

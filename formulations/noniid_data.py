@@ -8,7 +8,7 @@ import numpy as np
 from ..closed_form.noniid import balance_point
 from ..core import Deadline, Floats
 from .precedence import Precedence
-from .scaling import PAD, Scaled
+from .scaling import LEAST_BIG_M, PAD, Scaled
 
 _MOST_COEFFICIENT = 1e5
 _CROWDING_LEADS = np.array([0.5, 0.8, 0.95, 1.0, 1.05, 1.25, 2.0])
@@ -143,7 +143,7 @@ def selection_data(data: Scaled) -> SelectionData:
         weight / weight.sum(),
         weight[:, None] / (weight[:, None] + weight),
         np.sqrt(data.loss_weight / data.rate),
-        longest_lead,
+        max(longest_lead, LEAST_BIG_M),
     )
 
 

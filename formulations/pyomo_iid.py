@@ -106,12 +106,11 @@ def _add_work(model: Any, data: Scaled) -> None:
     """Only a device that takes part has a batch, and no more than its cap."""
     model.work = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
     model.batch = pyo.Expression(model.DEVICES, rule=lambda m, i: data.sample_unit * m.work[i])
-    horizon = data.horizon
+    big_m = data.most_work
 
     @model.Constraint(model.DEVICES)
     def no_work_unless_selected(m: Any, i: int) -> Any:
-        big_m = min(data.rate[i] * max(0, horizon - data.upload_time[i]), data.max_batch[i])
-        return m.work[i] <= big_m * m.selected[i]
+        return m.work[i] <= big_m[i] * m.selected[i]
 
 
 def _add_goal_on_work(model: Any, data: Scaled) -> list[Cone]:

@@ -12,6 +12,8 @@ import numpy as np
 from ..core import Deadline, Floats, Instance, Schedule, TotalBatch
 
 KNOWN_COST = 100.0
+LEAST_BIG_M = 1e-6
+"""A solver would drop a much smaller one, and so forbid what it should allow."""
 PAD = 1e-6
 """Computed bounds are widened by this share, so that rounding cannot cut off the optimum."""
 
@@ -53,6 +55,12 @@ class Scaled:
         return len(self.rate)
 
     @property
+    def most_work(self) -> Floats:
+        """Big-M: the largest batch that each device can have."""
+        computable = np.maximum(self.rate * (self.horizon - self.upload_time), LEAST_BIG_M)
+        return np.minimum(computable, self.max_batch)
+
+    @property
     def horizon(self) -> float:
         """H: no optimal round is longer."""
         if self.deadline is not None:
@@ -85,7 +93,7 @@ def scale(instance: Instance, known: Known, *, dominance: bool, cutoff: bool) ->
         rate=fleet.rate * time_unit / sample_unit,
         upload_time=fleet.upload_time / time_unit,
         max_batch=fleet.max_batch / sample_unit,
-        drift=drift / cost_unit,
+        drift=np.minimum(drift / cost_unit, 1e9),  # Lowering a cost keeps a bound true.
         loss_weight=instance.loss_weight / sample_unit / cost_unit,
         time_weight=instance.time_weight * time_unit / cost_unit,
         deadline=goal.deadline / time_unit if isinstance(goal, Deadline) else None,

@@ -1,16 +1,19 @@
 """Problem (3) without a proof: local search from the best prefix by rate / upload time."""
 
 import math
+from typing import get_args
 
 import numpy as np
 from numba import njit
 
 from ..closed_form.iid import upload_order
-from ..core import Floats, Instance, Rows
+from ..closed_form.selection import Reading, algorithm1
+from ..core import Deadline, Floats, Instance, Rows
 from ..core.arrays import Flags
 from .iid_shortlist import Shortlist, without_late_devices
 from .method import Options
 
+_FEW_DEVICES = 500
 _MOST_SWEEPS = 50
 _MOST_KICKS = 64
 _DEVICES_SWEPT_IN_KICKS = 1_000_000
@@ -22,8 +25,12 @@ _Goal = tuple[float, float, float, float]
 def search_selection(instance: Instance, short: Shortlist, options: Options) -> Rows:
     """Add or drop one device while that helps. Then force each of the closest calls the other
     way and descend again, which finds the swaps that single moves miss."""
-    fleet = instance.fleet
-    devices = upload_order(fleet, np.union1d(short.devices, short.prefix))
+    fleet, starts = instance.fleet, [short.prefix]
+    if len(fleet) <= _FEW_DEVICES and not isinstance(instance.goal, Deadline):
+        # On a small fleet, Algorithm 1 now and then lands nearer the optimum than the prefix.
+        answers = (algorithm1(fleet, instance.goal, reading) for reading in get_args(Reading))
+        starts += [answer for answer in answers if len(answer)]
+    devices = upload_order(fleet, np.union1d(short.devices, np.concatenate(starts)))
     goal = (
         instance.loss_weight,
         instance.time_weight,
@@ -31,7 +38,8 @@ def search_selection(instance: Instance, short: Shortlist, options: Options) -> 
         getattr(instance.goal, "total_batch", 0.0),
     )
     problem = (fleet.rate[devices], fleet.upload_time[devices], goal)
-    chosen, flipped = np.isin(devices, short.prefix), np.empty(len(devices))
+    flipped, trials = np.empty(len(devices)), [np.isin(devices, start) for start in starts]
+    chosen = min(trials, key=lambda trial: _descend(*problem, trial, flipped, -1))
     value = _descend(*problem, chosen, flipped, -1)
 
     kicks = min(_MOST_KICKS, _DEVICES_SWEPT_IN_KICKS // len(devices))

@@ -45,6 +45,8 @@ def line_values(goal: Goal, rate: Floats, lost: Floats) -> Floats:
 def shortlist(instance: Instance) -> Shortlist:
     fleet, goal = instance.fleet, instance.goal
     seconds_per_rate = fleet.upload_time / fleet.rate
+    if isinstance(goal, Deadline):
+        seconds_per_rate[fleet.upload_time >= goal.deadline] = math.inf
     count = _FIRST_LOOK
     while True:  # Sorting a million devices is wasted when a hundred fill the round.
         top = np.argpartition(seconds_per_rate, count)[:count] if count < len(fleet) else None

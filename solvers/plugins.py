@@ -23,11 +23,11 @@ def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] 
     folder = None if callable(target) else folder_of(target)
     _imports.switch_to(folder)
     function = target if callable(target) else find_function(target)
-    signature = inspect.signature(function)
-    timed = "time_limit" in signature.parameters
     try:
+        signature = inspect.signature(function)
+        timed = "time_limit" in signature.parameters
         signature.bind(None, None, **{**parameters, **({"time_limit": 0} if timed else {})})
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"{target} cannot be called as mine(instance, rng): {error}") from None
 
     def run(instance: Instance, options: Options) -> Outcome:

@@ -110,10 +110,13 @@ def _judge(
         return replace(result, controllable_bound=bound, lower_bound=lower_bound)
 
     cost = check(instance, schedule)
-    status, lower_bound = Status.FEASIBLE, None
+    status, lower_bound, reason = Status.FEASIBLE, None, outcome.stopped
     if bound is not None:
         slack = PROOF_TOLERANCE * abs(cost.controllable)
-        if bound > cost.controllable + slack:
+        # A negative drift can cancel the other terms, but not their rounding errors.
+        least_drift = instance.drift_weight * instance.fleet.heterogeneity[schedule.order].min()
+        rounding = -1e-13 * min(0, least_drift) * (instance.problem == "noniid-select")
+        if bound > cost.controllable + slack + rounding:
             raise RuntimeError(
                 f"its bound {bound:.10g} is above its own schedule's {cost.controllable:.10g}"
             )
@@ -121,10 +124,12 @@ def _judge(
         lower_bound = cost.objective - (cost.controllable - bound)
         if bound >= cost.controllable - slack:
             status = Status.OPTIMAL
+        else:
+            reason = reason or "its bound is not within 1e-6 of its schedule"
     return replace(
         result,
         status=Status.TIME_LIMIT if outcome.stopped else status,
-        reason=outcome.stopped,
+        reason=reason,
         schedule=schedule,
         objective=cost.objective,
         round_time=cost.round_time,

@@ -122,6 +122,7 @@ def test_a_users_methods_are_checked_like_any_other(command):
         ("solve phones.json --method algorithm2", "only for noniid"),
         ("solve phones.json --method absent.py:f", "no such file"),
         ("solve phones.json --method json:nothing", "no function"),
+        ("solve phones.json --method builtins:max", "cannot be called"),
         ("solve phones.json --time-limit -1", "time_limit"),
         ("generate --out phones.json", "exists already"),
         ("generate --out nowhere/a.json", "nowhere"),

@@ -110,3 +110,10 @@ def test_ctrl_c_ends_a_solve_that_would_not_end(problem, family, size):
             solve(instance, time_limit=120)
     finally:
         timer.cancel()
+
+
+@pytest.mark.parametrize(("size", "seed", "load"), [(12, 6098, 10), (20, 754, 1000)])
+def test_fast_keeps_up_where_algorithm1_is_lucky(size, seed, load):
+    instance = generate("correlated", size, load=load, seed=seed)
+    papers = solve(instance, "algorithm1-reversed").objective
+    assert solve(instance, "fast").objective <= papers < solve(instance, "greedy").objective

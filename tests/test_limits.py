@@ -7,7 +7,7 @@ import highspy
 import pytest
 from cases import PROBLEMS, REFERENCE, reference_instance
 
-from wflopt import InputError, compare, generate, solve
+from wflopt import Deadline, Fleet, InputError, Instance, Weights, compare, generate, solve
 from wflopt.core.errors import ContradictionError
 from wflopt.formulations import catalogue
 from wflopt.solvers import cvxpy_backends, proof, pyomo_driver
@@ -117,3 +117,24 @@ def test_noniid_is_optimal_only_on_its_controllable_part(phones):
     result = solve(instance, claiming(best.schedule.order[::-1], best.controllable_bound))
     assert result.proven_gap < 1e-6
     assert result.status == "feasible"
+
+
+@pytest.mark.parametrize("method", ["exact", "fast", "pyomo", "cvxpy"])
+def test_an_early_stop_copes_with_a_best_ratio_that_misses_the_deadline(method):
+    instance = Instance(Fleet([1, 100], [1, 5]), "iid", Deadline(2))
+    assert solve(instance, method, time_limit=1e-9).objective == 1
+
+
+@pytest.mark.parametrize("method", ["pyomo", "pyomo-textbook", "cvxpy"])
+@pytest.mark.parametrize("problem", ["iid", "noniid-select"])
+def test_a_tiny_big_m_is_not_dropped(problem, method):
+    for loss_weight in (1e-20, 1e-18, 1e-17):
+        result = solve(Instance(Fleet([2], [1]), problem, Weights(loss_weight, 1)), method)
+        assert result.status in ("optimal", "skipped"), result.reason
+
+
+def test_drift_that_cancels_or_dwarfs_the_rest_is_no_error():
+    cancelling = Instance(Fleet([1], [0.2], 1, [-2.2]), "noniid-select", Weights(1, 1, 1))
+    assert solve(cancelling, "enumerate").objective == pytest.approx(0, abs=1e-15)
+    dwarfing = Instance(Fleet([1, 1], 1, 1, [0, 1]), "noniid-select", Deadline(3, 1e-20, 1))
+    assert solve(dwarfing, "cvxpy").objective == 5e-21
