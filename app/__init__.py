@@ -20,6 +20,9 @@ _NAMES = {
     "solvers.table": ("METHODS",),
     "benchmarks.sweep": ("bench",),
     "benchmarks.reporting": ("report",),
+    "claims.catalogue": ("CLAIMS",),
+    "claims.study": ("study_theorem4",),
+    "claims.verification": ("verify",),
     "benchmarks.families": ("generate",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}

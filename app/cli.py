@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .commands import instances, scheduling, sweeps
+from .commands import instances, scheduling, sweeps, verifying
 from .commands.output import say
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     scheduling.check,
     sweeps.bench,
     sweeps.report,
+    verifying.verify,
     instances.generate,
     instances.methods,
 ):

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from ..core import InputError
@@ -30,7 +29,7 @@ def local(jobs: int) -> Iterator[Executor]:
         _log.warning("%d jobs share %d cores, so times will be too long", jobs, machine.cores())
     sweep, threads = uuid.uuid4().hex, ThreadPoolExecutor(jobs)
     try:
-        yield Executor(partial(threads.submit, execute, sweep), jobs)
+        yield Executor(lambda task: threads.submit(execute, sweep, task), jobs)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         stop_workers(sweep)
@@ -62,7 +61,7 @@ def cluster(
                 raise InputError(f"the cluster's worker {worker} has other code for {stale[0]}")
         futures = client.get_executor(pure=False)
         try:
-            yield Executor(partial(futures.submit, execute, sweep), slots)
+            yield Executor(lambda task: futures.submit(execute, sweep, task), slots)
         finally:
             futures.shutdown(wait=False)
             client.run(stop_workers, sweep, on_error="ignore")

@@ -6,15 +6,22 @@ from ..core import InputError
 from ..core.tables import Table
 from . import report_tables as tables
 from .documents import Report
+from .paper_suite import paper_report
 from .report_figures import figures
 from .statistics import run_table
-from .store import read_manifest, read_records
+from .store import Manifest, read_manifest, read_records
 
 
 def report(folder: str | Path) -> Report:
     """Write the tables, figures and page into the sweep's folder, and return them."""
     folder = Path(folder)
     manifest = read_manifest(folder)
+    made = _sweep_report(folder, manifest) if manifest.instances else paper_report(folder, manifest)
+    made.write(folder)
+    return made
+
+
+def _sweep_report(folder: Path, manifest: Manifest) -> Report:
     if not (records := read_records(folder, manifest)):
         raise InputError(f"{folder} holds no finished run yet")
     runs = run_table(manifest, records)
@@ -37,7 +44,7 @@ def report(folder: str | Path) -> Report:
         f"with a time limit of {manifest.time_limit:g} s.",
         *(f"Measured on {processor}; {packages}." for processor, packages in machines.to_numpy()),
     ]
-    made = Report(
+    return Report(
         f"wflopt benchmark: {manifest.suite}",
         facts,
         runs,
@@ -45,5 +52,3 @@ def report(folder: str | Path) -> Report:
         [table for table in details if table],
         figures(runs),
     )
-    made.write(folder)
-    return made

@@ -22,6 +22,8 @@ from ..core import PROBLEMS, Fleet, Instance, Result, Weights
 from ..core.csv_files import read_fleet
 from ..solvers.solving import solve
 from .families import draw_fleet, generate
+from .reporting import report
+from .sweep import bench
 
 _SEEDS = range(3)
 Lines = Iterator[str]
@@ -140,8 +142,26 @@ def own_fleet(files: argparse.Namespace) -> Lines:
         yield f"exact, {problem}: {result.status}, {result.objective:.9f}, {result.seconds:.2g} s"
 
 
+def runner(files: argparse.Namespace) -> Lines:
+    """The wall time of a sweep of trivial runs on one job, with the runs' own seconds taken out."""
+    for count in (1000, 10_000, 30_000):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "first.py").write_text("def first(instance, rng):\n    return [0]\n")
+            suite = (
+                f'methods = ["first.py:first"]\n[[instances]]\nsizes = [3]\ncount = {count // 2}'
+            )
+            (folder / "trivial.toml").write_text(suite)
+            wall = seconds(partial(bench, folder / "trivial.toml", out=folder / "out", jobs=1), 1)
+            started = time.perf_counter()
+            own = report(folder / "out").runs["seconds"].sum()
+            reporting = time.perf_counter() - started
+        yield f"{count:,} runs: {1000 * (wall - own) / count:.2f} ms a run; report {reporting:.1f} s"
+
+
 PARTS = {
-    part.__name__: part for part in (compilation, models, million, exact, reference, own_fleet)
+    part.__name__: part
+    for part in (compilation, models, million, exact, reference, own_fleet, runner)
 }
 
 

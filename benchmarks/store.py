@@ -19,7 +19,7 @@ from ..core.json_files import require_format, validated
 from ..core.text_files import reading
 
 SWEEP_FORMAT = 1
-MANIFEST, LOG, _LOCK, _DRAFT = "sweep.json", "runs.jsonl", ".wflopt.lock", ".sweep.json.new"
+MANIFEST, LOG, _LOCK, _DRAFT = "sweep.json", "runs.jsonl", ".wflopt.lock", ".wflopt.draft"
 
 
 class StoredMethod(BaseModel):
@@ -121,12 +121,16 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    """In one step, so that a kill leaves either the old one or the new."""
-    with (folder / _DRAFT).open("w", encoding="utf-8") as file:
-        file.write(manifest.model_dump_json(indent=1))
+    write_whole(folder / MANIFEST, manifest.model_dump_json(indent=1))
+
+
+def write_whole(path: Path, text: str) -> None:
+    """In one step, so that a kill leaves either the old file or the new."""
+    with path.with_name(_DRAFT).open("w", encoding="utf-8") as file:
+        file.write(text)
         file.flush()
         os.fsync(file.fileno())
-    (folder / _DRAFT).replace(folder / MANIFEST)
+    path.with_name(_DRAFT).replace(path)
 
 
 def open_log(folder: Path) -> BinaryIO:

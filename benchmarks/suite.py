@@ -34,7 +34,7 @@ class Entry(StrictModel):
     method: str
     label: str = ""
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
-    repeats: int = Field(1, ge=1)
+    repeats: int = Field(default=1, ge=1)
     warm_up: bool = False
 
     @model_validator(mode="after")
@@ -134,7 +134,7 @@ def read_suite(name: str | Path) -> tuple[Suite, Path]:
     built_in = sorted(path.stem for path in BUILT_IN.glob("*.toml"))
     path = BUILT_IN / f"{name}.toml" if name in built_in else Path(name)
     if not path.suffix and not path.is_file():
-        raise unknown_name("suite", str(name), [*built_in, "FILE.toml"])
+        raise unknown_name("suite", str(name), [*built_in, "paper", "FILE.toml"])
     with reading(path) as file:
         try:
             suite = validated(Suite, {"name": path.stem} | tomllib.loads(file.read()))

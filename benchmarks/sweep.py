@@ -37,6 +37,13 @@ def bench(
     scheduler: str | None = None,
 ) -> Path:
     """Run or resume a sweep, and return its folder. `report` makes the tables from that."""
+    if suite == "paper":
+        if methods or add or rerun or scheduler or time_limit:
+            raise InputError("the suite paper has fixed methods, and runs here without a limit")
+        from .paper_suite import run_paper_suite
+
+        run_paper_suite(folder := Path(out or RESULTS / "paper"), seed or 0)
+        return folder
     plan, home = read_suite(suite)
     if time_limit is not None:
         plan.time_limit = require_positive("time_limit", time_limit)

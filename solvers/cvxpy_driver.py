@@ -18,8 +18,8 @@ from ..formulations.convex import fixed_order
 from ..formulations.cvxpy_model import CvxpyModel
 from ..formulations.encoding import Values
 from ..formulations.scaling import Known, scale
-from .batches import best_schedule
 from .cvxpy_backends import BACKENDS, Backend
+from .enumeration import Orders
 from .incumbent import Incumbent
 from .method import Options, Outcome
 from .proof import Attempt, run_formulation
@@ -39,7 +39,9 @@ def convex_schedule(instance: Instance, order: Rows, **fixed: float) -> Schedule
     """The best schedule for this order, by Clarabel. Its objective is good to about 1e-7,
     its batches to about 1e-4. `fixed` may give `total_batch` and `first_batch`."""
     instance = replace(instance, integer=False)
-    guide = best_schedule(instance, order)  # It only sets the units.
+    # The guide only sets the units. It comes from bisection, as the theorems are under test.
+    first_start = max(0.0, float(Orders(instance, order[None]).first_starts()[0]))
+    guide = Schedule.back_to_back(instance.fleet, order, first_start)
     cost = check(instance, guide)
     known = Known(guide, cost.controllable, cost.round_time)
     convex = fixed_order(scale(instance, known, dominance=False, cutoff=False), **fixed)

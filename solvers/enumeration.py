@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core import Deadline, Floats, Instance, Rows, TotalBatch
+from ..core.arrays import Flags
 from .bounds import quick_bound
 from .method import OUT_OF_TIME, Options, Outcome
 
@@ -22,59 +23,67 @@ def enumerate_orders(instance: Instance, options: Options) -> Outcome:
     for orders in _all_orders(instance):
         if best_order is not None and options.out_of_time:
             return Outcome(best_order, quick_bound(instance), OUT_OF_TIME, stats={"orders": tried})
-        values = order_values(instance, orders)
+        values = Orders(instance, orders).values()
         tried += len(orders)
         if values.min() < best_value:
             best_order, best_value = orders[values.argmin()], float(values.min())
     return Outcome(best_order, best_value, stats={"orders": tried})
 
 
-def order_values(instance: Instance, orders: Rows) -> Floats:
-    """The least controllable cost of each row of `orders`; infinite if it cannot meet the goal."""
-    fleet, goal = instance.fleet, instance.goal
-    columns = np.ascontiguousarray(orders.T)
-    rate, cap, upload = fleet.rate[columns], fleet.max_batch[columns], fleet.upload_time[columns]
-    share = fleet.weight[columns] / fleet.weight[columns].sum(axis=0)
-    wait = np.vstack([np.zeros(len(orders)), upload[:-1].cumsum(axis=0)])
-    pooled = instance.problem == "iid"
+class Orders:
+    """Many orders of one length. Arrays have a row for each position and a column for each order."""
 
-    def batches(first_start: Floats) -> Floats:
-        batch: Floats = np.minimum(cap, rate * (first_start + wait))
-        return batch
+    def __init__(self, instance: Instance, orders: Rows) -> None:
+        fleet, columns = instance.fleet, np.ascontiguousarray(orders.T)
+        self.instance, self.pooled = instance, instance.problem == "iid"
+        self.rate, self.upload, weight, self.heterogeneity, self.cap = (
+            values[columns] for values in fleet.columns().values()
+        )
+        self.share = weight / weight.sum(axis=0)
+        self.wait = np.vstack([np.zeros(len(orders)), self.upload[:-1].cumsum(axis=0)])
 
-    def later_is_better(first_start: Floats) -> np.ndarray:
-        batch = batches(first_start)
+    def first_starts(self) -> Floats:
+        """The best for each order. Negative if the uploads alone miss the deadline."""
+        goal = self.instance.goal
+        if isinstance(goal, Deadline):
+            return goal.deadline - np.array([math.fsum(row) for row in self.upload.T.tolist()])
         if isinstance(goal, TotalBatch):
-            return np.asarray(batch.sum(axis=0) < np.minimum(goal.total_batch, cap.sum(axis=0)))
-        pull = 1 / batch.sum(axis=0) ** 2 if pooled else (share / batch) ** 2
-        gain = instance.loss_weight * (pull * rate * (batch < cap)).sum(axis=0)
-        return np.asarray(gain > instance.time_weight)
-
-    if isinstance(goal, Deadline):
-        first_start = goal.deadline - np.array([math.fsum(row) for row in upload.T.tolist()])
-        feasible = first_start >= 0
-    else:
-        if isinstance(goal, TotalBatch):
-            high = goal.total_batch / rate.min(axis=0)
+            high: Floats = goal.total_batch / self.rate.min(axis=0)
         else:
-            high = np.sqrt(goal.loss_weight / goal.time_weight / rate.min(axis=0))
+            high = np.sqrt(goal.loss_weight / goal.time_weight / self.rate.min(axis=0))
         low = high * 1e-100
         for _ in range(_BISECTIONS):
             middle = np.sqrt(low) * np.sqrt(high)
             with np.errstate(all="ignore"):
-                later = later_is_better(middle)
+                later = self._later_is_better(middle)
             low, high = np.where(later, middle, low), np.where(later, high, middle)
-        first_start = high
-        feasible = cap.sum(axis=0) >= getattr(goal, "total_batch", 0) * (1 - 1e-12)
+        return high
 
-    batch = batches(np.maximum(first_start, 0))
-    with np.errstate(divide="ignore"):
-        variance = 1 / batch.sum(axis=0) if pooled else (share**2 / batch).sum(axis=0)
-    value = instance.loss_weight * variance + instance.time_weight * first_start
-    if instance.problem != "noniid":
-        drift = instance.drift_weight * (share * fleet.heterogeneity[columns]).sum(axis=0)
-        value += drift + instance.time_weight * upload.sum(axis=0)
-    return np.where(feasible, value, np.inf)
+    def values(self) -> Floats:
+        """The least controllable cost of each order; infinite if it cannot meet the goal."""
+        instance, first_start = self.instance, self.first_starts()
+        batch = self._batches(np.maximum(first_start, 0))
+        with np.errstate(divide="ignore"):
+            variance = 1 / batch.sum(axis=0) if self.pooled else (self.share**2 / batch).sum(axis=0)
+        value = instance.loss_weight * variance + instance.time_weight * first_start
+        if instance.problem != "noniid":
+            value += instance.drift_weight * (self.share * self.heterogeneity).sum(axis=0)
+            value += instance.time_weight * self.upload.sum(axis=0)
+        enough = self.cap.sum(axis=0) >= getattr(instance.goal, "total_batch", 0) * (1 - 1e-12)
+        return np.where(enough & (first_start >= 0), value, np.inf)
+
+    def _batches(self, first_start: Floats) -> Floats:
+        batch: Floats = np.minimum(self.cap, self.rate * (first_start + self.wait))
+        return batch
+
+    def _later_is_better(self, first_start: Floats) -> Flags:
+        instance, batch = self.instance, self._batches(first_start)
+        if isinstance(instance.goal, TotalBatch):
+            wanted = np.minimum(instance.goal.total_batch, self.cap.sum(axis=0))
+            return np.asarray(batch.sum(axis=0) < wanted)
+        pull = 1 / batch.sum(axis=0) ** 2 if self.pooled else (self.share / batch) ** 2
+        gain = instance.loss_weight * (pull * self.rate * (batch < self.cap)).sum(axis=0)
+        return np.asarray(gain > instance.time_weight)
 
 
 def _all_orders(instance: Instance) -> Iterator[Rows]:

@@ -181,7 +181,8 @@ def test_two_methods_can_each_have_a_helper_of_one_name(phones):
 
 def test_one_seed_gives_the_same_objectives_on_one_job_two_and_a_cluster_that_loses_a_worker():
     distributed = pytest.importorskip("distributed")
-    methods = '["greedy", {method = "mine.py:slow", repeats = 2}, {method = "mine.py:shuffled", parameters = {keep = 1}}]'
+    methods = """["greedy", {method = "mine.py:slow", repeats = 2},
+        {method = "mine.py:shuffled", parameters = {keep = 1}}]"""
     for jobs in (1, 2):
         wflopt.bench(suite(methods, count=6), out=f"jobs{jobs}", jobs=jobs)
     on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -246,7 +247,7 @@ def test_a_folder_that_holds_something_else_is_left_alone(command):
         ("methods = ['gredy']\n[[instances]]\nsizes = [3]", "Did you mean greedy"),
         ("methods = ['mine.py:absent']\n[[instances]]\nsizes = [3]", "no function"),
         (
-            "methods = [{method = 'mine.py:cheat', parameters = {k = 1}}]\n[[instances]]\nsizes = [3]",
+            "methods = [{method='mine.py:cheat', parameters={k=1}}]\n[[instances]]\nsizes = [3]",
             "'k'",
         ),
         ("sizes = ", "not valid TOML"),

@@ -8,7 +8,7 @@ import typer
 from .flags import method_names
 from .output import say
 
-_SUITES = "smoke, gaps, scaling, formulations, or a TOML file."
+_SUITES = "smoke, gaps, scaling, formulations, paper, or a TOML file."
 
 
 def bench(

@@ -1,0 +1,1 @@
+"""The paper's claims, tested by computing, and the search for counterexamples."""

@@ -1,0 +1,112 @@
+"""Section V's claims about batches and orders, and the remark on rounding."""
+
+import zlib
+
+import numpy as np
+
+from ..closed_form import noniid, ordering
+from ..core import Rows, Schedule
+from ..solvers.cvxpy_driver import convex_schedule
+from .claim import Finding, above, listed, shown, worst
+from .iid_claims import goal_of
+from .oracle import Number, Oracle, Order
+
+_INTERLEAVINGS = 20
+
+
+def _against_convex(oracle: Oracle, papers: Schedule, convex: Schedule, what: str) -> Finding:
+    costs = [oracle.price(s.order.tolist(), s.batch.tolist()) for s in (papers, convex)]
+    return above(costs[0], costs[1], what + " cost {} and the convex model's {}")
+
+
+def _as_listed(oracle: Oracle) -> Rows:
+    """The theorems are for any order, so take the one that the devices come in."""
+    return np.arange(len(oracle.fleet))
+
+
+def proposition2(oracle: Oracle) -> Finding | None:
+    """Gaps: the convex model may leave them. Pre-emption: cut each upload in two, interleave the
+    pieces at random, and give that its best first start."""
+    fleet, rows = oracle.fleet, _as_listed(oracle)
+    unbroken = noniid.best_schedule(fleet, rows, goal_of(oracle))
+    findings = [
+        _against_convex(oracle, unbroken, convex_schedule(oracle.instance, rows), "no gaps")
+    ]
+    rng = np.random.default_rng(zlib.crc32(fleet.upload_time.tobytes()))
+    for _ in range(_INTERLEAVINGS):
+        first_part = [oracle.number(share) for share in rng.random(len(rows))]
+        waits: dict[int, Number] = {}
+        clock = oracle.number(0)
+        for i in rng.permutation(np.repeat(rows, 2)).tolist():
+            part = 1 - first_part[i] if i in waits else first_part[i]
+            waits.setdefault(i, clock)
+            clock += part * oracle.upload_time[i]
+        order = list(waits)
+        whole = noniid.best_schedule(fleet, np.array(order), goal_of(oracle)).batch.tolist()
+        broken = oracle.noniid(order, list(waits.values()))[0]
+        text = f"in the order {listed(order)}, whole uploads cost {{}} and interleaved ones {{}}"
+        findings.append(above(oracle.price(order, whole), broken, text))
+    return worst(findings)
+
+
+def theorem5(oracle: Oracle) -> Finding:
+    """The convex model chooses every batch; the theorem must do as well from its first one."""
+    convex = convex_schedule(oracle.instance, _as_listed(oracle))
+    papers = noniid.remaining_batches(oracle.fleet, convex.order, convex.batch[0])
+    finding = _against_convex(oracle, papers, convex, "the theorem's batches")
+    # The theorem inherits the error of Clarabel's first batch, 1e-4, which enters squared.
+    return Finding(finding.excess - 1e-7, finding.text)
+
+
+def theorem6(oracle: Oracle, as_printed: bool) -> Finding:
+    rows = _as_listed(oracle)
+    first = noniid.first_batch(oracle.fleet, rows, goal_of(oracle), as_printed=as_printed)
+    papers = noniid.remaining_batches(oracle.fleet, rows, first)
+    convex = convex_schedule(oracle.instance, rows)
+    return _against_convex(oracle, papers, convex, f"with D_1 = {first:.6g}, the batches")
+
+
+def _is_best_order(oracle: Oracle, order: Order, method: str) -> Finding:
+    best = oracle.best_order
+    text = f"{method} gives {listed(order)} at {{}}, and the best order {listed(best)} costs {{}}"
+    return above(oracle.noniid(order)[0], oracle.noniid(best)[0], text)
+
+
+def _precise_algorithm2(oracle: Oracle) -> Order:
+    """Algorithm 2 once more, as rounding could tip the printed score to a worse order."""
+    base = ordering.base_order(oracle.fleet).tolist()
+    rate, _, overlap = oracle.totals(base)
+    total, everyones_weight = rate * oracle.noniid(base)[1] + overlap, sum(oracle.weight)
+
+    def score(order: Order) -> Number:
+        start = max(0, (total - oracle.totals(order)[2]) / rate)
+        later = list(zip(order, oracle.waits(order), strict=True))[1:]
+        terms = (oracle.weight[i] ** 2 / oracle.rate[i] / (start + wait) for i, wait in later)
+        return start + oracle.loss_weight / everyones_weight**2 * sum(terms)
+
+    return list(min((order.tolist() for order in ordering.candidates(oracle.fleet)), key=score))
+
+
+def algorithm2_is_optimal(oracle: Oracle, corrected: bool) -> Finding:
+    if oracle.precise and not corrected:
+        order = _precise_algorithm2(oracle)
+    else:
+        rule = ordering.algorithm2_corrected if corrected else ordering.algorithm2
+        order = rule(oracle.fleet, goal_of(oracle)).tolist()
+    return _is_best_order(oracle, order, "algorithm2" + "-corrected" * corrected)
+
+
+def proposition3_intended(oracle: Oracle) -> Finding | None:
+    base = _is_best_order(oracle, ordering.base_order(oracle.fleet).tolist(), "the base order")
+    return worst([algorithm2_is_optimal(oracle, corrected=True), base])
+
+
+def rounding(oracle: Oracle) -> Finding:
+    order = oracle.best_order
+    start = oracle.noniid(order)[1]
+    waits = zip(order, oracle.waits(order), strict=True)
+    batch, device = min((oracle.rate[i] * (start + wait), i) for i, wait in waits)
+    text = f"the least optimal batch is {shown(batch)}, on device {device + 1}"
+    return Finding(
+        float(1 - 2 * batch), text + ": it rounds to 0, an infinite loss" * (batch < 0.5)
+    )

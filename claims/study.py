@@ -1,0 +1,169 @@
+"""The study of the 1/3: h(X) / h(S*) across families, sizes and loads, against proven optima."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..benchmarks.families import generate
+from ..core import Status, display
+from ..core.tables import Table
+from ..plots.style import COLOURS, Picture, panels
+from ..solvers.solving import solve
+from .claim import TOLERANCE
+from .theorem4_claims import READINGS
+from .verdicts import Verdict
+
+FAMILIES = ("uniform", "lognormal", "correlated", "wide", "equal-rate", "equal-upload")
+SIZES = (2, 3, 5, 10, 30, 100)
+LOADS = (0.1, 1, 10, 100, 1e3, 1e4, 1e5, 1e6)
+FLEETS = 10
+_QUANTILES = {"worst": 0, "5%": 0.05, "25%": 0.25, "median": 0.5}
+METHODS = (*READINGS, "greedy")
+
+
+@dataclass(frozen=True)
+class Study:
+    runs: pd.DataFrame
+    """A row for each instance and method. `ratio` and `below` are NaN where it is undefined."""
+
+    def of(self, method: str) -> pd.DataFrame:
+        return self.runs[self.runs["method"] == method]
+
+    def summary(self) -> list[dict[str, Any]]:
+        rows = []
+        for method in METHODS:
+            own = self.of(method)
+            ratio, gap = own["ratio"].dropna(), own["gap"].dropna()
+            rows.append({
+                "method": method,
+                "instances": len(own),
+                "undefined": int(own["everyone_is_best"].sum()),
+                "nobody": int((own["gap"].isna() & ~own["everyone_is_best"]).sum()),
+                "share_below_third": own["below"].mean(),
+                "ratio": {name: ratio.quantile(share) for name, share in _QUANTILES.items()},
+                "gap": {"median": gap.median(), "mean": gap.mean(), "worst": gap.max()},
+                "worst_instance": own.loc[ratio.idxmin(), "instance"],
+            })  # fmt: skip
+        return rows
+
+    def answer(self, searched: Verdict, repaired: Verdict) -> str:
+        """What was claimed, what was found, and what guarantee remains."""
+        shares = [f"{row['share_below_third']:.1%} for {row['method']}" for row in self.summary()]
+        broken = [name for name, own in searched.readings.items() if own.counterexample]
+        defined = int((~self.of("greedy")["everyone_is_best"]).sum())
+        remains = (
+            f"What remains, with no counterexample in {repaired.trials:,} trials, is that the 1/3 "
+            "holds when the first device scanned is in an optimal set and alone costs no more "
+            "than all devices together."
+            if repaired.verdict == "holds"
+            else "No guarantee remains, as even the repaired one failed its test."
+        )
+        return "\n".join([
+            "The paper claims that Algorithm 1 gains at least 1/3 of the most that can be gained "
+            "by leaving devices out: h(X) >= h(S*)/3, where h(S) = f(all) - f(S).",
+            f"We found counterexamples for {len(broken)} of its {len(READINGS)} readings, and on "
+            f"{defined:,} random instances the share below 1/3 was {', '.join(shares[:-1])} "
+            f"(and {shares[-1]}, which makes no such claim).",
+            remains,
+        ])  # fmt: skip
+
+    def tables(self) -> list[Table]:
+        summary = self.summary()
+        rows = [
+            [
+                row["method"] + " *" * (row["method"] == "greedy"),
+                *(str(row[count]) for count in ("instances", "undefined", "nobody")),
+                f"{row['share_below_third']:.1%}",
+                *(f"{ratio:.3f}" for ratio in row["ratio"].values()),
+                *map(display.percent, row["gap"].values()),
+            ]
+            for row in summary
+        ]
+        header = ["method", "instances", "undefined", "nobody", "below 1/3", "worst ratio", "5%"]
+        header += ["25%", "median", "median gap", "mean gap", "worst gap"]
+        notes = [
+            "The ratio is undefined where taking everyone is optimal, so that h(S*) = 0. Nobody "
+            "counts the other instances on which no device was selected. Neither is in the share.",
+            "The ratio tends to 1 as f(all) grows, however poor X is: read the gap in f beside it.",
+            "* The paper claims greedy only for equal rates or equal upload times.",
+            *(f"Worst ratio of {row['method']}: {row['worst_instance']}" for row in summary),
+        ]
+        overall = Table("h(X)/h(S*), and the gap in f", header, rows, notes)
+        return [overall, *(self._breakdown(by) for by in ("family", "devices", "load"))]
+
+    def _breakdown(self, by: str) -> Table:
+        cells = self.runs.groupby([by, "method"], sort=False).agg(
+            {"below": "mean", "gap": "median"}
+        )
+        rows = [
+            [f"{group:g}" if by == "load" else str(group)]
+            + [
+                "-" if np.isnan(below) else f"{below:.1%} ({display.percent(gap)})"
+                for below, gap in own.to_numpy()
+            ]
+            for group, own in cells.groupby(level=0, sort=False)
+        ]
+        header = [by, *READINGS, "greedy *"]
+        return Table(f"Share below 1/3 by {by} (median gap in f)", header, rows)
+
+    def figure(self) -> Picture:
+        figure, grid = panels(2, len(METHODS), (13, 6.6), sharex="row", sharey="row")
+        for method, scatter, heat in zip(METHODS, *grid, strict=True):
+            own = self.of(method)
+            for below, colour in ((0, COLOURS[1]), (1, COLOURS[2])):
+                points = own[own["below"] == below]
+                scatter.scatter(
+                    1 + points["gap"],
+                    points["ratio"].clip(lower=-0.5),
+                    6,
+                    colour,
+                    alpha=0.45,
+                    linewidths=0,
+                )
+            scatter.axhline(1 / 3, color="black", linestyle="--", linewidth=1)
+            scatter.set(xscale="log", xlabel="f(X) / f(S*)", ylim=(-0.55, 1.05))
+            name = "greedy (no such claim)" if method == "greedy" else method
+            scatter.set_title(f"{name}\n{own['below'].mean():.1%} below 1/3")
+
+            shares = own.groupby(["devices", "load"])["below"].mean().unstack()
+            image = heat.imshow(
+                100 * shares, cmap="Oranges", vmin=0, vmax=100, origin="lower", aspect="auto"
+            )
+            for (row, column), share in np.ndenumerate(shares):
+                text, colour = (
+                    "-" if np.isnan(share) else f"{100 * share:.0f}",
+                    "white" if share > 0.6 else "black",
+                )
+                heat.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
+            heat.set_xticks(range(len(LOADS)), [f"$10^{{{np.log10(load):.0f}}}$" for load in LOADS])
+            heat.set_yticks(range(len(SIZES)), map(str, SIZES))
+            heat.set(xlabel="load")
+            heat.grid(False)
+        grid[0, 0].set_ylabel("h(X) / h(S*), cut off at -0.5")
+        grid[1, 0].set_ylabel("devices")
+        figure.colorbar(image, ax=grid[1], label="% below 1/3 (-: undefined)")
+        return figure
+
+
+def study_theorem4(seed: int = 0, fleets: int = FLEETS) -> Study:
+    rows = []
+    for family, size, load, step in itertools.product(FAMILIES, SIZES, LOADS, range(fleets)):
+        instance = generate(family, size, load=load, seed=seed + step)
+        best, everyone = solve(instance), solve(instance, "closed-form").objective
+        if best.status != Status.OPTIMAL or best.objective is None or everyone is None:
+            raise RuntimeError(f"no optimum was proved for {instance.describe()}: {best.reason}")
+        undefined = everyone - best.objective <= TOLERANCE * everyone
+        name = f"wflopt generate --family {family} -n {size} --load {load:g} --seed {seed + step}"
+        for method in METHODS:
+            value = solve(instance, method).objective or np.nan
+            ratio = np.nan if undefined else (everyone - value) / (everyone - best.objective)
+            rows.append({
+                **{"instance": name, "family": family, "devices": size, "load": load},
+                **{"method": method, "everyone_is_best": undefined, "ratio": ratio},
+                "below": np.nan if np.isnan(ratio) else float(ratio < 1 / 3 - TOLERANCE),
+                "gap": value / best.objective - 1,
+            })  # fmt: skip
+    return Study(pd.DataFrame(rows))

@@ -1,0 +1,83 @@
+"""Theorem 4, in each way that it can be meant and for each reading of Algorithm 1."""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+
+from ..closed_form import iid, selection
+from ..closed_form.selection import Reading
+from .claim import TOLERANCE, Finding, Test, above, listed, shown, worst
+from .iid_claims import goal_of
+from .oracle import Number, Oracle
+
+READINGS: dict[str, Reading] = {
+    "algorithm1": "infinite",
+    "algorithm1-zero": "zero",
+    "algorithm1-reversed": "reversed",
+}
+
+
+def for_each_reading(test: Callable[..., Finding | None]) -> dict[str, Test]:
+    return {method: partial(test, reading=reading) for method, reading in READINGS.items()}
+
+
+def _scan(oracle: Oracle, reading: Reading) -> list[int]:
+    rule = selection.falling_ratio if reading == "reversed" else iid.upload_order
+    return list(rule(oracle.fleet).tolist())
+
+
+def selected(oracle: Oracle, reading: Reading) -> list[int]:
+    """Algorithm 1's set. In high precision it is run again, as rounding could tip a decision."""
+    if not oracle.precise:
+        return sorted(selection.algorithm1(oracle.fleet, goal_of(oracle), reading).tolist())
+    nobody = oracle.f(oracle.everyone) if reading == "zero" else oracle.number("inf")
+
+    def h(devices: frozenset[int]) -> Number:
+        return -(oracle.f(devices) if devices else nobody)
+
+    scan = _scan(oracle, reading)
+    singles = [frozenset([i]) for i in scan]
+    return sorted(scan[k] for k in selection.double_greedy(singles, h, operator.or_, frozenset()))
+
+
+def ratio(oracle: Oracle, reading: Reading) -> Finding | None:
+    """h(X) >= h(S*) / 3. It says nothing if h(S*) = 0, and an empty X is not held against it."""
+    chosen, best, everyone = selected(oracle, reading), oracle.best_set, oracle.f(oracle.everyone)
+    if not chosen or everyone - oracle.f(best) <= everyone * oracle.number(TOLERANCE):
+        return None
+    got, most = everyone - oracle.f(chosen), everyone - oracle.f(best)
+    gap = float(oracle.f(chosen) / oracle.f(best) - 1)
+    text = (
+        f"X = {listed(chosen)} has h = {shown(got)} and S* = {listed(best)} has h = {shown(most)}: "
+        f"a ratio of {float(got / most):.4g}, with f {gap:.1%} above the optimum"
+    )
+    return Finding(float((most - 3 * got) / (3 * most)), text)
+
+
+def printed(oracle: Oracle, reading: Reading) -> Finding | None:
+    if not (chosen := selected(oracle, reading)):
+        return None
+    return above(oracle.f(oracle.best_set) / 3, oracle.f(chosen), "f(S*)/3 = {} and f(X) = {}")
+
+
+def cost(oracle: Oracle, reading: Reading) -> Finding | None:
+    if not (chosen := selected(oracle, reading)):
+        return None
+    return above(oracle.f(chosen), 3 * oracle.f(oracle.best_set), "f(X) = {} and 3 f(S*) = {}")
+
+
+def repaired(oracle: Oracle, reading: Reading) -> Finding | None:
+    """With k the first device scanned, 3 f(X) <= f(best set with k) + f({k}) + f(N). So the 1/3
+    holds if k is in an optimal set and f({k}) <= f(N)."""
+    first = _scan(oracle, reading)[0]
+    chosen = selection.algorithm1(oracle.fleet, goal_of(oracle), reading).tolist()
+    if not chosen:
+        return Finding(1.0, "the algorithm did not keep the first device that it scanned")
+    with_first = min(oracle.f(devices) for devices in oracle.sets() if first in devices)
+    alone, everyone = oracle.f([first]), oracle.f(oracle.everyone)
+    limit = (with_first + alone + everyone) / 3
+    findings = [above(oracle.f(chosen), limit, "f(X) = {} and the bound is {}")]
+    if with_first == oracle.f(oracle.best_set) and alone <= everyone:
+        text = "under both conditions, f(X) = {} and the 1/3 allows {}"
+        findings.append(above(oracle.f(chosen), everyone - (everyone - with_first) / 3, text))
+    return worst(findings)

@@ -1,0 +1,127 @@
+"""What testing a claim found, in words and as JSON."""
+
+import shlex
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..core import Instance
+from ..core.json_files import instance_to_dict, to_json, write_instance
+from ..core.tables import Table
+from .claim import Claim
+from .cuts import Control
+from .search import Find
+
+
+@dataclass
+class ReadingResult:
+    trials: int
+    counterexample: Find | None = None
+    worst: Find | None = None
+    """The largest failure found; on a user's fleet where the claim holds, the closest call."""
+    file: Path | None = None
+
+
+@dataclass
+class Verdict:
+    claim: Claim
+    readings: dict[str, ReadingResult]
+    control: Control | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def trials(self) -> int:
+        """The instances about which the claim says something, over all its readings."""
+        return sum(reading.trials for reading in self.readings.values())
+
+    @property
+    def verdict(self) -> str:
+        found = any(reading.counterexample for reading in self.readings.values())
+        if found or (self.control and not self.control.passed):
+            return "refuted"
+        return "holds" if self.trials else "not-applicable"
+
+    def save(self, folder: Path) -> None:
+        """Each file is named by its content, so it never replaces another."""
+        for name, reading in self.readings.items():
+            if reading.counterexample:
+                instance = reading.counterexample.instance
+                code = f"{zlib.crc32(to_json(instance_to_dict(instance)).encode()):08x}"
+                reading.file = (
+                    folder / f"{'-'.join(filter(None, (self.claim.name, name, code)))}.json"
+                )
+                folder.mkdir(parents=True, exist_ok=True)
+                write_instance(instance, reading.file)
+
+    def to_dict(self) -> dict[str, Any]:
+        found = [
+            self._example(name, own) for name, own in self.readings.items() if own.counterexample
+        ]
+        return {
+            "claim": self.claim.name,
+            "statement": self.claim.statement,
+            "verdict": self.verdict,
+            "trials": self.trials,
+            "counterexample": found[0] if found else None,
+            "counterexamples": found,
+            "control": self.control and vars(self.control),
+            "notes": self.notes,
+        }
+
+    def __str__(self) -> str:
+        lines = [f"{self.claim.name}: {self.claim.statement}"]
+        for name, own in self.readings.items():
+            label = f"  {name}: " if name else "  "
+            if own.counterexample:
+                lines += [f"{label}refuted by {describe(own.counterexample.instance)}"]
+                lines += [f"    {own.counterexample.finding.text}"]
+                if own.worst and own.worst is not own.counterexample:
+                    lines += [f"    worst found: {own.worst.finding.text}"]
+                lines += [f"    {self._command(own.file)}"] if own.file else []
+            else:
+                lines += [label + _in_words(own.trials)]
+                lines += [f"    {own.worst.finding.text}"] if own.worst else []
+        return "\n".join(lines + [f"  {note}" for note in (self.control, *self.notes) if note])
+
+    def _command(self, file: Path) -> str:
+        return f"wflopt verify {self.claim.name} --instance {shlex.quote(file.as_posix())}"
+
+    def _example(self, name: str, own: ReadingResult) -> dict[str, Any]:
+        assert own.counterexample is not None
+        worst = own.worst or own.counterexample
+        return {
+            "reading": name or None,
+            "instance": instance_to_dict(own.counterexample.instance),
+            "finding": own.counterexample.finding.text,
+            "file": own.file and str(own.file),
+            "command": own.file and self._command(own.file),
+            "worst": {"instance": instance_to_dict(worst.instance), "finding": worst.finding.text},
+        }
+
+
+def _in_words(trials: int) -> str:
+    if not trials:
+        return "the claim says nothing here: a condition of it is not met"
+    return f"no counterexample in {trials:,} trial" + "s" * (trials > 1)
+
+
+def describe(instance: Instance) -> str:
+    fleet = instance.fleet
+    if len(fleet) > 10:
+        return instance.describe()
+    columns = {"C": fleet.rate, "M": fleet.upload_time}
+    columns |= {} if instance.problem == "iid" else {"p": fleet.weight}
+    parts = [f"{key} = ({', '.join(f'{x:g}' for x in values)})" for key, values in columns.items()]
+    return ", ".join([*parts, f"A = {instance.loss_weight:.10g}", f"B = {instance.time_weight:g}"])
+
+
+def verdict_table(verdicts: list[Verdict]) -> Table:
+    rows = [[v.claim.name, v.verdict, f"{v.trials:,}", v.claim.statement] for v in verdicts]
+    notes = [
+        '"holds" means no counterexample in that many trials; it is no proof.',
+        "Each counterexample is confirmed in 60-digit arithmetic.",
+    ]
+    return Table(
+        "The paper's claims", ["claim", "verdict", "trials", "statement"], rows, notes, (0, 1, 3)
+    )

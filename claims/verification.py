@@ -1,0 +1,69 @@
+"""Testing claims: by search, or on a user's own fleet."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from ..core import InputError, Instance, Weights
+from ..core.errors import unknown_name
+from ..core.goals import require_positive
+from . import cuts
+from .catalogue import CLAIMS
+from .claim import Claim, Test
+from .oracle import Oracle
+from .search import Find, Search, confirmed
+from .verdicts import ReadingResult, Verdict
+
+_SAMPLES = 50
+
+
+def verify(
+    claim: str, *, instance: Instance | None = None, seed: int = 0, trials: int | None = None
+) -> Verdict:
+    """Search for a counterexample to one of `CLAIMS`, or test it on `instance`."""
+    if claim not in CLAIMS:
+        raise unknown_name("claim", claim, CLAIMS)
+    if trials is not None:
+        require_positive("trials", trials)
+    chosen, rng = CLAIMS[claim], np.random.default_rng([seed, zlib.crc32(claim.encode())])
+    if instance is not None:
+        return _on_own_fleet(chosen, instance, rng, trials or _SAMPLES)
+    verdict = Verdict(chosen, {})
+    for name, test in chosen.readings.items():
+        search = Search(chosen, test, rng)
+        worst, small = search.run(trials or chosen.trials) or (None, None)
+        verdict.readings[name] = ReadingResult(search.applicable, small, worst)
+    if claim == "theorem4-repaired":
+        verdict.control = cuts.control(rng, trials or chosen.trials)
+    return verdict
+
+
+def _on_own_fleet(
+    claim: Claim, instance: Instance, rng: np.random.Generator, samples: int
+) -> Verdict:
+    if not isinstance(instance.goal, Weights):
+        raise InputError("the claims are about the weighted objective: give weights as the goal")
+    if instance.fleet.has_caps or instance.integer:
+        raise InputError("the paper has neither max_batch nor whole batches: leave them out")
+    instance, fleet = replace(instance, problem=claim.problem), instance.fleet
+    instances, notes = [instance], []
+    if claim.equal and all(np.ptp(fleet.columns()[column]) for column in claim.equal):
+        instances, notes = [], [f"It assumes the same {' or '.join(claim.equal)} for all devices."]
+    elif len(fleet) > claim.most_devices:
+        draws = (rng.choice(len(fleet), claim.most_devices, replace=False) for _ in range(samples))
+        instances = [replace(instance, fleet=fleet.take(np.sort(rows))) for rows in draws]
+        notes = [
+            f"The fleet is too large for this test, so it ran on samples of {claim.most_devices}."
+        ]
+    readings = {name: _test_all(test, instances) for name, test in claim.readings.items()}
+    return Verdict(claim, readings, notes=notes)
+
+
+def _test_all(test: Test, instances: list[Instance]) -> ReadingResult:
+    finds = [Find(one, finding) for one in instances if (finding := test(Oracle(one)))]
+    finds.sort(key=lambda find: -find.finding.excess)
+    for find in finds:
+        if find.finding.refutes and (finding := confirmed(test, find.instance)):
+            return ReadingResult(len(finds), Find(find.instance, finding))
+    return ReadingResult(len(finds), worst=finds[0] if finds else None)
