@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint speed
+.PHONY: demo test lessons lint speed
 
 demo: $(READY)
 	@mkdir -p build/demo
@@ -19,6 +19,11 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+lessons: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[lessons]"
+	$(BIN)/wflopt lessons my-lessons
+	$(BIN)/jupyter lab my-lessons
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -143,7 +143,7 @@ def own_fleet(files: argparse.Namespace) -> Lines:
 
 
 def runner(files: argparse.Namespace) -> Lines:
-    """The wall time of a sweep of trivial runs on one job, with the runs' own seconds taken out."""
+    """The wall time of a sweep of trivial runs on one job, less the runs' own seconds."""
     for count in (1000, 10_000, 30_000):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -156,7 +156,8 @@ def runner(files: argparse.Namespace) -> Lines:
             started = time.perf_counter()
             own = report(folder / "out").runs["seconds"].sum()
             reporting = time.perf_counter() - started
-        yield f"{count:,} runs: {1000 * (wall - own) / count:.2f} ms a run; report {reporting:.1f} s"
+        each = 1000 * (wall - own) / count
+        yield f"{count:,} runs: {each:.2f} ms a run; the report takes {reporting:.1f} s"
 
 
 PARTS = {

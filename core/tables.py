@@ -3,7 +3,6 @@
 import html
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from .display import printable
 
@@ -48,9 +47,6 @@ class Table:
 
         body = ["  ".join(padded(*pair) for pair in enumerate(line)).rstrip() for line in lines]
         return "\n".join([printable(self.title), *body, *map(printable, self.notes)])
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
     def _repr_html_(self) -> str:
         def row(cells: list[str], tag: str) -> str:
@@ -98,9 +94,6 @@ class Shown:
 
     def __str__(self) -> str:
         return str(self.table())
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()

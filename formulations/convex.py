@@ -10,7 +10,9 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from ..core import Floats, Schedule
+from ..closed_form.iid import waits
+from ..core import Schedule
+from .encoding import settle
 from .scaling import Scaled
 
 
@@ -26,19 +28,11 @@ class ConvexModel:
     """In seconds."""
 
     def schedule(self) -> Schedule:
-        """The solution, moved by the solver's tolerance to where it is exactly feasible."""
-        instance, order = self.data.instance, self.data.known.schedule.order
-        fleet = instance.fleet
-        wait = np.concatenate(([0.0], fleet.upload_time[order[:-1]])).cumsum()
-        first_start = max(0.0, float((self.upload_start.value - wait).max()))
+        instance, known = self.data.instance, self.data.known.schedule
+        first_start = float((self.upload_start.value - waits(instance.fleet, known.order)).max())
         if self.data.deadline is not None:
-            first_start = min(first_start, self.data.known.schedule.upload_start[0])
-        batch: Floats = np.clip(self.batch.value, 0, fleet.max_batch[order])
-        if total := getattr(instance.goal, "total_batch", 0):
-            batch = _topped_up(batch, total, fleet.max_batch[order])
-            first_start = max(first_start, float((batch / fleet.rate[order] - wait).max()))
-        schedule = Schedule.back_to_back(fleet, order, first_start)
-        return schedule.with_batch(np.minimum(batch, schedule.batch))
+            first_start = min(first_start, known.upload_start[0])
+        return settle(instance, known.order, first_start, self.batch.value)
 
 
 def fixed_order(
@@ -80,9 +74,3 @@ def fixed_order(
         loss = (data.loss_weight * share**2 / work_unit) @ cp.inv_pos(relative_work)
     problem = cp.Problem(cp.Minimize(loss + data.time_weight * start[-1]), constraints)
     return ConvexModel(data, problem, data.sample_unit * work, data.time_unit * start)
-
-
-def _topped_up(batch: Floats, total: float, cap: Floats) -> Floats:
-    room: Floats = np.minimum(cap - batch, batch)
-    missing = max(0.0, total - float(batch.sum()))
-    return batch + room * min(1.0, missing / room.sum()) if room.any() else batch

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..closed_form.iid import upload_order
-from ..core import Rows, Schedule
+from ..core import Floats, Instance, Rows, Schedule
 from .scaling import Scaled
 
 Values = dict[str, Any]
@@ -64,10 +64,22 @@ def read_schedule(data: Scaled, values: Values) -> Schedule:
     else:
         makespan = min(values["makespan"], data.deadline or np.inf)
         first_start = makespan * data.time_unit - fleet.upload_time[order].sum()
-    schedule = Schedule.back_to_back(fleet, order, max(0.0, float(first_start)))
-    if "work" not in values:
-        return schedule
-    return schedule.with_batch(np.clip(values["work"][order] * data.sample_unit, 0, schedule.batch))
+    batch = values["work"][order] * data.sample_unit if "work" in values else None
+    return settle(data.instance, order, float(first_start), batch)
+
+
+def settle(instance: Instance, order: Rows, first_start: float, batch: Floats | None) -> Schedule:
+    """A solver's solution, moved by its tolerance to where it is exactly feasible.
+    Without `batch`, each device computes until its upload."""
+    fleet, cap = instance.fleet, instance.fleet.max_batch[order]
+    schedule = Schedule.back_to_back(fleet, order, max(0.0, first_start))
+    batch = schedule.batch if batch is None else np.clip(batch, 0, schedule.batch)
+    missing = getattr(instance.goal, "total_batch", 0) - batch.sum()
+    if missing > 0 and (room := np.minimum(cap - batch, batch)).any():
+        batch = batch + room * min(1.0, missing / room.sum())
+        delay = max(0.0, float((batch / fleet.rate[order] - schedule.upload_start).max()))
+        schedule = Schedule.back_to_back(fleet, order, schedule.upload_start[0] + delay)
+    return schedule.with_batch(batch)
 
 
 def _before(size: int, order: Rows) -> Any:

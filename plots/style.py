@@ -41,6 +41,8 @@ class Picture(Figure):
 def require_format(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"a picture's file must end in {', '.join(FORMATS)}, but is {path}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
 
 
 def _save(figure: Figure, target: Any, **settings: Any) -> None:
@@ -82,9 +84,9 @@ def looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def legend_below(axes: Any, columns: int = 1) -> None:
+def legend_below(axes: Any, columns: int = 1, **settings: Any) -> None:
     """With handles given, Matplotlib keeps a name that starts with an underscore too."""
     lines = [line for line in axes.get_lines() if not line.get_label().startswith("_child")]
     if lines:
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
-        axes.legend(handles=lines, frameon=False, fontsize=8, ncols=columns, **place)
+        axes.legend(handles=lines, frameon=False, fontsize=8, ncols=columns, **place, **settings)

@@ -31,7 +31,7 @@ def enumerate_orders(instance: Instance, options: Options) -> Outcome:
 
 
 class Orders:
-    """Many orders of one length. Arrays have a row for each position and a column for each order."""
+    """Many orders of one length, with a row for each position and a column for each order."""
 
     def __init__(self, instance: Instance, orders: Rows) -> None:
         fleet, columns = instance.fleet, np.ascontiguousarray(orders.T)
@@ -46,7 +46,7 @@ class Orders:
         """The best for each order. Negative if the uploads alone miss the deadline."""
         goal = self.instance.goal
         if isinstance(goal, Deadline):
-            return goal.deadline - np.array([math.fsum(row) for row in self.upload.T.tolist()])
+            return np.array([goal.deadline - math.fsum(row) for row in self.upload.T.tolist()])
         if isinstance(goal, TotalBatch):
             high: Floats = goal.total_batch / self.rate.min(axis=0)
         else:

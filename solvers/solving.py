@@ -99,7 +99,7 @@ def _judge(
         schedule = best_schedule(instance, schedule)
     result = make(
         Status.TIME_LIMIT if outcome.stopped else Status.NO_SCHEDULE,
-        reason=outcome.stopped or "the method found no schedule",
+        reason=outcome.stopped or "no schedule was found",
         build_seconds=outcome.build_seconds,
         solve_seconds=options.elapsed - outcome.build_seconds,
         stats=outcome.stats,

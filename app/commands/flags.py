@@ -18,6 +18,8 @@ Force = Annotated[bool, typer.Option("--force", help="Replace a file that exists
 TimeLimit = Annotated[float, typer.Option(help="Seconds for each method; inf for no limit.")]
 MemoryLimit = Annotated[float, typer.Option(help="Megabytes for the search tables of exact.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+Plot = Annotated[Path | None, typer.Option(help="Draw Gantt charts: .png, .pdf or .svg.")]
+Curve = Annotated[Path | None, typer.Option(help="Draw the loss against the round time.")]
 Solver = Annotated[str | None, typer.Option(help="Another solver for pyomo or cvxpy: gurobi, say.")]
 
 _CONSTANTS = ("xi", "smoothness", "strong_convexity", "step_size", "sigma", "rounds")

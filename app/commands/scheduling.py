@@ -7,16 +7,18 @@ import typer
 
 from .flags import (
     AsJson,
+    Curve,
     File,
     GoalFlags,
     MemoryLimit,
+    Plot,
     Seed,
     Solver,
     TimeLimit,
     method_names,
     with_goal_flags,
 )
-from .output import say
+from .output import draw, require_pictures, say
 
 
 @with_goal_flags
@@ -28,6 +30,8 @@ def solve(
     memory_limit: MemoryLimit = 2000,
     seed: Seed = 0,
     solver: Solver = None,
+    plot: Plot = None,
+    curve: Curve = None,
     as_json: AsJson = False,
 ) -> None:
     """Find one schedule, and check it."""
@@ -35,6 +39,7 @@ def solve(
     from ..core.json_files import to_json
     from ..solvers import solving
 
+    require_pictures(plot, curve)
     instance = flags.instance(file)
     if solver and not method.startswith(("pyomo", "cvxpy")):
         raise InputError("--solver needs --method pyomo or --method cvxpy")
@@ -50,6 +55,7 @@ def solve(
     if result.schedule is None:
         say(f"{result.status}: {result.reason}")
         raise typer.Exit(1)
+    draw([result], plot, curve)
 
 
 @with_goal_flags
@@ -61,6 +67,8 @@ def compare(
     memory_limit: MemoryLimit = 2000,
     seed: Seed = 0,
     solver: Solver = None,
+    plot: Plot = None,
+    curve: Curve = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each method's gap to the proven optimum."""
@@ -72,6 +80,7 @@ def compare(
     from ..solvers import comparison
     from ..solvers.table import MAIN_METHODS
 
+    require_pictures(plot, curve)
     instance = flags.instance(file)
     with Console(stderr=True).status("loading") as progress:
         compared = comparison.compare(
@@ -86,6 +95,7 @@ def compare(
     print(to_json(compared.to_list()) if as_json else compared.table())
     if compared.reference.objective is None:
         raise typer.Exit(1)
+    draw(compared.results + compared.added, plot, curve)
 
 
 @with_goal_flags

@@ -1,0 +1,60 @@
+"""The commands `model` and `lessons`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .flags import File, Force, GoalFlags, TimeLimit, with_goal_flags
+from .output import require_new, say
+
+
+@with_goal_flags
+def model(
+    flags: GoalFlags,
+    file: File,
+    method: Annotated[str, typer.Option(help="Any pyomo or cvxpy method.")] = "pyomo",
+    out: Annotated[Path | None, typer.Option(help="A .lp, .mps or .tex file.")] = None,
+    time_limit: TimeLimit = 60,
+    force: Force = False,
+) -> None:
+    """Show a formulation's mathematics, or export it."""
+    from ..core import display
+    from ..solvers import models
+
+    instance = flags.instance(file)
+    if out is None:
+        print(models.describe_model(instance, method))
+        return
+    require_new(out, force)
+    if out.suffix.lower() == ".tex":
+        out.write_text(models.describe_model(instance, method).latex(), encoding="utf-8")
+        say(f"wrote {out}")
+        return
+    result = models.export_model(instance, out, method, time_limit=time_limit)
+    if result.status != "optimal" or result.objective is None:
+        say(f"wrote {out}, but its optimum is only a lower bound: {result.reason}")
+        raise typer.Exit(1)
+    say(f"wrote {out}, whose optimum is {display.objective(result.objective)}")
+    if not 1e-2 < abs(result.objective) < 1e9:
+        say("In these units, another solver may need its objective scaled to find that.")
+
+
+def lessons(
+    folder: Annotated[Path, typer.Argument(help="Where to put the notebooks.")],
+    solutions: Annotated[bool, typer.Option("--solutions", help="Copy these too.")] = False,
+) -> None:
+    """Copy out the five lessons, and check that the solvers work."""
+    from importlib.util import find_spec
+
+    from ..lessons import copying
+
+    for path, written in copying.copy_lessons(folder, solutions=solutions).items():
+        print(f"wrote {path}" if written else f"kept {path}, which exists already")
+    troubles = copying.solver_troubles()
+    for name, trouble in troubles.items():
+        print(f"{name}: {trouble or 'works'}")
+    install = "" if find_spec("jupyterlab") else "pip install jupyterlab, then "
+    say(f'To open them: {install}jupyter lab "{folder}"')
+    if any(troubles.values()):
+        raise typer.Exit(1)

@@ -1,0 +1,79 @@
+"""Gantt charts like the paper's Figs. 1 and 2: a row for each device, in upload order."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Patch
+
+from ..core import Floats, InputError, Result, display
+from .style import Picture, literal, panels
+
+_COMPUTING, _UPLOADING = "#9ecae1", "#D55E00"
+_MOST_NAMES, _MOST_ROWS = 25, 1000
+_MOST_SHARED_RATIO = 4
+
+
+def gantt(results: Result | Iterable[Result]) -> Picture:
+    """A panel for each result that has a schedule. A comparison is such a list of results."""
+    shown = [results] if isinstance(results, Result) else list(results)
+    if not (shown := [result for result in shown if result.schedule is not None]):
+        raise InputError("there is no schedule to draw")
+    columns = len(shown) if len(shown) <= 3 else 2 if len(shown) == 4 else 3
+    rows = math.ceil(len(shown) / columns)
+    most = min(max(result.selected or 0 for result in shown), _MOST_NAMES)
+    size = (4.2 * columns if columns > 1 else 7.5, rows * (1.5 + 0.16 * max(most, 5)) + 0.4)
+    figure, grid = panels(rows, columns, size)
+    ends = [result.round_time or 0 for result in shown]
+    # One time axis shows which round is shorter, unless it would shrink some to nothing.
+    shared = max(ends) <= _MOST_SHARED_RATIO * min(ends)
+    for axes, result, end in zip(grid.flat, shown, ends, strict=False):
+        _draw(axes, result)
+        axes.set_xlim(0, 1.03 * (max(ends) if shared else end))
+    for axes in grid.flat[len(shown) :]:
+        axes.set_visible(False)
+
+    keys = [Patch(color=_COMPUTING, label="computing"), Patch(color=_UPLOADING, label="uploading")]
+    if any(result.outside_claim for result in shown):
+        keys.append(Patch(color="none", label="* outside the paper's claim"))
+    if not shared:
+        keys.append(Patch(color="none", label="the time axes differ"))
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    return figure
+
+
+def _draw(axes: Any, result: Result) -> None:
+    fleet, schedule = result.instance.fleet, result.schedule
+    assert schedule is not None
+    step = math.ceil(len(schedule) / _MOST_ROWS)  # More rows than pixels would show nothing more.
+    place = np.arange(1.0, len(schedule) + 1)[::step]
+    named = len(schedule) <= _MOST_NAMES
+    half = step * (0.35 if named else 0.5)
+    computed = (schedule.batch / fleet.rate[schedule.order])[::step]
+    _bars(axes, place, half, 0 * place, computed, _COMPUTING)
+    _bars(
+        axes, place, half, schedule.upload_start[::step], schedule.ends(fleet)[::step], _UPLOADING
+    )
+    axes.axvline(result.round_time, color="black", linestyle=":", linewidth=1)
+    axes.set(ylim=(len(schedule) + 0.6, 0.4), xlabel="seconds")
+    axes.grid(False, axis="y")
+    if named:
+        names = (fleet.name[row] for row in schedule.order)
+        labels = [literal(name if len(name) <= 20 else name[:17] + "...") for name in names]
+        axes.set_yticks(place, labels, fontsize=8)
+    else:
+        axes.set_ylabel("place in the upload order")
+    name = literal(result.method) + " *" * bool(result.outside_claim)
+    figures = (
+        f"objective {display.number(result.objective, 6)}, {len(schedule):,} of {len(fleet):,}"
+    )
+    axes.set_title(f"{name}\n{figures} devices", fontsize=10)
+
+
+def _bars(axes: Any, place: Floats, half: float, left: Floats, right: Floats, colour: str) -> None:
+    x = np.column_stack([left, right, right, left])
+    y = place[:, None] + np.array([-half, -half, half, half])
+    # The edge keeps a very short upload visible.
+    axes.add_collection(PolyCollection(list(np.dstack([x, y])), color=colour, linewidths=0.5))
