@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .commands import instances, scheduling, sweeps, teaching, verifying
+from .commands import instances, runs, scheduling, sweeps, teaching, verifying
 from .commands.output import say
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ for command in (
     sweeps.bench,
     sweeps.report,
     verifying.verify,
+    runs.plan,
+    runs.train,
     teaching.model,
     teaching.lessons,
     instances.generate,

@@ -25,14 +25,49 @@ _HEAD_LINES = 200
 _log = logging.getLogger("wflopt")
 
 
-def read_fleet(path: str | Path) -> Fleet:
-    """The devices in a CSV file. Columns that are ignored are named in a logged warning."""
+def read_fleet(path: str | Path, round: int | None = None) -> Fleet:
+    """The devices in a CSV file; if it lists several rounds, those of `round`.
+    Columns that are ignored are named in a logged warning."""
+    fleets = read_rounds(path)
+    if isinstance(fleets, Fleet):
+        return fleets
+    if round is None and len(fleets) > 1:
+        raise InputError(
+            f"{path}: the column round lists {len(fleets)} rounds. "
+            "Choose one with the paper's constants and --round, or use wflopt plan"
+        )
+    if round is not None and not 1 <= round <= len(fleets):
+        raise InputError(f"{path}: there are no devices for round {round}")
+    return fleets[(round or 1) - 1]
+
+
+def read_rounds(path: str | Path) -> Fleet | list[Fleet]:
+    """One fleet; or, if the file has the column `round`, the fleet of each round in turn."""
     with reading(path) as file:
         columns, rows = _read_columns(file.read())
-        if "round" in columns and len(np.unique(columns.pop("round"))) > 1:
-            raise InputError("the column round lists several rounds; `wflopt plan` reads those")
+        if (number := columns.pop("round", None)) is None:
+            with _naming_rows(rows):
+                return Fleet(**columns)
         with _naming_rows(rows):
-            return Fleet(**columns)
+            if (bad := (number < 1) | (number != np.floor(number)) | np.isinf(number)).any():
+                cause = f"must be a whole number from 1, but is {number[bad.argmax()]:g}"
+                raise DeviceError(int(bad.argmax()), "round", cause)
+        listed, counts = np.unique(number, return_counts=True)
+        if listed[-1] != len(listed):
+            absent = 1 + np.argmax(listed != np.arange(1, len(listed) + 1))
+            raise InputError(f"round {absent} has no devices. List every round's own, in full")
+        arrays = {
+            column: np.array(values, dtype=object)
+            for column, values in columns.items()
+            if column == "name"
+        }
+        fleets = []
+        for own in np.split(np.argsort(number, kind="stable"), counts.cumsum()[:-1]):
+            with _naming_rows(rows[own]):
+                fleets.append(
+                    Fleet(**{key: values[own] for key, values in (columns | arrays).items()})
+                )
+        return fleets
 
 
 def fleet_to_csv(fleet: Fleet) -> str:

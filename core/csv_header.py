@@ -38,6 +38,7 @@ class Header:
 def find_header(lines: list[str]) -> Header:
     """The first row that names the required columns, under whichever delimiter it uses."""
     closest: list[str] = []
+    closest_row = 0
     for delimiter in _DELIMITERS:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         for row, cells in enumerate(reader, start=1):
@@ -45,11 +46,13 @@ def find_header(lines: list[str]) -> Header:
                 position, ignored = _match_columns(row, cells)
                 return Header(delimiter, row, reader.line_num, len(cells), position, ignored)
             if _required_in(cells) > _required_in(closest):
-                closest = cells
+                closest, closest_row = cells, row
     if closest:
         missing = next(column for column in REQUIRED if column not in map(_column_of, closest))
         found = ", ".join(repr(cell) for cell in closest[:12])
-        raise InputError(f"the column {missing} is missing from the header, which has {found}")
+        raise InputError(
+            f"row {closest_row}: the column {missing} is missing from the header, which has {found}"
+        )
     if not "".join(lines).strip():
         raise InputError("the file is empty: there are no devices")
     raise InputError(

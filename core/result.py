@@ -34,6 +34,8 @@ class Result(Shown):
     objective: float | None = None
     lower_bound: float | None = None
     round_time: float | None = None
+    loss: float | None = None
+    """The weighted loss terms, drift included."""
     controllable: float | None = None
     """The part of the objective that a schedule can change: all of it, except in `noniid`."""
     controllable_bound: float | None = None
@@ -68,7 +70,7 @@ class Result(Shown):
         """Every field but the schedule, as JSON values."""
         keys = (
             *("problem", "method", "status", "objective", "lower_bound", "proven_gap"),
-            *("round_time", "selected", "controllable", "controllable_bound"),
+            *("round_time", "loss", "selected", "controllable", "controllable_bound"),
             *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
         )
         return {key: getattr(self, key) for key in keys}

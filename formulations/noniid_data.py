@@ -51,7 +51,8 @@ def order_data(data: Scaled) -> OrderData:
         cost_if_first = urgency / lead_unit
     else:
         cost_if_first = 2 * np.sqrt(urgency * data.time_weight)
-    may_lead = cost_if_first <= data.cutoff
+    least_loss = data.loss_weight * share**2 / data.max_batch
+    may_lead = cost_if_first + (least_loss.sum() - least_loss) <= data.cutoff
     precedence = _precedence(data, urgency)
     if may_lead.sum() == 1:
         precedence = precedence.with_first(int(may_lead.argmax()))
@@ -80,7 +81,7 @@ def order_data(data: Scaled) -> OrderData:
         forced_wait,
         (least + np.maximum(forced_wait, behind_leader)) / unit * (1 - PAD),
         np.sqrt(urgency / unit),
-        data.loss_weight * share**2 / data.max_batch,
+        least_loss,
         *_crowding_rows(urgency, data.upload_time, lead_unit, (least, most)),
     )
 

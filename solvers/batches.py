@@ -7,6 +7,7 @@ import numpy as np
 
 from ..closed_form import iid, noniid
 from ..core import Deadline, Floats, Instance, InvalidScheduleError, Rows, Schedule, TotalBatch
+from .whole_batches import relaxed, rounded
 
 _ROUNDING = 1e-12
 
@@ -14,6 +15,8 @@ _ROUNDING = 1e-12
 def best_schedule(instance: Instance, order: Rows) -> Schedule:
     """Uploads go back to back, since a gap is better spent computing. That leaves one number
     to choose, the first start. Raises InvalidScheduleError if the order cannot meet the goal."""
+    if instance.integer:
+        return rounded(instance, best_schedule(relaxed(instance), order))
     fleet, goal = instance.fleet, instance.goal
     if isinstance(goal, Deadline):
         # An exact sum gives every order of one set the same first start.
@@ -35,6 +38,7 @@ def best_schedule(instance: Instance, order: Rows) -> Schedule:
 
 def why_no_schedule(instance: Instance) -> str | None:
     """Why no schedule at all can meet the goal, if that is so."""
+    instance = relaxed(instance)
     fleet, goal = instance.fleet, instance.goal
     if isinstance(goal, TotalBatch) and fleet.max_batch.sum() < goal.total_batch * (1 - _ROUNDING):
         return f"the caps sum to {fleet.max_batch.sum():.10g}, short of the total batch"

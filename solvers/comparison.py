@@ -10,7 +10,7 @@ from ..core.result import PROOF_TOLERANCE, relative_gap
 from ..core.tables import Shown, Table
 from .comparison_table import comparison_table
 from .solving import solve
-from .table import MAIN_METHODS, Method, MethodLike, companions, find_method
+from .table import MAIN_METHODS, METHODS, Method, MethodLike, companions, find_method
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class Reference:
 class Comparison(Shown):
     """A sequence of the results that were asked for, in that order."""
 
+    title: str
     results: list[Result]
     added: list[Result]
     """Run as well, and shown in tables: `exact` if nothing else proved the optimum, and the
@@ -107,19 +108,25 @@ def compare(
     **options: Any,
 ) -> Comparison:
     """Run each method with the same `options`, which are those of `solve`."""
+
+    def run(method: Method) -> Result:
+        on_start(method.name)
+        return solve(instance, method, **options)
+
+    return compare_with(run, methods, instance.describe())
+
+
+def compare_with(
+    run: Callable[[Method], Result], methods: Sequence[MethodLike], title: str
+) -> Comparison:
     rows = [find_method(method) for method in ([methods] if isinstance(methods, str) else methods)]
     for row in rows:  # A plug-in that cannot be loaded should not cost the user a long wait.
-        if not row.why_unfit(instance):
+        if row.name not in METHODS:
             row.load()
-
-    def run(row: Method) -> Result:
-        on_start(row.name)
-        return solve(instance, row, **options)
-
     results = [run(row) for row in rows]
     names = [row.name for row in rows]
     extra = companions(names)
     if "exact" not in names and all(result.status != Status.OPTIMAL for result in results):
         extra.append("exact")
-    added = [run(find_method(name)) for name in extra]
-    return Comparison(results, added, Reference.of(results + added))
+    added = [run(METHODS[name]) for name in extra]
+    return Comparison(title, results, added, Reference.of(results + added))

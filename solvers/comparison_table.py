@@ -32,7 +32,7 @@ def comparison_table(comparison: "Comparison") -> Table:
     if comparison.added:
         added = ", ".join(result.method for result in comparison.added)
         notes.append(f"Shown for reference, though not asked for: {added}.")
-    return Table(instance.describe(), header, rows, notes, text_columns=(0, 1))
+    return Table(comparison.title, header, rows, notes, text_columns=(0, 1))
 
 
 def _row(result: Result, gaps: "Gaps") -> list[str]:

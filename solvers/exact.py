@@ -4,6 +4,7 @@ import numpy as np
 
 from ..core import Instance
 from .bounds import order_bound, quick_bound
+from .capped import exact_under_caps
 from .fast import heuristic
 from .iid_envelope import envelope
 from .iid_heuristic import search_selection
@@ -16,6 +17,8 @@ from .set_tree import SetTree
 
 
 def exact(instance: Instance, options: Options) -> Outcome:
+    if instance.fleet.has_caps:
+        return exact_under_caps(instance, options, exact)
     return _BY_PROBLEM[instance.problem](instance, options)
 
 

@@ -55,6 +55,14 @@ class Outcome:
     """The limit that cut the search short."""
     build_seconds: float = 0.0
     stats: dict[str, Any] = field(default_factory=dict)
+    final: bool = False
+    """The answer is judged as it is. Otherwise it is for fractional batches, and making them
+    whole may change who takes part and in what order."""
+
+    @property
+    def order(self) -> Rows:
+        assert self.answer is not None
+        return self.answer.order if isinstance(self.answer, Schedule) else self.answer
 
 
 class LimitReachedError(Exception):

@@ -9,24 +9,24 @@ from .method import Options, Outcome
 
 def closed_form(instance: Instance, options: Options) -> Outcome:
     rule = iid.upload_order if instance.problem == "iid" else ordering.base_order
-    return Outcome(rule(instance.fleet))
+    return Outcome(rule(instance.fleet), final=True)
 
 
 def greedy(instance: Instance, options: Options) -> Outcome:
     assert not isinstance(instance.goal, Deadline)
-    return Outcome(selection.greedy(instance.fleet, instance.goal))
+    return Outcome(selection.greedy(instance.fleet, instance.goal), final=True)
 
 
 def algorithm1(instance: Instance, options: Options, reading: selection.Reading) -> Outcome:
     assert not isinstance(instance.goal, Deadline)
     order = selection.algorithm1(instance.fleet, instance.goal, reading)
-    return Outcome(order if len(order) else None)
+    return Outcome(order if len(order) else None, final=True)
 
 
 def algorithm2(instance: Instance, options: Options, corrected: bool) -> Outcome:
     assert isinstance(instance.goal, Weights)
     rule = ordering.algorithm2_corrected if corrected else ordering.algorithm2
-    return Outcome(rule(instance.fleet, instance.goal))
+    return Outcome(rule(instance.fleet, instance.goal), final=True)
 
 
 def unless_homogeneous(instance: Instance) -> str | None:

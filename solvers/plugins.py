@@ -36,9 +36,9 @@ def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] 
         with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
             answer = function(instance, np.random.default_rng(options.seed), **keywords)
         if answer is None or isinstance(answer, Schedule):
-            return Outcome(answer)
+            return Outcome(answer, final=True)
         order = as_rows(answer)
-        return Outcome(order if len(order) else None)
+        return Outcome(order if len(order) else None, final=True)
 
     return run
 

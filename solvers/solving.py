@@ -17,6 +17,8 @@ from ..core.schedule import as_rows
 from .batches import best_schedule, why_no_schedule
 from .method import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, Options, Outcome, Run
 from .table import Method, MethodLike, find_method
+from .whole_batches import relaxed
+from .whole_orders import best_whole_schedule
 
 _warm: set[tuple[str, str, type, bool]] = set()
 
@@ -94,7 +96,10 @@ def _judge(
     instance: Instance, outcome: Outcome, options: Options, make: Callable[..., Result]
 ) -> Result:
     schedule = outcome.answer
-    if schedule is not None and not isinstance(schedule, Schedule):
+    if schedule is not None and instance.integer and not outcome.final:
+        fractional = best_schedule(relaxed(instance), outcome.order)
+        schedule = best_whole_schedule(instance, fractional, options)
+    elif schedule is not None and not isinstance(schedule, Schedule):
         check_order(instance, schedule)
         schedule = best_schedule(instance, schedule)
     result = make(
@@ -125,7 +130,8 @@ def _judge(
         if bound >= cost.controllable - slack:
             status = Status.OPTIMAL
         else:
-            reason = reason or "its bound is not within 1e-6 of its schedule"
+            whole = "the bound is that of fractional batches" * instance.integer
+            reason = reason or whole or "the bound does not prove it optimal"
     return replace(
         result,
         status=Status.TIME_LIMIT if outcome.stopped else status,
@@ -133,6 +139,7 @@ def _judge(
         schedule=schedule,
         objective=cost.objective,
         round_time=cost.round_time,
+        loss=cost.loss,
         controllable=cost.controllable,
         controllable_bound=bound,
         lower_bound=lower_bound,

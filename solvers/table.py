@@ -12,6 +12,7 @@ from ..core.goals import GOAL_NAMES
 from .method import Run
 from .paper import unless_homogeneous, unless_weights
 from .plugins import load_plugin
+from .whole_batches import relaxed
 
 GOALS = tuple(GOAL_NAMES.values())
 
@@ -47,7 +48,13 @@ class Method:
 
 
 def _ours(module: str, function: str, **fixed: Any) -> Callable[[], Run]:
-    return lambda: partial(getattr(import_module(f".{module}", __package__), function), **fixed)
+    """Built-in methods solve for fractional batches, and `solve` makes them whole."""
+
+    def load() -> Run:
+        run = getattr(import_module(f".{module}", __package__), function)
+        return lambda instance, options: run(relaxed(instance), options, **fixed)
+
+    return load
 
 
 def _models(tool: str, solver: str) -> list[Method]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from ..core import Constants, Goal, Instance
+    from ..core import Constants, Fleet, Goal, Instance
 
 File = Annotated[Path, typer.Argument(help="Devices as CSV, or an instance as JSON.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -91,10 +91,34 @@ class GoalFlags:
 
         from ..core.csv_files import read_fleet
 
-        fleet = read_fleet(file)
+        fleet = read_fleet(file, self.round)
         if goal is None:
             raise InputError(f"give a goal: {_FOUR_GOALS}")
         return Instance(fleet, self.problem or "iid", goal, self.integer)
+
+    def whole_run(self, file: Path) -> "tuple[Fleet | list[Fleet], Constants, str, bool]":
+        """For all rounds: the devices, constants and problem, and whether batches are whole."""
+        from ..core import InputError
+
+        if others := set(self.given(*vars(self))) - {*_CONSTANTS, "problem", "integer"}:
+            raise InputError(
+                f"{_spelt(min(others))} is for one round; all rounds need the paper's constants"
+            )
+        constants = self.constants()
+        if file.suffix.lower() == ".json":
+            from ..core.json_files import read_instance
+
+            stored = read_instance(file)
+            return (
+                stored.fleet,
+                constants,
+                self.problem or stored.problem,
+                self.integer or stored.integer,
+            )
+
+        from ..core.csv_files import read_rounds
+
+        return read_rounds(file), constants, self.problem or "iid", self.integer
 
     def _required(self, *names: str) -> dict[str, Any]:
         from ..core import InputError

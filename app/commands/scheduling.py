@@ -1,5 +1,7 @@
 """The commands `solve`, `compare` and `check`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -63,6 +65,7 @@ def compare(
     flags: GoalFlags,
     file: File,
     methods: Annotated[str | None, typer.Option(help="Names with commas between.")] = None,
+    all_rounds: Annotated[bool, typer.Option("--all-rounds", help="Sum over T rounds.")] = False,
     time_limit: TimeLimit = 60,
     memory_limit: MemoryLimit = 2000,
     seed: Seed = 0,
@@ -75,17 +78,23 @@ def compare(
     from rich.console import Console
     from rich.text import Text
 
+    from ..core import InputError
     from ..core.display import printable
     from ..core.json_files import to_json
-    from ..solvers import comparison
-    from ..solvers.table import MAIN_METHODS
+    from ..solvers import comparison, planning
 
     require_pictures(plot, curve)
-    instance = flags.instance(file)
+    if all_rounds and (plot or curve):
+        raise InputError("--plot and --curve draw one round, so they do not go with --all-rounds")
+    run: Callable[..., comparison.Comparison]
+    if all_rounds:
+        *given, integer = flags.whole_run(file)
+        run = partial(planning.compare_plans, *given, integer=integer)  # type: ignore[arg-type]
+    else:
+        run = partial(comparison.compare, flags.instance(file))
     with Console(stderr=True).status("loading") as progress:
-        compared = comparison.compare(
-            instance,
-            MAIN_METHODS if methods is None else method_names(methods),
+        compared = run(
+            *([] if methods is None else [method_names(methods)]),
             on_start=lambda name: progress.update(Text(f"running {printable(name)}")),
             time_limit=time_limit,
             memory_limit=memory_limit,

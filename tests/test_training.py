@@ -1,0 +1,66 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from wflopt import Schedule, generate, train
+from wflopt.training.federation import Federation
+from wflopt.training.task import REGULARISATION, load_digits
+
+FLEET = generate("lognormal", 9).fleet
+
+
+@pytest.fixture(scope="module")
+def data():
+    return load_digits(np.random.default_rng(0))
+
+
+def test_the_gradient_and_constants_fit_the_loss(data):
+    training, rng = data[0], np.random.default_rng(1)
+    model, direction = rng.normal(0, 0.3, (2, *training.zero_model().shape))
+    slope = (
+        training.loss(model + 1e-5 * direction) - training.loss(model - 1e-5 * direction)
+    ) / 2e-5
+    assert (training.gradient(model) * direction).sum() == pytest.approx(slope, rel=1e-6)
+    curvature = (
+        (training.gradient(model + direction) - training.gradient(model)) * direction
+    ).sum()
+    assert REGULARISATION <= curvature / (direction**2).sum() <= training.smoothness()
+    assert np.abs(training.gradient(training.best_model())).max() < 1e-6
+    few = training.take(np.arange(50))
+    each = np.array([few.gradient(model, weights) for weights in np.eye(50)])
+    assert few.gradient_variance(model) == pytest.approx(each.var(axis=0).sum())
+
+
+def test_updates_are_weighed_as_each_bound_assumes(data):
+    schedule, rng = Schedule([2, 0], [1, 9], [1, 9]), np.random.default_rng(0)
+    pooled = Federation.of(FLEET, data, "iid", 0.9, 5).sample_weights(schedule, rng)
+    assert pooled.sum() == pytest.approx(1)
+    assert pooled * 10 == pytest.approx((pooled * 10).round())
+    by_label = Federation.of(FLEET, data, "label", 0.9, 5)
+    weights, sizes = by_label.sample_weights(schedule, rng), by_label.fleet.weight
+    assert sorted(np.concatenate(by_label.shards)) == list(range(len(data[0])))
+    assert weights[by_label.shards[2]].sum() == pytest.approx(sizes[2] / (sizes[2] + sizes[0]))
+    assert weights.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("split", ["iid", "label"])
+def test_training_learns_and_stays_under_the_bound(split):
+    training = train(FLEET, split, rounds=40, seeds=2, target=0.85)
+    exact = training.curves[0]
+    assert exact.method == "exact"
+    assert (exact.excess_loss <= exact.bound).all()
+    assert (exact.excess_loss[:, -1] < 0.05 * exact.excess_loss[:, 0]).all()
+    assert np.isfinite(exact.seconds_to(0.85)).all()
+    assert exact.excess_loss[0, -1] != exact.excess_loss[1, -1]
+
+
+def test_the_train_command(command):
+    code, out, _ = command("train --split iid --rounds 5 --seeds 2 --target 1 --json --out t")
+    rows = {row["method"]: row for row in json.loads(out)}
+    assert code == 0
+    assert {"exact", "greedy", "algorithm1", "equal_batches", "random_half"} <= set(rows)
+    assert rows["exact"]["seconds_to_target"] == [None, None]
+    assert Path("t/training-iid.png").stat().st_size > 0
+    assert command("train --xi 1")[0] == command("train --split digit")[0] == 2

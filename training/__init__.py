@@ -1,0 +1,1 @@
+"""Real federated SGD under wflopt's schedules, on a simulated clock."""

@@ -1,0 +1,90 @@
+"""Training under each method's plan, over several seeds."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from ..core import Fleet, InputError, Instance, Rows, Schedule, Status
+from ..core.checker import check
+from ..core.errors import unknown_name
+from ..core.goals import require_positive
+from ..solvers.planning import plan
+from ..solvers.solving import solve
+from ..solvers.table import METHODS, MethodLike
+from .federation import PROBLEM_OF, Federation
+from .outcome import Curves, Training
+from .task import load_digits
+
+_PAPERS = ("greedy", "algorithm1", "algorithm1-zero", "algorithm1-reversed")
+_PAPERS_NONIID = ("algorithm2", "algorithm2-corrected")
+
+
+def equal_batches(instance: Instance, rng: Generator) -> Schedule:
+    """Everyone takes the same batch, the best one for the objective, and the quickest go first."""
+    fleet = instance.fleet
+    order = np.argsort(-fleet.rate, kind="stable")
+    wait = fleet.upload_time[order].cumsum() - fleet.upload_time[order]
+
+    def schedule(size: float) -> Schedule:
+        first_start = (size / fleet.rate[order] - wait).max()
+        return Schedule.back_to_back(fleet, order, first_start).with_batch(
+            np.full(len(order), size)
+        )
+
+    low, high = 1, int(min(fleet.max_batch.min(), 1e9))
+    while low < high:  # The objective is convex in the size.
+        size = (low + high) // 2
+        rises = (
+            check(instance, schedule(size + 1)).objective
+            >= check(instance, schedule(size)).objective
+        )
+        low, high = (low, size) if rises else (size + 1, high)
+    return schedule(low)
+
+
+def random_half(instance: Instance, rng: Generator) -> Rows:
+    """Half of the devices at random, in the order of `closed-form` and with their best batches."""
+    fleet = instance.fleet
+    rows = rng.permutation(len(fleet))[: (len(fleet) + 1) // 2]
+    part = replace(instance, fleet=fleet.take(rows).replace(max_batch=np.inf), integer=False)
+    schedule = solve(part, "closed-form").schedule
+    assert schedule is not None
+    return rows[schedule.order]
+
+
+def train(
+    fleet: Fleet,
+    split: str = "iid",
+    *,
+    xi: float = 0.999,
+    rounds: int = 200,
+    seeds: int = 5,
+    seed: int = 0,
+    target: float = 0.93,
+    add: tuple[MethodLike, ...] = (),
+) -> Training:
+    """Plan with whole batches, then train. `seed` fixes the test set and starts the seeds, which
+    vary the batches drawn and any random choice of a method's. `add` are further methods."""
+    if split not in PROBLEM_OF:
+        raise unknown_name("split", split, PROBLEM_OF)
+    require_positive("seeds", seeds)
+    if not 0 < target <= 1:
+        raise InputError(f"target is an accuracy between 0 and 1, but is {target}")
+    federation = Federation.of(fleet, load_digits(np.random.default_rng(seed)), split, xi, rounds)
+    problem = PROBLEM_OF[split]
+    papers = () if fleet.has_caps else _PAPERS if split == "iid" else _PAPERS_NONIID
+    curves = []
+    for method in ("exact", *papers, equal_batches, random_half, *add):
+        own = "noniid-select" if method is random_half and split == "label" else problem
+        fixed = method is equal_batches or method in METHODS
+        plans = [
+            plan(federation.fleet, federation.constants, own, method, integer=True, seed=rounds * s)
+            for s in range(seed, seed + (1 if fixed else seeds))
+        ] * (seeds if fixed else 1)
+        if broken := next((p for p in plans if p.status in (Status.ERROR, Status.INVALID)), None):
+            raise InputError(f"{broken.method} gave no plan: {broken.reason}")
+        rngs = (np.random.default_rng([seed + step, 1]) for step in range(seeds))
+        excess, accuracy = zip(*map(federation.run, plans, rngs), strict=True)
+        curves.append(Curves.of(plans, excess, accuracy, list(map(federation.bound, plans))))
+    return Training(split, federation, target, curves)
