@@ -50,7 +50,10 @@ def _draw_gaps(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> None:
         axes.plot(own.groupby("size")["gap"].mean().dropna(), **style[method])
     axes.set_yscale("symlog", linthresh=_LINEAR_BELOW)
     axes.set(ylabel="mean gap to the optimum")
-    axes.set_ylim(-_LINEAR_BELOW / 5, 2 * max(axes.dataLim.ymax, _LINEAR_BELOW))
+    axes.set_ylim(
+        -_LINEAR_BELOW / 5,
+        2 * np.nanmax([*runs.groupby(["method", "size"])["gap"].mean(), _LINEAR_BELOW]),
+    )
     _as_percent(axes.yaxis)
     _size_axis(axes, runs)
 

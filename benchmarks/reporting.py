@@ -35,7 +35,7 @@ def _sweep_report(folder: Path, manifest: Manifest) -> Report:
         (details if manifest.scaling else main).append(tables.pair_table(problem, own))
         details += [tables.breakdown_table(problem, own, by) for by in ("family", "setting")]
 
-    planned = max(len(runs), sum(method.planned for method in manifest.methods.values()))
+    planned = sum(method.planned for method in manifest.methods.values() if method.reported)
     state = "" if len(runs) == planned else f"UNFINISHED: {len(runs):,} of "
     machines = runs.loc[runs["processor"] != "", ["processor", "packages"]].drop_duplicates()
     facts = [

@@ -17,9 +17,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..core import PROBLEMS, Fleet, Instance, Result, Weights
-from ..core.csv_files import read_fleet
+from ..core import PROBLEMS, Constants, Fleet, Instance, Result, Weights
+from ..core.csv_files import fleet_to_csv, read_fleet
+from ..solvers.planning import plan
 from ..solvers.solving import solve
 from .families import draw_fleet, generate
 from .reporting import report
@@ -142,6 +144,51 @@ def own_fleet(files: argparse.Namespace) -> Lines:
         yield f"exact, {problem}: {result.status}, {result.objective:.9f}, {result.seconds:.2g} s"
 
 
+def capped_and_planned(files: argparse.Namespace) -> Lines:
+    """On the user's fleet: caps equal to the weights, and 1,000 rounds against the last alone."""
+    if not files.fleet:
+        return
+    fleet = read_fleet(files.fleet)
+    for problem in PROBLEMS:
+        result = solve(
+            Instance(fleet.replace(max_batch=fleet.weight), problem, Weights(10_000, 0.5))
+        )
+        yield f"caps, {problem}: proven gap {result.proven_gap:.3%}, {result.seconds:.2g} s"
+
+    constants = Constants(0.999, 2, 0.05, 0.4, 10, 1000)
+    whole = seconds(partial(plan, fleet, constants))
+    last = seconds(partial(solve, Instance(fleet, "iid", constants.weights(1000))))
+    yield f"plan, in Python: {whole:.3f} s, {whole / last:.0f} times the last round's solve"
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in vars(constants).items()]
+    whole, last = (
+        seconds(
+            partial(
+                subprocess.run,
+                [sys.executable, "-m", "wflopt", *words, files.fleet, *flags],
+                capture_output=True,
+                check=True,
+            )
+        )
+        for words in (["plan"], ["solve", "--round=1000"])
+    )
+    yield f"plan, as a command: {whole:.2f} s, {whole / last:.2f} times the last round's solve"
+
+
+def reading(files: argparse.Namespace) -> Lines:
+    for size in (100_000, 1_000_000):
+        fleet = draw_fleet("lognormal", size).replace(name=(f"phone {k}" for k in range(size)))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "fleet.csv"
+            path.write_text(fleet_to_csv(fleet), encoding="utf-8")
+            read = partial(read_fleet, path)
+            ours, plain, peak = (
+                seconds(read),
+                seconds(partial(pd.read_csv, path)),
+                peak_megabytes(read),
+            )
+        yield f"{size:,} rows: {ours:.3f} s, {ours / plain:.1f} times pandas alone, {peak:.0f} MB"
+
+
 def runner(files: argparse.Namespace) -> Lines:
     """The wall time of a sweep of trivial runs on one job, less the runs' own seconds."""
     for count in (1000, 10_000, 30_000):
@@ -162,7 +209,17 @@ def runner(files: argparse.Namespace) -> Lines:
 
 PARTS = {
     part.__name__: part
-    for part in (compilation, models, million, exact, reference, own_fleet, runner)
+    for part in (
+        compilation,
+        models,
+        million,
+        exact,
+        reference,
+        own_fleet,
+        capped_and_planned,
+        reading,
+        runner,
+    )
 }
 
 
@@ -170,7 +227,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
     parser.add_argument("--reference", type=Path, help="cases with known optima")
-    parser.add_argument("--fleet", type=Path, help="a device file, for the part own_fleet")
+    parser.add_argument("--fleet", type=Path, help="a device file, for the parts that need one")
     files = parser.parse_args()
     for name in files.only:
         for line in PARTS[name](files):

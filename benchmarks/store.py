@@ -27,10 +27,16 @@ class StoredMethod(BaseModel):
     reruns: int = 0
     repeats: int = 1
     planned: int = 0
+    entry: dict[str, Any] = Field(default_factory=dict)
+    """How a suite would list it."""
+    reported: bool = True
 
     @property
     def version(self) -> str:
         return f"{self.fingerprint}.{self.reruns}"
+
+    def covers(self, record: "Record") -> bool:
+        return self.reported and record.version == self.version and record.repeat < self.repeats
 
 
 class Manifest(BaseModel):
@@ -97,7 +103,7 @@ def read_records(folder: Path, manifest: Manifest) -> list[Record]:
                     continue
                 record = _parsed(Record, line, f"line {number}: ")
                 method = manifest.methods.get(record.method)
-                if method and record.version == method.version and record.repeat < method.repeats:
+                if method and method.covers(record):
                     records[record.key] = record
     return list(records.values())
 

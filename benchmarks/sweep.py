@@ -1,5 +1,6 @@
 """Running a suite: plan the runs, leave out those that are stored, and store each as it ends."""
 
+import logging
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core import Fleet, InputError, Status
+from ..core.display import printable
 from ..core.errors import unknown_name
 from ..core.goals import require_positive
 from ..solvers.table import companions, find_method
@@ -20,6 +22,7 @@ from .worker import Task
 
 RESULTS = Path("wflopt-results")
 DROPPED = "dropped after a timeout on fewer devices"
+_log = logging.getLogger("wflopt")
 _Run = tuple[Case, Entry, int]
 """An instance, a method, and which of its repeats."""
 
@@ -75,7 +78,10 @@ def bench(
                 reruns=(before.reruns if before else 0) + (entry.label in rerun),
                 repeats=entry.repeats,
                 planned=sum(run[1] is entry for run in runs),
+                entry=entry.model_dump(),
             )
+        for label in manifest.methods.keys() - prints.keys():
+            _keep_if_current(label, manifest.methods[label], cases, plan.memory_limit)
         store.write_manifest(folder, manifest)
         _run_missing(folder, plan, manifest, runs, executor)
     return folder
@@ -121,6 +127,23 @@ def _manifest(folder: Path, suite: Suite, cases: list[Case]) -> Manifest:
         if found:
             raise InputError(f"{folder} holds a sweep {difference}. Choose another --out")
     return new.model_copy(update={"methods": old.methods})
+
+
+def _keep_if_current(label: str, stored: StoredMethod, cases: list[Case], megabytes: float) -> None:
+    """A method from an earlier command stays in the report only while its runs still hold."""
+    try:
+        entry = Entry.model_validate(stored.entry)
+        unchanged = fingerprints([entry], megabytes)[label] == stored.fingerprint
+        problems = find_method(entry.method).problems
+        complete = stored.planned == entry.repeats * sum(case.problem in problems for case in cases)
+    except ValueError:
+        unchanged = complete = False
+    if stored.reported and not (unchanged and complete):
+        _log.warning(
+            "%s has changed or lacks runs, so it is left out until it is run again",
+            printable(label),
+        )
+    stored.reported = unchanged and complete
 
 
 def _run_missing(

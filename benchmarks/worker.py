@@ -16,9 +16,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, BinaryIO
 
-from ..core import InputError, Instance
+from ..core import InputError, Instance, Status
 from ..solvers.method import Options, Run
-from ..solvers.plugins import load_plugin
+from ..solvers.plugins import activate, load_plugin
 from ..solvers.solving import prepare, run_checked
 from ..solvers.table import find_method
 from . import machine
@@ -27,6 +27,7 @@ from .suite import Entry
 
 READY = "ready"
 LOADING_SECONDS = 300.0
+_LATE = 1.1
 _IDLE_SECONDS = 600.0
 
 
@@ -41,7 +42,7 @@ class Task:
     @property
     def kill_after(self) -> float:
         """The time limit and a short grace, in which a method can still hand in its best."""
-        return 1.1 * self.time_limit + 1
+        return _LATE * self.time_limit + 1
 
 
 def forward(stream: BinaryIO, messages: "queue.SimpleQueue[Any]") -> None:
@@ -62,13 +63,17 @@ def _plugin(entry_json: str) -> Run:
 def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
     entry, method = task.entry, find_method(task.entry.method)
     if entry.is_plugin:
+        activate(entry.method)
         key = entry.model_dump_json()
         method = replace(method, name=key, load=lambda: _plugin(key), warm_up=entry.warm_up)
     run = prepare(method, task.instance)
     reply(READY)
     _exit_after(task.kill_after + 5)
     options = Options(task.time_limit, task.memory_limit / 2, task.seed)
-    return run_checked(task.instance, entry.label, run, options).summary()
+    result = run_checked(task.instance, entry.label, run, options)
+    if result.status == Status.FEASIBLE and result.seconds > _LATE * task.time_limit:
+        result = replace(result, status=Status.TIME_LIMIT, reason="answered after the time limit")
+    return result.summary()
 
 
 def _exit_after(seconds: float) -> None:

@@ -18,7 +18,12 @@ def _claim(
 _iid, _noniid = partial(_claim, "iid"), partial(_claim, "noniid")
 _CONVEX: dict[str, Any] = {"trials": 200}
 _ORDERS: dict[str, Any] = {"trials": 600, "most_devices": 300}
-_EQUAL_UPLOADS: dict[str, Any] = {"equal": ("upload_time",), **_ORDERS}
+_EQUAL_UPLOADS: dict[str, Any] = {
+    "equal": ("upload_time",),
+    "condition": "equal upload times",
+    **_ORDERS,
+}
+_SOMEONE = "the algorithm to select someone"
 _each = theorem4.for_each_reading
 
 _CLAIMS = [
@@ -38,13 +43,14 @@ _CLAIMS = [
         "theorem2", "the split of a total batch gives the shortest round", iid.theorem2, **_CONVEX
     ),
     _iid("theorem3", "the best total batch is max(R, sqrt(A c / B))", iid.theorem3, **_CONVEX),
-    _iid("remark3", "small rates give D = R", iid.remark3),
+    _iid("remark3", "small rates give D = R", iid.remark3, condition="rates at which D = R"),
     _iid("equation4", "(4) is the value of every set", iid.equation4),
     _iid(
         "proposition1",
         "greedy is optimal for equal C or equal M",
         iid.proposition1,
         equal=("rate", "upload_time"),
+        condition="equal rates or equal upload times",
     ),
     _iid(
         "lemma1-submodular",
@@ -53,9 +59,25 @@ _CLAIMS = [
         most_devices=8,
     ),
     _iid("lemma1-nonnegative", "h is non-negative", iid.lemma1_nonnegative, most_devices=10),
-    _iid("theorem4", "h(X) >= h(S*)/3, as Remark 5 means it", _each(theorem4.ratio), trials=4000),
-    _iid("theorem4-printed", "f(X) >= f(S*)/3, as printed", _each(theorem4.printed)),
-    _iid("theorem4-cost", "f(X) <= 3 f(S*), which a reader may assume", _each(theorem4.cost)),
+    _iid(
+        "theorem4",
+        "h(X) >= h(S*)/3, as Remark 5 means it",
+        _each(theorem4.ratio),
+        trials=4000,
+        condition=f"{_SOMEONE}, and an optimum that leaves a device out",
+    ),
+    _iid(
+        "theorem4-printed",
+        "f(X) >= f(S*)/3, as printed",
+        _each(theorem4.printed),
+        condition=_SOMEONE,
+    ),
+    _iid(
+        "theorem4-cost",
+        "f(X) <= 3 f(S*), which a reader may assume",
+        _each(theorem4.cost),
+        condition=_SOMEONE,
+    ),
     _iid(
         "theorem4-repaired",
         "3 f(X) <= f(best set with k) + f({k}) + f(N), k scanned first",
@@ -103,6 +125,7 @@ _CLAIMS = [
         "for equal C, algorithm2-corrected is optimal",
         partial(noniid.algorithm2_is_optimal, corrected=True),
         equal=("rate",),
+        condition="equal rates",
         **_ORDERS,
     ),
     _noniid(

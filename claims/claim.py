@@ -35,6 +35,8 @@ class Claim:
     most_devices: int = 2000
     """A larger fleet of a user's is tested on samples of this size."""
     trials: int = 2000
+    condition: str = "more devices"
+    """What an instance lacks if a test gives None."""
 
 
 def above(value: Number, limit: Number, text: str) -> Finding:

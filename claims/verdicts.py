@@ -80,7 +80,7 @@ class Verdict:
                     lines += [f"    worst found: {own.worst.finding.text}"]
                 lines += [f"    {self._command(own.file)}"] if own.file else []
             else:
-                lines += [label + _in_words(own.trials)]
+                lines += [label + _in_words(own.trials, self.claim.condition)]
                 lines += [f"    {own.worst.finding.text}"] if own.worst else []
         return "\n".join(lines + [f"  {note}" for note in (self.control, *self.notes) if note])
 
@@ -100,9 +100,9 @@ class Verdict:
         }
 
 
-def _in_words(trials: int) -> str:
+def _in_words(trials: int, condition: str) -> str:
     if not trials:
-        return "the claim says nothing here: a condition of it is not met"
+        return f"the claim says nothing here: it needs {condition}"
     return f"no counterexample in {trials:,} trial" + "s" * (trials > 1)
 
 

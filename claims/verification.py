@@ -49,7 +49,7 @@ def _on_own_fleet(
     instance, fleet = replace(instance, problem=claim.problem), instance.fleet
     instances, notes = [instance], []
     if claim.equal and all(np.ptp(fleet.columns()[column]) for column in claim.equal):
-        instances, notes = [], [f"It assumes the same {' or '.join(claim.equal)} for all devices."]
+        instances = []
     elif len(fleet) > claim.most_devices:
         draws = (rng.choice(len(fleet), claim.most_devices, replace=False) for _ in range(samples))
         instances = [replace(instance, fleet=fleet.take(np.sort(rows))) for rows in draws]

@@ -22,6 +22,7 @@ from .text_files import reading
 
 _HEAD_LINES = 200
 """The header must be among these."""
+_SUMMARY_NAMES = ("total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean")
 _log = logging.getLogger("wflopt")
 
 
@@ -159,7 +160,7 @@ def _read_table(body: bytes, header: Header, width: int, mark: str | None) -> pd
     if beyond.any():
         raise _too_many_cells(header.row + 1 + int(beyond.idxmax()), header)
     suspects = table[table[header.position["rate"]].isna() | (mark is None)]
-    blank = suspects.fillna("").astype(str).map(str.strip).eq("").all(axis="columns")
+    blank = suspects.map(lambda cell: pd.isna(cell) or not str(cell).strip()).all(axis="columns")
     return table.drop(suspects.index[blank]) if blank.any() else table
 
 
@@ -205,7 +206,11 @@ def _names(cells: pd.Series) -> dict[str, Any]:
         return {}
     if empty.any():
         raise DeviceError(int(empty.argmax()), "name", "the cell is empty")
-    return {"name": list(map(str.strip, cells.to_numpy()))}
+    names = list(map(str.strip, cells.to_numpy()))
+    if len(names) > 1 and names[-1].lower().rstrip(":") in _SUMMARY_NAMES:
+        cause = f"{names[-1]!r} looks like a summary and not a device. Delete the row, or rename it"
+        raise DeviceError(len(names) - 1, "name", cause)
+    return {"name": names}
 
 
 def _report_ignored(header: Header, table: pd.DataFrame) -> None:

@@ -1,5 +1,6 @@
 """Which builder each formulation's name stands for."""
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -16,7 +17,15 @@ def model_kind(instance: Instance, variant: str) -> str:
     return variant.replace("-", "_")
 
 
-def build(instance: Instance, known: Known, tool: str, variant: str, *, dominance: bool) -> Any:
+def build(
+    instance: Instance,
+    known: Known,
+    tool: str,
+    variant: str,
+    *,
+    dominance: bool,
+    longest_round: float | None = None,
+) -> Any:
     """A PyomoModel or a CvxpyModel.
 
     Without `dominance`, the known schedule gives the scale alone: no rule or bound assumes that
@@ -27,4 +36,5 @@ def build(instance: Instance, known: Known, tool: str, variant: str, *, dominanc
         import_module(f".{tool}_{family}", __package__), model_kind(instance, variant)
     )
     ordering_rules = dominance and variant != "free-order"
-    return builder(scale(instance, known, dominance=ordering_rules, cutoff=dominance))
+    data = scale(instance, known, dominance=ordering_rules, cutoff=dominance)
+    return builder(replace(data, longest_round=longest_round))

@@ -136,7 +136,7 @@ class SelectionData:
 def selection_data(data: Scaled) -> SelectionData:
     weight = data.instance.fleet.weight
     longest_lead = data.horizon
-    if data.deadline is None:
+    if data.deadline is None and data.longest_round is None:
         slowest = math.sqrt(data.loss_weight / (data.time_weight * data.rate.min()))
         longest_lead = min(longest_lead, slowest * (1 + PAD))
     return SelectionData(

@@ -63,8 +63,9 @@ class PyomoModel:
         for name, array in values.items():
             variable = self.model.component(name)
             for index, entry in () if variable is None else variable.items():
-                value = array if index is None else array[index]
-                entry.set_value(float(value), skip_validation=True)
+                if not entry.fixed:  # A fixed variable's value is a user's constraint.
+                    value = array if index is None else array[index]
+                    entry.set_value(float(value), skip_validation=True)
 
 
 def new_model(name: str, data: Scaled) -> Any:

@@ -49,6 +49,8 @@ class Scaled:
     """No optimum costs more. Infinite for a model that may be edited."""
     dominance: bool
     """Whether to add the rules that hold only while nothing else constrains the schedule."""
+    longest_round: float | None = None
+    """In seconds, if a user has set the horizon."""
 
     @property
     def size(self) -> int:
@@ -65,6 +67,8 @@ class Scaled:
         """H: no optimal round is longer."""
         if self.deadline is not None:
             return self.deadline
+        if self.longest_round is not None:
+            return self.longest_round / self.time_unit
         slowest = float(self.rate.min())
         if self.total_batch is not None:
             computing = self.total_batch / slowest

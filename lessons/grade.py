@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, permutations
 from numbers import Real
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..claims.verification import verify
 from ..closed_form.iid import upload_order
-from ..core import Instance, InvalidScheduleError, Result, Status, display
+from ..core import Deadline, Instance, InvalidScheduleError, Result, Status, display
 from ..solvers.solving import evaluate, solve
 
 TOLERANCE = 1e-4
@@ -50,9 +50,30 @@ def order(instance: Instance, answer: Any, rule: Rule | None = None) -> Grade:
         return Grade(False, "No schedule in that order can meet the goal.")
     if rule and not rule({int(device) for device in answer}):
         return Grade(False, "Those devices break the exercise's rule.")
+    counted = isinstance(instance.goal, Deadline) and instance.problem == "iid"
+    gives = (
+        f"That gives {instance.loss_weight / cost:.6g} samples"
+        if counted
+        else f"That gives {cost:.6g}"
+    )
     if (gap := cost / _optimum(instance, rule) - 1) > TOLERANCE:
-        return Grade(False, f"That gives {cost:.6g}, {display.percent(gap)} above the optimum.")
-    return Grade(True, f"That gives {cost:.6g}, which is the proven optimum.")
+        return Grade(False, f"{gives}, {display.percent(gap)} worse than the optimum.")
+    return Grade(True, f"{gives}, which is the proven optimum.")
+
+
+def dominance(instance: Instance, dominates: Callable[[int, int], bool] | None) -> Grade:
+    """Is each pair that the rule names safe, and does it name all that are?"""
+    if dominates is None:
+        return _UNANSWERED
+    fleet, missed = instance.fleet, 0
+    for i, j in permutations(range(len(fleet)), 2):
+        safe = fleet.rate[i] >= fleet.rate[j] and fleet.upload_time[i] <= fleet.upload_time[j]
+        if dominates(i, j) and not safe:
+            return Grade(False, f"Could phone {i} really take phone {j}'s place in any schedule?")
+        missed += bool(safe and not dominates(i, j))
+    if missed:
+        return Grade(False, f"That is safe, but it misses {missed} pairs that are safe too.")
+    return Grade(True, "In each such pair, the first can take the second's place.")
 
 
 def optimum(instance: Instance, answer: Any, rule: Rule | None = None) -> Grade:
@@ -67,10 +88,12 @@ def first_start(instance: Instance, answer: Any) -> Grade:
     return _number(answer, schedule.upload_start[0], "the optimal first start")
 
 
-def counterexample(claim: str, answer: Instance | None, reading: str = "") -> Grade:
-    """Does the claim fail on this instance?"""
+def counterexample(claim: str, answer: Instance | None, reading: str, devices: int) -> Grade:
+    """Does the claim fail on this instance, of so many devices?"""
     if answer is None:
         return _UNANSWERED
+    if not isinstance(answer, Instance) or len(answer.fleet) != devices:
+        return Grade(False, f"The answer is an Instance with {devices} phones.")
     found = verify(claim, instance=answer).readings[reading]
     if found.counterexample:
         return Grade(True, f"{found.counterexample.finding.text}.")

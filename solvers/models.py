@@ -2,42 +2,60 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.opt import ProblemFormat
 
-from ..core import InputError, Instance, Result, TotalBatch
+from ..core import InputError, Instance, Result, Status, TotalBatch
 from ..core.checker import fixed_cost
 from ..core.errors import unknown_name
+from ..core.goals import require_positive
 from ..formulations import catalogue
 from ..formulations.mathematics import Mathematics, mathematics
 from ..formulations.pyomo_model import PyomoModel
+from ..formulations.scaling import KNOWN_COST, Scaled
 from .batches import why_no_schedule
 from .method import DEFAULT_TIME_LIMIT, Options, Outcome
-from .proof import known_schedule, prove
+from .proof import SOLVER_GAP, known_schedule, prove
 from .pyomo_driver import PyomoDriver
 from .solving import check_limits, run_checked
 from .table import METHODS
 
 _CONVEX = "cvxpy-convex"
 _MODELS = [name for name in METHODS if name.startswith(("pyomo", "cvxpy")) and name != _CONVEX]
-_COMMENT_MARKS = {".lp": "\\", ".mps": "*"}
+_FORMATS = {".lp": (ProblemFormat.cpxlp, "\\"), ".mps": (ProblemFormat.mps, "*")}
+_SMALL_COST_UNIT = 1e-3
+_LARGEST_EXPORTED = 1e15
+"""Solvers take costs not far above this for infinite."""
 
 
-def build_model(instance: Instance, method: str = "pyomo", *, dominance: bool = False) -> Any:
+def build_model(
+    instance: Instance,
+    method: str = "pyomo",
+    *,
+    dominance: bool = False,
+    longest_round: float | None = None,
+) -> Any:
     """A PyomoModel or CvxpyModel, to add constraints to and pass to `solve_model`.
 
     `dominance` adds the rules and bounds that make the unedited model quick. They assume that a
     better device can always replace a worse one, so after an edit they may cut off the optimum.
+    `longest_round` replaces the big-M on the round time, for an edit that forces a long round.
     """
     if method not in _MODELS:
         raise unknown_name("formulation", method, _MODELS)
     _require_fit(instance, method)
+    if longest_round is not None:
+        require_positive("longest_round", longest_round)
     tool, _, variant = method.partition("-")
     known = known_schedule(instance, Options())
-    return catalogue.build(instance, known, tool, variant or "best", dominance=dominance)
+    return catalogue.build(
+        instance, known, tool, variant or "best", dominance=dominance, longest_round=longest_round
+    )
 
 
 def solve_model(
@@ -46,6 +64,8 @@ def solve_model(
     """Solve a model as it now stands. `optimal` means optimal under the added constraints.
     The checker tests the schedule against the instance; those constraints are the solver's."""
     check_limits(time_limit)
+    if not isinstance(getattr(built, "data", None), Scaled):
+        raise InputError("solve_model takes what build_model returned, not a part of it")
     driver: Any = PyomoDriver
     if not isinstance(built, PyomoModel):
         from .cvxpy_driver import CvxpyDriver as driver
@@ -54,7 +74,21 @@ def solve_model(
         return prove(driver(built, options), options, edited=True)
 
     options = Options(time_limit, solver=solver)
-    return run_checked(built.data.instance, "edited model", run, options)
+    data = built.data
+    result = run_checked(data.instance, "edited model", run, options)
+    if result.status == Status.ERROR:
+        return replace(
+            result, reason=f"{result.reason}. Only constraints may be edited, not the cost"
+        )
+    if (
+        result.status == Status.NO_SCHEDULE
+        and data.deadline is None
+        and data.instance.problem != "noniid"
+    ):
+        seconds = data.horizon * data.time_unit
+        reason = f"none meets the constraints within {seconds:.6g} s; `longest_round` raises that"
+        return replace(result, reason=reason)
+    return result
 
 
 def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:
@@ -88,7 +122,7 @@ def export_model(
     """Solve a Pyomo model, and write it with its tangents as LP or MPS. If the result is optimal,
     the file's optimum is the instance's; otherwise it is a lower bound on it."""
     path = Path(path)
-    if (mark := _COMMENT_MARKS.get(path.suffix.lower())) is None:
+    if path.suffix.lower() not in _FORMATS:
         raise InputError(f"a model's file must end in .lp, .mps or .tex, but is {path}")
     if not method.startswith("pyomo"):
         raise InputError("LP and MPS files hold no cones, so only the pyomo models can be exported")
@@ -100,11 +134,18 @@ def export_model(
         return prove(PyomoDriver(built, options), options)
 
     result = run_checked(instance, method, run, Options(time_limit))
+    if abs(result.objective or 0) > _LARGEST_EXPORTED:
+        raise InputError(
+            "the objective is above 1e15, which solvers cannot take. Scale the weights"
+        )
     model.del_component("excluded")  # Those rows cut off schedules that are feasible.
+    if data.cost_unit < _SMALL_COST_UNIT and result.controllable is not None:
+        # In such units, a solver's absolute tolerances would let any schedule pass as optimal.
+        attained = result.controllable / data.cost_unit + SOLVER_GAP * KNOWN_COST
+        model.no_worse_than_found = pyo.Constraint(expr=model.cost.expr <= attained)
     model.cost.expr = data.cost_unit * model.cost.expr + fixed_cost(instance)
-    model.write(
-        str(path), format=path.suffix[1:].lower(), io_options={"symbolic_solver_labels": True}
-    )
+    file_format, mark = _FORMATS[path.suffix.lower()]
+    model.write(str(path), format=file_format, io_options={"symbolic_solver_labels": True})
     comments = [
         f"wflopt {method}: {instance.describe()}",
         "The objective is in the instance's own units. Indices are zero-based rows of the fleet.",

@@ -20,9 +20,8 @@ from .method import Options, Outcome, Run
 
 def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] = {}) -> Run:
     """Adapt a function, `path/to/file.py:function` or `module:function` to a method."""
-    folder = None if callable(target) else folder_of(target)
-    _imports.switch_to(folder)
-    function = target if callable(target) else find_function(target)
+    activate(target)
+    function = target if callable(target) else _find_function(target)
     try:
         signature = inspect.signature(function)
         timed = "time_limit" in signature.parameters
@@ -31,7 +30,6 @@ def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] 
         raise InputError(f"{target} cannot be called as mine(instance, rng): {error}") from None
 
     def run(instance: Instance, options: Options) -> Outcome:
-        _imports.switch_to(folder)
         keywords = {**parameters, **({"time_limit": options.time_limit} if timed else {})}
         with contextlib.redirect_stdout(sys.stderr):  # Standard output is for results.
             answer = function(instance, np.random.default_rng(options.seed), **keywords)
@@ -43,13 +41,14 @@ def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] 
     return run
 
 
-def folder_of(target: str) -> Path:
-    """Where a method's own imports are looked for."""
-    source = target.rpartition(":")[0]
-    return Path(source).resolve().parent if source.endswith(".py") else Path.cwd()
+def activate(target: str | Callable[..., Any]) -> None:
+    """Let a method find its own imports. This holds until another is loaded or activated."""
+    if isinstance(target, str):
+        source = target.rpartition(":")[0]
+        _imports.switch_to(Path(source).resolve().parent if source.endswith(".py") else Path.cwd())
 
 
-def find_function(target: str) -> Callable[..., Any]:
+def _find_function(target: str) -> Callable[..., Any]:
     source, _, name = target.rpartition(":")
     try:
         with contextlib.redirect_stdout(sys.stderr):
@@ -93,8 +92,8 @@ class _LocalImports:
         self.on_path = False
         self.put_away: dict[Path, dict[str, ModuleType]] = {}
 
-    def switch_to(self, folder: Path | None) -> None:
-        if folder is None or folder == self.folder:
+    def switch_to(self, folder: Path) -> None:
+        if folder == self.folder:
             return
         if self.folder is not None and self.on_path:
             names = [name for name in sys.modules if self._is_local(name, self.folder)]

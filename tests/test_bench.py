@@ -287,3 +287,17 @@ def test_names_stay_text_in_every_file():
         subprocess.run(
             ["pdflatex", "-halt-on-error", "tables.tex"], cwd="out", check=True, capture_output=True
         )
+
+
+def test_a_method_that_is_no_longer_named_is_reported_only_while_it_is_unchanged():
+    wflopt.bench(suite('["exact"]'), out="out", add=["mine.py:shuffled", "mine.py:threads"], jobs=1)
+    Path("mine.py").write_text(PLUGINS.replace("keep=3", "keep=2"))
+    wflopt.bench("s.toml", out="out")
+    assert set(wflopt.report("out").runs["method"]) == {"exact", "mine.py:threads"}
+    assert len(lines()) == 6
+
+
+def test_a_late_answer_is_kept_but_counts_as_a_timeout():
+    wflopt.bench(suite('["mine.py:slow"]', count=1, more="time_limit = 0.1"), out="out")
+    (late,) = (run for run in lines() if run["method"] != "exact")
+    assert (late["status"], late["selected"]) == ("time_limit", 6)

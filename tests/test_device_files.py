@@ -85,6 +85,7 @@ def test_other_ways_to_write_a_fleet(read, text, rate, weight):
         ("rate,upload_time\n50%,1\n", "row 2, column rate: '50%'"),
         ("rate,upload_time,weight\n1,1,5\n\n1,1,\n", "row 4, column weight: the cell is empty"),
         ("rate,Rate,upload_time\n1,1,1\n", "both read as the column rate"),
+        ("name,rate,upload_time\na,1,1\nTotal,1,1\n", "row 3, column name: 'Total' looks like"),
         ("rate,upload_time\n,\n", "no devices"),
         ("", "empty"),
         ("rate,upload_time,round\n1,1,1\n1,1,2\n", "lists 2 rounds"),

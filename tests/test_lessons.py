@@ -15,10 +15,10 @@ WRONG = {
     "2": ["first_start = printed", "least_loss = problem.value", "best_order = [0, 1, 2, 3]"],
     "3": ["cost_with_three = cost", "result = wflopt.solve(instance)"],
     "4": [
-        "dominates = lambda i, j: i > j",
+        "dominates = lambda i, j: rate[i] / upload_time[i] > rate[j] / upload_time[j]",
         "rescaled_choice = solve(textbook(*in_years))[1]",
     ],
-    "5": ["two_phones = wflopt.generate('lognormal', 12, load=1)", "least_cost = 1"],
+    "5": ["two_phones = wflopt.generate('lognormal', 2, load=1e6)", "least_cost = 1"],
 }
 
 

@@ -143,3 +143,41 @@ def test_the_gantt_chart_and_the_curve_show_the_schedule(phones):
     assert (curve.get_ydata() + 0.5 * curve.get_xdata()).min() == pytest.approx(result.objective)
     assert point.get_xydata()[0] @ [0.5, 1] == pytest.approx(result.objective)
     assert "<table>" in result._repr_html_()
+
+
+@pytest.mark.parametrize("method", ["pyomo", "pyomo-textbook", "pyomo-free-order"])
+def test_a_fixed_variable_stays_fixed(method):
+    instance = wflopt.Instance(wflopt.Fleet(10, [1, 1, 5]), "iid", wflopt.Weights(10, 1))
+    built = wflopt.build_model(instance, method)
+    built.model.selected[0].fix(0)
+    built.model.selected[2].fix(1)
+    assert wflopt.solve_model(built).schedule.order.tolist() == [2, 1]
+
+
+@pytest.mark.parametrize("method", ["pyomo-free-order", "cvxpy-free-order"])
+def test_an_edit_that_needs_a_longer_round_is_told_how_to_get_one(method):
+    instance, results = wflopt.Instance(wflopt.Fleet(10, [1, 1]), "iid", wflopt.Weights(10, 1)), []
+    for longest in (None, 10):
+        built = wflopt.build_model(instance, method, longest_round=longest)
+        add(built, built.model.batch[0] + built.model.batch[1] >= 45)
+        results.append(wflopt.solve_model(built))
+    assert "longest_round" in results[0].reason
+    assert results[1].round_time == pytest.approx(3.75)
+    with pytest.raises(wflopt.InputError, match="not a part"):
+        wflopt.solve_model(built.model)
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize(
+    "goal", [wflopt.Deadline(60), wflopt.Weights(3e-6, 5e-9), wflopt.Weights(3e12, 5e9)]
+)
+def test_an_export_in_odd_units_gives_the_optimum_on_default_settings(
+    problem, goal, tmp_path, capfd
+):
+    instance = replace(wflopt.generate(size=7, seed=1), problem=problem, goal=goal)
+    wflopt.export_model(instance, tmp_path / "m.lp")
+    assert capfd.readouterr().out == ""
+    highs = highspy.Highs()
+    highs.readModel(str(tmp_path / "m.lp"))
+    highs.run()
+    assert highs.getObjectiveValue() == pytest.approx(wflopt.solve(instance).objective, 1e-4, abs=0)

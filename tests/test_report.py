@@ -11,7 +11,7 @@ from wflopt import report
 from wflopt.benchmarks import reporting, statistics
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def no_figures(monkeypatch):
     monkeypatch.setattr(reporting, "figures", lambda runs: {})
 
@@ -42,6 +42,7 @@ def stored(folder, runs):
     return folder
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_failures_and_timeouts_stay_in_the_counts(tmp_path):
     exact = [("optimal", 10, 10, 0.001 * 100**k) for k in range(5)] + [("time_limit", 10, 8, 9)]
     mine = [("feasible", value, None, 0.999) for value in (10, 11, 15)]
@@ -71,3 +72,11 @@ def test_the_bootstrap_interval_has_the_width_that_theory_gives():
         mean, median = statistics.bootstrap(runs)
         assert mean == pytest.approx(gaps.mean() + np.array([-1.96, 1.96]) * 0.01, abs=0.003)
         assert median[0] < np.median(gaps) < median[1]
+
+
+@pytest.mark.parametrize(
+    "run", [("error", None, None, 0), ("feasible", 3, None, 1), ("skipped", None, None, 0)]
+)
+def test_a_sweep_without_any_gap_yet_has_a_report(run, tmp_path):
+    report(stored(tmp_path, {"exact": [run, run]}))
+    assert "<table>" in (tmp_path / "report.html").read_text(encoding="utf-8")

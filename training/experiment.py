@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 
 from ..core import Fleet, InputError, Instance, Rows, Schedule, Status
 from ..core.checker import check
@@ -71,20 +72,30 @@ def train(
     require_positive("seeds", seeds)
     if not 0 < target <= 1:
         raise InputError(f"target is an accuracy between 0 and 1, but is {target}")
-    federation = Federation.of(fleet, load_digits(np.random.default_rng(seed)), split, xi, rounds)
-    problem = PROBLEM_OF[split]
+    data = load_digits(np.random.default_rng(seed))
+    with threadpool_limits(1):  # On matrices this small, threads only wait for each other.
+        federation = Federation.of(fleet, data, split, xi, rounds)
+        return Training(
+            split, federation, target, _curves(federation, split, range(seed, seed + seeds), add)
+        )
+
+
+def _curves(
+    federation: Federation, split: str, seeds: range, add: tuple[MethodLike, ...]
+) -> list[Curves]:
+    fleet, constants, problem = federation.fleet, federation.constants, PROBLEM_OF[split]
     papers = () if fleet.has_caps else _PAPERS if split == "iid" else _PAPERS_NONIID
     curves = []
     for method in ("exact", *papers, equal_batches, random_half, *add):
         own = "noniid-select" if method is random_half and split == "label" else problem
         fixed = method is equal_batches or method in METHODS
         plans = [
-            plan(federation.fleet, federation.constants, own, method, integer=True, seed=rounds * s)
-            for s in range(seed, seed + (1 if fixed else seeds))
-        ] * (seeds if fixed else 1)
+            plan(fleet, constants, own, method, integer=True, seed=constants.rounds * seed)
+            for seed in (seeds[:1] if fixed else seeds)
+        ] * (len(seeds) if fixed else 1)
         if broken := next((p for p in plans if p.status in (Status.ERROR, Status.INVALID)), None):
             raise InputError(f"{broken.method} gave no plan: {broken.reason}")
-        rngs = (np.random.default_rng([seed + step, 1]) for step in range(seeds))
+        rngs = (np.random.default_rng([seed, 1]) for seed in seeds)
         excess, accuracy = zip(*map(federation.run, plans, rngs), strict=True)
         curves.append(Curves.of(plans, excess, accuracy, list(map(federation.bound, plans))))
-    return Training(split, federation, target, curves)
+    return curves

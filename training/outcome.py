@@ -131,7 +131,7 @@ class Training(Shown):
                     linewidth=0,
                 )
         row[0].set(title="the paper's bound", ylabel="F(w) - F(w*)", yscale="log", xscale="log")
-        row[1].set(title="measured loss")
+        row[1].set(title="measured loss", yscale="log")
         row[1].sharey(row[0])
         row[0].autoscale()
         row[2].set(title="test accuracy in %", ylim=(70, 100))

@@ -36,8 +36,6 @@ def model(
         say(f"wrote {out}, but its optimum is only a lower bound: {result.reason}")
         raise typer.Exit(1)
     say(f"wrote {out}, whose optimum is {display.objective(result.objective)}")
-    if not 1e-2 < abs(result.objective) < 1e9:
-        say("In these units, another solver may need its objective scaled to find that.")
 
 
 def lessons(
