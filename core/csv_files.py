@@ -5,10 +5,11 @@ import io
 import itertools
 import logging
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from .csv_header import REQUIRED, Header, find_header
 from .csv_numbers import decimal_mark, parse_column
 from .errors import DeviceError, InputError
 from .fleet import MAX_DEVICES, Fleet
-from .text_files import reading
+from .text_files import SAVE_AS_UTF8, reading
 
 _HEAD_LINES = 200
 """The header must be among these."""
@@ -45,7 +46,7 @@ def read_fleet(path: str | Path, round: int | None = None) -> Fleet:
 def read_rounds(path: str | Path) -> Fleet | list[Fleet]:
     """One fleet; or, if the file has the column `round`, the fleet of each round in turn."""
     with reading(path) as file:
-        columns, rows = _read_columns(file.read())
+        columns, rows = _read_columns(file)
         if (number := columns.pop("round", None)) is None:
             with _naming_rows(rows):
                 return Fleet(**columns)
@@ -86,20 +87,21 @@ def _naming_rows(rows: Rows) -> Iterator[None]:
         raise InputError(f"{place}: {error.cause}") from None
 
 
-def _read_columns(text: str) -> tuple[dict[str, Any], Rows]:
+def _read_columns(file: TextIO) -> tuple[dict[str, Any], Rows]:
     """The known columns, and the file's row number of each device."""
-    if text.count("\n") > MAX_DEVICES + _HEAD_LINES:
+    body = file.buffer.read()  # pandas decodes it; a copy as text would take as long as parsing.
+    if body.count(b"\n") > MAX_DEVICES + _HEAD_LINES:
         raise InputError(f"it has more than {MAX_DEVICES:,} rows, which is the limit")
-    if "\0" in text:  # pandas would cut the cell short there
-        raise InputError("it holds NUL characters, so it is not UTF-8 text. Save it as CSV UTF-8")
-    head = list(itertools.islice(io.StringIO(text[:1_000_000]), _HEAD_LINES))
+    if b"\0" in body:  # pandas would cut the cell short there
+        raise InputError(f"it holds NUL characters, so it is not UTF-8 text. {SAVE_AS_UTF8}")
+    head = list(itertools.islice(io.TextIOWrapper(io.BytesIO(body), file.encoding), _HEAD_LINES))
     try:
         header = find_header(head)
         dialect: dict[str, Any] = {"delimiter": header.delimiter, "skipinitialspace": True}
         first_rows = list(csv.reader(head[header.lines :], **dialect))
     except csv.Error as error:
         raise InputError(f"cannot read its first rows: {error}") from None
-    if not (body := text[sum(map(len, head[: header.lines])) :].encode()).strip():
+    if not first_rows and len(head) < _HEAD_LINES:
         raise InputError("there are no devices below the header")
 
     numbers = {column: index for column, index in header.position.items() if column != "name"}
@@ -134,23 +136,30 @@ class _NotPlainNumbersError(Exception):
 
 def _read_table(body: bytes, header: Header, width: int, mark: str | None) -> pd.DataFrame:
     """The rows that are not empty. With a decimal mark, the number columns are parsed too."""
-    types: dict[int, type] = dict.fromkeys(range(width), object)
-    if mark:
-        types |= {index: float for column, index in header.position.items() if column != "name"}
+    types = {
+        index: float if mark and column != "name" else object
+        for column, index in header.position.items()
+    }
+    rest = io.BytesIO(body)
+    # pandas' own skiprows loses an empty first cell after a bare carriage return.
+    rest.seek(next(itertools.islice(re.finditer(rb"\r\n?|\n", body), header.lines - 1, None)).end())
     try:
-        table = pd.read_csv(
-            io.BytesIO(body),
-            sep=header.delimiter,
-            names=range(width),
-            dtype=types,
-            decimal=mark or ".",
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,  # a phone may be called NA
-            na_values=[""],
-        )
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            table = pd.read_csv(
+                rest,
+                sep=header.delimiter,
+                names=range(width),
+                dtype=types,
+                decimal=mark or ".",
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                keep_default_na=False,  # a phone may be called NA
+                na_values=[""],
+            )
     except pd.errors.ParserError as error:
         raise _explain(str(error), header) from None
+    except UnicodeDecodeError:
+        raise
     except ValueError:
         raise _NotPlainNumbersError from None
     if mark and _may_be_words(body, table, header):
@@ -159,7 +168,8 @@ def _read_table(body: bytes, header: Header, width: int, mark: str | None) -> pd
     beyond = table.iloc[:, header.width :].notna().any(axis="columns")
     if beyond.any():
         raise _too_many_cells(header.row + 1 + int(beyond.idxmax()), header)
-    suspects = table[table[header.position["rate"]].isna() | (mark is None)]
+    rate = table[header.position["rate"]]
+    suspects = table[rate.isna() if mark else rate.fillna("").str.strip() == ""]
     blank = suspects.map(lambda cell: pd.isna(cell) or not str(cell).strip()).all(axis="columns")
     return table.drop(suspects.index[blank]) if blank.any() else table
 
@@ -168,7 +178,7 @@ def _may_be_words(body: bytes, table: pd.DataFrame, header: Header) -> bool:
     """pandas reads a column of TRUE and FALSE as ones and zeros."""
     numbers = [index for column, index in header.position.items() if column != "name"]
     binary = any(table[index].head(_HEAD_LINES).dropna().isin((0, 1)).all() for index in numbers)
-    return binary and (b"true" in (lower := body.lower()) or b"false" in lower)
+    return binary and any(word in body for word in (b"RUE", b"rue", b"ALSE", b"alse"))
 
 
 def _explain(message: str, header: Header) -> InputError:

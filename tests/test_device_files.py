@@ -50,6 +50,9 @@ def test_every_refused_form_names_its_cause(name, message):
 @pytest.mark.parametrize(
     ("text", "rate", "weight"),
     [
+        ('\ufeff"a\r\nb"\r\n\r\n\r\nrate,upload_time\r\n\r\n7,1\r\n', [7], [1]),
+        ("title\r\r,rate,upload_time\r,7,1\r\r, 8,1\r", [7, 8], [1, 1]),
+        ('5" phones\nrate,upload_time\n7,1\n', [7], [1]),
         ("sep=;\nrate;upload_time\n1,5;2\n", [1.5], [1]),
         ("rate,upload_time\r1.5,2\r2.5,1", [1.5, 2.5], [1, 1]),
         ('"rate","upload_time"\n"1,5","0,25"\n', [1.5], [1]),
@@ -102,6 +105,8 @@ def test_what_is_ambiguous_or_wrong_is_refused(read, text, message):
 def test_another_encoding_is_told_how_to_save(read, encoding):
     with pytest.raises(InputError, match="CSV UTF-8"):
         read("name,rate,upload_time\nZo\u00e9,1,1\n", encoding=encoding)
+    with pytest.raises(InputError, match="CSV UTF-8"):
+        read("rate,upload_time,note\n" + "1,1,\n" * 9000 + "1,1,\u00e9\n", encoding=encoding)
 
 
 @pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "quoting": 1}])
