@@ -16,7 +16,6 @@ _Draw = Callable[[Any, pd.DataFrame, dict[str, _Look]], None]
 
 
 def _figure(runs: pd.DataFrame, draw: _Draw) -> Picture:
-    runs = stats.attempted(runs)
     problems = list(runs.groupby("problem", sort=False))
     legend_rows = max(own["method"].nunique() for _, own in problems) / 2 + 1
     size = (max(4.4 * len(problems), 5.5), 3.4 + 0.18 * legend_rows)
@@ -75,7 +74,7 @@ def _draw_runtime(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> Non
 def _draw_profile(
     axes: Any, runs: pd.DataFrame, style: dict[str, _Look], measure: pd.Series, least: float
 ) -> None:
-    """The share of each method's runs whose measure is at most x. NaN never counts."""
+    """The share of each method's runs whose measure is at most x. A run not made counts as a miss."""
     most = 2 * np.nanmax([*measure, least + _LINEAR_BELOW])
     for method, own in measure.groupby(runs["method"], sort=False):
         x = np.concatenate(([least], np.sort(own.dropna().clip(lower=least)), [most]))
@@ -90,7 +89,7 @@ def _draw_gap_profile(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) ->
     axes.set_xscale("symlog", linthresh=_LINEAR_BELOW)
     _draw_profile(axes, runs, style, runs["gap"].mask(stats.reached_optimum(runs), 0), 0)
     axes.set(xlabel="gap at most")
-    axes.set_xticks([gap for gap in (0, 1e-4, 1e-2, 1, 1e2, 1e4) if gap <= axes.get_xlim()[1]])
+    axes.set_xticks([gap for gap in (0, 1e-4, 1e-2, 1, 1e2) if gap <= axes.get_xlim()[1]])
     _as_percent(axes.xaxis)
 
 

@@ -90,7 +90,7 @@ def _naming_rows(rows: Rows) -> Iterator[None]:
 def _read_columns(file: TextIO) -> tuple[dict[str, Any], Rows]:
     """The known columns, and the file's row number of each device."""
     body = file.buffer.read()  # pandas decodes it; a copy as text would take as long as parsing.
-    if body.count(b"\n") > MAX_DEVICES + _HEAD_LINES:
+    if len(body) > len("1,1\n") * MAX_DEVICES and body.count(b"\n") > MAX_DEVICES + _HEAD_LINES:
         raise InputError(f"it has more than {MAX_DEVICES:,} rows, which is the limit")
     if b"\0" in body:  # pandas would cut the cell short there
         raise InputError(f"it holds NUL characters, so it is not UTF-8 text. {SAVE_AS_UTF8}")

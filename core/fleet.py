@@ -120,7 +120,8 @@ def _as_names(given: Iterable[object], size: int) -> tuple[str, ...]:
     names = tuple(map(str, given))
     if len(names) != size:
         raise InputError(f"name has {len(names)} values for {size} devices")
-    if len(set(names)) < size:
+    hashes = np.sort(np.fromiter(map(hash, names), np.int64, size))  # Quicker than a large set.
+    if (hashes[1:] == hashes[:-1]).any():
         seen: set[str] = set()
         for position, name in enumerate(names):
             if name in seen:
