@@ -74,7 +74,7 @@ def _draw_runtime(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> Non
 def _draw_profile(
     axes: Any, runs: pd.DataFrame, style: dict[str, _Look], measure: pd.Series, least: float
 ) -> None:
-    """The share of each method's runs whose measure is at most x. A run not made counts as a miss."""
+    """The share of each method's runs whose measure is at most x. A run not made is a miss."""
     most = 2 * np.nanmax([*measure, least + _LINEAR_BELOW])
     for method, own in measure.groupby(runs["method"], sort=False):
         x = np.concatenate(([least], np.sort(own.dropna().clip(lower=least)), [most]))
