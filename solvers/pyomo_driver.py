@@ -13,6 +13,7 @@ from ..core.errors import unknown_name
 from ..formulations.encoding import Values
 from ..formulations.pyomo_model import Cone, PyomoModel
 from .incumbent import Incumbent
+from .interrupts import holding_interrupts
 from .method import Options, Outcome
 from .proof import Attempt, run_formulation
 
@@ -116,15 +117,16 @@ class PyomoDriver:
             seconds += self.highs_seconds  # HiGHS counts earlier runs against an LP, not a MIP.
         # HiGHS keeps one thread pool for the process, and fails if asked for another size.
         highspy.Highs.resetGlobalScheduler(True)
-        results = self.solver.solve(
-            self.model,
-            threads=1,
-            time_limit=None if math.isinf(seconds) else seconds,
-            load_solutions=False,
-            raise_exception_on_nonoptimal_result=False,
-            solver_options=SOLVER_OPTIONS.get(self.name, {}),
-            **settings,
-        )
+        with holding_interrupts(also_at_once=True):
+            results = self.solver.solve(
+                self.model,
+                threads=1,
+                time_limit=None if math.isinf(seconds) else seconds,
+                load_solutions=False,
+                raise_exception_on_nonoptimal_result=False,
+                solver_options=SOLVER_OPTIONS.get(self.name, {}),
+                **settings,
+            )
         highspy.Highs.resetGlobalScheduler(True)
         self.highs_seconds = getattr(results.timing_info, "highs_time", 0.0)
         ending = results.termination_condition

@@ -1,6 +1,8 @@
 """Time and memory limits, and the traps of the solvers."""
 
+import _thread
 import math
+import threading
 from dataclasses import replace
 
 import highspy
@@ -138,3 +140,15 @@ def test_drift_that_cancels_or_dwarfs_the_rest_is_no_error():
     assert solve(cancelling, "enumerate").objective == pytest.approx(0, abs=1e-15)
     dwarfing = Instance(Fleet([1, 1], 1, 1, [0, 1]), "noniid-select", Deadline(3, 1e-20, 1))
     assert solve(dwarfing, "cvxpy").objective == 5e-21
+
+
+def test_ctrl_c_inside_highs_is_not_taken_for_an_answer():
+    instance = generate("uniform", 30, "noniid-select", load=1e4)
+    solve(generate(size=3, problem="noniid-select"), "pyomo")
+    timer = threading.Timer(4, _thread.interrupt_main)
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            solve(instance, "pyomo", time_limit=100)
+    finally:
+        timer.cancel()
