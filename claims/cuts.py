@@ -32,7 +32,7 @@ def cut_ratio(nodes: int, arcs: Arcs) -> Fraction:
 
 
 def tight_example(slack: Fraction) -> Arcs:
-    """That of Buchbinder, Feldman, Naor and Schwartz (2012), on five nodes."""
+    """Five nodes on which the double greedy cuts 2, and the best cut is 6 - 2 slack."""
     arcs = {(tail, head): Fraction(1) for tail in (3, 4) for head in (1, 2)}
     return arcs | {(1, 0): Fraction(1), (2, 0): Fraction(1), (0, 1): 1 - slack, (0, 2): 1 - slack}
 

@@ -34,6 +34,10 @@ class Header:
     """Where each known column is."""
     ignored: list[str]
 
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {column: index for column, index in self.position.items() if column != "name"}
+
 
 def find_header(lines: list[str]) -> Header:
     """The first row that names the required columns, under whichever delimiter it uses."""

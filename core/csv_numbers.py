@@ -1,7 +1,7 @@
 """Numbers as spreadsheets write them: decimal points or commas, and grouped thousands."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -25,15 +25,16 @@ _NUMBER = {mark: _number_pattern(mark) for mark in ".,"}
 _TO_PYTHON = {mark: str.maketrans(mark, ".", _OTHER_MARK[mark] + _SPACERS) for mark in ".,"}
 
 
-def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+def decimal_mark(columns: Mapping[str, list[str]], delimiter: str) -> str | None:
     """The mark of the first number that can be read in one way only, such as 0,39 or 25.5."""
     point_seen = False
-    for cell in map(_tidy, cells):
-        marks = [mark for mark in ".," if _NUMBER[mark].fullmatch(cell)]
-        if len(marks) == 1:
-            return marks[0]
-        point_seen |= "." in cell
-    # Where commas separate the cells, 1.234 is no way to write a thousand.
+    for column, cells in columns.items():
+        for cell in map(_tidy, cells):
+            marks = [mark for mark in ".," if _NUMBER[mark].fullmatch(cell)]
+            if len(marks) == 1:
+                return marks[0]
+            point_seen |= "." in cell and column not in _COUNTS
+    # Where commas separate the cells, a measurement of 1.234 has a decimal point.
     return "." if delimiter == "," and point_seen else None
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .errors import DeviceError, InputError, unknown_name
+from .errors import InputError, unknown_name
 from .fleet import Fleet
 from .goals import Goal, TotalBatch
 
@@ -30,8 +30,8 @@ class Instance:
         if isinstance(self.goal, TotalBatch) and self.problem != "iid":
             raise InputError(f"total_batch is a goal for the problem iid, not for {self.problem}")
         if self.integer and self.fleet.max_batch.min() < 1:
-            position = int(np.argmin(self.fleet.max_batch))
-            raise DeviceError(position, "max_batch", "must be at least 1 for whole batches")
+            name, cap = self.fleet.name[np.argmin(self.fleet.max_batch)], self.fleet.max_batch.min()
+            raise InputError(f"max_batch of device {name!r} is {cap:g}, but whole batches need 1")
 
     def describe(self) -> str:
         goal = [f"{key.replace('_', ' ')} {value:.6g}" for key, value in vars(self.goal).items()]

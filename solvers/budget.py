@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from scipy.optimize import brentq
 
-from ..core import Instance, Result, Rows, Schedule, Weights
+from ..core import Instance, Result, Rows, Schedule, Status, Weights
 from ..core.checker import check
 from ..core.result import PROOF_TOLERANCE
 from .batches import best_schedule
@@ -33,14 +33,15 @@ class Spending:
 
 def spend_budget(
     instances: Sequence[Instance], budget: float, method: Method, options: Options
-) -> tuple[Spending | None, float | None]:
-    """The best use of the budget that was found, and a lower bound on the loss."""
+) -> tuple[Spending | None, float | None, bool]:
+    """The best use of the budget found, a bound on the loss, and whether time cut that short."""
     best: Spending | None = None
     bound, (low, high) = -math.inf, _PRICE_RANGE
-    price = _first_price(instances, budget)
+    price, stopped = _first_price(instances, budget), False
     for _ in range(_MOST_PRICES):
         share = replace(options, time_limit=options.elapsed + options.seconds_left / 4)
         results = solve_rounds(_at_price(instances, price), method, share)
+        stopped |= any(result.status == Status.TIME_LIMIT for result in results)
         if (seconds := total(results, "round_time")) is None:
             break
         if (least := total(results, "lower_bound")) is not None:
@@ -60,7 +61,7 @@ def spend_budget(
             break  # These orders are the method's own choice at the price that fits them.
         else:
             price = min(max(math.sqrt(low * high), price / 1e3), price * 1e3)
-    return best, bound if math.isfinite(bound) else None
+    return best, bound if math.isfinite(bound) else None, stopped or options.out_of_time
 
 
 def _at_price(instances: Sequence[Instance], price: float) -> list[Instance]:

@@ -131,7 +131,9 @@ def _within_budget(
     uploads = (one.fleet.upload_time for one in instances)
     if (least := math.fsum(own.sum() if everyone else own.min() for own in uploads)) >= budget:
         return replace(empty, reason=f"the uploads alone take at least {least:.10g} s")
-    spending, bound = spend_budget(instances, budget, method, options)
+    spending, bound, stopped = spend_budget(instances, budget, method, options)
+    if spending is None and stopped:
+        return replace(empty, status=Status.TIME_LIMIT, reason=OUT_OF_TIME)
     if spending is None:
         return replace(empty, reason="no schedules were found that fit into the budget")
 
@@ -141,12 +143,11 @@ def _within_budget(
     ]
     claim = method.outside_claim(instances[0])
     # The loss terms carry a factor xi, which the loss bound does not.
-    xi = empty.constants.xi
-    loss = spending.loss
+    xi, loss = empty.constants.xi, spending.loss
     status, reason = Status.FEASIBLE, "not proved optimal"
     if bound is not None and loss - bound <= PROOF_TOLERANCE * abs(loss):
         status, reason = Status.OPTIMAL, ""
-    elif options.out_of_time:
+    elif stopped:
         status, reason = Status.TIME_LIMIT, OUT_OF_TIME
     return replace(
         empty,

@@ -1,11 +1,13 @@
 """With whole batches, the best fractional order may be poor, or miss the deadline. Try others."""
 
+import heapq
 import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..core import Instance, Rows, Schedule
+from ..closed_form.iid import waits
+from ..core import Fleet, Instance, Rows, Schedule
 from .incumbent import Incumbent
 from .method import Options
 
@@ -20,17 +22,19 @@ def best_whole_schedule(
     fleet, order, best = instance.fleet, fractional.order, Incumbent(instance)
     if best.offer(order) and fractional.batch.min() > _FEW_SAMPLES:
         return best.schedule
-    # Theorem 1 is about the total. With each batch fixed, the quickest to compute go first.
-    for rows in (order, order[fractional.batch >= 0.5]):
-        batch = np.maximum(1, fractional.batch.round())[np.isin(order, rows)]
+    if instance.problem == "noniid":
+        others = [_once_ready(fleet, fractional)]
+    else:
+        in_time = _in_time(fleet, fractional)
+        quickest = np.argmin(1 / fleet.rate + fleet.upload_time, keepdims=True)
+        # If the quickest device alone misses a deadline, so does every schedule.
+        others = [quickest, *(in_time[dropped:] for dropped in range(4))]
+    batch = np.zeros(len(fleet))
+    batch[order] = np.maximum(1, fractional.batch.round())
+    for rows in (order, *others):
         best.offer(rows)
-        best.offer(rows[np.argsort(batch / fleet.rate[rows], kind="stable")])
-    # Between them, these two meet any deadline that can be met.
-    best.offer(order[np.argsort(-fleet.rate[order], kind="stable")])
-    best.offer(np.argmin(1 / fleet.rate + fleet.upload_time, keepdims=True))
-    if instance.problem == "noniid" and best.schedule is not None:
-        for leader in np.argsort(-fleet.rate)[:3]:  # All wait for the first device's one sample.
-            best.offer(np.append(leader, order[order != leader]))
+        # Theorem 1 is about the total. With each batch fixed, the quickest to compute go first.
+        best.offer(rows[np.argsort(batch[rows] / fleet.rate[rows], kind="stable")])
 
     value = np.inf
     while len(fleet) <= _FEW_DEVICES and best.value < value and not options.out_of_time:
@@ -38,6 +42,33 @@ def best_whole_schedule(
         for other in _neighbours(best.order.tolist(), instance):
             best.offer(other)
     return best.schedule
+
+
+def _in_time(fleet: Fleet, fractional: Schedule) -> Rows:
+    """Back from the end of the round, leave out each device that could not finish one sample."""
+    kept, end = [], float(fractional.ends(fleet)[-1])
+    for row in fractional.order[::-1].tolist():
+        if fleet.rate[row] * (end - fleet.upload_time[row]) >= 1 - 1e-12:
+            kept.append(row)
+            end -= fleet.upload_time[row]
+    return np.array(kept[::-1], dtype=np.int64)
+
+
+def _once_ready(fleet: Fleet, fractional: Schedule) -> Rows:
+    """The same order, except that a device waits until it has finished one sample.
+    This meets any deadline that some order can meet."""
+    order = fractional.order
+    ready, upload_time = 1 / fleet.rate[order], fleet.upload_time[order]
+    waiting = np.argsort(ready, kind="stable")
+    soonest = (ready[waiting] - waits(fleet, order[waiting])).max()
+    now = max(fractional.upload_start[0], soonest)
+    later, able, placed = waiting[::-1].tolist(), list[int](), []
+    while later or able:
+        while later and (not able or ready[later[-1]] <= now * (1 + 1e-12)):
+            heapq.heappush(able, later.pop())
+        placed.append(heapq.heappop(able))
+        now += upload_time[placed[-1]]
+    return order[placed]
 
 
 def _neighbours(order: list[int], instance: Instance) -> Iterator[Rows]:

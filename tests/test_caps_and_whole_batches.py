@@ -116,3 +116,16 @@ def test_a_users_own_batches_must_be_whole_but_its_order_is_rounded_for_it(phone
     instance = replace(phones, integer=True)
     assert solve(instance, lambda *_: Schedule([0], [1.5], [1])).status == "invalid"
     assert solve(instance, lambda *_: [1, 0]).schedule.order.tolist() == [1, 0]
+
+
+def test_a_leader_that_cannot_finish_a_sample_costs_the_rest_nothing():
+    fleet = Fleet([1, 10, 1, 5, 2, 10, 1, 10, 1], [0.5, 0.5, 1, 0.1, 1, 1, 1, 0.1, 1])
+    assert solve(Instance(fleet, "iid", Deadline(4), integer=True)).schedule.batch.sum() >= 116
+
+
+@pytest.mark.parametrize("problem", ["iid", "noniid"])
+def test_whole_batches_on_a_large_fleet_stay_near_the_bound_under_a_deadline(problem):
+    for seed in range(10):
+        fleet = generate("lognormal", 300, seed=seed).fleet
+        deadline = 20 + 5 * seed if problem == "iid" else fleet.upload_time.sum() + 0.5
+        assert solve(Instance(fleet, problem, Deadline(deadline), integer=True)).proven_gap < 0.05

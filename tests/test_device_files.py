@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from wflopt import InputError, read_fleet, read_rounds
-from wflopt.core import csv_files, text_files
+from wflopt.core import csv_table, text_files
 
 FORMS = Path(__file__).with_name("forms")
 
@@ -89,6 +89,13 @@ def test_other_ways_to_write_a_fleet(read, text, rate, weight):
         ("rate,upload_time,weight\n1,1,5\n\n1,1,\n", "row 4, column weight: the cell is empty"),
         ("rate,Rate,upload_time\n1,1,1\n", "both read as the column rate"),
         ("name,rate,upload_time\na,1,1\nTotal,1,1\n", "row 3, column name: 'Total' looks like"),
+        ("device,rate,upload_time\nTotal,3,3\na,1,1\n", "row 2, column 1: 'Total' looks like"),
+        ("rate,name,upload_time\n1,a,1\n1,All,1\n", "row 3, column name: 'All' looks like"),
+        ("name,rate,upload_time,max_batch\na,900,2,\nb,1,200,3,\n", "row 3 has more cells"),
+        ("rate,upload_time,notes\n800,2,5,\n", "row 2 has more cells"),
+        ('rate,upload_time,notes\n1,1,x\n2,2,"\n3,3,"\n4,4,x\n', "row 3: a quotation mark here"),
+        ("rate,upload_time,weight\n12,2,950\n9,3,1.200\n", "row 3, column weight: .* two ways"),
+        ("round,name,rate,upload_time\n,,,\n", "no devices"),
         ("rate,upload_time\n,\n", "no devices"),
         ("", "empty"),
         ("rate,upload_time,round\n1,1,1\n1,1,2\n", "lists 2 rounds"),
@@ -131,7 +138,7 @@ def test_each_round_has_its_own_devices(read):
 
 
 def test_a_file_past_a_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(csv_files, "MAX_DEVICES", 10)
+    monkeypatch.setattr(csv_table, "MAX_DEVICES", 10)
     with pytest.raises(InputError, match="more than 10 rows"):
         read("rate,upload_time\n" + "1,1\n" * 300)
     monkeypatch.setattr(text_files, "MAX_FILE_BYTES", 10)

@@ -134,3 +134,9 @@ def test_the_plan_command(command):
     ]:
         code, _, err = command("plan f.csv", FLAGS, more)
         assert (code, cause in err) == (2, True)
+
+
+def test_a_budget_whose_rounds_were_cut_short_says_so():
+    fleet, constants = generate("lognormal", 200).fleet, replace(CONSTANTS, rounds=3)
+    made = plan(fleet, constants, "noniid-select", time_budget=90, time_limit=2)
+    assert (made.status, made.total_time <= 90) == ("time_limit", True)
