@@ -17,6 +17,9 @@ _NO_LIMIT = 1e20
 SCIP_SETTINGS: dict[str, Any] = {
     "limits/gap": 0.0,
     "numerics/feastol": 1e-7,
+    # At their defaults, SCIP can cut off the optimum when the losses span many decades.
+    "numerics/epsilon": 1e-11,
+    "numerics/sumepsilon": 1e-9,
     "numerics/dualfeastol": 1e-9,
     "numerics/lpfeastolfactor": 0.1,  # An LP as coarse as the cones' test branches forever.
     "nlp/disable": True,  # SCIP's NLP code can abort the process.

@@ -135,3 +135,12 @@ def test_a_deadline_that_nobody_can_meet_has_no_schedule(problem, method):
     result = solve(Instance(Fleet([1, 2], [3, 4]), problem, Deadline(3)), method)
     assert (result.status, result.objective) == ("no_schedule", None)
     assert "no time before the deadline" in result.reason
+
+
+def test_scip_sees_a_gain_of_a_millionth_among_tiny_terms(monkeypatch):
+    instance = random_instance(675, "noniid")
+    solve(instance, "cvxpy")  # Warm up now: that needs the real heuristic.
+    nearly_best = Incumbent(instance)
+    nearly_best.offer(np.array([2, 1, 0, 3]))
+    monkeypatch.setattr(proof, "heuristic", lambda *_: nearly_best)
+    assert_proves(solve(instance, "cvxpy"), solve(instance, "enumerate").controllable, 1e-6)
