@@ -45,8 +45,7 @@ class Report:
         text_columns = self.runs.select_dtypes(exclude=["number", "bool"])
         self.runs.assign(**text_columns.map(csv_text)).to_csv(folder / "results.csv", index=False)
         for name, (_, figure) in self.figures.items():
-            figure.save(folder / f"{name}.pdf")
-            figure.save(folder / f"{name}.png")
+            figure.save_pdf_and_png(folder, name)
 
         markdown = [f"# {markdown_text(self.title)}", *map(markdown_text, self.facts)]
         markdown += [table.markdown() for table in tables]

@@ -68,7 +68,7 @@ def _splits(fleet: Fleet, order: Rows, total: float, rng: Generator) -> dict[str
         "equal": baselines.equal_batches(len(order), total),
         "increasing": baselines.increasing_batches(len(order), total),
     }
-    return {name: baselines.earliest_schedule(fleet, order, own) for name, own in batches.items()}
+    return {name: Schedule.earliest(fleet, order, own) for name, own in batches.items()}
 
 
 def _points(name: str, x: float, instance: Instance, schedules: dict[str, Any]) -> Iterator[_Point]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..core import Fleet, Floats, Rows, Schedule, TotalBatch
+from ..core import Fleet, Floats, Rows, TotalBatch
 from . import iid, ordering, selection
 
 
@@ -20,12 +20,6 @@ def increasing_batches(count: int, total: float) -> Floats:
     """In proportion to the upload position."""
     position = np.arange(1.0, count + 1)
     return total * position / float(position.sum())
-
-
-def earliest_schedule(fleet: Fleet, order: Rows, batch: Floats) -> Schedule:
-    """The shortest round in which these batches are computed and uploaded in this order."""
-    first_start = float((batch / fleet.rate[order] - iid.waits(fleet, order)).max())
-    return Schedule.back_to_back(fleet, order, first_start).with_batch(batch)
 
 
 def random_order(fleet: Fleet, rng: Generator) -> Rows:

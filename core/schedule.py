@@ -47,6 +47,13 @@ class Schedule:
         start = np.concatenate(([first_start], fleet.upload_time[rows[:-1]])).cumsum()
         return cls(rows, np.minimum(fleet.rate[rows] * start, fleet.max_batch[rows]), start)
 
+    @classmethod
+    def earliest(cls, fleet: Fleet, order: Rows, batch: Floats) -> "Schedule":
+        """The shortest round in which these batches are computed and uploaded in this order."""
+        wait = cls.back_to_back(fleet, order, 0.0).upload_start
+        first_start = float((batch / fleet.rate[order] - wait).max())
+        return cls.back_to_back(fleet, order, first_start).with_batch(batch)
+
     def __len__(self) -> int:
         return len(self.order)
 

@@ -37,6 +37,11 @@ class Picture(Figure):
         require_format(Path(path))
         _save(self, path, dpi=200)
 
+    def save_pdf_and_png(self, folder: Path, name: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for suffix in ("pdf", "png"):
+            self.save(folder / f"{name}.{suffix}")
+
 
 def require_format(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:

@@ -81,15 +81,14 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
         return (bound - _BOUND_MARGIN) * data.cost_unit
 
     bound = in_user_units(driver.relax(options))
-    stats = driver.stats | {"nodes": 0, "solves": 0}
+    nodes = 0
     history: list[tuple[float | None, float | None]] = []
     seen: set[bytes] = set()
     excluded, stopped = False, True
     while not options.out_of_time:
         size = abs(best.value) / data.cost_unit if best.schedule else KNOWN_COST
         attempt = driver.solve(options, best, SOLVER_GAP * size)
-        stats["nodes"] += attempt.nodes
-        stats["solves"] += 1
+        nodes += attempt.nodes
         schedule = None
         if attempt.values is not None:
             order = read_order(data, attempt.values)
@@ -113,7 +112,7 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
 
     if bound == math.inf and best.schedule is not None:
         raise RuntimeError("the solver calls the model infeasible, but a checked schedule exists")
-    stats |= {key: driver.stats[key] for key in driver.stats} | {"history": history}
+    stats: dict[str, Any] = dict(driver.stats, nodes=nodes, solves=len(history), history=history)
     if "root_bound" in stats:
         stats["root_bound"] = _finite(stats["root_bound"] * data.cost_unit)
     if stopped:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..closed_form.baselines import earliest_schedule
 from ..closed_form.iid import waits
 from ..core import Deadline, Floats, Instance, InvalidScheduleError, Schedule, TotalBatch
 
@@ -42,7 +41,7 @@ def rounded(instance: Instance, fractional: Schedule) -> Schedule:
     if isinstance(goal, Deadline):
         if start + fleet.upload_time[order].sum() > goal.deadline * _NUDGE:
             raise InvalidScheduleError("not every device can finish a sample before its upload")
-        return earliest_schedule(fleet, order, batches(start))
+        return Schedule.earliest(fleet, order, batches(start))
 
     if isinstance(goal, TotalBatch):
         total, low, high = math.ceil(goal.total_batch / _NUDGE), start, start + 1 / rate.min()
@@ -52,7 +51,7 @@ def rounded(instance: Instance, fractional: Schedule) -> Schedule:
         batch = batches(high)
         spare = (batch - 1)[::-1]
         cut = np.clip(batch.sum() - total - (spare.cumsum() - spare), 0, spare)[::-1]
-        return earliest_schedule(fleet, order, batch - cut)
+        return Schedule.earliest(fleet, order, batch - cut)
 
     # A slow device's samples are the coarsest steps, so its starts are tried first.
     slowest = np.argsort(rate)[: max(1, _CELLS // (6 * len(order)))]
@@ -64,4 +63,4 @@ def rounded(instance: Instance, fractional: Schedule) -> Schedule:
     else:
         variance = ((fleet.weight[order] / fleet.weight[order].sum()) ** 2 / batch).sum(axis=1)
     cost = goal.loss_weight * variance + goal.time_weight * (batch / rate - wait).max(axis=1)
-    return earliest_schedule(fleet, order, batch[cost.argmin()])
+    return Schedule.earliest(fleet, order, batch[cost.argmin()])

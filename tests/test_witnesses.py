@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from wflopt import Fleet, Instance, TotalBatch, Weights, check, evaluate, solve, verify
+from wflopt import Fleet, Instance, Schedule, TotalBatch, Weights, check, evaluate, solve, verify
 from wflopt.claims import cuts
-from wflopt.closed_form import baselines, iid, noniid
+from wflopt.closed_form import iid, noniid
 from wflopt.solvers.cvxpy_driver import convex_schedule
 
 BOTH = np.arange(2)
@@ -30,9 +30,7 @@ def h(instance, method):
 
 def test_theorem1_is_about_the_total_and_fixed_batches_go_by_computing_time():
     fleet, batch = Fleet([1, 2], [1, 1]), np.array([5.0, 2.0])
-    ends = [
-        baselines.earliest_schedule(fleet, o, batch[o]).ends(fleet)[-1] for o in (BOTH, BOTH[::-1])
-    ]
+    ends = [Schedule.earliest(fleet, o, batch[o]).ends(fleet)[-1] for o in (BOTH, BOTH[::-1])]
     assert ends == [7, 6]
 
 

@@ -25,13 +25,9 @@ def equal_batches(instance: Instance, rng: Generator) -> Schedule:
     """Everyone takes the same batch, the best one for the objective, and the quickest go first."""
     fleet = instance.fleet
     order = np.argsort(-fleet.rate, kind="stable")
-    wait = fleet.upload_time[order].cumsum() - fleet.upload_time[order]
 
-    def schedule(size: float) -> Schedule:
-        first_start = (size / fleet.rate[order] - wait).max()
-        return Schedule.back_to_back(fleet, order, first_start).with_batch(
-            np.full(len(order), size)
-        )
+    def schedule(size: int) -> Schedule:
+        return Schedule.earliest(fleet, order, np.full(len(order), float(size)))
 
     low, high = 1, int(min(fleet.max_batch.min(), 1e9))
     while low < high:  # The objective is convex in the size.

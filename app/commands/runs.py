@@ -94,10 +94,7 @@ def train(
                 add=(*(add or ()),),
             )
         )
-        out.mkdir(parents=True, exist_ok=True)
-        figure = trainings[-1].figure()
-        for suffix in ("pdf", "png"):
-            figure.save(out / f"training-{name}.{suffix}")
+        trainings[-1].figure().save_pdf_and_png(out, f"training-{name}")
         say(f"wrote {out / f'training-{name}.png'}, and the same as .pdf")
     rows = [row for training in trainings for row in training.summary()]
     print(to_json(rows) if as_json else "\n\n".join(map(str, trainings)))

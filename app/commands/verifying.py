@@ -45,10 +45,7 @@ def verify(
         repaired = verification.verify("theorem4-repaired", seed=seed, trials=trials)
         parts = [study.answer(verdicts[0], repaired), *study.tables(), *verdicts, repaired]
         rows[0]["study"] = study.summary()
-        out.mkdir(parents=True, exist_ok=True)
+        study.figure().save_pdf_and_png(out, "theorem4-study")
         study.runs.to_csv(out / "theorem4-study.csv", index=False)
-        figure = study.figure()
-        for suffix in ("pdf", "png"):
-            figure.save(out / f"theorem4-study.{suffix}")
         say(f"Wrote {out / 'theorem4-study.png'}, and the same as .pdf and .csv")
     print(to_json(rows) if as_json else "\n\n".join(map(str, parts)))
