@@ -12,7 +12,7 @@ from wflopt.lessons.copying import HOME
 
 WRONG = {
     "1": ["best_order = [3, 0, 1, 2]", "predicted = 14", "chosen = [3, 0, 2, 1]"],
-    "2": ["first_start = printed", "least_loss = problem.value", "best_order = [0, 1, 2, 3]"],
+    "2": ["first_start = printed", "least_loss = least_cost", "best_order = [0, 1, 2, 3]"],
     "3": ["cost_with_three = cost", "result = wflopt.solve(instance)"],
     "4": [
         "dominates = lambda i, j: rate[i] / upload_time[i] > rate[j] / upload_time[j]",

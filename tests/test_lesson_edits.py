@@ -1,0 +1,235 @@
+"""A lesson stays right when a student changes its numbers, its fleet or its constraints."""
+
+import logging
+import math
+import re
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+import pytest
+from notebooks import Lesson
+
+import wflopt
+from wflopt.lessons import grade
+
+RATES = "[8, 12, 30, 25, 10, 40, 22, 35, 18, 28]"
+UPLOADS = "[4.0, 3.0, 5.0, 3.0, 1.0, 3.5, 1.5, 2.0, 0.8, 1.0]"
+FOUR_PHONES = {RATES: "[30, 2, 25, 10]", UPLOADS: "[1.0, 40.0, 3.0, 0.8]"}
+QUICK = {
+    3: FOUR_PHONES,
+    4: {"22, seed=1": "8, seed=1"},
+    5: {"range(200)": "range(8)", "[10, 20, 40, 80]": "[4]", "40, load": "12, load"},
+}
+
+
+@pytest.fixture(autouse=True)
+def no_warnings(caplog, recwarn):
+    yield
+    assert not [r for r in caplog.get_records("call") if r.levelno >= logging.WARNING]
+    assert not [w for w in recwarn if issubclass(w.category, (RuntimeWarning, UserWarning))]
+
+
+@cache
+def solved(number):
+    lesson = Lesson(number, QUICK.get(number))
+    lesson.solve()
+    return lesson
+
+
+def selection(edits):
+    """Lesson 3's functions, without its own first solve."""
+    lesson = Lesson(3, edits)
+    for cell in lesson.run_through("def tangent").cells:
+        if "def solve_by_tangents" in cell:
+            lesson.run(cell.partition("best, cost, history =")[0])
+    return lesson
+
+
+def solve_with(lesson, *rows):
+    lesson.run("m = selection_model(); m.mine = pyo.ConstraintList()")
+    for row in rows:
+        lesson.run(f"m.mine.add({row})")
+    return lesson["solve_by_tangents(m)"]
+
+
+def brute_force(lesson, allowed=bool, time=(0, math.inf), total=(0, math.inf)):
+    """The least cost over all orders of all allowed sets, within limits on V and D."""
+    rate, upload_time, A, B = lesson["rate, upload_time, A, B"]
+    costs = []
+    for size in range(len(rate)):
+        for order in map(list, permutations(range(len(rate)), size + 1)):
+            speed = rate[order].sum()
+            lost = rate[order] @ upload_time[order][::-1].cumsum()[::-1]
+            shortest = max(upload_time[order].sum(), time[0], (total[0] + lost) / speed)
+            wanted = (min(math.sqrt(A * speed / B), total[1]) + lost) / speed
+            length = min(max(wanted, shortest), time[1])
+            if allowed(set(order)) and shortest <= time[1] and speed * length > lost:
+                costs.append(A / min(speed * length - lost, total[1]) + B * length)
+    return min(costs)
+
+
+def assert_bounds_hold(history, optimum, slack):
+    for lower, upper in history:
+        assert lower - slack <= optimum <= upper + slack < math.inf
+
+
+@pytest.mark.parametrize(
+    ("edits", "rows", "optimum"),
+    [
+        ({}, ["m.start[10] <= 8"], 26.8324),
+        ({"10_000, 1": "500, 1"}, [], 7.3201),
+        ({"[8, 12,": "[80, 12,"}, [], 20.1217),
+        ({"18, 28]": "18, 28, 60]", "0.8, 1.0]": "0.8, 1.0, 1.0]"}, [], 18.27146),
+    ],
+)
+def test_selection_gives_the_known_optimum_after_an_edit(edits, rows, optimum):
+    _, cost, history = solve_with(selection(edits), *rows)
+    assert cost == pytest.approx(optimum, abs=5e-5)
+    assert_bounds_hold(history, optimum, slack=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("rows", "limits"),
+    [
+        (["m.round_time <= 0.9"], {"time": (0, 0.9)}),
+        (["m.round_time >= 500"], {"time": (500, math.inf)}),
+        (["m.total >= 50_000"], {"total": (50_000, math.inf)}),
+        (["sum(m.batch.values()) <= 40"], {"total": (0, 40)}),
+        (["m.selected[1] == 1", "sum(m.selected.values()) == 1"], {"allowed": {1}.__eq__}),
+    ],
+)
+def test_selection_agrees_with_brute_force_under_constraints(rows, limits):
+    lesson = selection(FOUR_PHONES)
+    _, cost, history = solve_with(lesson, *rows)
+    optimum = brute_force(lesson, **limits)
+    assert cost == pytest.approx(optimum, rel=1e-6)
+    assert_bounds_hold(history, optimum, slack=1e-8 * optimum)
+
+
+def test_selection_follows_numbers_set_in_a_later_cell_and_solves_twice():
+    lesson = selection(FOUR_PHONES)
+    before = brute_force(lesson)
+    lesson.run("old = selection_model(); solve_by_tangents(old)")
+    lesson.run("A, B = 70, 3; rate[3] = 90")
+    assert solve_with(lesson)[1] == pytest.approx(brute_force(lesson), rel=1e-6)
+    assert lesson["solve_by_tangents(old)"][1] == pytest.approx(before, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("edit", "says"),
+    [
+        ("m.mine = pyo.Constraint(expr=m.round_time <= 0.5)", "No schedule meets"),
+        ("m.mine = pyo.Constraint(expr=sum(m.selected.values()) == 0)", "No schedule meets"),
+        ("m.mine = pyo.Constraint(expr=m.batch[0] <= 20)", "pyomo-free-order"),
+        ("m.mine = pyo.Constraint(expr=m.start[0] <= 2)", "pyomo-free-order"),
+        ("m.batch[0].setub(20)", "pyomo-free-order"),
+        ("m.start[0].fix(2)", "pyomo-free-order"),
+        ("m.mine = pyo.Constraint(expr=m.loss <= 5)", "m.total >= A / L"),
+        ("m.mine = pyo.Constraint(expr=m.selected[0] * m.selected[2] == 0)", "not linear"),
+    ],
+)
+def test_selection_names_what_it_cannot_honour(edit, says):
+    lesson = selection(FOUR_PHONES)
+    lesson.run(f"m = selection_model(); {edit}")
+    with pytest.raises(ValueError, match=says):
+        lesson["solve_by_tangents(m)"]
+
+
+def test_a_big_m_that_is_too_small_is_refused():
+    lesson = selection(FOUR_PHONES | {"rate[i] * (m.horizon - upload_time[i])": "100"})
+    with pytest.raises(ValueError, match="big-M of phone 2 is 100"):
+        solve_with(lesson)
+    with pytest.raises(ValueError, match="could cut off the optimum"):
+        Lesson(4, QUICK[4] | {"looseness=100": "looseness=0.5"}).run_through("def measure")
+
+
+def test_an_impossible_constraint_is_named_in_the_first_two_lessons():
+    lesson = Lesson(1).run_through("def solve")
+    lesson.run("m.mine = pyo.Constraint(expr=m.round_time <= 1)")
+    with pytest.raises(ValueError, match="No schedule"):
+        lesson["solve(m)"]
+    lesson = Lesson(2).run_through("def solve")
+    with pytest.raises(ValueError, match="infeasible"):
+        lesson["solve(cp.Problem(cp.Minimize(loss), [one_at_a_time, start >= 0, end[-1] <= 1]))"]
+
+
+CHANGES = [
+    (1, {"10, 25]": "10, 25, 0.1]", "0.8, 4.0]": "0.8, 4.0, 30]", "= 300": "= 5000"}, {}),
+    (1, {"[30, 20, 10, 25]": "[300, 2]", "[3.0, 1.0, 0.8, 4.0]": "[1.0, 9.0]"}, {}),
+    (2, {"4000, 1": "4e7, 0.5"}, {"least_cost": "wflopt.evaluate(instance, phones)"}),
+    (2, {"4000, 1": "40, 3"}, {"solution['dual'] @ rate": "B"}),
+    (
+        2,
+        {"30, 25]": "30, 25, 2]", "1.5, 1.0]": "1.5, 1.0, 9]", "0.35]": "0.35, 0.1]"},
+        {"least_cost": "wflopt.evaluate(instance, phones)"},
+    ),
+    (3, {"10_000, 1": "500, 2"}, {"cost": "wflopt.solve(instance).objective"}),
+    (4, {"upload_time, 3.0": "upload_time, 400.0"}, {"table['samples'].min()": "most_samples"}),
+    (
+        4,
+        {"drawn.rate, drawn.upload_time": "np.array([9, 9, 1, 4]), np.array([1.2, 1.2, 5, 0.3])"},
+        {"table['samples'].max()": "most_samples"},
+    ),
+    (5, {"size = 12": "size = 1", "12, load=1000": "5, load=0.1"}, {}),
+]
+
+
+@pytest.mark.parametrize(("number", "edits", "equal"), CHANGES)
+def test_the_solutions_pass_under_changed_numbers(number, edits, equal, capsys):
+    lesson = Lesson(number, QUICK.get(number, {}) | edits)
+    verdicts = lesson.solve()
+    assert all(verdicts), verdicts
+    assert not re.search(r"\b(None|inf|nan)\b", capsys.readouterr().out)
+    for got, right in equal.items():
+        assert lesson[got] == pytest.approx(lesson[right], rel=1e-4)
+
+
+@pytest.mark.parametrize("number", [1, 2, 3, 4, 5])
+def test_a_cell_prints_the_same_when_it_runs_again_after_later_ones(number, capsys):
+    lesson = Lesson(number, QUICK.get(number))
+    cells = [cell for cell, tags in zip(lesson.cells, lesson.tags, strict=True) if not tags]
+
+    def printed_by(cell):
+        capsys.readouterr()
+        lesson.run(cell)
+        return re.sub(r"proved in .*", "", capsys.readouterr().out)
+
+    first = {cell: printed_by(cell) for cell in cells}
+    for solution in lesson.solutions:
+        lesson.run(solution)
+    assert {cell: printed_by(cell) for cell in reversed(cells)} == first
+    assert all(lesson.check(exercise) for exercise in range(len(lesson.solutions)))
+
+
+def test_the_strong_model_is_exact_though_its_grid_is_coarse():
+    lesson = Lesson(4, QUICK[4] | {"sum()), 60)": "sum()), 2)"}).run_through("def measure")
+    assert lesson["table['samples'].tolist()"] == pytest.approx([lesson["most_samples"]] * 3)
+
+
+@pytest.mark.parametrize(
+    ("number", "exercise", "answer", "says"),
+    [
+        (2, 0, "first_start = 4.761", "Correct"),
+        (2, 0, "first_start = 4.8", "four significant digits"),
+        (2, 1, "deadline = 2; least_loss = 5", "no schedule exists"),
+        (3, 1, "result = [left, right]", "share a charger"),
+        (3, 1, "result = [lent]", "only if"),
+        (4, 0, "dominates = True", "is a function"),
+        (4, 0, "dominates = lambda i: True", "fails with TypeError"),
+        (4, 1, "rescaled_choice = solve(textbook(rate / YEAR**2, upload_time, -1))[1]", "Not yet"),
+        (5, 0, "two_phones = wflopt.Instance(pair, 'iid', wflopt.Deadline(5))", "give weights"),
+        (5, 0, "two_phones = wflopt.Instance(pair, 'iid', wflopt.Weights(1, 1))", "{Ada, Bo}"),
+    ],
+)
+def test_a_check_says_what_it_found(number, exercise, answer, says):
+    lesson = solved(number)
+    lesson.run(answer)
+    assert says in repr(lesson.check(exercise))
+
+
+def test_dominance_between_phones_that_are_alike_must_go_one_way():
+    alike = wflopt.Instance(wflopt.Fleet(np.ones(3), 1), "iid", wflopt.Deadline(2))
+    assert grade.dominance(alike, lambda i, j: i < j)
+    assert not grade.dominance(alike, lambda i, j: True)
+    assert not grade.dominance(alike, lambda i, j: j == (i + 1) % 3)
