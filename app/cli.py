@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .commands import instances, runs, scheduling, sweeps, teaching, verifying
+from .commands import instances, runs, scheduling, sweeps, teaching, training, verifying
 from .commands.output import say
 
 app = typer.Typer(
@@ -26,7 +26,7 @@ for command in (
     sweeps.report,
     verifying.verify,
     runs.plan,
-    runs.train,
+    training.train,
     teaching.model,
     teaching.lessons,
     instances.generate,
@@ -52,11 +52,18 @@ def _options(
     pass
 
 
+class _Saying(logging.Handler):
+    """A warning may quote a user's names, so it goes out as every other message does."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exit codes: 0 done, 1 no schedule or a failed check, 2 bad input, 130 interrupted."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    logging.getLogger("wflopt").handlers = [logging.StreamHandler()]
+    logging.getLogger("wflopt").handlers = [_Saying()]
     logging.getLogger("wflopt").propagate = False
     try:
         app(arguments, prog_name="wflopt")

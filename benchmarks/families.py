@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..core import Fleet, Floats, InputError, Instance, Weights
+from ..core.csv_files import read_devices
 from ..core.errors import unknown_name
 from ..core.fleet import MAX_DEVICES
 from ..core.goals import require_positive
@@ -89,11 +90,10 @@ def sample_of(fleet: Fleet, rng: Generator, size: int, *, repeats: bool = False)
 
 def find_family(name: str, folder: Path = Path()) -> str | Fleet:
     """A family's name as it is, or the fleet in the file that it names."""
-    if name in FAMILIES or not Path(name).suffix:
+    path = folder / name
+    if name in FAMILIES or not (Path(name).suffix or path.is_file()):
         return name
-    from ..core.csv_files import read_fleet
-
-    return read_fleet(folder / name)
+    return read_devices(path).fleet()
 
 
 def draw_fleet(family: str | Fleet, size: int, seed: int = 0) -> Fleet:

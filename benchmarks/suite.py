@@ -13,7 +13,7 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from ..core import Deadline, Fleet, Goal, InputError, Instance, TotalBatch, Weights
 from ..core.errors import unknown_name
 from ..core.fleet import MAX_DEVICES
-from ..core.json_files import StrictModel, validated
+from ..core.json_files import StrictModel, require_keys, validated
 from ..core.text_files import reading
 from ..solvers.table import find_method
 from .families import DEFAULT_LOAD, TIME_WEIGHT, draw_fleet, find_family, weights_for
@@ -136,10 +136,16 @@ def read_suite(name: str | Path) -> tuple[Suite, Path]:
     if not path.suffix and not path.is_file():
         raise unknown_name("suite", str(name), [*built_in, "paper", "FILE.toml"])
     with reading(path) as file:
+        text = file.read()
         try:
-            suite = validated(Suite, {"name": path.stem} | tomllib.loads(file.read()))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"not valid TOML: {error}") from None
+            content = tomllib.loads(text)
+        except ValueError as error:
+            raise InputError(
+                f"not valid TOML: {error}. This needs a suite, which may name device files "
+                "among its families"
+            ) from None
+        require_keys(content, "a suite", ("instances",))
+        suite = validated(Suite, {"name": path.stem} | content)
         suite.methods = [entry.anchored(path.parent) for entry in suite.methods]
     return suite, path.parent
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core import Instance
+from ..core.display import printable
 from ..core.json_files import instance_to_dict, to_json, write_instance
+from ..core.new_files import numbered
 from ..core.tables import Table
 from .claim import Claim
 from .cuts import Control
@@ -43,16 +45,11 @@ class Verdict:
         return "holds" if self.trials else "not-applicable"
 
     def save(self, folder: Path) -> None:
-        """Each file is named by its content, so it never replaces another."""
+        """Write each counterexample as an instance file. No file is replaced."""
         for name, reading in self.readings.items():
             if reading.counterexample:
-                instance = reading.counterexample.instance
-                code = f"{zlib.crc32(to_json(instance_to_dict(instance)).encode()):08x}"
-                reading.file = (
-                    folder / f"{'-'.join(filter(None, (self.claim.name, name, code)))}.json"
-                )
-                folder.mkdir(parents=True, exist_ok=True)
-                write_instance(instance, reading.file)
+                label = f"{self.claim.name}-{name}" if name else self.claim.name
+                reading.file = _save_once(reading.counterexample.instance, folder, label)
 
     def to_dict(self) -> dict[str, Any]:
         found = [
@@ -82,7 +79,8 @@ class Verdict:
             else:
                 lines += [label + _in_words(own.trials, self.claim.condition)]
                 lines += [f"    {own.worst.finding.text}"] if own.worst else []
-        return "\n".join(lines + [f"  {note}" for note in (self.control, *self.notes) if note])
+        lines += [f"  {note}" for note in (self.control, *self.notes) if note]
+        return "\n".join(map(printable, lines))
 
     def _command(self, file: Path) -> str:
         return f"wflopt verify {self.claim.name} --instance {shlex.quote(file.as_posix())}"
@@ -98,6 +96,18 @@ class Verdict:
             "command": own.file and self._command(own.file),
             "worst": {"instance": instance_to_dict(worst.instance), "finding": worst.finding.text},
         }
+
+
+def _save_once(instance: Instance, folder: Path, label: str) -> Path:
+    """The name comes from the content, so the same find is kept once. A file of that name
+    which a user has edited stays, and the find gets the next name."""
+    content = to_json(instance_to_dict(instance)).encode()
+    paths = (folder / f"{name}.json" for name in numbered(f"{label}-{zlib.crc32(content):08x}"))
+    path = next(path for path in paths if not path.exists() or path.read_bytes().strip() == content)
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        write_instance(instance, path)
+    return path
 
 
 def _in_words(trials: int, condition: str) -> str:

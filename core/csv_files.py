@@ -1,166 +1,88 @@
-"""Fleets as CSV files, in the forms that spreadsheets and people save them."""
+"""The devices in a user's file, of whichever kind: CSV, a workbook, or an instance as JSON.
 
-import logging
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+Each kind's reader is imported when it is needed, since pandas and openpyxl are slow to load.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
 
 import numpy as np
-import pandas as pd
 
-from .arrays import Rows
-from .csv_header import REQUIRED, Header
-from .csv_numbers import decimal_mark, parse_column
-from .csv_table import Sheet
-from .errors import DeviceError, InputError
+from .errors import InputError
 from .fleet import Fleet
-from .text_files import reading
+from .instance import Instance
+from .text_files import DEVICE_FILES, reading
 
-_SUMMARIES = (
-    *("total", "totals", "subtotal", "grand total", "total result", "all"),
-    *("sum", "summe", "gesamt", "average", "mean", "median"),
-)
-_SUMMARY_LABELS = [
-    spelt + colon
-    for word in _SUMMARIES
-    for spelt in (word, word.title(), word.upper())
-    for colon in ("", ":")
-]
-_log = logging.getLogger("wflopt")
+# The bytes that such files start with. An .xlsx workbook is a ZIP archive.
+_ZIP = b"PK\x03\x04"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class DeviceFile:
+    path: Path
+    devices: Fleet | list[Fleet]
+    """One fleet; or, if the file has the column `round`, the fleet of each round in turn."""
+    instance: Instance | None = None
+    """The problem and goal too, if the file has them."""
+
+    def fleet(self, round: int | None = None, advice: str = "Keep one round's rows") -> Fleet:
+        """The one fleet, or that of `round`. `advice` says how the caller's user can choose one."""
+        if isinstance(self.devices, Fleet):
+            return self.devices
+        count = len(self.devices)
+        if round is None and count > 1:
+            raise InputError(
+                f"{self.path}: the column round lists {count} rounds, "
+                f"but this needs one fleet. {advice}"
+            )
+        if round is not None and not 1 <= round <= count:
+            raise InputError(f"{self.path}: there are no devices for round {round}")
+        return self.devices[(round or 1) - 1]
+
+
+def read_devices(path: str | Path) -> DeviceFile:
+    """What any device file holds. Columns that are ignored are named in a logged warning."""
+    path = Path(path)
+    ending = path.suffix.lower()
+    if ending == ".json":
+        from .json_files import read_instance
+
+        instance = read_instance(path)
+        return DeviceFile(path, instance.fleet, instance)
+
+    with reading(path) as file:
+        content = file.buffer.read()
+        if ending == ".toml":
+            raise InputError(f"a TOML file is a suite for `wflopt bench`. {DEVICE_FILES}")
+        if content.startswith(_OLD_OFFICE):
+            raise InputError(
+                "this is an old Office file, such as .xls, or a workbook with a password. "
+                "Save it as .xlsx without a password, or as CSV"
+            )
+        if ending == ".xlsx" or content.startswith(_ZIP):
+            from .workbooks import devices_in_workbook
+
+            return DeviceFile(path, devices_in_workbook(content))
+
+        from .csv_devices import devices_in_csv
+
+        return DeviceFile(path, devices_in_csv(content))
 
 
 def read_fleet(path: str | Path, round: int | None = None) -> Fleet:
-    """The devices in a CSV file; if it lists several rounds, those of `round`.
-    Columns that are ignored are named in a logged warning."""
-    fleets = read_rounds(path)
-    if isinstance(fleets, Fleet):
-        return fleets
-    if round is None and len(fleets) > 1:
-        raise InputError(
-            f"{path}: the column round lists {len(fleets)} rounds. "
-            "This needs one fleet: keep one round's rows, or choose them with --round, or use plan"
-        )
-    if round is not None and not 1 <= round <= len(fleets):
-        raise InputError(f"{path}: there are no devices for round {round}")
-    return fleets[(round or 1) - 1]
+    """The devices in a file; if it lists several rounds, those of `round`."""
+    return read_devices(path).fleet(round, "Choose one with round=, or use read_rounds")
 
 
 def read_rounds(path: str | Path) -> Fleet | list[Fleet]:
     """One fleet; or, if the file has the column `round`, the fleet of each round in turn."""
-    with reading(path) as file:
-        columns, rows = _read_columns(file)
-        if (number := columns.pop("round", None)) is None:
-            with _naming_rows(rows):
-                return Fleet(**columns)
-        with _naming_rows(rows):
-            if (bad := (number < 1) | (number != np.floor(number)) | np.isinf(number)).any():
-                cause = f"must be a whole number from 1, but is {number[bad.argmax()]:g}"
-                raise DeviceError(int(bad.argmax()), "round", cause)
-        listed, counts = np.unique(number, return_counts=True)
-        if listed[-1] != len(listed):
-            absent = 1 + np.argmax(listed != np.arange(1, len(listed) + 1))
-            raise InputError(f"round {absent} has no devices. List every round's own, in full")
-        arrays = {
-            column: np.array(values, dtype=object)
-            for column, values in columns.items()
-            if column == "name"
-        }
-        fleets = []
-        for own in np.split(np.argsort(number, kind="stable"), counts.cumsum()[:-1]):
-            with _naming_rows(rows[own]):
-                fleets.append(
-                    Fleet(**{key: values[own] for key, values in (columns | arrays).items()})
-                )
-        return fleets
+    return read_devices(path).devices
 
 
 def fleet_to_csv(fleet: Fleet) -> str:
     """A file that `read_fleet` reads back."""
+    import pandas as pd
+
     table = pd.DataFrame({"name": fleet.name, **fleet.columns()}).replace(np.inf, np.nan)
     return str(table.dropna(axis="columns", how="all").to_csv(index=False, lineterminator="\n"))
-
-
-@contextmanager
-def _naming_rows(rows: Rows) -> Iterator[None]:
-    try:
-        yield
-    except DeviceError as error:
-        place = f"row {rows[error.position]}, column {error.column}"
-        raise InputError(f"{place}: {error.cause}") from None
-
-
-def _read_columns(file: TextIO) -> tuple[dict[str, Any], Rows]:
-    """The known columns, and the file's row number of each device."""
-    sheet = Sheet.read(file)
-    header, numbers = sheet.header, sheet.header.numbers
-    first = {c: [row[i] for row in sheet.first_rows if i < len(row)] for c, i in numbers.items()}
-    mark = decimal_mark(first, header.delimiter)
-    if not mark and header.delimiter == "," and not re.search(rb"\.\d{3}\b", sheet.content):
-        mark = "."
-    # pandas reads plain numbers quickly. All else is read as text, one cell at a time.
-    parsed = sheet.table(mark) if mark else None
-    table = sheet.table(None) if parsed is None else parsed
-    assert table is not None
-
-    rows: Rows = table.index.to_numpy()
-    with _naming_rows(rows):
-        _refuse_summaries(header, table)
-        if parsed is not None:
-            columns = {column: table[index].to_numpy() for column, index in numbers.items()}
-        else:
-            texts = {column: table[index].fillna("").tolist() for column, index in numbers.items()}
-            mark = decimal_mark(texts, header.delimiter)
-            columns = {column: parse_column(column, texts[column], mark) for column in texts}
-        columns = _settle_empty_cells(columns)
-        if "name" in header.position:
-            columns |= _names(table[header.position["name"]])
-    _report_ignored(header, table)
-    return columns, rows
-
-
-def _refuse_summaries(header: Header, table: pd.DataFrame) -> None:
-    """A total would read as the fastest device. Its label is the name, or in the first column."""
-    name = header.position.get("name")
-    for index in {0, name or 0}:
-        if table[index].dtype.kind == "O" and (found := table[index].isin(_SUMMARY_LABELS)).any():
-            position = int(found.argmax())
-            cause = f"{table[index].iloc[position]!r} looks like a summary and not a device"
-            raise DeviceError(
-                position, "name" if index == name else "1", f"{cause}. Delete the row, or rename it"
-            )
-
-
-def _settle_empty_cells(columns: dict[str, Any]) -> dict[str, Any]:
-    """An empty cap is no cap, and a wholly empty optional column is no column."""
-    settled = {}
-    for column, values in columns.items():
-        empty = np.isnan(values)
-        if column == "max_batch":
-            settled[column] = np.where(empty, np.inf, values)
-        elif not empty.any():
-            settled[column] = values
-        elif column in REQUIRED or not empty.all():
-            raise DeviceError(int(empty.argmax()), column, "the cell is empty")
-    return settled
-
-
-def _names(cells: pd.Series) -> dict[str, Any]:
-    empty = cells.isna().to_numpy()
-    if empty.all():
-        return {}
-    if empty.any():
-        raise DeviceError(int(empty.argmax()), "name", "the cell is empty")
-    return {"name": list(map(str.strip, cells.to_numpy()))}
-
-
-def _report_ignored(header: Header, table: pd.DataFrame) -> None:
-    others = [index for index in range(header.width) if index not in header.position.values()]
-    labels = [
-        repr(label) if label else f"number {index + 1} (no header)"
-        for index, label in zip(others, header.ignored, strict=True)
-        if label or table[index].notna().any()
-    ]
-    if labels:
-        _log.warning("ignored columns: %s", ", ".join(labels))

@@ -4,11 +4,15 @@ import csv
 import re
 from dataclasses import dataclass
 
+from .display import some_of
 from .errors import InputError
 from .fleet import NUMBER_COLUMNS
-from .text_files import SAVE_AS_UTF8
+from .text_files import DEVICE_FILES
 
+HEAD_LINES = 200
+"""The header must be among these."""
 REQUIRED = ("rate", "upload_time")
+_MEANINGS = {"rate": "samples a second", "upload_time": "seconds for one upload"}
 _DELIMITERS = ",;\t|"
 _COLUMNS = {column.replace("_", ""): column for column in ("name", "round", *NUMBER_COLUMNS)}
 _SECONDS = ("s", "sec", "secs", "second", "seconds")
@@ -41,27 +45,49 @@ class Header:
 
 def find_header(lines: list[str]) -> Header:
     """The first row that names the required columns, under whichever delimiter it uses."""
-    closest: list[str] = []
-    closest_row = 0
+    seen = []
     for delimiter in _DELIMITERS:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         for row, cells in enumerate(reader, start=1):
             if _required_in(cells) == len(REQUIRED):
-                position, ignored = _match_columns(row, cells)
-                return Header(delimiter, row, reader.line_num, len(cells), position, ignored)
-            if _required_in(cells) > _required_in(closest):
-                closest, closest_row = cells, row
-    if closest:
-        missing = next(column for column in REQUIRED if column not in map(_column_of, closest))
-        found = ", ".join(repr(cell) for cell in closest[:12])
-        raise InputError(
-            f"row {closest_row}: the column {missing} is missing from the header, which has {found}"
-        )
+                return Header(
+                    delimiter, row, reader.line_num, len(cells), *_match_columns(row, cells)
+                )
+            seen.append((row, cells))
     if not "".join(lines).strip():
         raise InputError("the file is empty: there are no devices")
-    raise InputError(
-        "found no header with the columns rate and upload_time, separated by commas, semicolons "
-        f"or tabs. If there is one, the file is not plain UTF-8 text. {SAVE_AS_UTF8}"
+    cause = _why_no_header(seen)
+    if not any(_required_in(cells) for _, cells in seen):
+        cause += f", with commas, semicolons or tabs between cells. {DEVICE_FILES}"
+    raise InputError(cause)
+
+
+def find_header_among(rows: list[list[str]]) -> Header:
+    """The same for rows that are cut into cells already, so that there is no delimiter."""
+    for row, cells in enumerate(rows, start=1):
+        if _required_in(cells) == len(REQUIRED):
+            return Header("", row, row, len(cells), *_match_columns(row, cells))
+    if not any(cell.strip() for cells in rows for cell in cells):
+        raise InputError(f"found no header: it must be among the first {HEAD_LINES} rows")
+    raise InputError(_why_no_header(list(enumerate(rows, start=1))))
+
+
+def _why_no_header(rows: list[tuple[int, list[str]]]) -> str:
+    """What the row that is most like a header has, and what it lacks."""
+
+    def likeness(numbered: tuple[int, list[str]]) -> tuple[int, int]:
+        cells = numbered[1]
+        return _required_in(cells), sum(cell.strip()[:1].isalpha() for cell in cells)
+
+    row, cells = max(rows, key=likeness)
+    missing = [column for column in REQUIRED if column not in map(_column_of, cells)]
+    lack = (
+        f"column {missing[0]} is" if len(missing) == 1 else f"columns {' and '.join(missing)} are"
+    )
+    needed = " and ".join(f"{column} ({_MEANINGS[column]})" for column in missing)
+    return (
+        f"row {row}: the {lack} missing from the header, which has {some_of(cells)}. "
+        f"It needs {needed}"
     )
 
 

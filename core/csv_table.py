@@ -6,17 +6,13 @@ import itertools
 import re
 import warnings
 from dataclasses import dataclass
-from typing import TextIO
 
 import pandas as pd
 
-from .csv_header import Header, find_header
+from .csv_header import HEAD_LINES, Header, find_header
 from .errors import InputError
 from .fleet import MAX_DEVICES
-from .text_files import SAVE_AS_UTF8
-
-HEAD_LINES = 200
-"""The header must be among these."""
+from .text_files import DEVICE_FILES, ENCODING, SAVE_AS_UTF8
 
 
 @dataclass(frozen=True)
@@ -27,14 +23,15 @@ class Sheet:
     first_rows: list[list[str]]
 
     @classmethod
-    def read(cls, file: TextIO) -> "Sheet":
-        content = file.buffer.read()
+    def read(cls, content: bytes) -> "Sheet":
         may_be_long = len(content) > len("1,1\n") * MAX_DEVICES
         if may_be_long and content.count(b"\n") > MAX_DEVICES + HEAD_LINES:
             raise InputError(f"it has more than {MAX_DEVICES:,} rows, which is the limit")
         if b"\0" in content:  # pandas would cut the cell short there
-            raise InputError(f"it holds NUL characters, so it is not UTF-8 text. {SAVE_AS_UTF8}")
-        lines = io.TextIOWrapper(io.BytesIO(content), file.encoding)
+            raise InputError(
+                f"this is a binary file, or text that is not UTF-8. {DEVICE_FILES}. {SAVE_AS_UTF8}"
+            )
+        lines = io.TextIOWrapper(io.BytesIO(content), ENCODING)
         head = list(itertools.islice(lines, HEAD_LINES))
         try:
             header = find_header(head)

@@ -1,13 +1,24 @@
 """Numbers and users' text, made fit to show."""
 
 import re
+from collections.abc import Collection
+from itertools import islice
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_MOST_TEXTS, _MOST_LETTERS = 12, 40
 
 
 def printable(text: object) -> str:
     """Control characters spelt out, so that a name cannot move the cursor or break a line."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def some_of(texts: Collection[str]) -> str:
+    """The first few, quoted, for a message that says what a file has."""
+    shown = [repr(text[:_MOST_LETTERS]) for text in islice(texts, _MOST_TEXTS)]
+    if len(texts) > _MOST_TEXTS:
+        shown.append(f"and {len(texts) - _MOST_TEXTS:,} more")
+    return ", ".join(shown) or "nothing"
 
 
 def number(value: float | None, digits: int = 4) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from .display import some_of
 from .errors import InputError, InvalidScheduleError
 from .fleet import Fleet
 from .goals import GOAL_NAMES
@@ -17,6 +18,12 @@ from .schedule import Schedule
 from .text_files import reading
 
 INSTANCE_FORMAT = 1
+_DEEPEST_PLACE = 6
+_OUR_FILES = {
+    "an instance": {"format", "problem", "goal", "devices"},
+    "the result of one round": {"format", "method", "status", "schedule"},
+    "a plan of many rounds": {"format", "method", "status", "rounds"},
+}
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -85,9 +92,38 @@ def validated(model: type[Model], content: Any) -> Model:
         return model.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the top level"
-        cause = "must be an object" if first["type"] == "model_type" else first["msg"]
+        place = ".".join(map(str, first["loc"][:_DEEPEST_PLACE])) or "the top level"
+        causes = {
+            "model_type": "must be an object, but is {found}",
+            "missing": "is missing from {found}",
+            "recursion_loop": "is nested too deeply",  # pydantic's older name for the next
+            "recursion_depth_exceeded": "is nested too deeply",
+        }
+        cause = first["msg"]
+        if first["type"] in causes:
+            cause = causes[first["type"]].format(found=_describe(first["input"]))
         raise InputError(f"{place}: {cause}") from None
+
+
+def require_keys(content: Any, wanted: str, keys: tuple[str, ...]) -> None:
+    """Tell a file of another kind from one with a bad field. `wanted` is the right kind."""
+    if not isinstance(content, dict) or not all(key in content for key in keys):
+        listed = f"key {keys[0]}" if len(keys) == 1 else f"keys {', '.join(keys)}"
+        raise InputError(f"found {_describe(content)}, but this needs {wanted}, with the {listed}")
+
+
+def _describe(content: Any) -> str:
+    if isinstance(content, list):
+        first = content[0] if content else None
+        return (
+            f"a list that starts with {_describe(first)}" if isinstance(first, dict) else "a list"
+        )
+    if not isinstance(content, dict):
+        return "a single value"
+    for kind, keys in _OUR_FILES.items():
+        if keys <= content.keys():
+            return kind
+    return f"an object that has {some_of(content)}"
 
 
 def require_format(content: Any, newest: int) -> None:
@@ -120,7 +156,9 @@ def read_instance(path: str | Path) -> Instance:
     """The devices, problem and goal in a JSON instance file."""
     with reading(path) as file:
         content = _parse(file.read())
-        require_format(content, INSTANCE_FORMAT)
+        _require_kind(
+            content, INSTANCE_FORMAT, "an instance", ("format", "problem", "goal", "devices")
+        )
         stored = validated(_InstanceFile, content)
         columns = {column: values for column, values in stored.devices if values is not None}
         if "max_batch" in columns:
@@ -134,7 +172,7 @@ def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
     """The schedule in a file that `wflopt solve --json` wrote. Its other fields are not trusted."""
     with reading(path) as file:
         content = _parse(file.read())
-        require_format(content, RESULT_FORMAT)
+        _require_kind(content, RESULT_FORMAT, "what `wflopt solve --json` prints", ("schedule",))
         uploads = validated(_ScheduleFile, content).schedule
     position = {name: row for row, name in enumerate(fleet.name)}
     for upload in uploads:
@@ -148,10 +186,18 @@ def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
     )
 
 
+def _require_kind(content: Any, newest: int, wanted: str, keys: tuple[str, ...]) -> None:
+    # A later format may have other keys. But another tool's "format" is seldom a whole number.
+    if isinstance(content, dict) and isinstance(content.get("format"), int):
+        require_format(content, newest)
+    require_keys(content, wanted, keys)
+    require_format(content, newest)
+
+
 def _parse(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"not valid JSON: {error}") from None
 
 

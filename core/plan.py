@@ -54,13 +54,18 @@ class Plan(Shown):
         return head | {key: getattr(self, key) for key in keys} | {"rounds": rounds}
 
     def write_csv(self, file: TextIO) -> None:
-        """A row for each upload. Its times count from the start of its round."""
+        """A row for each upload. Its times count from the start of its round.
+        On a terminal, control characters in names are spelt out."""
+        on_terminal = file.isatty()
         writer = csv.writer(file, lineterminator="\n")
+        # Before Python 3.13, that writer leaves a carriage return bare, where it ends the row.
+        quoting = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["round", "name", "batch", "upload_start", "upload_end"])
         for number, result in enumerate(self.rounds, start=1):
-            writer.writerows(
-                [number, *map(csv_text, row.values())] for row in result.schedule_rows()
-            )
+            for row in result.schedule_rows():
+                name = display.printable(row["name"]) if on_terminal else row["name"]
+                cells = [number, *(row | {"name": csv_text(name)}).values()]
+                (quoting if "\r" in name else writer).writerow(cells)
 
     def summary(self) -> list[str]:
         lines = [f"{self.method}: {self.status}" + (f" ({self.reason})" if self.reason else "")]

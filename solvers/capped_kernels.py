@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from ..core import Floats, Rows
+from .compiled import compiled
 
 Devices = tuple[Floats, Floats, Floats, Floats, Floats]
 """The rate, the upload time, the cap, p, and w tau."""
@@ -14,7 +14,7 @@ Goal = tuple[float, float, float, float, bool]
 _BISECTIONS = 32
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _variance(devices: Devices, pooled: bool, order: Rows, start: float) -> tuple[float, float]:
     """The variance term over A at this first start, and how fast it falls as that grows."""
     rate, upload_time, cap, weight, _ = devices
@@ -31,7 +31,7 @@ def _variance(devices: Devices, pooled: bool, order: Rows, start: float) -> tupl
     return (1 / total, slope / total**2) if pooled else (total / weights**2, slope / weights**2)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def priced(devices: Devices, goal: Goal, order: Rows) -> tuple[float, float]:
     """An order's least objective and its first start; infinite if it cannot meet the goal."""
     loss_weight, time_weight, deadline, total_batch, pooled = goal
@@ -58,13 +58,13 @@ def priced(devices: Devices, goal: Goal, order: Rows) -> tuple[float, float]:
     return loss_weight * variance + drift / weights + time_weight * (start + uploads), start
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _own_cost(devices: Devices, pooled: bool, i: int, start: float) -> float:
     batch = min(devices[0][i] * start, devices[2][i])
     return float(-batch if pooled else devices[3][i] ** 2 / batch)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def swap_neighbours(devices: Devices, pooled: bool, order: Rows, first: float, passes: int) -> None:
     """At a fixed first start, a swap changes two devices' costs only, so it is cheap to test."""
     upload_time = devices[1]
@@ -83,7 +83,7 @@ def swap_neighbours(devices: Devices, pooled: bool, order: Rows, first: float, p
             return
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def best_move(
     devices: Devices, goal: Goal, order: Rows, device: int, selecting: bool, stride: int
 ) -> Rows:

@@ -8,10 +8,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ..core import Fleet, Floats, Goal, Rows
 from ..core.arrays import Flags
+from .compiled import compiled
 from .iid_shortlist import line_values, undominated
 from .interrupts import holding_interrupts
 from .method import Options
@@ -86,7 +86,7 @@ def envelope(
     )
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _add_devices(
     lines: Floats,
     rate: Floats,
@@ -115,7 +115,7 @@ def _add_devices(
     return lines, np.array(switches), device
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _merge(lines: Floats, rate: float, upload_time: float, longest: float) -> tuple[Floats, Flags]:
     """The envelope of the rows (c, Q, begin) without the device and with it, and which take it."""
     size = len(lines)
@@ -144,7 +144,7 @@ def _merge(lines: Floats, rate: float, upload_time: float, longest: float) -> tu
     return merged[: top + 1], takes[: top + 1]
 
 
-@njit(cache=True)
+@compiled
 def _trace_back(
     upload_time: Floats, switches: Floats, switch_count: Rows, round_time: float
 ) -> Flags:

@@ -4,12 +4,12 @@ import math
 from typing import get_args
 
 import numpy as np
-from numba import njit
 
 from ..closed_form.iid import upload_order
 from ..closed_form.selection import Reading, algorithm1
 from ..core import Deadline, Floats, Instance, Rows
 from ..core.arrays import Flags
+from .compiled import compiled
 from .iid_shortlist import Shortlist, without_late_devices
 from .method import Options
 
@@ -54,7 +54,7 @@ def search_selection(instance: Instance, short: Shortlist, options: Options) -> 
     return without_late_devices(instance, devices[chosen])
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _value(goal: _Goal, rate: float, lost: float) -> float:
     """Ranks sets as the objective does."""
     loss_weight, time_weight, deadline, total_batch = goal
@@ -67,7 +67,7 @@ def _value(goal: _Goal, rate: float, lost: float) -> float:
     return 2 * math.sqrt(loss_weight * time_weight / rate) + time_weight * lost / rate
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _descend(
     rate: Floats, upload_time: Floats, goal: _Goal, chosen: Flags, flipped: Floats, held: int
 ) -> float:

@@ -5,9 +5,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ..core import Deadline, Fleet, Floats, Goal, Instance, Rows, TotalBatch, Weights
+from .compiled import compiled
 
 _PAD = 1e-9
 _FIRST_LOOK = 4096
@@ -93,7 +93,7 @@ def _round_time_range(goal: Goal, value: float, most_rate: float) -> tuple[float
     return computing * (1 - _PAD), (value / goal.time_weight - computing) * (1 + _PAD)
 
 
-@njit(cache=True)
+@compiled
 def _fits_among_betters(upload_time: Floats, horizon: float) -> np.ndarray:
     """For each device: do its upload and all earlier uploads that are no longer fit the horizon?
 

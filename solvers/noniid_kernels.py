@@ -6,16 +6,16 @@ They stand in one file because Numba's cache misses a change to a function in an
 import math
 
 import numpy as np
-from numba import njit
 
 from ..core import Floats, Rows
 from ..core.arrays import Flags
+from .compiled import compiled
 
 Devices = tuple[Floats, Floats, Floats, Floats]
 """A p^2 / C, the upload time, p, and w p tau."""
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def priced(
     urgency: Floats, upload_time: Floats, order: Rows, time_weight: float, fixed_start: float
 ) -> tuple[float, float]:
@@ -34,7 +34,7 @@ def priced(
         first_start += step
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def least_key_order(urgency: Floats, upload_time: Floats, start: float, leader: int) -> Rows:
     """Always take the least key a (1 + s / M) next, after `leader` unless that is -1."""
     size = len(urgency)
@@ -53,7 +53,7 @@ def least_key_order(urgency: Floats, upload_time: Floats, start: float, leader: 
     return order
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def reinsert(urgency: Floats, upload_time: Floats, order: Rows, first: float, reach: int) -> None:
     """Move each device to its best place within `reach` places, at this first start."""
     size = len(order)
@@ -79,7 +79,7 @@ def reinsert(urgency: Floats, upload_time: Floats, order: Rows, first: float, re
         _retime(start, upload_time, order, min(place, target), max(place, target))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def set_cost(devices: Devices, chosen: Flags, time_weight: float, deadline: float) -> float:
     """The objective of a set in its least-key order; infinite if it is empty or too slow."""
     size = 0
@@ -102,7 +102,7 @@ def set_cost(devices: Devices, chosen: Flags, time_weight: float, deadline: floa
     return float(best + time_weight * uploads + drift / weight)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def improve_set(
     devices: Devices, chosen: Flags, time_weight: float, deadline: float, trials: int
 ) -> tuple[float, int]:
@@ -130,12 +130,12 @@ def improve_set(
         swapping = best == before
 
 
-@njit(cache=True)
+@compiled
 def _flip(chosen: Flags, i: int, j: int) -> None:
     chosen[i], chosen[j] = not chosen[i], not chosen[j]
 
 
-@njit(cache=True)
+@compiled
 def _move(order: Rows, source: int, target: int) -> None:
     step, device = 1 if target > source else -1, order[source]
     for place in range(source, target, step):
@@ -143,7 +143,7 @@ def _move(order: Rows, source: int, target: int) -> None:
     order[target] = device
 
 
-@njit(cache=True)
+@compiled
 def _retime(start: Floats, upload_time: Floats, order: Rows, first: int, last: int) -> None:
     for place in range(first, last):
         start[place + 1] = start[place] + upload_time[order[place]]

@@ -9,10 +9,10 @@ Devices with the same a and M are one *kind*, and a state counts how many of eac
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ..core import Floats, Rows
+from .compiled import compiled
 from .interrupts import holding_interrupts
 from .method import OUT_OF_MEMORY, LimitReachedError, Options
 from .order_problem import OrderProblem
@@ -69,7 +69,7 @@ class OrderStates:
         return float(layer[2][0]), order
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _advance(
     urgency: Floats,
     upload_time: Floats,
@@ -96,7 +96,7 @@ def _advance(
     return layer, np.array(trail).reshape(-1, 2), placed
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _allowed_moves(
     urgency: Floats, slope: Floats, upload_time: Floats, layer: _Layer, most: float
 ) -> list[tuple[int, int]]:
@@ -124,7 +124,7 @@ def _allowed_moves(
     return moves
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _merge_moves(
     urgency: Floats, upload_time: Floats, layer: _Layer, moves: list[tuple[int, int]], room: float
 ) -> tuple[_Layer, Rows]:
@@ -163,7 +163,7 @@ def _merge_moves(
     return (new_left, new_start, new_loss[:width], last[:width], new_code[:width]), parent[:width]
 
 
-@njit(cache=True)
+@compiled
 def _meet(one: _Counts, one_kind: int, other: _Counts, other_kind: int) -> bool:
     """Do these two moves lead to the same state? Equal hashes alone would be no proof."""
     differences = 0
@@ -172,14 +172,14 @@ def _meet(one: _Counts, one_kind: int, other: _Counts, other_kind: int) -> bool:
     return differences == 0
 
 
-@njit(cache=True)
+@compiled
 def _scramble(kind: int) -> int:
     """A well-mixed code for each kind; the product wraps around on purpose."""
     code = (kind + 1) * 0x2545F4914F6CDD1D
     return (code ^ (code >> 29)) * 0x2545F4914F6CDD1D >> 24
 
 
-@njit(cache=True)
+@compiled
 def _trace_back(trail: Rows, size: int) -> Rows:
     sequence, state = np.empty(size, np.int64), len(trail) - 1
     for position in range(size - 1, -1, -1):

@@ -10,9 +10,9 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from ..core import Floats, Instance, Rows
+from .compiled import compiled
 from .method import Options
 from .noniid_heuristic import selection_arrays
 from .noniid_kernels import Devices
@@ -75,7 +75,7 @@ class SetTree:
         return low
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _walk(
     kinds: Devices,
     count: Rows,
@@ -120,7 +120,7 @@ def _walk(
     return depth, False, nodes
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _time_and_variance(goal: _Goal, sums: Floats, y: float) -> tuple[float, float]:
     """The least y^2 / (V - L) + B V over V >= m, which is convex in y, and its slope in y."""
     time_weight, deadline, _, _ = goal
@@ -132,7 +132,7 @@ def _time_and_variance(goal: _Goal, sums: Floats, y: float) -> tuple[float, floa
     return y * y / computing + time_weight * (computing + mean_tail), 2 * y / computing
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _may_beat(
     kinds: Devices, count: Rows, goal: _Goal, cutoff: float, sums: Floats, first: int, used: int
 ) -> bool:
@@ -166,7 +166,7 @@ def _may_beat(
     return False
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _may_beat_when_crowded(
     kinds: Devices, goal: _Goal, cutoff: float, sums: Floats, members: Rows
 ) -> bool:

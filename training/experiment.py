@@ -1,5 +1,6 @@
 """Training under each method's plan, over several seeds."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from .federation import PROBLEM_OF, Federation
 from .outcome import Curves, Training
 from .task import load_digits
 
+DEFAULT_ROUNDS = 200
 _PAPERS = ("greedy", "algorithm1", "algorithm1-zero", "algorithm1-reversed")
 _PAPERS_NONIID = ("algorithm2", "algorithm2-corrected")
 
@@ -51,23 +53,34 @@ def random_half(instance: Instance, rng: Generator) -> Rows:
 
 
 def train(
-    fleet: Fleet,
+    fleet: Fleet | Sequence[Fleet],
     split: str = "iid",
     *,
     xi: float = 0.999,
-    rounds: int = 200,
+    rounds: int | None = None,
     seeds: int = 5,
     seed: int = 0,
     target: float = 0.93,
     add: tuple[MethodLike, ...] = (),
 ) -> Training:
     """Plan with whole batches, then train. `seed` fixes the test set and starts the seeds, which
-    vary the batches drawn and any random choice of a method's. `add` are further methods."""
+    vary the batches drawn and any random choice of a method's. `add` are further methods.
+
+    A list has a fleet for each round, whose devices are matched by name. Otherwise there are 200
+    rounds, unless `rounds` is given.
+    """
     if split not in PROBLEM_OF:
         raise unknown_name("split", split, PROBLEM_OF)
     require_positive("seeds", seeds)
     if not 0 < target <= 1:
         raise InputError(f"target is an accuracy between 0 and 1, but is {target}")
+    if not isinstance(fleet, Fleet) and len(fleet) == 1:
+        fleet = fleet[0]
+    if rounds is None:
+        rounds = DEFAULT_ROUNDS if isinstance(fleet, Fleet) else len(fleet)
+    if not isinstance(fleet, Fleet) and rounds != len(fleet):
+        raise InputError(f"there are devices for {len(fleet)} rounds, but rounds is {rounds}")
+    require_positive("rounds", rounds)
     data = load_digits(np.random.default_rng(seed))
     with threadpool_limits(1):  # On matrices this small, threads only wait for each other.
         federation = Federation.of(fleet, data, split, xi, rounds)
@@ -79,14 +92,14 @@ def train(
 def _curves(
     federation: Federation, split: str, seeds: range, add: tuple[MethodLike, ...]
 ) -> list[Curves]:
-    fleet, constants, problem = federation.fleet, federation.constants, PROBLEM_OF[split]
-    papers = () if fleet.has_caps else _PAPERS if split == "iid" else _PAPERS_NONIID
+    fleets, constants, problem = federation.present, federation.constants, PROBLEM_OF[split]
+    papers = () if federation.fleet.has_caps else _PAPERS if split == "iid" else _PAPERS_NONIID
     curves = []
     for method in ("exact", *papers, equal_batches, random_half, *add):
         own = "noniid-select" if method is random_half and split == "label" else problem
         fixed = method is equal_batches or method in METHODS
         plans = [
-            plan(fleet, constants, own, method, integer=True, seed=constants.rounds * seed)
+            plan(fleets, constants, own, method, integer=True, seed=constants.rounds * seed)
             for seed in (seeds[:1] if fixed else seeds)
         ] * (len(seeds) if fixed else 1)
         if broken := next((p for p in plans if p.status in (Status.ERROR, Status.INVALID)), None):

@@ -1,9 +1,12 @@
 """The data on each device, the constants that follow from it, and federated SGD under a plan."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from ..core import Constants, Fleet, Floats, InputError, Rows, Schedule
@@ -17,7 +20,10 @@ PROBLEM_OF = {"iid": "iid", "label": "noniid"}
 @dataclass(frozen=True)
 class Federation:
     fleet: Fleet
-    """For a split by label, with the shards' sizes as weights and their tau as heterogeneity."""
+    """Every device of the run. For a split by label, with the shards' sizes as weights and their
+    tau as heterogeneity."""
+    present: Fleet | list[Fleet]
+    """What is planned for: that fleet, or the devices of each round, with that round's speeds."""
     constants: Constants
     training: Samples
     test: Samples
@@ -27,9 +33,15 @@ class Federation:
 
     @classmethod
     def of(
-        cls, fleet: Fleet, data: tuple[Samples, Samples], split: str, xi: float, rounds: int
+        cls,
+        given: Fleet | Sequence[Fleet],
+        data: tuple[Samples, Samples],
+        split: str,
+        xi: float,
+        rounds: int,
     ) -> "Federation":
         training, test = data
+        fleet = given if isinstance(given, Fleet) else _everyone(given)
         best, parts, shards = training.best_model(), [training], None
         if split == "label":
             shards = _shards_by_label(training, fleet.weight)
@@ -42,7 +54,17 @@ class Federation:
         constants = Constants(
             xi, smoothness, REGULARISATION, 1 / smoothness, math.sqrt(variance), rounds
         )
-        return cls(fleet, constants, training, test, shards, best)
+        present = fleet if isinstance(given, Fleet) else _with_data_of(fleet, given)
+        return cls(fleet, present, constants, training, test, shards, best)
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.fleet.name)}
+
+    def _in_fleet_rows(self, schedule: Schedule, own: Fleet) -> Schedule:
+        """A schedule of one round's fleet, with each device under its row in the whole fleet."""
+        order = [self._row_of[own.name[row]] for row in schedule.order]
+        return Schedule(order, schedule.batch, schedule.upload_start, schedule.upload_end)
 
     def sample_weights(self, schedule: Schedule, rng: Generator) -> Floats:
         """Each sample's weight in the server's update, once the devices have drawn their batches.
@@ -68,7 +90,8 @@ class Federation:
         history = [(self.training.loss(model) - least, self.test.accuracy(model))]
         for result in plan.rounds:
             if result.schedule is not None:
-                weights = self.sample_weights(result.schedule, rng)
+                schedule = self._in_fleet_rows(result.schedule, result.instance.fleet)
+                weights = self.sample_weights(schedule, rng)
                 model = model - self.constants.step_size * self.training.gradient(model, weights)
             history.append((self.training.loss(model) - least, self.test.accuracy(model)))
         excess, accuracy = np.transpose(history)
@@ -85,6 +108,26 @@ class Federation:
             noise = result.loss / constants.xi / constants.decay(constants.rounds - number)
             bounds.append(constants.decay(1) * bounds[-1] + noise)
         return np.array(bounds)
+
+
+def _everyone(fleets: Sequence[Fleet]) -> Fleet:
+    """Each name once, in the order first seen, with its means over its rounds and its least cap."""
+    rows = pd.concat(pd.DataFrame(own.columns(), index=own.name) for own in fleets)
+    by_name = rows.groupby(level=0, sort=False)
+    devices = by_name.mean().assign(max_batch=by_name["max_batch"].min())
+    return Fleet(**devices, name=devices.index)
+
+
+def _with_data_of(everyone: Fleet, fleets: Sequence[Fleet]) -> list[Fleet]:
+    """A device holds the same data in every round, so its weight and tau do not change."""
+    names = pd.Index(everyone.name)
+    changed = []
+    for own in fleets:
+        rows = names.get_indexer(own.name)
+        changed.append(
+            own.replace(weight=everyone.weight[rows], heterogeneity=everyone.heterogeneity[rows])
+        )
+    return changed
 
 
 def _shards_by_label(training: Samples, weight: Floats) -> list[Rows]:

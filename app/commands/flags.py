@@ -12,7 +12,7 @@ import typer
 if TYPE_CHECKING:
     from ..core import Constants, Fleet, Goal, Instance
 
-File = Annotated[Path, typer.Argument(help="Devices as CSV, or an instance as JSON.")]
+File = Annotated[Path, typer.Argument(help="Devices as CSV or .xlsx, or an instance as JSON.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that exists.")]
 TimeLimit = Annotated[float, typer.Option(help="Seconds for each method; inf for no limit.")]
@@ -46,7 +46,7 @@ class GoalFlags:
     step_size: Annotated[float | None, _flag("The paper's eta.")] = None
     sigma: Annotated[float | None, _flag("The paper's sigma.")] = None
     rounds: Annotated[int | None, _flag("T, the number of rounds.")] = None
-    round: Annotated[int | None, _flag("Which round, from 1 to T.")] = None
+    round: Annotated[int | None, _flag("Which round: from 1 to T, or of the file.")] = None
     deadline: Annotated[float | None, _flag("The least loss within this many seconds.")] = None
     total_batch: Annotated[float | None, _flag("The shortest round with this many samples.")] = None
     integer: Annotated[bool, _flag("Whole batches of at least 1.", "--integer")] = False
@@ -80,18 +80,15 @@ class GoalFlags:
     def instance(self, file: Path) -> "Instance":
         """The instance in a file. Flags replace what a JSON file says."""
         from ..core import InputError, Instance
+        from ..core.csv_files import read_devices
 
-        goal = self.goal()
-        if file.suffix.lower() == ".json":
-            from ..core.json_files import read_instance
-
-            stored = read_instance(file)
+        read = read_devices(file)
+        only_picks_rows = isinstance(read.devices, list) and not self.given(*_CONSTANTS)
+        goal = (replace(self, round=None) if only_picks_rows else self).goal()
+        if stored := read.instance:
             problem, integer = self.problem or stored.problem, self.integer or stored.integer
             return replace(stored, problem=problem, goal=goal or stored.goal, integer=integer)
-
-        from ..core.csv_files import read_fleet
-
-        fleet = read_fleet(file, self.round)
+        fleet = read.fleet(self.round, "Choose one with --round, or use `wflopt plan`")
         if goal is None:
             raise InputError(f"give a goal: {_FOUR_GOALS}")
         return Instance(fleet, self.problem or "iid", goal, self.integer)
@@ -99,26 +96,17 @@ class GoalFlags:
     def whole_run(self, file: Path) -> "tuple[Fleet | list[Fleet], Constants, str, bool]":
         """For all rounds: the devices, constants and problem, and whether batches are whole."""
         from ..core import InputError
+        from ..core.csv_files import read_devices
 
         if others := set(self.given(*vars(self))) - {*_CONSTANTS, "problem", "integer"}:
             raise InputError(
                 f"{_spelt(min(others))} is for one round; all rounds need the paper's constants"
             )
-        constants = self.constants()
-        if file.suffix.lower() == ".json":
-            from ..core.json_files import read_instance
-
-            stored = read_instance(file)
-            return (
-                stored.fleet,
-                constants,
-                self.problem or stored.problem,
-                self.integer or stored.integer,
-            )
-
-        from ..core.csv_files import read_rounds
-
-        return read_rounds(file), constants, self.problem or "iid", self.integer
+        constants, read = self.constants(), read_devices(file)
+        if stored := read.instance:
+            problem, integer = self.problem or stored.problem, self.integer or stored.integer
+            return read.devices, constants, problem, integer
+        return read.devices, constants, self.problem or "iid", self.integer
 
     def _required(self, *names: str) -> dict[str, Any]:
         from ..core import InputError

@@ -10,7 +10,7 @@ from .output import require_new, say
 
 _FAMILIES = (
     "uniform, lognormal, correlated, proportional, wide, equal-rate, equal-upload, repeated; "
-    "or a CSV file to sample from."
+    "or a device file to sample from."
 )
 
 

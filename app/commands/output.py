@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,18 +16,40 @@ def say(message: str) -> None:
 
 
 def require_new(path: Path, force: bool) -> None:
+    """Refuse a file that may not or cannot be written: before the work, not after it."""
     from ..core import InputError
 
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Choose another name")
     if path.exists() and not force:
         raise InputError(f"{path} exists already. Choose another name, or add --force")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"{path}: there is no permission to write it")
 
 
-def require_pictures(*paths: Path | None) -> None:
-    """Refuse a bad name before the solve, not after it."""
-    for path in filter(None, paths):
+def require_folder(out: Path) -> None:
+    """Refuse an --out that cannot be made or written in."""
+    from ..core import InputError
+
+    nearest = next(path for path in (out, *out.parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, not a folder. Choose another --out")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"there is no permission to write in {nearest}. Choose another --out")
+
+
+def require_pictures(plot: Path | None, curve: Path | None, force: bool) -> None:
+    from ..core import InputError
+
+    if plot and curve and plot.resolve() == curve.resolve():
+        raise InputError(f"--plot and --curve both name {plot}. Give each a file of its own")
+    for path in filter(None, (plot, curve)):
         from ..plots.style import require_format
 
         require_format(path)
+        require_new(path, force)
 
 
 def draw(results: "list[Result]", plot: Path | None, curve: Path | None) -> None:

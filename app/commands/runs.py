@@ -1,8 +1,7 @@
-"""The commands `plan` and `train`."""
+"""The command `plan`."""
 
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -52,49 +51,3 @@ def plan(
         print(to_json(made.to_dict()) if as_json else made)
     if made.objective is None:
         raise typer.Exit(1)
-
-
-def train(
-    file: Annotated[Path | None, typer.Argument(help="Devices; else 20 like phones.")] = None,
-    split: Annotated[str | None, typer.Option(help="iid or label; else both.")] = None,
-    add: Annotated[list[str] | None, typer.Option(help="Train under this method too.")] = None,
-    xi: Annotated[float, typer.Option(help="The paper's xi, between 0 and 1.")] = 0.999,
-    rounds: Annotated[int, typer.Option(min=1, help="T, the number of rounds.")] = 200,
-    seeds: Annotated[int, typer.Option(min=1, help="Runs for each method.")] = 5,
-    seed: Seed = 0,
-    target: Annotated[float, typer.Option(help="The test accuracy to time.")] = 0.93,
-    out: Annotated[Path, typer.Option(help="For the figures.")] = Path("wflopt-results/train"),
-    as_json: AsJson = False,
-) -> None:
-    """Train for real under each method's schedules."""
-    from ..benchmarks.families import draw_fleet
-    from ..core.json_files import read_instance, to_json
-    from ..training import experiment
-
-    if file is None:
-        fleet = draw_fleet("lognormal", 20, seed)
-    elif file.suffix.lower() == ".json":
-        fleet = read_instance(file).fleet
-    else:
-        from ..core.csv_files import read_fleet
-
-        fleet = read_fleet(file)
-    trainings = []
-    for name in ("iid", "label") if split is None else (split,):
-        say(f"training on the split {name}")
-        trainings.append(
-            experiment.train(
-                fleet,
-                name,
-                xi=xi,
-                rounds=rounds,
-                seeds=seeds,
-                seed=seed,
-                target=target,
-                add=(*(add or ()),),
-            )
-        )
-        trainings[-1].figure().save_pdf_and_png(out, f"training-{name}")
-        say(f"wrote {out / f'training-{name}.png'}, and the same as .pdf")
-    rows = [row for training in trainings for row in training.summary()]
-    print(to_json(rows) if as_json else "\n\n".join(map(str, trainings)))

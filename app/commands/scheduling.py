@@ -11,6 +11,7 @@ from .flags import (
     AsJson,
     Curve,
     File,
+    Force,
     GoalFlags,
     MemoryLimit,
     Plot,
@@ -34,6 +35,7 @@ def solve(
     solver: Solver = None,
     plot: Plot = None,
     curve: Curve = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Find one schedule, and check it."""
@@ -41,7 +43,7 @@ def solve(
     from ..core.json_files import to_json
     from ..solvers import solving
 
-    require_pictures(plot, curve)
+    require_pictures(plot, curve, force)
     instance = flags.instance(file)
     if solver and not method.startswith(("pyomo", "cvxpy")):
         raise InputError("--solver needs --method pyomo or --method cvxpy")
@@ -72,6 +74,7 @@ def compare(
     solver: Solver = None,
     plot: Plot = None,
     curve: Curve = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Show each method's gap to the proven optimum."""
@@ -83,7 +86,7 @@ def compare(
     from ..core.json_files import to_json
     from ..solvers import comparison, planning
 
-    require_pictures(plot, curve)
+    require_pictures(plot, curve, force)
     if all_rounds and (plot or curve):
         raise InputError("--plot and --curve draw one round, so they do not go with --all-rounds")
     run: Callable[..., comparison.Comparison]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .flags import AsJson, GoalFlags, Seed, with_goal_flags
-from .output import say
+from .flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
+from .output import require_folder, say
 
 
 @with_goal_flags
@@ -17,6 +17,7 @@ def verify(
     trials: Annotated[int | None, typer.Option(min=1, help="Trials for each reading.")] = None,
     seed: Seed = 0,
     out: Annotated[Path, typer.Option(help="For what is found.")] = Path("wflopt-results/verify"),
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Test the paper's claims. `verify theorem4` studies the 1/3."""
@@ -25,9 +26,11 @@ def verify(
     from ..claims.verdicts import verdict_table
     from ..core import InputError
     from ..core.json_files import to_json
+    from ..core.new_files import free_name
 
     if instance is None and flags != GoalFlags():
         raise InputError("a goal or problem is for --instance; the search chooses its own")
+    require_folder(out)
     own = None if instance is None else flags.instance(instance)
     verdicts = []
     for name in CLAIMS if claim is None else [claim]:
@@ -45,7 +48,10 @@ def verify(
         repaired = verification.verify("theorem4-repaired", seed=seed, trials=trials)
         parts = [study.answer(verdicts[0], repaired), *study.tables(), *verdicts, repaired]
         rows[0]["study"] = study.summary()
-        study.figure().save_pdf_and_png(out, "theorem4-study")
-        study.runs.to_csv(out / "theorem4-study.csv", index=False)
-        say(f"Wrote {out / 'theorem4-study.png'}, and the same as .pdf and .csv")
+        stem = "theorem4-study"
+        if not force:
+            stem = free_name(out, stem, (".png", ".pdf", ".csv"))
+        study.figure().save_pdf_and_png(out, stem)
+        study.runs.to_csv(out / f"{stem}.csv", index=False)
+        say(f"Wrote {out / stem}.png, and the same as .pdf and .csv")
     print(to_json(rows) if as_json else "\n\n".join(map(str, parts)))

@@ -1,0 +1,55 @@
+"""The command `train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .flags import AsJson, Force, Seed
+from .output import require_folder, say
+
+
+def train(
+    file: Annotated[Path | None, typer.Argument(help="Devices; else 20 like phones.")] = None,
+    split: Annotated[str | None, typer.Option(help="iid or label; else both.")] = None,
+    add: Annotated[list[str] | None, typer.Option(help="Train under this method too.")] = None,
+    xi: Annotated[float, typer.Option(help="The paper's xi, between 0 and 1.")] = 0.999,
+    rounds: Annotated[int | None, typer.Option(min=1, help="T; else the file's, or 200.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Runs for each method.")] = 5,
+    seed: Seed = 0,
+    target: Annotated[float, typer.Option(help="The test accuracy to time.")] = 0.93,
+    out: Annotated[Path, typer.Option(help="For the figures.")] = Path("wflopt-results/train"),
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train for real under each method's schedules."""
+    from ..benchmarks.families import draw_fleet
+    from ..core.csv_files import read_rounds
+    from ..core.json_files import to_json
+    from ..core.new_files import free_name
+    from ..training import experiment
+
+    require_folder(out)
+    fleet = draw_fleet("lognormal", 20, seed) if file is None else read_rounds(file)
+    trainings = []
+    for name in ("iid", "label") if split is None else (split,):
+        say(f"training on the split {name}")
+        trainings.append(
+            experiment.train(
+                fleet,
+                name,
+                xi=xi,
+                rounds=rounds,
+                seeds=seeds,
+                seed=seed,
+                target=target,
+                add=(*(add or ()),),
+            )
+        )
+        stem = f"training-{name}"
+        if not force:
+            stem = free_name(out, stem, (".png", ".pdf"))
+        trainings[-1].figure().save_pdf_and_png(out, stem)
+        say(f"wrote {out / stem}.png, and the same as .pdf")
+    rows = [row for training in trainings for row in training.summary()]
+    print(to_json(rows) if as_json else "\n\n".join(map(str, trainings)))
