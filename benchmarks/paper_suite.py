@@ -12,6 +12,8 @@ from ..core.text_files import reading
 from ..plots.style import Picture, legend_below, looks, panels
 from . import machine, store
 from .documents import Report
+from .report_cells import tally, with_tally
+from .run_table import FAILED
 
 POINTS = "points.json"
 _FIGURES = {
@@ -55,28 +57,42 @@ def paper_report(folder: Path, manifest: store.Manifest) -> Report:
     runs["time_share"] = 1 - runs["loss"] / runs["objective"]
     tables, figures = [], {}
     for number, (title, experiment, measure) in _FIGURES.items():
-        own = runs[runs["experiment"] == experiment].groupby(["method", "x"], sort=False)[measure]
-        means = own.mean(skipna=False).unstack(sort=False)
+        own = runs[runs["experiment"] == experiment]
+        points = own.groupby(["method", "x"], sort=False)[measure]
+        means = points.mean(skipna=False).unstack(sort=False)
         x_name, y_name = (
             "loss weight A" if experiment == "orders" else "total batch",
             measure.replace("_", " "),
         )
-        rows = [
-            [method, *("-" if pd.isna(mean) else f"{mean:.4g}" for mean in values)]
-            for method, values in means.iterrows()
-        ]
+        cells = points.apply(_cell).unstack(sort=False)
+        rows = [[method, *texts] for method, texts in cells.fillna("-").iterrows()]
+        labels = {
+            method: with_tally(method, _failures(values))
+            for method, values in own.groupby("method")[measure]
+        }
         caption = f"Fig. {number}. {title}"
         header = [f"{y_name} at {x_name}", *(f"{x:g}" for x in means.columns)]
         tables.append(Table(caption, header, rows))
-        figures[f"fig{number}"] = caption, _draw(means, caption, x_name, y_name)
+        figures[f"fig{number}"] = caption, _draw(means, labels, caption, x_name, y_name)
     facts = manifest.description.split("\n")
     return Report("wflopt benchmark: the paper's Figs. 3-11", facts, runs, tables, [], figures)
 
 
-def _draw(means: pd.DataFrame, title: str, x_name: str, y_name: str) -> Picture:
+def _failures(values: pd.Series) -> pd.Series:
+    return values.isna().map({True: FAILED, False: None})
+
+
+def _cell(values: pd.Series) -> str:
+    """No mean where a run failed, since that of the others would flatter the method."""
+    return tally(_failures(values)) or f"{values.mean():.4g}"
+
+
+def _draw(
+    means: pd.DataFrame, labels: dict[str, str], title: str, x_name: str, y_name: str
+) -> Picture:
     figure, ((axes,),) = panels(1, 1, (5.6, 4.4))
     for method, look in looks(means.index).items():
-        axes.plot(means.loc[method], label=method, **look)
+        axes.plot(means.loc[method], label=labels[method], **look)
     axes.set(title=title, xlabel=x_name, ylabel=y_name, xscale="log")
     if means.max(axis=None) > 8 * means.min(axis=None) and "share" not in y_name:
         axes.set_yscale("log")

@@ -8,28 +8,43 @@ import pandas as pd
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
 from ..plots.style import Picture, legend_below, literal, looks, panels
+from . import report_cells as cells
 from . import statistics as stats
+from .growth import Growth
+from .run_table import FAILED, TIMED_OUT
 
 _LINEAR_BELOW = 1e-4
+_LONGEST_IN_TWO_COLUMNS = 22
 _Look = dict[str, Any]
 _Draw = Callable[[Any, pd.DataFrame, dict[str, _Look]], None]
 
 
 def _figure(runs: pd.DataFrame, draw: _Draw) -> Picture:
     problems = list(runs.groupby("problem", sort=False))
-    legend_rows = max(own["method"].nunique() for _, own in problems) / 2 + 1
-    size = (max(4.4 * len(problems), 5.5), 3.4 + 0.18 * legend_rows)
-    figure, grid = panels(1, len(problems), size)
+    figure, grid = panels(1, len(problems), (max(4.4 * len(problems), 5.5), 3.4))
+    legend_rows = 0.0
     for axes, (problem, own) in zip(grid.flat, problems, strict=True):
         style = looks(runs["method"])
-        for method, outside in own.groupby("method")["outside_claim"].count().items():
-            style[method]["label"] = literal(method) + " *" * (outside > 0)
-        axes.set_title(problem)
+        for method, its_runs in own.groupby("method"):
+            name = literal(cells.label(its_runs))
+            style[method]["label"] = cells.with_tally(name, its_runs["trouble"])
+        axes.set_title(_title(problem, own))
         draw(axes, own, style)
-        legend_below(axes, 2 if own["method"].str.len().max() <= 22 else 1)
+        labels = [look["label"] for look in style.values() if "label" in look]
+        columns = 2 if max(map(len, labels)) <= _LONGEST_IN_TWO_COLUMNS else 1
+        legend_below(axes, columns)
+        legend_rows = max(legend_rows, len(labels) / columns + 1)
+    figure.set_figheight(figure.get_figheight() + 0.18 * legend_rows)
     if runs["outside_claim"].notna().any():
         figure.supxlabel("* includes instances for which the paper does not claim it", fontsize=8)
     return figure
+
+
+def _title(problem: str, runs: pd.DataFrame) -> str:
+    instances = runs.drop_duplicates("instance")
+    if unproved := instances["optimum"].isna().sum():
+        return f"{problem} ({unproved}/{len(instances)} instances unproved)"
+    return problem
 
 
 def _size_axis(axes: Any, runs: pd.DataFrame) -> None:
@@ -45,28 +60,44 @@ def _as_percent(axis: Any) -> None:
 
 
 def _draw_gaps(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> None:
-    for method, own in runs.groupby("method", sort=False):
-        axes.plot(own.groupby("size")["gap"].mean().dropna(), **style[method])
+    """A mean that lacks a run is not drawn. Its marker goes above all the means instead."""
+    judged = stats.proved(runs)
+    means = judged.groupby(["method", "size"])["gap"].mean(skipna=False).fillna(np.inf)
+    top = 2 * max([*means[means < np.inf], _LINEAR_BELOW])
+    ceiling = top
+    for method in runs["method"].unique():
+        own = means[means.index.get_level_values("method") == method].droplevel("method")
+        axes.plot(own.where(own < np.inf), **style[method])
+        if len(missed := own.index[own == np.inf]):
+            ceiling *= 2
+            marker = style[method] | {"label": None, "linestyle": "", "fillstyle": "none"}
+            axes.plot(missed, np.full(len(missed), ceiling), **marker)
+    if ceiling > top:
+        ceiling *= 2
+        axes.axhspan(top, ceiling, color="0.9", zorder=0)
+        axes.plot([], "s", color="0.9", markersize=9, label="some run has no result")
     axes.set_yscale("symlog", linthresh=_LINEAR_BELOW)
-    axes.set(ylabel="mean gap to the optimum")
-    axes.set_ylim(
-        -_LINEAR_BELOW / 5,
-        2 * np.nanmax([*runs.groupby(["method", "size"])["gap"].mean(), _LINEAR_BELOW]),
-    )
+    axes.set(ylabel="mean gap to the optimum", ylim=(-_LINEAR_BELOW / 5, ceiling))
+    axes.set_yticks([gap for gap in axes.get_yticks() if 0 <= gap <= top])
     _as_percent(axes.yaxis)
     _size_axis(axes, runs)
 
 
 def _draw_runtime(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> None:
-    stopped = []
+    marked: dict[str, list[tuple[int, float]]] = {TIMED_OUT: [], FAILED: []}
     for method, own in runs.groupby("method", sort=False):
-        growth = stats.Growth.of(own)
+        growth = Growth.of(own)
         if growth.exponent is not None:
             style[method]["label"] += f"  $n^{{{growth.exponent:.1f}}}$"
-        axes.plot(growth.seconds, **style[method])
-        stopped += list(growth.seconds[growth.timed_out].items())
-    if stopped:
-        axes.plot(*np.transpose(stopped), "x", color="red", markersize=11, label="timed out")
+        all_failed = (own["trouble"] == FAILED).groupby(own["size"]).all()
+        axes.plot(growth.seconds.mask(all_failed[growth.seconds.index]), **style[method])
+        for trouble, points in marked.items():
+            sizes = own.loc[own["trouble"] == trouble, "size"].unique()
+            points += growth.seconds[sizes].items()
+    for trouble, marker in ((TIMED_OUT, "x"), (FAILED, "+")):
+        if points := marked[trouble]:
+            label = f"a run {trouble}"
+            axes.plot(*np.transpose(points), marker, color="red", markersize=11, label=label)
     axes.set(yscale="log", ylabel="median seconds")
     _size_axis(axes, runs)
 
@@ -74,7 +105,7 @@ def _draw_runtime(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> Non
 def _draw_profile(
     axes: Any, runs: pd.DataFrame, style: dict[str, _Look], measure: pd.Series, least: float
 ) -> None:
-    """The share of each method's runs whose measure is at most x. A run not made is a miss."""
+    """The share of each method's runs whose measure is at most x. A run without one is a miss."""
     most = 2 * np.nanmax([*measure, least + _LINEAR_BELOW])
     for method, own in measure.groupby(runs["method"], sort=False):
         x = np.concatenate(([least], np.sort(own.dropna().clip(lower=least)), [most]))
@@ -85,17 +116,16 @@ def _draw_profile(
 
 
 def _draw_gap_profile(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> None:
-    runs = runs[runs["optimum"].notna()]
     axes.set_xscale("symlog", linthresh=_LINEAR_BELOW)
-    _draw_profile(axes, runs, style, runs["gap"].mask(stats.reached_optimum(runs), 0), 0)
+    gap_at_most = runs["gap_to_bound"].mask(stats.reached_optimum(runs), 0)
+    _draw_profile(axes, runs, style, gap_at_most, 0)
     axes.set(xlabel="gap at most")
     axes.set_xticks([gap for gap in (0, 1e-4, 1e-2, 1, 1e2) if gap <= axes.get_xlim()[1]])
     _as_percent(axes.xaxis)
 
 
 def _draw_time_profile(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> None:
-    runs = runs[runs["optimum"].notna()]
-    seconds = runs["seconds"].where(stats.reached_optimum(runs) & (runs["status"] != "time_limit"))
+    seconds = runs["seconds"].where(stats.reached_optimum(runs) & runs["trouble"].isna())
     axes.set(xscale="log", xlabel="time to the optimum, over the quickest")
     _draw_profile(
         axes, runs, style, seconds / seconds.groupby(runs["instance"]).transform("min"), 1
@@ -104,19 +134,30 @@ def _draw_time_profile(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -
 
 
 _FIGURES: dict[str, tuple[str, _Draw]] = {
-    "gap": ("Mean gap against the number of devices. The scale is linear below 0.01%.", _draw_gaps),
-    "runtime": ("Runtime against the number of devices, with fitted exponents.", _draw_runtime),
+    "gap": (
+        "Mean gap against the number of devices, where the optimum is proved. The scale is linear "
+        "below 0.01%. A method is in the grey band at a size where one of its runs has no result.",
+        _draw_gaps,
+    ),
+    "runtime": (
+        "Runtime against the number of devices, with an exponent where a power law fits. A run "
+        "that failed or timed out counts as at least the time limit.",
+        _draw_runtime,
+    ),
     "profile": (
-        "Performance profile: the share of runs that reached the optimum within a factor of the "
-        "quickest method that did.",
+        "Performance profile: the share of all runs that reached a proven optimum within a factor "
+        "of the quickest method that did.",
         _draw_time_profile,
     ),
-    "gap-profile": ("The share of runs that came within each gap.", _draw_gap_profile),
+    "gap-profile": (
+        "The share of all runs that are proved to be within each gap.",
+        _draw_gap_profile,
+    ),
 }
 
 
 def figures(runs: pd.DataFrame) -> dict[str, tuple[str, Picture]]:
-    """By file name: the caption and the figure."""
+    """From scored runs. By file name: the caption and the figure."""
     if stats.attempted(runs).empty:
         return {}
     return {name: (caption, _figure(runs, draw)) for name, (caption, draw) in _FIGURES.items()}

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from ..core import InputError
 from ..core.tables import Table
+from . import contradictions
 from . import report_tables as tables
 from .documents import Report
 from .paper_suite import paper_report
 from .report_figures import figures
-from .statistics import run_table
+from .run_table import run_table, scored
 from .store import Manifest, read_manifest, read_records
 
 
@@ -25,10 +26,11 @@ def _sweep_report(folder: Path, manifest: Manifest) -> Report:
     if not (records := read_records(folder, manifest)):
         raise InputError(f"{folder} holds no finished run yet")
     runs = run_table(manifest, records)
+    counted = scored(runs, manifest)
 
     main: list[Table | None] = []
     details: list[Table | None] = []
-    for problem, own in runs.groupby("problem", sort=False):
+    for problem, own in counted.groupby("problem", sort=False):
         main += [tables.gap_table(problem, own, manifest.time_limit)]
         main += [tables.unproved_table(problem, own), tables.model_table(problem, own)]
         (main if manifest.scaling else details).append(tables.runtime_table(problem, own))
@@ -50,5 +52,6 @@ def _sweep_report(folder: Path, manifest: Manifest) -> Report:
         runs,
         [table for table in main if table],
         [table for table in details if table],
-        figures(runs),
+        figures(counted),
+        contradictions.summary(runs),
     )
