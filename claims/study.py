@@ -27,24 +27,35 @@ METHODS = (*READINGS, "greedy")
 @dataclass(frozen=True)
 class Study:
     runs: pd.DataFrame
-    """A row for each instance and method. `ratio` and `below` are NaN where it is undefined."""
+    """A row for each instance and method. Where taking everyone is optimal, `ratio` and `below`
+    are NaN. Where nobody was selected, `ratio` and `gap` are NaN, and the run is below 1/3."""
 
     def of(self, method: str) -> pd.DataFrame:
         return self.runs[self.runs["method"] == method]
 
     def summary(self) -> list[dict[str, Any]]:
+        """A quantile or a worst value is None where it falls on a run that selected nobody."""
         rows = []
         for method in METHODS:
             own = self.of(method)
-            ratio, gap = own["ratio"].dropna(), own["gap"].dropna()
+            defined = own[~own["everyone_is_best"]]
+            ratio, gap = defined["ratio"].fillna(-np.inf), _ranked_gaps(own)
             rows.append({
                 "method": method,
                 "instances": len(own),
-                "undefined": int(own["everyone_is_best"].sum()),
-                "nobody": int((own["gap"].isna() & ~own["everyone_is_best"]).sum()),
+                "undefined": len(own) - len(defined),
+                "nobody": int(defined["gap"].isna().sum()),
+                "no_schedule": int(own["gap"].isna().sum()),
                 "share_below_third": own["below"].mean(),
-                "ratio": {name: ratio.quantile(share) for name, share in _QUANTILES.items()},
-                "gap": {"median": gap.median(), "mean": gap.mean(), "worst": gap.max()},
+                "ratio": {
+                    name: _finite(ratio.quantile(share, interpolation="lower"))
+                    for name, share in _QUANTILES.items()
+                },
+                "gap": {
+                    "median": _finite(gap.median()),
+                    "mean": _finite(own["gap"].mean()),
+                    "worst": _finite(gap.max()),
+                },
                 "worst_instance": own.loc[ratio.idxmin(), "instance"],
             })  # fmt: skip
         return rows
@@ -72,21 +83,15 @@ class Study:
 
     def tables(self) -> list[Table]:
         summary = self.summary()
-        rows = [
-            [
-                row["method"] + " *" * (row["method"] == "greedy"),
-                *(str(row[count]) for count in ("instances", "undefined", "nobody")),
-                f"{row['share_below_third']:.1%}",
-                *(f"{ratio:.3f}" for ratio in row["ratio"].values()),
-                *map(display.percent, row["gap"].values()),
-            ]
-            for row in summary
-        ]
+        rows = [_summary_cells(row) for row in summary]
         header = ["method", "instances", "undefined", "nobody", "below 1/3", "worst ratio", "5%"]
         header += ["25%", "median", "median gap", "mean gap", "worst gap"]
         notes = [
             "The ratio is undefined where taking everyone is optimal, so that h(S*) = 0. Nobody "
-            "counts the other instances on which no device was selected. Neither is in the share.",
+            "counts the other instances on which no device was selected. They gain nothing, so "
+            "they are below 1/3.",
+            "A run that selected nobody ranks last in the quantiles and the worst values. A mean "
+            "gap counts in brackets the runs that it lacks, on all instances.",
             "The ratio tends to 1 as f(all) grows, however poor X is: read the gap in f beside it.",
             "* The paper claims greedy only for equal rates or equal upload times.",
             *(f"Worst ratio of {row['method']}: {row['worst_instance']}" for row in summary),
@@ -95,16 +100,10 @@ class Study:
         return [overall, *(self._breakdown(by) for by in ("family", "devices", "load"))]
 
     def _breakdown(self, by: str) -> Table:
-        cells = self.runs.groupby([by, "method"], sort=False).agg(
-            {"below": "mean", "gap": "median"}
-        )
         rows = [
             [f"{group:g}" if by == "load" else str(group)]
-            + [
-                "-" if np.isnan(below) else f"{below:.1%} ({display.percent(gap)})"
-                for below, gap in own.to_numpy()
-            ]
-            for group, own in cells.groupby(level=0, sort=False)
+            + [_breakdown_cell(own) for _, own in runs.groupby("method", sort=False)]
+            for group, runs in self.runs.groupby(by, sort=False)
         ]
         header = [by, *READINGS, "greedy *"]
         return Table(f"Share below 1/3 by {by} (median gap in f)", header, rows)
@@ -126,7 +125,10 @@ class Study:
             scatter.axhline(1 / 3, color="black", linestyle="--", linewidth=1)
             scatter.set(xscale="log", xlabel="f(X) / f(S*)", ylim=(-0.55, 1.05))
             name = "greedy (no such claim)" if method == "greedy" else method
-            scatter.set_title(f"{name}\n{own['below'].mean():.1%} below 1/3")
+            title = f"{name}\n{own['below'].mean():.1%} below 1/3"
+            if nobody := (own["gap"].isna() & ~own["everyone_is_best"]).sum():
+                title += f"\n({nobody} with nobody, not drawn)"
+            scatter.set_title(title)
 
             shares = own.groupby(["devices", "load"])["below"].mean().unstack()
             image = heat.imshow(
@@ -148,6 +150,41 @@ class Study:
         return figure
 
 
+def _ranked_gaps(runs: pd.DataFrame) -> pd.Series:
+    return runs["gap"].fillna(np.inf)
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+def _gap_text(gap: float | None) -> str:
+    return "nobody" if gap is None else display.percent(gap)
+
+
+def _summary_cells(row: dict[str, Any]) -> list[str]:
+    mean = _gap_text(row["gap"]["mean"])
+    if row["no_schedule"]:
+        mean += f" ({row['no_schedule']}/{row['instances']} nobody)"
+    return [
+        "greedy *" if row["method"] == "greedy" else row["method"],
+        *(str(row[count]) for count in ("instances", "undefined", "nobody")),
+        f"{row['share_below_third']:.1%}",
+        *("nobody" if ratio is None else f"{ratio:.3f}" for ratio in row["ratio"].values()),
+        _gap_text(row["gap"]["median"]),
+        mean,
+        _gap_text(row["gap"]["worst"]),
+    ]
+
+
+def _breakdown_cell(runs: pd.DataFrame) -> str:
+    share = "-" if runs["below"].isna().all() else f"{runs['below'].mean():.1%}"
+    median = _gap_text(_finite(_ranked_gaps(runs).median()))
+    if nobody := runs["gap"].isna().sum():
+        return f"{share} ({median}; {nobody}/{len(runs)} nobody)"
+    return f"{share} ({median})"
+
+
 def study_theorem4(seed: int = 0, fleets: int = FLEETS) -> Study:
     rows = []
     for family, size, load, step in itertools.product(FAMILIES, SIZES, LOADS, range(fleets)):
@@ -160,10 +197,11 @@ def study_theorem4(seed: int = 0, fleets: int = FLEETS) -> Study:
         for method in METHODS:
             value = solve(instance, method).objective or np.nan
             ratio = np.nan if undefined else (everyone - value) / (everyone - best.objective)
+            below = np.isnan(value) or ratio < 1 / 3 - TOLERANCE
             rows.append({
                 **{"instance": name, "family": family, "devices": size, "load": load},
                 **{"method": method, "everyone_is_best": undefined, "ratio": ratio},
-                "below": np.nan if np.isnan(ratio) else float(ratio < 1 / 3 - TOLERANCE),
+                "below": np.nan if undefined else float(below),
                 "gap": value / best.objective - 1,
             })  # fmt: skip
     return Study(pd.DataFrame(rows))

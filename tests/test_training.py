@@ -1,3 +1,4 @@
+import itertools
 import json
 from pathlib import Path
 
@@ -54,6 +55,17 @@ def test_training_learns_and_stays_under_the_bound(split):
     assert (exact.excess_loss[:, -1] < 0.05 * exact.excess_loss[:, 0]).all()
     assert np.isfinite(exact.seconds_to(0.85)).all()
     assert exact.excess_loss[0, -1] != exact.excess_loss[1, -1]
+
+
+def test_the_table_counts_the_idle_rounds_of_every_seed():
+    calls = itertools.count()
+
+    def tires(instance, rng):
+        return [0] if next(calls) < 4 else []
+
+    training = train(FLEET, rounds=3, seeds=2, add=(tires,))
+    assert training.table().rows[-1][3].endswith("(2/6 rounds idle)")
+    assert training.summary()[-1]["idle_rounds"] == 2
 
 
 def test_the_train_command(command):

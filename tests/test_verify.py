@@ -119,6 +119,14 @@ def test_the_study_reports_what_its_rows_hold():
     answer = study.answer(verify("theorem4", trials=50), verify("theorem4-repaired", trials=50))
     assert len(answer.splitlines()) == 3
     assert f"{share:.1%} for algorithm1," in answer
+
+    zero = study.of("algorithm1-zero").query("not everyone_is_best")
+    nobody, short = zero["gap"].isna().sum(), (zero["ratio"] < 1 / 3).sum()
+    (row,) = (row for row in study.summary() if row["method"] == "algorithm1-zero")
+    assert row["nobody"] == nobody > 0
+    assert row["share_below_third"] == pytest.approx((nobody + short) / len(zero))
+    assert row["ratio"]["worst"] is row["gap"]["worst"] is None
+    assert all(" nobody)" in str(table) for table in study.tables())
     assert study.figure().png().startswith(b"\x89PNG")
 
 
@@ -139,4 +147,5 @@ def test_the_paper_suite_has_nine_figures_and_nothing_beats_its_optimum(command,
     for _, rows in pd.read_csv("out/results.csv").groupby("instance"):
         optimum = rows[rows["method"].str.startswith("true optimum")]["objective"].min()
         assert rows["objective"].min() >= optimum * (1 - 1e-9)
+    assert "1/1 failed" in Path("out/tables.md").read_text(encoding="utf-8")
     assert command("bench smoke --out out")[0] == 2

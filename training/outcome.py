@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Floats, display
+from ..core import Floats, Status, display
 from ..core.plan import Plan
 from ..core.tables import Shown, Table
 from ..plots.style import Picture, literal, looks, panels
@@ -20,6 +20,9 @@ class Curves:
     method: str
     outside_claim: str | None
     idle_rounds: int
+    """Those without a schedule, in which nothing is learnt, over all seeds."""
+    timeouts: int
+    """The rounds whose planning reached the time limit, over all seeds."""
     time: Floats
     excess_loss: Floats
     accuracy: Floats
@@ -27,14 +30,23 @@ class Curves:
 
     @classmethod
     def of(cls, plans: Sequence[Plan], *measured: Sequence[Floats]) -> "Curves":
-        rounds = plans[0].rounds
+        rounds = [result for plan in plans for result in plan.rounds]
         time = np.cumsum([[0, *(r.round_time or 0 for r in plan.rounds)] for plan in plans], axis=1)
         idle = sum(result.schedule is None for result in rounds)
-        return cls(plans[0].method, rounds[0].outside_claim, idle, time, *map(np.array, measured))
+        timeouts = sum(result.status == Status.TIME_LIMIT for result in rounds)
+        method, claim = plans[0].method, rounds[0].outside_claim
+        return cls(method, claim, idle, timeouts, time, *map(np.array, measured))
 
     @property
     def label(self) -> str:
-        return self.method + " *" * bool(self.outside_claim)
+        return f"{self.method} *" if self.outside_claim else self.method
+
+    def with_lost_rounds(self, text: str) -> str:
+        """The text, and how many rounds were idle or timed out, if any were."""
+        rounds = self.time[:, 1:].size
+        counts = {"idle": self.idle_rounds, "timed out": self.timeouts}
+        lost = [f"{count}/{rounds} rounds {what}" for what, count in counts.items() if count]
+        return f"{text} ({', '.join(lost)})" if lost else text
 
     def seconds_to(self, target: float) -> Floats:
         """For each seed, when the test accuracy first reaches the target; infinite if never."""
@@ -57,6 +69,8 @@ class Training(Shown):
                 "seconds_to_target": [
                     float(x) if x < np.inf else None for x in own.seconds_to(self.target)
                 ],
+                "idle_rounds": own.idle_rounds,
+                "timeouts": own.timeouts,
                 "total_time": float(own.time[:, -1].mean()),
                 "accuracy": float(own.accuracy[:, -1].mean()),
                 "excess_loss": float(own.excess_loss[:, -1].mean()),
@@ -68,48 +82,49 @@ class Training(Shown):
     def table(self) -> Table:
         header = ["method", f"seconds to {self.target:.0%}", "range", "total seconds"]
         header += ["accuracy", "excess loss", "bound", "bound / loss"]
-        rows = []
-        for own, row in zip(self.curves, self.summary(), strict=True):
-            seconds = own.seconds_to(self.target)
-            median, least, most = (
-                "never" if x == np.inf else f"{x:.4g}"
-                for x in (np.median(seconds), seconds.min(), seconds.max())
-            )
-            loss, bound = row["excess_loss"], row["bound"]
-            figures = (display.number(x, 3) for x in (loss, bound, bound / loss))
-            spread = "-" if least == "never" else f"{least} to {most}"
-            rows.append(
-                [
-                    own.label,
-                    median,
-                    spread,
-                    f"{row['total_time']:.0f}",
-                    f"{row['accuracy']:.1%}",
-                    *figures,
-                ]
-            )
+        rows = [self._cells(*pair) for pair in zip(self.curves, self.summary(), strict=True)]
         constants, fleet = self.federation.constants, self.federation.fleet
-        tau = f", tau from {fleet.heterogeneity.min():.3g} to {fleet.heterogeneity.max():.3g}"
+        tau = ""
+        if self.split == "label":
+            tau = f", tau from {fleet.heterogeneity.min():.3g} to {fleet.heterogeneity.max():.3g}"
         notes = [
             f"The median and range over {len(self.curves[0].time)} seeds; the rest are means after "
             f"the last round. Excess loss is F(w) - F(w*) on the training set.",
             f"L = {constants.smoothness:.3g}, mu = {constants.strong_convexity:g}, eta = 1/L, "
-            f"sigma = {constants.sigma:.3g}{tau * (self.split == 'label')}, xi = {constants.xi:g}.",
-            *(
-                f"{own.method} selected nobody in {own.idle_rounds} rounds, which pass at no cost."
-                for own in self.curves
-                if own.idle_rounds
-            ),
+            f"sigma = {constants.sigma:.3g}{tau}, xi = {constants.xi:g}.",
             *{
                 f"* Outside its scope: {own.outside_claim}."
                 for own in self.curves
                 if own.outside_claim
             },
         ]
+        if any(own.idle_rounds for own in self.curves):
+            notes.append(
+                "An idle round has no schedule: it takes no time, and nothing is learnt. Rounds "
+                "are counted over all seeds."
+            )
         if fleet.has_caps:
             notes.append("The paper's methods are left out: they cannot honour max_batch.")
         title = f"Digits, split {self.split}, {len(fleet)} devices, {constants.rounds} rounds"
         return Table(title, header, rows, notes)
+
+    def _cells(self, own: Curves, summary: dict[str, Any]) -> list[str]:
+        seconds = own.seconds_to(self.target)
+        median, least, most = (
+            "never" if x == np.inf else f"{x:.4g}"
+            for x in (np.median(seconds), seconds.min(), seconds.max())
+        )
+        if 0 < (never := np.isinf(seconds).sum()) < len(seconds):
+            median += f" ({never}/{len(seconds)} never)"
+        loss, bound = summary["excess_loss"], summary["bound"]
+        return [
+            own.label,
+            median,
+            "-" if least == "never" else f"{least} to {most}",
+            own.with_lost_rounds(f"{summary['total_time']:.0f}"),
+            f"{summary['accuracy']:.1%}",
+            *(display.number(x, 3) for x in (loss, bound, bound / loss)),
+        ]
 
     def figure(self) -> Picture:
         """Each line is the median over the seeds, and its band their range."""
@@ -117,11 +132,12 @@ class Training(Shown):
         style = looks(own.method for own in self.curves)
         for own in self.curves:
             look, time = style[own.method] | {"marker": ""}, np.median(own.time, axis=0)[1:]
+            label = own.with_lost_rounds(literal(own.label))
             for axes, values in zip(
                 row, (own.bound, own.excess_loss, 100 * own.accuracy), strict=True
             ):
                 later = values[:, 1:]
-                axes.plot(time, np.median(later, axis=0), label=literal(own.label), **look)
+                axes.plot(time, np.median(later, axis=0), label=label, **look)
                 axes.fill_between(
                     time,
                     later.min(axis=0),
