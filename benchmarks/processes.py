@@ -1,6 +1,6 @@
-"""Worker processes, seen from outside: started, reused, watched and killed.
+"""One worker process, seen from outside: started, watched and killed.
 
-They are plain subprocesses, which a Dask worker may start too, and which never import the user's
+It is a plain subprocess, which a Dask worker may start too, and which never imports the user's
 main script.
 """
 
@@ -13,16 +13,17 @@ import subprocess
 import sys
 import threading
 import time
-from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import psutil
 
-from ..core import InputError, Status
-from . import machine
-from .fingerprints import fingerprint
+from ..core import Status
+from ..solvers.file_watch import LOG_VARIABLE
+from .store import KILLED_FOR_MEMORY
 from .suite import Entry
-from .worker import LOADING_SECONDS, READY, Task, forward
+from .used_files import FileLog
+from .worker import Task, forward, main
 
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
@@ -37,15 +38,22 @@ class WorkerLostError(Exception):
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, owner: str | None, folder: Path) -> None:
+        self.owner = owner
+        """The label of the user's method that it serves, or None for the built-in ones."""
+        folder = folder if folder.is_dir() else Path.cwd()  # A cluster's machine may not have it.
+        self.file_log = None if owner is None else FileLog(folder)
+        watch = {} if self.file_log is None else {LOG_VARIABLE: self.file_log.path}
         # -P keeps a user's random.py in the current folder from replacing Python's own.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__package__}.worker import main; main()"],
+            [sys.executable, "-P", "-c", f"from {main.__module__} import main; main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
+            cwd=folder,
+            env=os.environ | _ONE_THREAD | watch,
             start_new_session=True,
         )
+        self.request_number = 0
         self.replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -60,106 +68,76 @@ class Worker:
 
     def send(self, request: Task | Entry) -> None:
         assert self.process.stdin is not None
+        self.request_number += 1
         with contextlib.suppress(OSError, ValueError):  # `receive` reports a worker that has died.
-            self.process.stdin.write(pickle.dumps(request))
+            self.process.stdin.write(pickle.dumps((self.request_number, request)))
             self.process.stdin.flush()
 
     def receive(self, seconds: float, megabytes: float) -> Any:
-        """The next reply. Raises WorkerLostError if it dies first, or must be killed."""
+        """The next reply to the last request. Raises WorkerLostError if the worker dies first,
+        or must be killed."""
         started = time.monotonic()
         while True:
-            try:
-                if (reply := self.replies.get(timeout=_WATCH_SECONDS)) is not None:
-                    return reply
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    self.process.wait(1)
-            except queue.Empty:
-                pass
+            if (reply := self._next_reply()) is not None:
+                return reply
             if not self.alive:
                 lost = Status.ERROR, f"the process died with exit code {self.process.returncode}"
             elif time.monotonic() - started > seconds:
                 lost = Status.TIME_LIMIT, f"killed after {seconds:.3g} s"
-            elif self._megabytes() > megabytes:
-                lost = Status.ERROR, f"killed for using more than {megabytes:g} MB of memory"
+            elif self._uses_more_than(megabytes * 1e6):
+                lost = Status.ERROR, f"{KILLED_FOR_MEMORY} {megabytes:g} MB of memory"
             else:
                 continue
             self.kill()
             raise WorkerLostError(*lost)
 
-    def _megabytes(self) -> float:
+    def _next_reply(self) -> Any:
+        try:
+            numbered = self.replies.get(timeout=_WATCH_SECONDS)
+        except queue.Empty:
+            return None
+        if numbered is None:  # The pipe has closed, so the exit code is about to come.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(1)
+            return None
+        number, reply = numbered
+        return reply if number == self.request_number else None
+
+    def _family(self) -> list[psutil.Process]:
+        """The worker, and all that its method has started."""
         try:
             own = psutil.Process(self.process.pid)
-            # On Windows, a virtual environment's python.exe only starts the real one.
-            family = [own, *own.children()] if sys.platform == "win32" else [own]
-            return float(sum(member.memory_info().rss for member in family)) / 1e6
+            return [own, *own.children(recursive=True)]
         except psutil.Error:
-            return 0.0
+            return []
+
+    def _uses_more_than(self, limit: float) -> bool:
+        """Resident sizes are quick to read, but count again each page that a fork shares."""
+        family = self._family()
+        try:
+            if sum(member.memory_info().rss for member in family) <= limit:
+                return False
+            unshared = sum(member.memory_full_info().uss for member in family[1:])
+            return bool(family[0].memory_info().rss + unshared > limit)
+        except psutil.Error:  # One has just ended. The next look will do.
+            return False
+
+    def files_read(self) -> dict[str, str]:
+        """By path, the digests of the local files that its method has newly read."""
+        return {} if self.file_log is None else self.file_log.new_inputs()
 
     def kill(self) -> None:
-        with contextlib.suppress(OSError):
-            if sys.platform == "win32":
-                self.process.kill()
-            else:
-                os.killpg(self.process.pid, signal.SIGKILL)  # With what the method has started.
+        for member in self._family() if self.alive else []:
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)  # Children whose parent has ended.
         self.process.wait()
         with contextlib.suppress(OSError):
             self.process.stdin.close()  # type: ignore[union-attr]
 
-
-# By sweep, since a cluster's process can serve several, and outlives them.
-_all: dict[str, set[Worker]] = defaultdict(set)
-_idle: dict[str, list[Worker]] = defaultdict(list)
-_lock = threading.Lock()
-
-
-def execute(sweep: str, task: Task) -> dict[str, Any]:
-    """Run a task in one of the sweep's workers. Returns the fields of its record."""
-    with _lock:
-        worker = _idle[sweep].pop() if _idle[sweep] else None
-        if worker is None or not worker.alive:
-            worker = Worker()
-            _all[sweep].add(worker)
-    started = time.perf_counter()
-    try:
-        worker.send(task)
-        reply = worker.receive(LOADING_SECONDS, task.memory_limit)
-        if reply == READY:
-            started = time.perf_counter()
-            reply = worker.receive(task.kill_after, task.memory_limit)
-        fields = (
-            reply if isinstance(reply, dict) else {"status": Status.ERROR, "reason": str(reply)}
-        )
-        _idle[sweep].append(worker)
-    except WorkerLostError as lost:
-        _all[sweep].discard(worker)
-        seconds = time.perf_counter() - started
-        fields = {"status": lost.status, "reason": str(lost), "solve_seconds": seconds}
-    return fields | {"processor": machine.processor(), "packages": machine.packages()}
-
-
-def stop_workers(sweep: str) -> None:
-    with _lock:
-        _idle.pop(sweep, None)
-        workers = list(_all.pop(sweep, ()))
-    for worker in workers:
-        worker.kill()
-
-
-def fingerprints(entries: list[Entry], megabytes: float) -> dict[str, str]:
-    """By label. A user's method that cannot be loaded is refused here, before anything runs."""
-    found = {}
-    for entry in entries:
-        if not entry.is_plugin:
-            found[entry.label] = fingerprint(entry)
-            continue
-        worker = Worker()
-        try:
-            worker.send(entry)
-            found[entry.label] = worker.receive(LOADING_SECONDS, megabytes)
-        except WorkerLostError as lost:
-            raise InputError(f"cannot load {entry.label}: {lost}") from None
-        finally:
-            worker.kill()
-        if isinstance(error := found[entry.label], Exception):
-            raise error
-    return found
+    def close(self) -> None:
+        self.kill()
+        if self.file_log is not None:
+            self.file_log.close()

@@ -6,7 +6,7 @@ under its old one stay in the file, unread.
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,9 +17,12 @@ from pydantic import BaseModel, Field
 from ..core import InputError, Status
 from ..core.json_files import require_format, validated
 from ..core.text_files import reading
+from ..solvers.method import OUT_OF_MEMORY
 
 SWEEP_FORMAT = 1
 MANIFEST, LOG, _LOCK, _DRAFT = "sweep.json", "runs.jsonl", ".wflopt.lock", ".wflopt.draft"
+KILLED_FOR_MEMORY = "killed for using more than"
+DROPPED = "dropped after a timeout on fewer devices"
 
 
 class StoredMethod(BaseModel):
@@ -29,6 +32,8 @@ class StoredMethod(BaseModel):
     planned: int = 0
     entry: dict[str, Any] = Field(default_factory=dict)
     """How a suite would list it."""
+    files: dict[str, str] = Field(default_factory=dict)
+    """By path, the digest of each local file that its runs have read."""
     reported: bool = True
 
     @property
@@ -44,6 +49,7 @@ class Manifest(BaseModel):
     suite: str
     description: str
     time_limit: float
+    memory_limit: float | None = None
     scaling: bool
     instances: list[str]
     fleets: dict[str, str]
@@ -77,6 +83,7 @@ class Record(BaseModel):
     outside_claim: str | None = None
     version: str
     fleet_digest: str
+    memory_limit: float | None = None
     stats: dict[str, Any] = Field(default_factory=dict)
     processor: str = ""
     packages: dict[str, str] = Field(default_factory=dict)
@@ -84,6 +91,18 @@ class Record(BaseModel):
     @property
     def key(self) -> tuple[str, str, int]:
         return self.instance, self.method, self.repeat
+
+    @property
+    def series(self) -> tuple[str, str, str, str]:
+        """Runs of one series differ only in their size, seed and repeat."""
+        return self.method, self.problem, self.family, self.setting
+
+    def holds_under(self, memory_limit: float | None) -> bool:
+        """Would the run have ended in the same way under this limit?"""
+        if memory_limit is None or self.memory_limit is None or memory_limit == self.memory_limit:
+            return True
+        met_its_limit = (self.reason or "").startswith((KILLED_FOR_MEMORY, OUT_OF_MEMORY))
+        return memory_limit > self.memory_limit and not met_its_limit
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -94,7 +113,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_records(folder: Path, manifest: Manifest) -> list[Record]:
-    """The runs of each method's current version. A line that was cut off is no run."""
+    """The runs that still hold: those of each method's current version, under the sweep's current
+    limits. A line that was cut off is no run."""
     records = {}
     if (folder / LOG).exists():
         with reading(folder / LOG) as file:
@@ -103,9 +123,27 @@ def read_records(folder: Path, manifest: Manifest) -> list[Record]:
                     continue
                 record = _parsed(Record, line, f"line {number}: ")
                 method = manifest.methods.get(record.method)
-                if method and method.covers(record):
+                if method and method.covers(record) and record.holds_under(manifest.memory_limit):
                     records[record.key] = record
-    return list(records.values())
+    timeouts = Timeouts(manifest.scaling, records.values())
+    return [run for run in records.values() if run.reason != DROPPED or timeouts.drops(run)]
+
+
+class Timeouts:
+    """The least size at which each series has timed out, in a sweep that drops larger ones."""
+
+    def __init__(self, dropping: bool, records: Iterable[Record]) -> None:
+        self.dropping = dropping
+        self.least_size: dict[tuple[str, ...], int] = {}
+        for record in records:
+            self.note(record)
+
+    def note(self, record: Record) -> None:
+        if self.dropping and record.status == Status.TIME_LIMIT and not self.drops(record):
+            self.least_size[record.series] = record.size
+
+    def drops(self, record: Record) -> bool:
+        return self.least_size.get(record.series, record.size) < record.size
 
 
 @contextmanager

@@ -47,6 +47,11 @@ class Entry(StrictModel):
     def is_plugin(self) -> bool:
         return ":" in self.method
 
+    @property
+    def owner(self) -> str | None:
+        """Whose worker processes run it: its own, or (None) those of the built-in methods."""
+        return self.label if self.is_plugin else None
+
     def anchored(self, folder: Path) -> Self:
         """With a file's path made absolute, so that it means the same in any process."""
         find_method(self.method)

@@ -1,7 +1,7 @@
 """The program inside a worker process. Requests come pickled on its input, replies on its output.
 
 For a task it replies twice: when the method is loaded and warm, and when it has run. The time limit
-counts from the first reply.
+counts from the first reply. Each reply carries the number of its request.
 """
 
 import faulthandler
@@ -13,15 +13,14 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, BinaryIO
+from functools import cache, partial
+from typing import Any, BinaryIO, NoReturn
 
 from ..core import InputError, Instance, Status
 from ..solvers.method import Options, Run
-from ..solvers.plugins import activate, load_plugin
+from ..solvers.plugins import load_plugin
 from ..solvers.solving import prepare, run_checked
 from ..solvers.table import find_method
-from . import machine
 from .fingerprints import fingerprint
 from .suite import Entry
 
@@ -63,7 +62,6 @@ def _plugin(entry_json: str) -> Run:
 def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
     entry, method = task.entry, find_method(task.entry.method)
     if entry.is_plugin:
-        activate(entry.method)
         key = entry.model_dump_json()
         method = replace(method, name=key, load=lambda: _plugin(key), warm_up=entry.warm_up)
     run = prepare(method, task.instance)
@@ -81,6 +79,12 @@ def _exit_after(seconds: float) -> None:
     faulthandler.dump_traceback_later(min(seconds, 1e6), exit=True)
 
 
+def _exit_with_children() -> NoReturn:
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # A worker leads a process group of its own.
+    os._exit(0)
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Keep the pipes to ourselves: what a method prints goes to standard error.
@@ -91,24 +95,25 @@ def main() -> None:
 
     def listen() -> None:
         forward(inbox, requests)
-        os._exit(0)  # The sweep is gone, so stop whatever the method is doing.
+        _exit_with_children()  # The sweep is gone, so stop whatever the method is doing.
 
-    def reply(message: Any) -> None:
-        outbox.write(pickle.dumps(message))
+    def reply_to(number: int, message: Any) -> None:
+        outbox.write(pickle.dumps((number, message)))
         outbox.flush()
 
     threading.Thread(target=listen, daemon=True).start()
-    machine.packages()
     sys.dont_write_bytecode = True  # Cached bytecode can miss an edit within the same second.
     while True:
         try:
-            request = requests.get(timeout=_IDLE_SECONDS)
-        except queue.Empty:
-            os._exit(0)
+            number, request = requests.get(timeout=_IDLE_SECONDS)
+        except (queue.Empty, TypeError):  # Nothing came, or the None that ends the stream.
+            _exit_with_children()
+        reply = partial(reply_to, number)
         _exit_after(LOADING_SECONDS + 5)
         try:
             reply(fingerprint(request) if isinstance(request, Entry) else _run(request, reply))
+        except InputError as error:
+            reply(InputError(str(error)))
         except Exception as error:
-            known = isinstance(error, InputError)
-            reply(InputError(str(error) if known else f"{type(error).__name__}: {error}"))
+            reply(InputError(f"{type(error).__name__}: {error}"))
         faulthandler.cancel_dump_traceback_later()

@@ -24,6 +24,7 @@ def bench(
 ) -> None:
     """Run or resume a sweep, and report on it."""
     from ..benchmarks import sweep
+    from ..benchmarks.executors import HOW_TO_RESUME
 
     try:
         folder = sweep.bench(
@@ -38,7 +39,7 @@ def bench(
             scheduler=scheduler,
         )
     except KeyboardInterrupt:
-        say("Interrupted. Finished runs are stored, and the same command resumes the sweep.")
+        say(f"Interrupted. {HOW_TO_RESUME}.")
         raise
     report(folder)
 
