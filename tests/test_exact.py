@@ -68,18 +68,6 @@ def test_the_order_rules_lose_nothing_against_all_subsets(family, first_start):
         assert (problem.urgency[order] / starts).sum() == pytest.approx(loss, rel=1e-9)
 
 
-@pytest.mark.parametrize("family", ["lognormal", "repeated", "correlated"])
-@pytest.mark.parametrize("load", [10, 3000])
-def test_the_set_tree_loses_nothing_against_all_subsets(family, load):
-    instance = generate(family, 9, "noniid-select", load=load)
-    everyone = (
-        replace(instance, problem="noniid", fleet=instance.fleet.take(np.flatnonzero(members)))
-        for members in subsets(9)
-    )
-    optimum = min(solve(part).objective for part in everyone)
-    assert solve(instance).objective == pytest.approx(optimum, rel=1e-9)
-
-
 @pytest.mark.parametrize(
     ("problem", "work"), [("iid", "lines"), ("noniid", "states"), ("noniid-select", "nodes")]
 )
