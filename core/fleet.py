@@ -81,7 +81,9 @@ class Fleet:
         """The fleet of the devices at these positions, under their own names."""
         positions = np.asarray(rows, dtype=np.int64)
         columns = {column: values[positions] for column, values in self.columns().items()}
-        return Fleet(**columns, name=[self.name[row] for row in positions])
+        if "name" in vars(self):
+            return Fleet(**columns, name=[self.name[row] for row in positions])
+        return Fleet(**columns, name=positions % len(self) + 1)  # Without naming all the others.
 
     def replace(self, **columns: Any) -> "Fleet":
         """A copy with some columns changed."""

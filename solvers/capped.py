@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..core import Instance
 from .bounds import quick_bound
-from .capped_bounds import capped_bound
+from .capped_bounds import capped_bound, order_bound_under_caps
 from .fast import heuristic, without_caps
 from .method import OUT_OF_TIME, Options, Outcome, Run
 from .order_exact import PRECISION
@@ -16,6 +16,8 @@ _SECONDS_WITHOUT_CAPS = 1.0
 
 def exact_under_caps(instance: Instance, options: Options, exact: Run) -> Outcome:
     """Caps can only raise the cost, so `exact` on the fleet without them gives a bound."""
+    if not options.has_time_for(len(instance.fleet)):
+        return Outcome(heuristic(instance, options).schedule, _hasty_bound(instance), OUT_OF_TIME)
     brief = replace(options, time_limit=min(options.time_limit / 2, _SECONDS_WITHOUT_CAPS))
     loose = exact(without_caps(instance), brief)
     best = heuristic(instance, options)
@@ -36,3 +38,9 @@ def exact_under_caps(instance: Instance, options: Options, exact: Run) -> Outcom
     proved = run(instance, options, "free-order")
     best.offer(proved.order)
     return replace(proved, answer=best.schedule, bound=max(bound, proved.bound or bound))
+
+
+def _hasty_bound(instance: Instance) -> float:
+    if instance.problem == "noniid":
+        return order_bound_under_caps(instance)
+    return quick_bound(instance)

@@ -20,13 +20,13 @@ _MARGIN = 1e-11
 def capped_bound(instance: Instance, known: float, options: Options) -> float:
     """A bound on the controllable part, given a value that a schedule attains."""
     if instance.problem == "noniid":
-        return _order_bound(instance) * (1 - _MARGIN)
+        return order_bound_under_caps(instance)
     # By Cauchy-Schwarz, no set costs less in (5) than in (3), apart from its drift.
     least_drift = instance.drift_weight * float(instance.fleet.heterogeneity.min())
     return _iid_bound(instance, known - least_drift, options) * (1 - _MARGIN) + least_drift
 
 
-def _order_bound(instance: Instance) -> float:
+def order_bound_under_caps(instance: Instance) -> float:
     """Let every device start as late as if it were last, except for the one that is first."""
     fleet, goal = instance.fleet, instance.goal
     urgency = instance.loss_weight * (fleet.weight / fleet.weight.sum()) ** 2 / fleet.rate
@@ -38,7 +38,7 @@ def _order_bound(instance: Instance) -> float:
         return float(if_last.sum() + (urgency / np.minimum(first, full) - if_last).min())
 
     if isinstance(goal, Deadline):
-        return least_loss(goal.deadline - uploads)
+        return least_loss(goal.deadline - uploads) * (1 - _MARGIN)
     # The loss falls as the first start grows, so a range of starts costs at least its first
     # start's time plus its last start's loss. Split the cheapest range, again and again.
     latest, price = math.sqrt(urgency.sum() / instance.time_weight), instance.time_weight
@@ -48,7 +48,7 @@ def _order_bound(instance: Instance) -> float:
         middle = math.sqrt(low * high) if low else high / 8
         heapq.heappush(ranges, (price * low + least_loss(middle), low, middle))
         heapq.heappush(ranges, (bound + price * (middle - low), middle, high))
-    return ranges[0][0]
+    return ranges[0][0] * (1 - _MARGIN)
 
 
 def _iid_bound(instance: Instance, known: float, options: Options) -> float:

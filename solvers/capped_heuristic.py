@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core import Floats, Instance, Rows
+from ..core import Floats, Instance, Rows, TotalBatch
 from . import capped_kernels as kernels
 from .method import Options
 
@@ -52,13 +52,15 @@ class _Search:
             too_long = self.goal[1] * uploads + floor >= least or 0 < self.goal[2] <= uploads
             if too_long or (options.out_of_time and least < np.inf):
                 return
+            if not options.has_time_for(count):
+                return
             order = self.arranged(rows[np.argsort(fleet.rate[rows] / fleet.upload_time[rows])])
             least = min(least, self.cost(order))
             yield order
 
     def improved(self, order: Rows, pool: Rows, options: Options) -> Rows:
         before = np.inf
-        while (cost := self.cost(order)) < before:
+        while options.has_time_for(len(order)) and (cost := self.cost(order)) < before:
             before = cost
             for device in pool.tolist():
                 stride = 1 + len(order) // _PLACES
@@ -74,6 +76,8 @@ class _Search:
 
 def search_under_caps(instance: Instance, uncapped: Rows, options: Options) -> list[Rows]:
     """A few good orders, starting from one that is good without the caps."""
+    if not options.has_time_for(len(instance.fleet)):
+        return _enough_for_the_total(instance)
     search, fleet = _Search(instance), instance.fleet
     starts = [search.arranged(uncapped)]
     pool = np.argsort(fleet.max_batch / fleet.rate)
@@ -88,3 +92,11 @@ def search_under_caps(instance: Instance, uncapped: Rows, options: Options) -> l
         pool = rankings[0][: _POOL + 2 * len(min(starts, key=search.cost))]
     starts.sort(key=search.cost)
     return [search.improved(start, pool, options) for start in starts]
+
+
+def _enough_for_the_total(instance: Instance) -> list[Rows]:
+    """Without time for a search: the caps of the uncapped order may fall short of a total batch,
+    but everyone's do not."""
+    if isinstance(instance.goal, TotalBatch):
+        return [np.arange(len(instance.fleet))]
+    return []

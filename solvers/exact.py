@@ -9,7 +9,7 @@ from .fast import heuristic
 from .iid_envelope import envelope
 from .iid_heuristic import search_selection
 from .iid_shortlist import shortlist, without_late_devices
-from .method import LimitReachedError, Options, Outcome
+from .method import OUT_OF_TIME, LimitReachedError, Options, Outcome
 from .noniid_heuristic import search_order
 from .order_exact import PRECISION, OrderSearch
 from .order_problem import OrderProblem
@@ -51,6 +51,8 @@ def _noniid_select(instance: Instance, options: Options) -> Outcome:
     """Branch and bound: the tree offers the sets that its bounds cannot rule out, and the order
     search settles each."""
     fleet, best = instance.fleet, heuristic(instance, options)
+    if not options.has_time_for(len(fleet)):
+        return Outcome(best.schedule, quick_bound(instance), OUT_OF_TIME)
     tree = SetTree(instance, best.order)
     tree.cutoff = bound = best.value - PRECISION * abs(best.value)
     stopped, ordered = None, 0
@@ -69,7 +71,9 @@ def _noniid_select(instance: Instance, options: Options) -> Outcome:
                 tree.cutoff = best.value - PRECISION * abs(best.value)
             bound = min(bound, tree.cutoff, search.bound + float(fixed))
     except LimitReachedError as limit:
-        stopped, bound = str(limit), max(tree.root_bound(), quick_bound(instance))
+        stopped, bound = str(limit), quick_bound(instance)
+        if options.has_time_for(len(fleet)):
+            bound = max(bound, tree.root_bound())
     return Outcome(best.schedule, bound, stopped, stats={"nodes": tree.nodes, "sets": ordered})
 
 

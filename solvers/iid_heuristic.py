@@ -25,6 +25,8 @@ _Goal = tuple[float, float, float, float]
 def search_selection(instance: Instance, short: Shortlist, options: Options) -> Rows:
     """Add or drop one device while that helps. Then force each of the closest calls the other
     way and descend again, which finds the swaps that single moves miss."""
+    if not options.has_time_for(len(short.devices)):
+        return short.prefix
     fleet, starts = instance.fleet, [short.prefix]
     if len(fleet) <= _FEW_DEVICES and not isinstance(instance.goal, Deadline):
         # On a small fleet, Algorithm 1 now and then lands nearer the optimum than the prefix.

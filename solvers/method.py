@@ -11,6 +11,9 @@ DEFAULT_TIME_LIMIT = 60.0
 DEFAULT_MEMORY_LIMIT = 2000.0
 OUT_OF_TIME = "stopped at the time limit"
 OUT_OF_MEMORY = "stopped at the memory limit"
+_SECONDS_PER_DEVICE = 4e-6
+"""The most that a step which cannot be interrupted takes: some sorts, or a few dozen passes."""
+_GRACE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,14 @@ class Options:
     @property
     def out_of_time(self) -> bool:
         return self.seconds_left <= 0
+
+    def can_afford(self, seconds: float) -> bool:
+        """Would a step of this length end about in time? A very short one always does."""
+        return seconds <= max(self.seconds_left, 0) + _GRACE_SECONDS
+
+    def has_time_for(self, devices: int) -> bool:
+        """For a step over so many devices that cannot be interrupted."""
+        return self.can_afford(devices * _SECONDS_PER_DEVICE)
 
     def check_limits(self, bytes_used: float) -> None:
         if self.out_of_time:

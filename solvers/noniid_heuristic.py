@@ -1,5 +1,7 @@
 """Problem (5) without a proof: local search over orders, and over sets."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..core import Instance, Rows
@@ -13,6 +15,8 @@ _MOST_PASSES = 12
 _ORDER_WORK = 500_000
 _SET_WORK = 30_000_000
 _POOL_PER_RANKING = 100
+_HASTY_DEVICES = 10_000
+"""So few that there is always time for them."""
 
 
 def search_order(problem: OrderProblem, options: Options, leaders: int = _MOST_LEADERS) -> Rows:
@@ -22,6 +26,8 @@ def search_order(problem: OrderProblem, options: Options, leaders: int = _MOST_L
     goal = (problem.time_weight, problem.fixed_start)
     reach = int(np.clip(_ORDER_WORK // size, 4, 64))
     best = np.arange(size)
+    if not options.has_time_for(size):
+        return best
     least, start = kernels.priced(*arrays, best, *goal)
     key = problem.urgency * (1 + start / problem.upload_time)
     likeliest = np.argsort(key)[: min(leaders, _ORDER_WORK // (size * reach))]
@@ -54,6 +60,10 @@ def selection_arrays(instance: Instance) -> tuple[Rows, kernels.Devices]:
 
 def search_sets(instance: Instance, options: Options) -> list[Rows]:
     """A few good sets: the best prefixes of several rankings, improved by adds, drops and swaps."""
+    if not options.has_time_for(len(instance.fleet)):
+        rows = _likeliest_devices(instance)
+        part = replace(instance, fleet=instance.fleet.take(rows))
+        return [rows[found] for found in search_sets(part, options)]
     base, devices = selection_arrays(instance)
     goal = (instance.time_weight, getattr(instance.goal, "deadline", 0.0))
     rankings = _rankings(devices)
@@ -73,6 +83,13 @@ def search_sets(instance: Instance, options: Options) -> list[Rows]:
         if trials == 0 or options.out_of_time:
             break
     return [base[found[cost]] for cost in sorted(found)[:4] if cost < np.inf]
+
+
+def _likeliest_devices(instance: Instance) -> Rows:
+    """Those with the most rate for a second of upload, and the one that meets any deadline."""
+    fleet = instance.fleet
+    best = np.argpartition(fleet.upload_time / fleet.rate, _HASTY_DEVICES)[:_HASTY_DEVICES]
+    return np.union1d(best, fleet.upload_time.argmin())
 
 
 def _rankings(devices: kernels.Devices) -> list[Rows]:

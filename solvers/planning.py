@@ -8,14 +8,15 @@ from typing import Any
 from ..core import Constants, Fleet, InputError, Instance, Result, Status
 from ..core.goals import require_positive
 from ..core.plan import Plan
-from ..core.result import PROOF_TOLERANCE
 from .comparison import Comparison, compare_with
-from .method import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, Outcome
+from .method import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options
 from .rounds import solve_rounds, total
-from .solving import check_limits, prepare, run_checked
+from .solving import check_limits, prepare
 from .table import MAIN_METHODS, Method, MethodLike, find_method
 
 MAX_ROUNDS = 100_000
+_ROUND_SECONDS = 5e-5
+"""About what it takes to set up a round and add it to the totals, with no solving."""
 RUN_METHODS = [name for name in MAIN_METHODS if name not in ("pyomo", "cvxpy", "enumerate")]
 _WORST_FIRST = (Status.ERROR, Status.INVALID, Status.NO_SCHEDULE, Status.TIME_LIMIT)
 
@@ -26,7 +27,7 @@ def plan(
     problem: str = "iid",
     method: MethodLike = "exact",
     *,
-    integer: bool = False,
+    integer: bool = True,
     time_budget: float | None = None,
     initial_distance: float | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
@@ -35,6 +36,7 @@ def plan(
 ) -> Plan:
     """A schedule for each round, on one fleet or on a fleet for each round.
 
+    Batches are whole, so that the plan can be carried out, unless `integer` is False.
     With `time_budget`, the least loss within that many seconds in all; xi then plays no part.
     `initial_distance` is |w_0 - w*|, for the first term of the loss bound.
     `time_limit` is for the whole plan.
@@ -42,12 +44,18 @@ def plan(
     check_limits(time_limit, seed=seed)
     if initial_distance is not None:
         require_positive("initial_distance", initial_distance, or_zero=True)
-    row, instances = find_method(method), round_instances(fleet, constants, problem, integer)
+    options = Options(time_limit, seed=seed, solver=solver)
+    row = find_method(method)
+    empty = Plan(constants, row.name, Status.NO_SCHEDULE, [], time_budget, initial_distance)
+    if constants.rounds <= MAX_ROUNDS and not options.can_afford(constants.rounds * _ROUND_SECONDS):
+        reason = f"the time limit is too short even to list {constants.rounds:,} rounds"
+        return replace(empty, status=Status.TIME_LIMIT, reason=reason)
+    instances = round_instances(fleet, constants, problem, integer)
     if reason := _why_unfit(row, instances):
         raise InputError(f"{row.name} does not fit this fleet: {reason}")
+    before_loading = options.elapsed
     prepare(row, instances[0])
-    options = Options(time_limit, seed=seed, solver=solver)
-    empty = Plan(constants, row.name, Status.NO_SCHEDULE, [], time_budget, initial_distance)
+    options = replace(options, started=options.started + options.elapsed - before_loading)
     if time_budget is not None:
         made = _within_budget(empty, instances, row, options)
     else:
@@ -110,7 +118,8 @@ def _whole_run(rounds: list[Result]) -> Result:
     sums = ("objective", "lower_bound", "round_time", "controllable", "controllable_bound")
     totals: dict[str, Any] = {field: total(rounds, field) for field in sums}
     proved = all(result.status == Status.OPTIMAL for result in rounds)
-    status, reason = Status.OPTIMAL if proved else Status.FEASIBLE, None
+    status = Status.OPTIMAL if proved else Status.FEASIBLE
+    reason = next(filter(None, (result.reason for result in rounds)), None)
     for trouble in _WORST_FIRST:
         if numbers := [k for k, result in enumerate(rounds, start=1) if result.status == trouble]:
             where = f"in {len(numbers):,} of the rounds, first in round {numbers[0]}"
@@ -124,36 +133,37 @@ def _whole_run(rounds: list[Result]) -> Result:
 def _within_budget(
     empty: Plan, instances: list[Instance], method: Method, options: Options
 ) -> Plan:
-    from .budget import spend_budget
+    from .budget import BudgetSearch
 
     budget = require_positive("time_budget", empty.time_budget or 0)
-    everyone = instances[0].problem == "noniid"
-    uploads = (one.fleet.upload_time for one in instances)
-    if (least := math.fsum(own.sum() if everyone else own.min() for own in uploads)) >= budget:
+    search = BudgetSearch(instances, budget, options)
+    least = math.fsum(copies * _least_uploads(one) for one, copies in search.copies.items())
+    if least >= budget:
         return replace(empty, reason=f"the uploads alone take at least {least:.10g} s")
-    spending, bound, stopped = spend_budget(instances, budget, method, options)
-    if spending is None and stopped:
+    search.run(method)
+    if search.best is None and search.stopped:
         return replace(empty, status=Status.TIME_LIMIT, reason=OUT_OF_TIME)
-    if spending is None:
+    if search.best is None:
         return replace(empty, reason="no schedules were found that fit into the budget")
 
-    rounds = [
-        run_checked(one, method.name, lambda *_, own=own: Outcome(own, final=True), Options())
-        for one, own in zip(spending.instances, spending.schedules, strict=True)
-    ]
-    claim = method.outside_claim(instances[0])
-    # The loss terms carry a factor xi, which the loss bound does not.
-    xi, loss = empty.constants.xi, spending.loss
     status, reason = Status.FEASIBLE, "not proved optimal"
-    if bound is not None and loss - bound <= PROOF_TOLERANCE * abs(loss):
+    if search.proved:
         status, reason = Status.OPTIMAL, ""
-    elif stopped:
+    elif search.stopped:
         status, reason = Status.TIME_LIMIT, OUT_OF_TIME
+    result_of = dict(zip(search.copies, search.best.results, strict=True))
+    # The loss terms carry a factor xi, which the loss bound does not.
+    xi, loss = empty.constants.xi, search.best.loss
     return replace(
         empty,
-        rounds=[replace(result, outside_claim=claim) for result in rounds],
+        rounds=[result_of[instance] for instance in instances],
         status=status,
         reason=reason or None,
         objective=loss / xi,
-        lower_bound=None if bound is None else min(bound, loss) / xi,
+        lower_bound=min(search.bound, loss) / xi if math.isfinite(search.bound) else None,
     )
+
+
+def _least_uploads(instance: Instance) -> float:
+    upload_time = instance.fleet.upload_time
+    return float(upload_time.sum() if instance.problem == "noniid" else upload_time.min())

@@ -92,6 +92,13 @@ def run_checked(instance: Instance, name: str, run: Run, options: Options) -> Re
         return result(Status.ERROR, reason=_describe(error), solve_seconds=options.elapsed)
 
 
+def checked_result(instance: Instance, name: str, schedule: Schedule) -> Result:
+    """A schedule with the checker's figures. Raises InvalidScheduleError if it is not feasible."""
+    return Result(
+        instance, name, Status.FEASIBLE, schedule=schedule, **vars(check(instance, schedule))
+    )
+
+
 def _judge(
     instance: Instance, outcome: Outcome, options: Options, make: Callable[..., Result]
 ) -> Result:

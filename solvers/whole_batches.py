@@ -53,6 +53,9 @@ def rounded(instance: Instance, fractional: Schedule) -> Schedule:
         cut = np.clip(batch.sum() - total - (spare.cumsum() - spare), 0, spare)[::-1]
         return Schedule.earliest(fleet, order, batch - cut)
 
+    if len(order) > _CELLS:  # Among so many, no single device's sample is worth a later start.
+        return Schedule.earliest(fleet, order, batches(start))
+
     # A slow device's samples are the coarsest steps, so its starts are tried first.
     slowest = np.argsort(rate)[: max(1, _CELLS // (6 * len(order)))]
     samples = np.minimum(batches(start)[slowest, None] + np.arange(-2, 4), cap[slowest, None])

@@ -20,7 +20,8 @@ def best_whole_schedule(
     instance: Instance, fractional: Schedule, options: Options
 ) -> Schedule | None:
     fleet, order, best = instance.fleet, fractional.order, Incumbent(instance)
-    if best.offer(order) and fractional.batch.min() > _FEW_SAMPLES:
+    fits = best.offer(order) is not None
+    if fits and (fractional.batch.min() > _FEW_SAMPLES or not options.has_time_for(2 * len(order))):
         return best.schedule
     if instance.problem == "noniid":
         others = [_once_ready(fleet, fractional)]
@@ -40,6 +41,8 @@ def best_whole_schedule(
     while len(fleet) <= _FEW_DEVICES and best.value < value and not options.out_of_time:
         value = best.value
         for other in _neighbours(best.order.tolist(), instance):
+            if options.out_of_time:
+                break
             best.offer(other)
     return best.schedule
 

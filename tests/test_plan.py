@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import time
 from dataclasses import replace
 from itertools import permutations, product
 from pathlib import Path
@@ -10,8 +11,8 @@ import pytest
 from cases import PROBLEMS
 from scipy.optimize import minimize_scalar
 
-from wflopt import Constants, Deadline, Instance, evaluate, generate, plan, solve
-from wflopt.solvers import iid_envelope
+from wflopt import Constants, Deadline, Instance, check, evaluate, generate, plan, solve
+from wflopt.solvers import budget, iid_envelope
 
 CONSTANTS = Constants(
     xi=0.9, smoothness=2, strong_convexity=0.5, step_size=0.4, sigma=40, rounds=30
@@ -22,7 +23,7 @@ FLAGS = "--xi 0.9 --smoothness 2 --strong-convexity 0.5 --step-size 0.4 --sigma 
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_a_plan_is_its_rounds_optima_and_its_bound_is_the_papers(problem):
     fleet = generate("lognormal", 12).fleet
-    made = plan(fleet, CONSTANTS, problem, initial_distance=3)
+    made = plan(fleet, CONSTANTS, problem, initial_distance=3, integer=False)
     alone = [solve(Instance(fleet, problem, CONSTANTS.weights(r))) for r in range(1, 31)]
     assert made.status == "optimal"
     assert [r.objective for r in made.rounds] == pytest.approx(
@@ -49,7 +50,7 @@ def test_one_envelope_serves_every_round(monkeypatch):
     monkeypatch.setattr(
         iid_envelope, "envelope", lambda *given: calls.append(1) or envelope(*given)
     )
-    made = plan(fleet, replace(CONSTANTS, rounds=1000))
+    made = plan(fleet, replace(CONSTANTS, rounds=1000), integer=False)
     assert (made.status, len(calls)) == ("optimal", 1)
     assert made.rounds[-1].objective == pytest.approx(solve(made.rounds[-1].instance).objective)
 
@@ -60,7 +61,6 @@ def test_the_early_rounds_of_a_long_run_get_usable_schedules(problem):
         generate(size=9).fleet,
         replace(CONSTANTS, rounds=3000, step_size=0.5, strong_convexity=1.9),
         problem,
-        integer=True,
     )
     assert made.rounds[0].instance.loss_weight < 1e-26
     assert min(result.schedule.batch.min() for result in made.rounds) >= 1
@@ -87,7 +87,7 @@ def test_a_time_budget_encloses_the_best_split_of_two_rounds(problem, budget):
             optimum = min(
                 optimum, minimize_scalar(split, bounds=(low, high), options={"xatol": 1e-8}).fun
             )
-    made = plan(fleet, constants, problem, time_budget=budget)
+    made = plan(fleet, constants, problem, time_budget=budget, integer=False)
     assert budget * (1 - 1e-7) <= made.total_time <= budget
     assert made.objective == pytest.approx(made.loss_bound)
     assert made.lower_bound <= optimum * (1 + 1e-9)
@@ -98,7 +98,7 @@ def test_a_time_budget_encloses_the_best_split_of_two_rounds(problem, budget):
     )
 
 
-@pytest.mark.parametrize("settings", [{"integer": True}, {"method": "greedy"}])
+@pytest.mark.parametrize("settings", [{}, {"method": "greedy", "integer": False}])
 def test_a_budget_is_kept_without_a_proof(settings):
     made = plan(generate("lognormal", 12).fleet, CONSTANTS, time_budget=90, **settings)
     assert (made.status, made.reason) == ("feasible", "not proved optimal")
@@ -109,7 +109,7 @@ def test_the_plan_command(command):
     Path("f.csv").write_text(
         "round,name,rate,upload_time\n1,=a,10,1\n1,b,1,50\n2,=a,1,50\n2,b,20,1\n"
     )
-    made = json.loads(command("plan f.csv --json", FLAGS)[1])
+    made = json.loads(command("plan f.csv --json --fractional", FLAGS)[1])
     assert [[row["name"] for row in own["schedule"]] for own in made["rounds"]] == [["=a"], ["b"]]
     assert (
         made["rounds"][1]["objective"]
@@ -117,7 +117,7 @@ def test_the_plan_command(command):
     )
     rows = list(csv.DictReader(io.StringIO(command("plan f.csv --csv", FLAGS)[1])))
     assert [(row["round"], row["name"]) for row in rows] == [("1", "'=a"), ("2", "b")]
-    assert f"{made['total_time']:.7g} s" in command("plan f.csv", FLAGS)[1]
+    assert f"{made['total_time']:.7g} s" in command("plan f.csv --fractional", FLAGS)[1]
 
     gaps = json.loads(
         command("compare f.csv --all-rounds --json --methods exact,closed-form", FLAGS)[1]
@@ -130,6 +130,7 @@ def test_the_plan_command(command):
     for more, cause in [
         ("--rounds 3", "devices for 2 rounds"),
         ("--deadline 3", "one round"),
+        ("--integer --fractional", "not both"),
         ("--rounds 9999999", "limit"),
     ]:
         code, _, err = command("plan f.csv", FLAGS, more)
@@ -140,3 +141,44 @@ def test_a_budget_whose_rounds_were_cut_short_says_so():
     fleet, constants = generate("lognormal", 200).fleet, replace(CONSTANTS, rounds=3)
     made = plan(fleet, constants, "noniid-select", time_budget=90, time_limit=2)
     assert (made.status, made.total_time <= 90) == ("time_limit", True)
+
+
+def test_a_plan_can_be_carried_out_unless_fractions_are_asked_for(command):
+    command("generate --family lognormal -n 12 --out f.csv")
+    flags = FLAGS.replace("--rounds 2", "--rounds 60 --json")
+    whole, fractional = (
+        [upload["batch"] for own in json.loads(out)["rounds"] for upload in own["schedule"]]
+        for _, out, _ in (command("plan f.csv", flags), command("plan f.csv --fractional", flags))
+    )
+    assert all(batch >= 1 and batch == round(batch) for batch in whole)
+    assert min(fractional) < 1
+
+
+def test_rounds_that_there_is_no_time_for_borrow_a_checked_schedule():
+    calls = []
+
+    def slow(instance, rng):
+        calls.append(time.sleep(0.1))
+        return [0, 1]
+
+    made = plan(generate(size=3).fleet, CONSTANTS, method=slow, time_limit=0.25)
+    assert (made.status, len(calls) <= 3) == ("time_limit", True)
+    assert made.objective == pytest.approx(
+        sum(check(own.instance, own.schedule).objective for own in made.rounds)
+    )
+
+
+def test_a_budget_over_many_rounds_works_out_equal_rounds_once(monkeypatch):
+    calls, best_schedule = [], budget.best_schedule
+    monkeypatch.setattr(
+        budget, "best_schedule", lambda *given: calls.append(1) or best_schedule(*given)
+    )
+    constants = replace(CONSTANTS, rounds=20_000, strong_convexity=2, step_size=0.45)
+    made = plan(generate("lognormal", 12).fleet, constants, time_budget=1e5)
+    assert 0.99e5 < made.total_time <= 1e5
+    assert len(calls) < len(made.rounds) == 20_000
+
+
+def test_a_plan_that_cannot_fit_its_time_limit_is_not_begun():
+    made = plan(generate(size=3).fleet, replace(CONSTANTS, rounds=100_000), time_limit=0.01)
+    assert (made.status, made.rounds) == ("time_limit", [])

@@ -17,6 +17,9 @@ def plan(
     method: Annotated[str, typer.Option(help="See `methods`; or file.py:function.")] = "exact",
     time_budget: Annotated[float | None, typer.Option(help="Seconds for all rounds.")] = None,
     initial_distance: Annotated[float | None, typer.Option(help="|w_0 - w*|.")] = None,
+    fractional: Annotated[
+        bool, typer.Option("--fractional", help="Allow parts of samples.")
+    ] = False,
     time_limit: Annotated[float, typer.Option(help="Seconds for the whole plan.")] = 60,
     seed: Seed = 0,
     solver: Solver = None,
@@ -30,12 +33,14 @@ def plan(
 
     if as_json and as_csv:
         raise InputError("give --json or --csv, not both")
+    if fractional and flags.integer:
+        raise InputError("give --integer or --fractional, not both")
     if time_budget is not None and flags.xi is None:
         flags = replace(flags, xi=0.5)  # Under a budget, xi scales the loss and nothing else.
-    fleet, constants, problem, integer = flags.whole_run(file)
+    fleet, constants, problem, _ = flags.whole_run(file)
     made = planning.plan(
         *(fleet, constants, problem, method),
-        integer=integer,
+        integer=not fractional,
         time_budget=time_budget,
         initial_distance=initial_distance,
         time_limit=time_limit,
