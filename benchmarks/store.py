@@ -5,7 +5,6 @@ under its old one stay in the file, unread.
 """
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,12 +14,13 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from ..core import InputError, Status
+from ..core.atomic import DRAFT_PREFIX, replacing
 from ..core.json_files import require_format, validated
 from ..core.text_files import reading
 from ..solvers.method import OUT_OF_MEMORY
 
 SWEEP_FORMAT = 1
-MANIFEST, LOG, _LOCK, _DRAFT = "sweep.json", "runs.jsonl", ".wflopt.lock", ".wflopt.draft"
+MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"
 KILLED_FOR_MEMORY = "killed for using more than"
 DROPPED = "dropped after a timeout on fewer devices"
 
@@ -154,7 +154,7 @@ def claimed(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / MANIFEST).exists():
         read_manifest(folder)
-    elif any(path.name not in (_LOCK, _DRAFT) for path in folder.iterdir()):
+    elif any(not path.name.startswith((_LOCK, DRAFT_PREFIX)) for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files. Choose a new or empty folder for --out")
     try:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
@@ -169,12 +169,8 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """In one step, so that a kill leaves either the old file or the new."""
-    with path.with_name(_DRAFT).open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    path.with_name(_DRAFT).replace(path)
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def open_log(folder: Path) -> BinaryIO:

@@ -21,6 +21,9 @@ class CvxpyModel:
     data: Scaled
     model: Any = field(default_factory=SimpleNamespace)
     constraints: list[Any] = field(default_factory=list)
+    variant: str = "best"
+    editor: Any = None
+    """Set in a model that is handed to a user."""
 
     @property
     def problem(self) -> Any:

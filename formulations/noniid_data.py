@@ -91,7 +91,7 @@ def _lead_range(
 ) -> tuple[float, float]:
     if data.deadline is not None:
         spare = float(data.known.schedule.upload_start[0]) / data.time_unit
-        return spare, spare
+        return (spare if data.uses_known_cost else 0.0), spare  # An edit may shorten the round.
     if not data.dominance:
         return urgency.min() / data.cutoff, data.cutoff / data.time_weight
     least = _balance(urgency, longest_wait, data.time_weight)

@@ -30,7 +30,7 @@ class Cone:
         return self.x >= 2 * slope * self.z - slope**2 * self.y
 
 
-@dataclass(frozen=True)
+@dataclass
 class PyomoModel:
     """`model` holds the linear rows. HiGHS has no cones, so those are met by adding tangents."""
 
@@ -41,6 +41,9 @@ class PyomoModel:
     """The pairs whose order is settled, and so have no variable."""
     start_unit: Any = 1.0
     """The units of the variable `start`, where they differ from the model's unit of time."""
+    variant: str = "best"
+    editor: Any = None
+    """Set in a model that is handed to a user."""
 
     def values(self) -> Values:
         """The variables' current values, as arrays by row."""

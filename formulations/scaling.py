@@ -57,6 +57,16 @@ class Scaled:
         return len(self.rate)
 
     @property
+    def uses_known_cost(self) -> bool:
+        """Whether bounds in the model assume that the known schedule is feasible."""
+        return self.cutoff < math.inf
+
+    def longest_round_under(self, objective: float) -> float:
+        """In seconds: a longer round would cost more than `objective` for its time alone."""
+        least_drift = float(self.drift.min()) * self.cost_unit
+        return (objective - least_drift) / self.instance.time_weight * (1 + PAD)
+
+    @property
     def most_work(self) -> Floats:
         """Big-M: the largest batch that each device can have."""
         computable = np.maximum(self.rate * (self.horizon - self.upload_time), LEAST_BIG_M)

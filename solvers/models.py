@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +9,14 @@ import numpy as np
 import pyomo.environ as pyo
 from pyomo.opt import ProblemFormat
 
-from ..core import InputError, Instance, Result, Status, TotalBatch
+from ..core import InputError, Instance, Result, TotalBatch
 from ..core.checker import fixed_cost
 from ..core.errors import unknown_name
 from ..core.goals import require_positive
 from ..formulations import catalogue
 from ..formulations.mathematics import Mathematics, mathematics
-from ..formulations.pyomo_model import PyomoModel
-from ..formulations.scaling import KNOWN_COST, Scaled
+from ..formulations.pyomo_edits import PyomoEditor
+from ..formulations.scaling import KNOWN_COST
 from .batches import why_no_schedule
 from .method import DEFAULT_TIME_LIMIT, Options, Outcome
 from .proof import SOLVER_GAP, known_schedule, prove
@@ -53,42 +52,18 @@ def build_model(
         require_positive("longest_round", longest_round)
     tool, _, variant = method.partition("-")
     known = known_schedule(instance, Options())
-    return catalogue.build(
+    built = catalogue.build(
         instance, known, tool, variant or "best", dominance=dominance, longest_round=longest_round
     )
+    built.variant = variant or "best"
+    built.editor = PyomoEditor(built) if tool == "pyomo" else _cvxpy_editor(built)
+    return built
 
 
-def solve_model(
-    built: Any, *, time_limit: float = DEFAULT_TIME_LIMIT, solver: str | None = None
-) -> Result:
-    """Solve a model as it now stands. `optimal` means optimal under the added constraints.
-    The checker tests the schedule against the instance; those constraints are the solver's."""
-    check_limits(time_limit)
-    if not isinstance(getattr(built, "data", None), Scaled):
-        raise InputError("solve_model takes what build_model returned, not a part of it")
-    driver: Any = PyomoDriver
-    if not isinstance(built, PyomoModel):
-        from .cvxpy_driver import CvxpyDriver as driver
+def _cvxpy_editor(built: Any) -> Any:
+    from ..formulations.cvxpy_edits import CvxpyEditor
 
-    def run(instance: Instance, options: Options) -> Outcome:
-        return prove(driver(built, options), options, edited=True)
-
-    options = Options(time_limit, solver=solver)
-    data = built.data
-    result = run_checked(data.instance, "edited model", run, options)
-    if result.status == Status.ERROR:
-        return replace(
-            result, reason=f"{result.reason}. Only constraints may be edited, not the cost"
-        )
-    if (
-        result.status == Status.NO_SCHEDULE
-        and data.deadline is None
-        and data.instance.problem != "noniid"
-    ):
-        seconds = data.horizon * data.time_unit
-        reason = f"none meets the constraints within {seconds:.6g} s; `longest_round` raises that"
-        return replace(result, reason=reason)
-    return result
+    return CvxpyEditor(built)
 
 
 def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:

@@ -154,19 +154,6 @@ def test_a_fixed_variable_stays_fixed(method):
     assert wflopt.solve_model(built).schedule.order.tolist() == [2, 1]
 
 
-@pytest.mark.parametrize("method", ["pyomo-free-order", "cvxpy-free-order"])
-def test_an_edit_that_needs_a_longer_round_is_told_how_to_get_one(method):
-    instance, results = wflopt.Instance(wflopt.Fleet(10, [1, 1]), "iid", wflopt.Weights(10, 1)), []
-    for longest in (None, 10):
-        built = wflopt.build_model(instance, method, longest_round=longest)
-        add(built, built.model.batch[0] + built.model.batch[1] >= 45)
-        results.append(wflopt.solve_model(built))
-    assert "longest_round" in results[0].reason
-    assert results[1].round_time == pytest.approx(3.75)
-    with pytest.raises(wflopt.InputError, match="not a part"):
-        wflopt.solve_model(built.model)
-
-
 @pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize(
     "goal", [wflopt.Deadline(60), wflopt.Weights(3e-6, 5e-9), wflopt.Weights(3e12, 5e9)]

@@ -151,7 +151,9 @@ def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
     monkeypatch.setattr(executors, "SECONDS_WITHOUT_WORKERS", 0.1)
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
     submit = executors._Cluster.submit
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **settings) as cluster:
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, **settings
+    ) as cluster:
 
         def after_the_loss(self, task):
             if cluster.workers:

@@ -48,5 +48,8 @@ def report(folder: Annotated[Path, typer.Argument(help="A folder that bench wrot
     """Make tables, figures and a page from a sweep."""
     from ..benchmarks import reporting
 
-    print(reporting.report(folder))
+    made = reporting.report(folder)
+    print(made)
     say(f"Wrote results.csv, tables.md, tables.tex, figures and {folder / 'report.html'}")
+    if made.contradictions:
+        raise typer.Exit(1)
