@@ -12,7 +12,7 @@ _NAMES = {
         *("TotalBatch", "Weights", "InputError", "InvalidScheduleError"),
     ),
     "core.checker": ("check",),
-    "core.csv_files": ("read_fleet", "read_rounds"),
+    "core.device_files": ("read_fleet", "read_rounds"),
     "core.json_files": ("read_instance", "read_schedule", "write_instance"),
     "solvers.solving": ("evaluate", "solve"),
     "solvers.comparison": ("compare",),

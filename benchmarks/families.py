@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..core import Fleet, Floats, InputError, Instance, Weights
-from ..core.csv_files import read_devices
+from ..core.device_files import read_devices
 from ..core.errors import unknown_name
 from ..core.fleet import MAX_DEVICES
 from ..core.goals import require_positive

@@ -39,7 +39,7 @@ def run_table(manifest: Manifest, records: list[Record]) -> pd.DataFrame:
         runs = sorted(by_instance[name], key=lambda run: (place[run.method], run.repeat))
         if len({run.fleet_digest for run in runs}) > 1:
             raise InputError(
-                f"the runs on {name} had different fleets. Use --rerun, or a new --out"
+                f"the runs on {name} had different fleets. Run `wflopt bench` with a new --out"
             )
         rows += _instance_rows(runs, arbiters)
     table = pd.DataFrame(rows)

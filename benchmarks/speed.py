@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import PROBLEMS, Constants, Fleet, Instance, Result, Weights
-from ..core.csv_files import fleet_to_csv, read_fleet
+from ..core.device_files import fleet_to_csv, read_fleet
 from ..solvers.planning import plan
 from ..solvers.solving import solve
 from .families import draw_fleet, generate

@@ -83,7 +83,7 @@ class Plan(Shown):
             )
         if tiny := sum(r.schedule is not None and r.schedule.batch.sum() < 1 for r in self.rounds):
             lines.append(
-                f"{tiny:,} rounds take less than one sample. --integer makes batches whole."
+                f"{tiny:,} rounds take less than one sample. Without --fractional, batches are whole."
             )
         if claim := next(filter(None, (result.outside_claim for result in self.rounds)), None):
             lines.append(f"This fleet is outside the method's scope: {claim}.")

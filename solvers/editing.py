@@ -104,7 +104,5 @@ def _tool(built: Any) -> str:
 def _too_large_for_free_order(built: Any, edits: Edits) -> str | None:
     name = f"{_tool(built)}-free-order"
     if "batch" in edits.touched and (reason := METHODS[name].why_unfit(built.data.instance)):
-        return (
-            f"a row on batches can change the best order. That needs {name}: {reason}"
-        )
+        return f"a row on batches can change the best order. That needs {name}: {reason}"
     return None

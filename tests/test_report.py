@@ -249,3 +249,9 @@ def test_the_bootstrap_interval_has_the_width_that_theory_gives():
 def test_a_sweep_without_any_gap_yet_has_a_report(run, tmp_path):
     report(stored(tmp_path, {"exact": [run, run]}))
     assert "<table>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_contradiction_ends_the_command_with_exit_code_1_after_the_report(tmp_path, command):
+    stored(tmp_path, {"exact": [PROOF], "mine": [costs(9)], "other": [costs(11)]})
+    code, out, _ = command("report", tmp_path)
+    assert (code, "mine contradicts the optimum" in out, "10.00%" in out) == (1, True, True)

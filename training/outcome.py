@@ -34,8 +34,8 @@ class Curves:
         time = np.cumsum([[0, *(r.round_time or 0 for r in plan.rounds)] for plan in plans], axis=1)
         idle = sum(result.schedule is None for result in rounds)
         timeouts = sum(result.status == Status.TIME_LIMIT for result in rounds)
-        method, claim = plans[0].method, rounds[0].outside_claim
-        return cls(method, claim, idle, timeouts, time, *map(np.array, measured))
+        claim = next(filter(None, (result.outside_claim for result in rounds)), None)
+        return cls(plans[0].method, claim, idle, timeouts, time, *map(np.array, measured))
 
     @property
     def label(self) -> str:

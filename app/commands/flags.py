@@ -80,7 +80,7 @@ class GoalFlags:
     def instance(self, file: Path) -> "Instance":
         """The instance in a file. Flags replace what a JSON file says."""
         from ..core import InputError, Instance
-        from ..core.csv_files import read_devices
+        from ..core.device_files import read_devices
 
         read = read_devices(file)
         only_picks_rows = isinstance(read.devices, list) and not self.given(*_CONSTANTS)
@@ -96,7 +96,7 @@ class GoalFlags:
     def whole_run(self, file: Path) -> "tuple[Fleet | list[Fleet], Constants, str, bool]":
         """For all rounds: the devices, constants and problem, and whether batches are whole."""
         from ..core import InputError
-        from ..core.csv_files import read_devices
+        from ..core.device_files import read_devices
 
         if others := set(self.given(*vars(self))) - {*_CONSTANTS, "problem", "integer"}:
             raise InputError(

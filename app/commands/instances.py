@@ -37,7 +37,7 @@ def generate(
     goal = flags.goal() or weights_for(fleet, load)
     instance = Instance(fleet, flags.problem or "iid", goal, flags.integer)
     if out is not None and out.suffix.lower() == ".csv":
-        from ..core.csv_files import fleet_to_csv
+        from ..core.device_files import fleet_to_csv
 
         text = fleet_to_csv(fleet)
     else:

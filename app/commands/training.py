@@ -24,7 +24,7 @@ def train(
 ) -> None:
     """Train for real under each method's schedules."""
     from ..benchmarks.families import draw_fleet
-    from ..core.csv_files import read_rounds
+    from ..core.device_files import read_rounds
     from ..core.json_files import to_json
     from ..core.new_files import free_name
     from ..training import experiment
