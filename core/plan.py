@@ -82,9 +82,7 @@ class Plan(Shown):
                 f"lower bound  {display.objective(self.lower_bound)} (gap at most {within})"
             )
         if tiny := sum(r.schedule is not None and r.schedule.batch.sum() < 1 for r in self.rounds):
-            lines.append(
-                f"{tiny:,} rounds take less than one sample. Without --fractional, batches are whole."
-            )
+            lines.append(f"{tiny:,} rounds take less than one sample. Leave out --fractional.")
         if claim := next(filter(None, (result.outside_claim for result in self.rounds)), None):
             lines.append(f"This fleet is outside the method's scope: {claim}.")
         return lines
