@@ -15,12 +15,15 @@ def model(
     file: File,
     method: Annotated[str, typer.Option(help="Any pyomo or cvxpy method.")] = "pyomo",
     out: Annotated[Path | None, typer.Option(help="A .lp, .mps or .tex file.")] = None,
+    dominance: Annotated[
+        bool, typer.Option("--dominance", help="A quicker .lp or .mps file, not to be edited.")
+    ] = False,
     time_limit: TimeLimit = 60,
     force: Force = False,
 ) -> None:
     """Show a formulation's mathematics, or export it."""
     from ..core import display
-    from ..solvers import models
+    from ..solvers import export, models
 
     instance = flags.instance(file)
     if out is None:
@@ -28,14 +31,22 @@ def model(
         return
     require_new(out, force)
     if out.suffix.lower() == ".tex":
-        out.write_text(models.describe_model(instance, method).latex(), encoding="utf-8")
+        with export.whole_file(out) as draft:
+            draft.write_text(models.describe_model(instance, method).latex(), encoding="utf-8")
         say(f"wrote {out}")
         return
-    result = models.export_model(instance, out, method, time_limit=time_limit)
-    if result.status != "optimal" or result.objective is None:
+    result = export.export_model(instance, out, method, time_limit=time_limit, dominance=dominance)
+    solved = result.status == "optimal"
+    if solved and result.objective is not None:
+        say(f"wrote {out}, whose optimum is {display.objective(result.objective)}")
+    elif dominance:
         say(f"wrote {out}, but its optimum is only a lower bound: {result.reason}")
+    else:
+        say(f"wrote {out}, whose optimum is at most 0.1% below the true one: {result.reason}")
+    if (scale := result.stats["objective_scale"]) != 1:
+        say(f"Solvers would take so small an objective for 0: the file's is {scale:.0e} times it")
+    if dominance and not solved:
         raise typer.Exit(1)
-    say(f"wrote {out}, whose optimum is {display.objective(result.objective)}")
 
 
 def lessons(

@@ -1,0 +1,170 @@
+"""Linear rows that stand in for a Pyomo model's cones at every set and order, for an export.
+
+A solve adds tangents only where it finds them missing. A file gets no such help, so it needs them
+wherever an edit may lead. Between two tangents whose slopes have the ratio r, the row for
+x >= z^2 / y falls short by at most ((r - 1) / (r + 1))^2 of x.
+"""
+
+import math
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyomo.environ as pyo
+
+from ..core import Floats
+from .iid_data import strong_data
+from .pyomo_model import Cone, PyomoModel
+from .scaling import KNOWN_COST, Scaled
+
+SHORTFALL = 5e-4
+"""The share of a schedule's loss that the rows may miss: half of the 0.1% that a file promises."""
+TIME_ROOM = 10.0
+"""The rows also cover computing times up to this many times shorter than the best ones."""
+_COARSE_SHORTFALL = 0.25  # Slopes a factor of 3 apart, for cones that exact rows also hold.
+# A flatter tangent bounds a negligible cost. Steeper ones have coefficients that solvers drop.
+_LEAST_SLOPE, _MOST_SLOPE = 1e-4, 1e7
+
+
+class Span(NamedTuple):
+    """The slopes z / y that a cone can have, and how closely the tangents must follow it."""
+
+    least: float
+    most: float
+    shortfall: float = SHORTFALL
+
+
+def cover_cones(built: PyomoModel) -> None:
+    """Add the rows to a model that was built without dominance."""
+    model, data = built.model, built.data
+    if data.instance.problem == "noniid":
+        spans = _ordering_spans(built)
+    elif data.instance.problem == "noniid-select":
+        spans = _selection_spans(data)
+    elif model.component("delay") is not None:
+        spans = _strong_spans(data)
+        _add_exact_delay(model, data)
+    else:
+        spans = _work_spans(data)
+    model.cover = pyo.Constraint(pyo.Any)
+    for cone in built.cones:
+        for number, slope in enumerate(_slopes(spans[cone.name])):
+            model.cover[cone.name, number] = _balanced_tangent(cone, slope)
+
+
+def _slopes(span: Span) -> list[float]:
+    least, most = np.clip([span.least, span.most], _LEAST_SLOPE, _MOST_SLOPE)
+    root = math.sqrt(span.shortfall)
+    steps = math.ceil(abs(math.log(most / least)) / math.log((1 + root) / (1 - root)))
+    return list(np.geomspace(least, most, steps + 1).tolist())
+
+
+def _balanced_tangent(cone: Cone, slope: float) -> Any:
+    """A steep tangent is divided by its slope, so that no coefficient is that slope squared."""
+    if slope <= 1:
+        return cone.tangent(slope)
+    return cone.x / slope >= 2 * cone.z - slope * cone.y
+
+
+def _least_samples(data: Scaled) -> float:
+    """No set collects less at its best round time than the worst device does alone."""
+    if data.deadline is None:
+        alone = np.sqrt(data.loss_weight * data.rate / data.time_weight)
+    else:
+        alone = data.rate * (data.deadline - data.upload_time)
+    return float(np.minimum(alone, data.max_batch)[alone > 0].min())
+
+
+def _work_spans(data: Scaled) -> dict[str, Span]:
+    """The textbook and free-order models have one cone, whose y is the total batch."""
+    if data.total_batch is not None:
+        return {}
+    root = math.sqrt(data.loss_weight)
+    return {"loss": Span(root / data.most_work.sum(), TIME_ROOM * root / _least_samples(data))}
+
+
+def _strong_spans(data: Scaled) -> dict[str, Span]:
+    extra = strong_data(data)
+    # A tail over the total rate is at most M / C of the device at which the tail begins.
+    steepest = extra.tail_factor * data.upload_time / data.rate
+    flattest = extra.tail_factor * data.upload_time.min() / extra.most_rate
+    spans = {
+        f"delay_{i}": Span(flattest[i], steepest[i], _COARSE_SHORTFALL) for i in range(data.size)
+    }
+    if data.total_batch is not None:
+        return spans
+    low, high = math.sqrt(extra.least_rate), math.sqrt(extra.most_rate)
+    root_cost, root_weight = math.sqrt(KNOWN_COST), math.sqrt(data.loss_weight)
+    share = SHORTFALL / 4  # The three cones form a chain, in which the second counts twice.
+    spans["root_rate"] = Span(root_cost * low, root_cost * high, share)
+    spans["inverse_root"] = Span(root_cost / high, root_cost / low, share)
+    spans["loss"] = Span(
+        root_weight / (high * data.horizon),
+        TIME_ROOM * root_weight * high / _least_samples(data),
+        share,
+    )
+    return spans
+
+
+def _add_exact_delay(model: Any, data: Scaled) -> None:
+    """Q/c = sum of x_i C_i T_i / c, and T_i / c is linear in `selected_per_rate`.
+
+    These 2 n rows are exact for a binary x, where tangents would take hundreds for each device,
+    and still fail under a deadline that leaves little time to compute. C_i T_i / c is at most M_i
+    along Theorem 1's order, so M_i serves as the big-M.
+    """
+    order = strong_data(data).order.tolist()
+    following = dict(pairwise(order))
+    model.tail_per_rate = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
+    model.lost_time = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
+
+    @model.Constraint(model.DEVICES)
+    def tail_per_rate_sum(m: Any, i: int) -> Any:
+        rest = m.tail_per_rate[following[i]] if i in following else 0
+        return m.tail_per_rate[i] == rest + data.upload_time[i] * m.selected_per_rate[i]
+
+    @model.Constraint(model.DEVICES)
+    def lost_if_selected(m: Any, i: int) -> Any:
+        unless_selected = data.upload_time[i] * (1 - m.selected[i])
+        return m.lost_time[i] >= data.rate[i] * m.tail_per_rate[i] - unless_selected
+
+    model.exact_computing_time = pyo.Constraint(
+        expr=model.computing + pyo.quicksum(model.lost_time.values()) <= model.makespan
+    )
+
+
+def _ordering_spans(built: PyomoModel) -> dict[str, Span]:
+    data = built.data
+    weight = data.instance.fleet.weight
+    urgency = data.loss_weight * (weight / weight.sum()) ** 2 / data.rate
+    uploads = float(data.upload_time.sum())
+    if data.deadline is None:
+        # At an order's best timing, the a_i / s_i^2 of those below their caps sum to at most B.
+        earliest = np.sqrt(urgency / data.time_weight) / TIME_ROOM
+        latest = TIME_ROOM * math.sqrt(urgency.sum() / data.time_weight) + uploads
+    else:
+        earliest = np.full(data.size, data.known.schedule.upload_start[0] / data.time_unit)
+        latest = data.deadline
+    slope_times_start: Floats = np.sqrt(urgency * built.start_unit)
+    least, most = slope_times_start / latest, slope_times_start / earliest
+    return {f"loss_{i}": Span(least[i], most[i]) for i in range(data.size)}
+
+
+def _selection_spans(data: Scaled) -> dict[str, Span]:
+    weight = data.instance.fleet.weight
+    least_share = weight / weight.sum()
+    least_z = np.sqrt(data.loss_weight / data.rate) * least_share
+    if data.deadline is None:
+        # The slope squared is a_i / s_i^2, which is at most B at an order's best timing.
+        most = np.full(data.size, math.sqrt(data.time_weight))
+    else:
+        # A start may be as near 0 as it likes, but then the loss, which is the slope times z,
+        # is more than any device costs alone.
+        dearest_alone = data.loss_weight / _least_samples(data) + np.ptp(data.drift)
+        most = dearest_alone / least_z
+    at_cap = np.sqrt(data.loss_weight / data.max_batch)
+    spans = {}
+    for i in range(data.size):
+        spans[f"loss_{i}"] = Span(least_z[i] / data.horizon, TIME_ROOM * most[i])
+        spans[f"cap_{i}"] = Span(at_cap[i] * least_share[i], at_cap[i])
+    return spans
