@@ -1,17 +1,21 @@
 """What CVXPY leaves to each solver: its settings, and where to read its bound."""
 
 import math
-import os
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
+import cvxpy as cp
+from cvxpy.reductions.solvers.conic_solvers.conic_solver import dims_to_solver_dict
 from cvxpy.reductions.solvers.conic_solvers.scip_conif import SCIP
-from pyscipopt import SCIP_PARAMSETTING
+from cvxpy.reductions.solvers.defines import INSTALLED_MI_SOLVERS, INSTALLED_SOLVERS
+from pyscipopt import SCIP_PARAMSETTING, quicksum
 
-from .method import Options
+from ..core import InputError
+from ..core.errors import unknown_name
+from .chatter import without_own_prints, without_scip_notices
+from .method import OUT_OF_TIME, LimitReachedError, Options
 
 _NO_LIMIT = 1e20
 SCIP_SETTINGS: dict[str, Any] = {
@@ -47,6 +51,9 @@ class Report(NamedTuple):
 class Backend:
     """Any solver, with its own defaults. Its bound is not read, so nothing is called optimal."""
 
+    seconds_per_coefficient = 1e-5
+    """To build a model and hand it over, which cannot be interrupted. See `pace.fits`."""
+
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
         self.cutoff = math.inf
@@ -65,8 +72,20 @@ class Backend:
     def report(self, raw: Any) -> Report:
         return Report()
 
+    def surroundings(self) -> AbstractContextManager[Any]:
+        return without_own_prints()  # Some solvers print their licence.
 
-class Scip(Backend):
+
+class QuietBackend(Backend):
+    """A solver that prints nothing through Python."""
+
+    def surroundings(self) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+
+class Scip(QuietBackend):
+    seconds_per_coefficient = 1.5e-6  # Only the build cannot be interrupted.
+
     @property
     def solver(self) -> Any:
         return _QuickScip(self)
@@ -118,45 +137,99 @@ class Gurobi(Backend):
         return Report(bound, model.Status == GRB.TIME_LIMIT, int(model.NodeCount))
 
 
-BACKENDS: dict[str, type[Backend]] = {"SCIP": Scip, "GUROBI": Gurobi}
+class Highs(QuietBackend):
+    """It has no cones, but under a total batch some models have none either."""
+
+    def settings(self, gap: float) -> dict[str, Any]:
+        return {
+            "time_limit": self.seconds_left,
+            "mip_rel_gap": 0.0,
+            "mip_abs_gap": gap,
+            "mip_feasibility_tolerance": 1e-8,
+        }
+
+    def report(self, raw: Any) -> Report:
+        status, info = raw["model_status"], raw["info"]
+        if status == "kInfeasible":
+            return Report(math.inf)
+        if status not in ("kOptimal", "kTimeLimit"):
+            return Report()
+        return Report(info.mip_dual_bound, status == "kTimeLimit", max(0, info.mip_node_count))
+
+
+class Scipy(QuietBackend):
+    """HiGHS again, but with no way to set its tolerances, so its bound is not read."""
+
+    def settings(self, gap: float) -> dict[str, Any]:
+        return {"scipy_options": {"time_limit": self.seconds_left}}
+
+    def report(self, raw: Any) -> Report:
+        return Report(stopped=self.options.out_of_time)
+
+
+BACKENDS: dict[str, type[Backend]] = {
+    "SCIP": Scip,
+    "GUROBI": Gurobi,
+    "HIGHS": Highs,
+    "SCIPY": Scipy,
+}
+
+
+def find_backend(options: Options) -> Backend:
+    """The solver that the options name, or the reason that it cannot be used."""
+    name = (options.solver or "SCIP").upper()
+    if name not in INSTALLED_SOLVERS:
+        raise unknown_name("installed CVXPY solver", name, INSTALLED_SOLVERS)
+    # Also where dominance happens to leave no binary, so that the refusal does not come and go.
+    if name not in INSTALLED_MI_SOLVERS:
+        raise InputError(f"the CVXPY solver {name} cannot take integer variables; SCIP can")
+    return BACKENDS.get(name, Backend)(name, options)
 
 
 class _QuickScip(SCIP):  # type: ignore[misc]
-    """CVXPY's link to SCIP, less two costs that would overrun a time limit."""
+    """CVXPY's link to SCIP, whose own way of handing rows over would overrun a time limit:
+    it scans the whole matrix for each cone, and never looks at the clock."""
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self.backend = backend
-        self.entries_by_row: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)
 
     def name(self) -> str:
         return "SCIP_FOR_WFLOPT"
 
-    def add_model_soc_constr(self, model: Any, variables: Any, rows: Any, A: Any, b: Any) -> Any:
-        """The original scans the whole matrix for each cone. Hand it the cone's rows alone."""
-        if not self.entries_by_row:
-            for place, value in A.items():
-                self.entries_by_row[place[0]][place] = value
-        own = {place: value for row in rows for place, value in self.entries_by_row[row].items()}
-        return super().add_model_soc_constr(model, variables, rows, own, b)
+    def _define_data(self, data: dict[str, Any]) -> tuple[Any, ...]:
+        dims = dims_to_solver_dict(data[cp.settings.DIMS])
+        return data[cp.settings.A].tocsr(), data[cp.settings.B], data[cp.settings.C], dims
+
+    def _add_constraints(self, model: Any, variables: Any, A: Any, b: Any, dims: Any) -> list[Any]:
+        """The entries of b - A x are 0, then at least 0, then in one cone after another."""
+        rows = zip(self._left_sides(A, variables), b.tolist(), strict=True)
+        added = [
+            model.addCons(left == right) for left, right in islice(rows, dims[cp.settings.EQ_DIM])
+        ]
+        added += [
+            model.addCons(left <= right) for left, right in islice(rows, dims[cp.settings.LEQ_DIM])
+        ]
+        for size in dims[cp.settings.SOC_DIM]:
+            sides = [model.addVar(lb=0), *(model.addVar(lb=None) for _ in range(size - 1))]
+            for side, (left, right) in zip(sides, islice(rows, size), strict=True):
+                added.append(model.addCons(side == right - left))
+            squares = quicksum(side * side for side in sides[1:])
+            added.append(model.addCons(squares <= sides[0] * sides[0]))
+            variables += sides
+        return added
+
+    def _left_sides(self, matrix: Any, variables: list[Any]) -> Iterator[Any]:
+        columns, values = matrix.indices.tolist(), matrix.data.tolist()
+        for first, end in pairwise(matrix.indptr.tolist()):
+            if self.backend.options.out_of_time:
+                raise LimitReachedError(OUT_OF_TIME)
+            yield quicksum(values[k] * variables[columns[k]] for k in range(first, end))
 
     def _solve(self, model: Any, *rest: Any) -> Any:
         """Read the clock after the model has been handed over, which can take seconds."""
         model.setParam("limits/time", self.backend.seconds_left)
         model.setHeuristics(SCIP_PARAMSETTING.FAST)
         model.setObjlimit(min(self.backend.cutoff, _NO_LIMIT))
-        with _without_error_stream():
+        with without_scip_notices():
             return super()._solve(model, *rest)
-
-
-@contextmanager
-def _without_error_stream() -> Iterator[None]:
-    """SCIP's LP solver writes notices about its tolerances there, whatever SCIP is told."""
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)

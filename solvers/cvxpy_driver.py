@@ -1,9 +1,7 @@
 """Solving a CVXPY model: mixed-integer cones with SCIP, and a fixed order with Clarabel."""
 
 import math
-import sys
 import warnings
-from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -13,29 +11,32 @@ from ..closed_form.iid import upload_order
 from ..closed_form.ordering import base_order
 from ..core import InputError, Instance, Rows, Schedule
 from ..core.checker import check
-from ..core.errors import unknown_name
 from ..formulations.convex import fixed_order
 from ..formulations.cvxpy_model import CvxpyModel
 from ..formulations.encoding import Values
 from ..formulations.scaling import Known, scale
-from .cvxpy_backends import BACKENDS, Backend
+from .cvxpy_backends import find_backend
 from .enumeration import Orders
 from .incumbent import Incumbent
-from .method import Options, Outcome
+from .method import LimitReachedError, Options, Outcome
 from .proof import Attempt, run_formulation
+from .turns import own_turn
 
 
 def run(instance: Instance, options: Options, variant: str) -> Outcome:
-    return run_formulation(instance, options, "cvxpy", variant, CvxpyDriver)
+    pace = find_backend(options).seconds_per_coefficient
+    return run_formulation(instance, options, "cvxpy", variant, CvxpyDriver, pace)
 
 
 def run_convex(instance: Instance, options: Options) -> Outcome:
     """Everyone, in the order of `closed-form`, with batches from the convex model."""
     rule = upload_order if instance.problem == "iid" else base_order
-    return Outcome(convex_schedule(instance, rule(instance.fleet)))
+    return Outcome(convex_schedule(instance, rule(instance.fleet), options))
 
 
-def convex_schedule(instance: Instance, order: Rows, **fixed: float) -> Schedule:
+def convex_schedule(
+    instance: Instance, order: Rows, options: Options | None = None, **fixed: float
+) -> Schedule:
     """The best schedule for this order, by Clarabel. Its objective is good to about 1e-7,
     its batches to about 1e-4. `fixed` may give `total_batch` and `first_batch`."""
     instance = replace(instance, integer=False)
@@ -45,7 +46,7 @@ def convex_schedule(instance: Instance, order: Rows, **fixed: float) -> Schedule
     cost = check(instance, guide)
     known = Known(guide, cost.controllable, cost.round_time)
     convex = fixed_order(scale(instance, known, dominance=False, cutoff=False), **fixed)
-    with warnings.catch_warnings():
+    with own_turn(options), warnings.catch_warnings():  # Those filters are the whole process's.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
         convex.problem.solve(solver=cp.CLARABEL, max_threads=1)
     if convex.batch.value is None:
@@ -56,17 +57,14 @@ def convex_schedule(instance: Instance, order: Rows, **fixed: float) -> Schedule
 class CvxpyDriver:
     def __init__(self, built: CvxpyModel, options: Options) -> None:
         self.built, self.data = built, built.data
-        name = (options.solver or "SCIP").upper()
-        if name not in cp.installed_solvers():
-            raise unknown_name("installed CVXPY solver", name, cp.installed_solvers())
-        self.backend = BACKENDS.get(name, Backend)(name, options)
+        self.backend = find_backend(options)
         self.exclusions: list[Any] = []
         problem = built.problem
         self.binaries = [x for x in problem.variables() if x.attributes["boolean"]]
         cones = [row for row in problem.constraints if isinstance(row, cp.SOC)]
         linear = [row for row in problem.constraints if not isinstance(row, cp.SOC)]
         self.stats: dict[str, Any] = {
-            "solver": name,
+            "solver": self.backend.name,
             "variables": int(sum(x.size for x in problem.variables())),
             "binaries": int(sum(x.size for x in self.binaries)),
             "constraints": int(sum(row.size for row in linear)),
@@ -89,11 +87,16 @@ class CvxpyDriver:
             ) from None
         if options.out_of_time:
             return Attempt(None, -math.inf, stopped=True)
-        constant = float(inverse[-1][cp.settings.OFFSET])
+        constant = float(matrices[cp.settings.PARAM_PROB].apply_parameters()[1])
         # Only a cheaper schedule is of interest, so the incumbent's cost prunes from the start.
         self.backend.cutoff = best.value / self.data.cost_unit - constant - gap
-        with redirect_stdout(sys.stderr):  # Some solvers print their licence.
-            raw = chain.solve_via_data(problem, matrices, solver_opts=self.backend.settings(gap))
+        try:
+            with self.backend.surroundings():
+                raw = chain.solve_via_data(
+                    problem, matrices, solver_opts=self.backend.settings(gap)
+                )
+        except LimitReachedError:
+            return Attempt(None, -math.inf, stopped=True)
         report = self.backend.report(raw)
         solution = chain.invert(raw, inverse)
         values = None

@@ -8,11 +8,14 @@ from ..core import Instance, Schedule
 from ..core.result import PROOF_TOLERANCE
 from ..formulations import catalogue
 from ..formulations.encoding import Values, read_order, read_schedule
-from ..formulations.scaling import KNOWN_COST, Known, Scaled
+from ..formulations.scaling import KNOWN_COST, Known, Scaled, scale
+from ..formulations.size import coefficients
 from .bounds import quick_bound
 from .fast import heuristic
 from .incumbent import Incumbent
 from .method import OUT_OF_TIME, Options, Outcome
+from .pace import fits
+from .turns import own_turn
 
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
@@ -57,13 +60,25 @@ def known_schedule(instance: Instance, options: Options) -> Known:
 
 
 def run_formulation(
-    instance: Instance, options: Options, tool: str, variant: str, driver: Any
+    instance: Instance,
+    options: Options,
+    tool: str,
+    variant: str,
+    driver: Any,
+    seconds_per_coefficient: float,
 ) -> Outcome:
-    built = catalogue.build(
-        instance, known_schedule(instance, options), tool, variant, dominance=True
-    )
-    build_seconds = options.elapsed
-    return replace(prove(driver(built, options), options), build_seconds=build_seconds)
+    """Build a model and prove it. A build cannot be interrupted, so one that would not fit in the
+    time that is left is not begun."""
+    with own_turn(options):
+        known = known_schedule(instance, options)
+        data = scale(instance, known, dominance=variant != "free-order", cutoff=True)
+        size = coefficients(data, catalogue.model_kind(instance, variant))
+        if not fits(size * seconds_per_coefficient, options):
+            reason = f"{OUT_OF_TIME}, which is too short to build the model"
+            return Outcome(known.schedule, quick_bound(instance), reason)
+        built = catalogue.build(instance, known, tool, variant, dominance=True)
+        build_seconds = options.elapsed
+        return replace(prove(driver(built, options), options), build_seconds=build_seconds)
 
 
 def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
@@ -72,6 +87,11 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
     In a model that a user may have `edited`, neither the known schedule nor the best batches for
     an order need be feasible, so only the model's own solutions count.
     """
+    with own_turn(options):
+        return _close_gap(driver, options, edited)
+
+
+def _close_gap(driver: Driver, options: Options, edited: bool) -> Outcome:
     data = driver.data
     best = Incumbent(data.instance)
     if not edited:
@@ -104,6 +124,8 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
         seen.add(order.tobytes())
         if driver.tighten(schedule) and (edited or not repeated):
             continue
+        if options.out_of_time:  # The tightening was cut short, so its failure says nothing.
+            break
         # Only the solver's tolerances make this solution look cheaper than it is.
         if edited or not driver.exclude(attempt.values):
             bound, stopped = bound if edited else best.value, False

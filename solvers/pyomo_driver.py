@@ -1,31 +1,21 @@
 """Solving a Pyomo model with a linear solver, by adding tangents to its cones."""
 
 import math
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
-import highspy
 import pyomo.environ as pyo
-from pyomo.contrib.solver.common.factory import SolverFactory
 from pyomo.contrib.solver.common.results import TerminationCondition
 
-from ..core import InputError, Instance, Schedule
-from ..core.errors import unknown_name
+from ..core import Instance, Schedule
 from ..formulations.encoding import Values
 from ..formulations.pyomo_model import Cone, PyomoModel
 from .incumbent import Incumbent
-from .interrupts import holding_interrupts
-from .method import Options, Outcome
+from .method import LimitReachedError, Options, Outcome
 from .proof import Attempt, run_formulation
+from .pyomo_backends import find_backend
 
-SOLVER_OPTIONS: dict[str, dict[str, Any]] = {
-    "highs": {"mip_feasibility_tolerance": 1e-8, "primal_feasibility_tolerance": 1e-8},
-    "gurobi_persistent": {"FeasibilityTol": 1e-8, "IntFeasTol": 1e-8},
-}
-_ALIASES = {
-    "gurobi": "gurobi_persistent",
-    "scip": "scip_persistent",
-    "xpress": "xpress_persistent",
-}
 _INFEASIBLE = (TerminationCondition.provenInfeasible, TerminationCondition.infeasibleOrUnbounded)
 _SEED_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)
 _ROOT_ROUNDS = 25
@@ -35,34 +25,21 @@ _LEAST_SLOPE, _MOST_SLOPE = 1e-4, 1e4
 
 
 def run(instance: Instance, options: Options, variant: str) -> Outcome:
-    return run_formulation(instance, options, "pyomo", variant, PyomoDriver)
+    pace = find_backend(options).seconds_per_coefficient
+    return run_formulation(instance, options, "pyomo", variant, PyomoDriver, pace)
 
 
 class PyomoDriver:
     def __init__(self, built: PyomoModel, options: Options) -> None:
         self.built, self.model, self.data = built, built.model, built.data
-        name = (options.solver or "highs").lower()
-        self.name = _ALIASES.get(name, name)
-        if self.name not in SolverFactory:
-            raise unknown_name("Pyomo solver", name, sorted([*SolverFactory, *_ALIASES]))
-        self.solver = SolverFactory(self.name)
-        if not self.solver.available():
-            raise InputError(f"the Pyomo solver {name!r} is not installed, or has no licence")
-        if "rel_gap" not in self.solver.config:
-            raise InputError(f"the Pyomo solver {name!r} gives no bound for integer models")
-        if "auto_updates" in self.solver.config:
-            # Rows are only ever added here, so Pyomo need not compare the old ones each time.
-            updates = self.solver.config.auto_updates
-            updates.update_constraints = updates.update_named_expressions = False
-        self.highs_seconds = 0.0
-
+        self.options, self.backend = options, find_backend(options)
         if self.model.component("tangent") is None:
             self.model.tangent = pyo.Constraint(pyo.Any)
         self.slopes: dict[str, list[float]] = {cone.name: [] for cone in built.cones}
         variables = list(self.model.component_data_objects(pyo.Var))
         self.binaries = [variable for variable in variables if variable.is_binary()]
         self.stats: dict[str, Any] = {
-            "solver": self.name,
+            "solver": self.backend.name,
             "variables": len(variables),
             "binaries": len(self.binaries),
             "constraints": self.model.nconstraints() - len(self.model.tangent),
@@ -79,7 +56,7 @@ class PyomoDriver:
             for _ in range(_ROOT_ROUNDS):
                 if options.out_of_time:
                     break
-                attempt = self._call(options)
+                attempt = self._call()
                 if attempt.stopped or attempt.values is None:
                     break
                 gain, bound = attempt.bound - bound, attempt.bound
@@ -93,10 +70,10 @@ class PyomoDriver:
 
     def solve(self, options: Options, best: Incumbent, gap: float) -> Attempt:
         settings: dict[str, Any] = {"rel_gap": 0, "abs_gap": gap}
-        if best.schedule is not None and "warmstart_discrete_vars" in self.solver.config:
+        if best.schedule is not None and self.binaries and self.backend.takes_warm_start:
             self.built.assign_schedule(best.schedule)
             settings["warmstart_discrete_vars"] = True
-        return self._call(options, **settings)
+        return self._call(**settings)
 
     def tighten(self, schedule: Schedule | None) -> bool:
         added = self._add_violated_tangents()
@@ -111,24 +88,11 @@ class PyomoDriver:
         self.model.excluded.add(sum(1 - x if x.value > 0.5 else x for x in self.binaries) >= 1)
         return True
 
-    def _call(self, options: Options, **settings: Any) -> Attempt:
-        seconds = max(options.seconds_left, 1e-3)
-        if not (settings and self.binaries):
-            seconds += self.highs_seconds  # HiGHS counts earlier runs against an LP, not a MIP.
-        # HiGHS keeps one thread pool for the process, and fails if asked for another size.
-        highspy.Highs.resetGlobalScheduler(True)
-        with holding_interrupts(also_at_once=True):
-            results = self.solver.solve(
-                self.model,
-                threads=1,
-                time_limit=None if math.isinf(seconds) else seconds,
-                load_solutions=False,
-                raise_exception_on_nonoptimal_result=False,
-                solver_options=SOLVER_OPTIONS.get(self.name, {}),
-                **settings,
-            )
-        highspy.Highs.resetGlobalScheduler(True)
-        self.highs_seconds = getattr(results.timing_info, "highs_time", 0.0)
+    def _call(self, **settings: Any) -> Attempt:
+        try:
+            results = self.backend.solve(self.model, **settings)
+        except LimitReachedError:
+            return Attempt(None, -math.inf, stopped=True)
         ending = results.termination_condition
         if ending in _INFEASIBLE:
             return Attempt(None, math.inf, stopped=False)
@@ -139,13 +103,16 @@ class PyomoDriver:
             values = self.built.values()
         finished = ending == TerminationCondition.convergenceCriteriaSatisfied
         bound = results.objective_bound if finished or stopped else None
-        nodes = max(0, getattr(results.extra_info, "mip_node_count", 0))
+        nodes = self.backend.nodes(results)
         return Attempt(values, -math.inf if bound is None else bound, stopped, nodes)
+
+    def _cones_while_time_lasts(self) -> Iterator[Cone]:
+        return takewhile(lambda _: not self.options.out_of_time, self.built.cones)
 
     def _add_tangents_at(self, schedule: Schedule, factors: tuple[float, ...]) -> bool:
         self.built.assign_schedule(schedule)
         added = False
-        for cone in self.built.cones:
+        for cone in self._cones_while_time_lasts():
             y, z = pyo.value(cone.y), pyo.value(cone.z)
             if y > 0 and z > 0:
                 for factor in factors:
@@ -154,7 +121,7 @@ class PyomoDriver:
 
     def _add_violated_tangents(self) -> bool:
         added = False
-        for cone in self.built.cones:
+        for cone in self._cones_while_time_lasts():
             x, y, z = (max(0.0, pyo.value(part, exception=False) or 0.0) for part in cone.parts)
             if z * z <= x * y:
                 continue

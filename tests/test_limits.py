@@ -2,18 +2,39 @@
 
 import _thread
 import math
+import os
+import signal
+import subprocess
+import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import cvxpy
 import highspy
+import pyscipopt
 import pytest
 from cases import PROBLEMS, REFERENCE, reference_instance
+from pyomo.contrib.solver.common.factory import SolverFactory
 
-from wflopt import Deadline, Fleet, InputError, Instance, Weights, compare, generate, solve
+from wflopt import (
+    Deadline,
+    Fleet,
+    InputError,
+    Instance,
+    TotalBatch,
+    Weights,
+    compare,
+    generate,
+    solve,
+)
 from wflopt.core.errors import ContradictionError
 from wflopt.formulations import catalogue
-from wflopt.solvers import cvxpy_backends, proof, pyomo_driver
-from wflopt.solvers.method import Options, Outcome
+from wflopt.formulations.size import coefficients
+from wflopt.solvers import cvxpy_backends, proof, pyomo_backends, pyomo_driver, turns
+from wflopt.solvers.chatter import without_own_prints, without_scip_notices
+from wflopt.solvers.method import LimitReachedError, Options, Outcome
 from wflopt.solvers.table import Method
 
 
@@ -51,8 +72,8 @@ def test_each_highs_setting_takes_effect(phones):
     driver = pyomo_driver.PyomoDriver(built, options)
     proof.prove(driver, options)
     wanted = {"mip_rel_gap": 0, "mip_abs_gap": 100 * proof.SOLVER_GAP, "threads": 1}
-    for name, value in (wanted | pyomo_driver.SOLVER_OPTIONS["highs"]).items():
-        status, taken = driver.solver._solver_model.getOptionValue(name)
+    for name, value in (wanted | driver.backend.settings).items():
+        status, taken = driver.backend.solver._solver_model.getOptionValue(name)
         assert (status, taken) == (highspy.HighsStatus.kOk, pytest.approx(value, rel=1e-12, abs=0))
 
 
@@ -152,3 +173,144 @@ def test_ctrl_c_inside_highs_is_not_taken_for_an_answer():
             solve(instance, "pyomo", time_limit=100)
     finally:
         timer.cancel()
+
+
+THREE = Fleet([10, 20, 15], [0.5, 0.7, 0.2], [100, 50, 80])
+"""In `noniid`, dominance settles its whole order and leaves no binary."""
+SOLVERS = [
+    *(("pyomo", name) for name in SolverFactory),
+    *(("cvxpy", name) for name in cvxpy.installed_solvers()),
+]
+
+
+@pytest.mark.parametrize(("method", "solver"), SOLVERS)
+def test_every_solver_works_or_is_refused(method, solver, capfd):
+    instances = [Instance(THREE, problem, Weights(100, 0.5)) for problem in PROBLEMS]
+    for instance in instances:
+        if solver.lower().startswith("scip_") or (method, solver) == ("cvxpy", "SCIP"):
+            result = solve(instance, method, solver=solver)
+        else:
+            try:
+                result = solve(instance, method, solver=solver)
+            except InputError as refusal:
+                assert solver in str(refusal)
+                continue
+        assert result.status == "optimal", result.reason
+        assert result.objective == pytest.approx(solve(instance, "enumerate").objective)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(("solver", "status"), [("highs", "optimal"), ("scipy", "feasible")])
+def test_a_linear_solver_takes_a_cvxpy_model_without_cones(solver, status):
+    instance = Instance(THREE, "iid", TotalBatch(50))
+    result = solve(instance, "cvxpy-textbook", solver=solver)
+    assert (result.status, result.objective) == (status, pytest.approx(solve(instance).objective))
+
+
+def test_scip_counts_its_nodes_through_pyomo():
+    instance = generate("proportional", 4, "noniid-select", seed=1)
+    assert solve(instance, "pyomo", solver="scip").stats["nodes"] > 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="There the signal would end the process")
+def test_ctrl_c_inside_scip_is_not_taken_for_an_answer(phones, monkeypatch):
+    class Interrupted(pyscipopt.Model):
+        def optimize(self):
+            def press(model, event):
+                if not pressed:
+                    pressed.append(True)
+                    signal.raise_signal(signal.SIGINT)
+
+            self.attachEventHandlerCallback(press, [pyscipopt.SCIP_EVENTTYPE.NODEFOCUSED])
+            super().optimize()
+
+    pressed = []
+    monkeypatch.setattr("pyomo.contrib.solver.solvers.scip.base.scip.Model", Interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        solve(phones, "pyomo", solver="scip")
+
+
+THREADS = """
+import sys, time, wflopt
+from concurrent.futures import ThreadPoolExecutor
+
+def status(seed):
+    return wflopt.solve(wflopt.generate(size=4, seed=seed), ["pyomo", "cvxpy"][seed % 2]).status
+
+with ThreadPoolExecutor(4) as pool:
+    jobs, count = [pool.submit(status, seed) for seed in range(8)], 0
+    while not all(job.done() for job in jobs):
+        count += 1
+        print("out", flush=True)
+        print("err", file=sys.stderr, flush=True)
+        time.sleep(0.002)
+print(count, *{job.result() for job in jobs})
+print("end", file=sys.stderr)
+"""
+
+
+def test_threads_solve_and_lose_no_output():
+    run = [sys.executable, "-c", THREADS]
+    ended = subprocess.run(run, capture_output=True, text=True, check=True, timeout=300)
+    *lines, count, status = ended.stdout.split()
+    assert (lines, status) == (["out"] * int(count), "optimal")
+    assert ended.stderr.replace("\n", "") == "err" * int(count) + "end"
+
+
+def test_only_the_solvers_own_words_are_hidden(capfd):
+    with without_scip_notices(), without_own_prints(), ThreadPoolExecutor() as pool:
+        os.write(2, b"Cannot set feasibility tolerance to small value 1e-12 without GMP.\nmine\n")
+        print("a licence")
+        pool.submit(print, "another thread").result()
+    assert capfd.readouterr() == ("another thread\n", "mine\n")
+
+
+def test_waiting_for_another_thread_is_not_charged(phones, monkeypatch):
+    class SlowToGet:
+        def __enter__(self):
+            waits.append(1000)
+
+        def __exit__(self, *error):
+            pass
+
+    waits, clock = [], time.perf_counter
+    solve(phones, "pyomo")
+    monkeypatch.setattr(turns, "_TURN", SlowToGet())
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(waits))
+    result = solve(phones, "pyomo", time_limit=900)
+    assert waits
+    assert result.status == "optimal"
+    assert result.build_seconds + result.solve_seconds < 900
+
+
+@pytest.mark.parametrize("method", ["pyomo", "cvxpy"])
+def test_a_model_that_cannot_be_built_in_time_is_not_begun(method, monkeypatch):
+    instance = generate("proportional", 400, "noniid")
+    solve(generate(size=3, problem="noniid"), method)
+    monkeypatch.setattr(catalogue, "build", lambda *_, **__: pytest.fail("it was begun"))
+    result = solve(instance, method, time_limit=0.5)
+    assert result.status == "time_limit"
+    assert 0 < result.lower_bound <= solve(instance, "fast").objective <= result.objective
+
+
+@pytest.mark.parametrize(
+    ("problem", "variant"),
+    [("iid", "best"), ("iid", "textbook"), *((problem, "free-order") for problem in PROBLEMS)],
+)
+def test_a_models_size_is_known_before_it_is_built(problem, variant):
+    instance = generate("proportional", 20, problem)
+    known = proof.known_schedule(instance, Options())
+    built = catalogue.build(instance, known, "cvxpy", variant, dominance=True)
+    entries = built.problem.get_problem_data("SCIP")[0]["A"].nnz
+    expected = coefficients(built.data, catalogue.model_kind(instance, variant))
+    assert expected == pytest.approx(entries, rel=0.25)
+
+
+def test_handing_a_model_over_stops_at_the_time_limit(phones):
+    known, late = proof.known_schedule(phones, Options()), Options(0)
+    built = catalogue.build(phones, known, "pyomo", "best", dominance=True)
+    with pytest.raises(LimitReachedError):
+        pyomo_backends.find_backend(late).solver.set_instance(built.model)
+    built = catalogue.build(phones, known, "cvxpy", "best", dominance=True)
+    with pytest.raises(LimitReachedError):
+        built.problem.solve(cvxpy_backends.find_backend(late).solver)

@@ -1,4 +1,4 @@
-"""Reading, editing and exporting models, and the pictures."""
+"""Reading and editing models, and the pictures."""
 
 import shutil
 import subprocess
@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
-import highspy
 import pyomo.environ as pyo
 import pytest
 from cases import KINDS, PROBLEMS, random_instance
@@ -29,22 +28,6 @@ def add(built, constraint):
         built.constraints.append(constraint)
     else:
         built.model.mine = pyo.Constraint(expr=constraint)
-
-
-@variants
-@pytest.mark.parametrize("suffix", [".lp", ".mps"])
-def test_plain_highs_finds_the_optimum_in_an_exported_file(
-    problem, goal, variant, suffix, tmp_path
-):
-    instance, path = random_instance(4, problem, 5, goal, spread=0.7), tmp_path / f"m{suffix}"
-    assert wflopt.export_model(instance, path, "pyomo" + variant).status == "optimal"
-    highs = highspy.Highs()
-    highs.setOptionValue("output_flag", False)
-    highs.setOptionValue("mip_rel_gap", 0)
-    assert highs.readModel(str(path)) != highspy.HighsStatus.kError
-    highs.run()
-    assert highs.getObjectiveValue() == pytest.approx(wflopt.solve(instance).objective, rel=2e-6)
-    assert ("start(0)" if problem == "noniid" else "selected(0)") in path.read_text()
 
 
 @variants
@@ -152,19 +135,3 @@ def test_a_fixed_variable_stays_fixed(method):
     built.model.selected[0].fix(0)
     built.model.selected[2].fix(1)
     assert wflopt.solve_model(built).schedule.order.tolist() == [2, 1]
-
-
-@pytest.mark.parametrize("problem", PROBLEMS)
-@pytest.mark.parametrize(
-    "goal", [wflopt.Deadline(60), wflopt.Weights(3e-6, 5e-9), wflopt.Weights(3e12, 5e9)]
-)
-def test_an_export_in_odd_units_gives_the_optimum_on_default_settings(
-    problem, goal, tmp_path, capfd
-):
-    instance = replace(wflopt.generate(size=7, seed=1), problem=problem, goal=goal)
-    wflopt.export_model(instance, tmp_path / "m.lp")
-    assert capfd.readouterr().out == ""
-    highs = highspy.Highs()
-    highs.readModel(str(tmp_path / "m.lp"))
-    highs.run()
-    assert highs.getObjectiveValue() == pytest.approx(wflopt.solve(instance).objective, 1e-4, abs=0)

@@ -1,0 +1,48 @@
+"""Hiding what solvers print, but not what other threads do. Use these only during `own_turn`."""
+
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from typing import Any
+
+_NOTICE = re.compile(
+    rb"Cannot set \w+ tolerance to small value .*\n|EMAISM: .*\n|\[\w+\.c(pp)?:\d+\] ERROR: .*\n"
+)
+
+
+class _OtherThreadsOnly:
+    """Standard output, less what the thread that made this writes."""
+
+    def __init__(self) -> None:
+        self.stream, self.muted = sys.stdout, threading.current_thread()
+
+    def write(self, text: str) -> int:
+        if threading.current_thread() is self.muted:
+            return len(text)
+        return self.stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+def without_own_prints() -> AbstractContextManager[Any]:
+    """For a solver that prints its log or its licence through Python."""
+    return redirect_stdout(_OtherThreadsOnly())  # type: ignore[type-var]
+
+
+@contextmanager
+def without_scip_notices() -> Iterator[None]:
+    """SCIP's LP solver writes there about its tolerances, whatever SCIP is told. So the stream is
+    held back, and all else that came, from other threads say, is passed on afterwards."""
+    with tempfile.TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as original:
+        try:
+            os.dup2(held.fileno(), 2)
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)
+            held.seek(0)
+            original.write(_NOTICE.sub(b"", held.read()))

@@ -1,0 +1,159 @@
+"""LP and MPS files: what other solvers find in them, before and after an edit."""
+
+import math
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from itertools import permutations
+from pathlib import Path
+
+import highspy
+import pyomo.environ as pyo
+import pytest
+from cases import KINDS, PROBLEMS, random_instance
+
+import wflopt
+
+VARIANTS = [
+    (problem, goal, variant)
+    for problem, goal in KINDS
+    for variant in ("", "-textbook", "-free-order")
+    if problem == "iid" or not variant
+]
+variants = pytest.mark.parametrize(("problem", "goal", "variant"), VARIANTS)
+
+
+def highs_optimum(path, fixed=None, **settings):
+    highs = highspy.Highs()
+    highs.silent()
+    for name, value in settings.items():
+        highs.setOptionValue(name, value)
+    assert highs.readModel(str(path)) != highspy.HighsStatus.kError
+    for name, value in (fixed or {}).items():
+        highs.changeColBounds(highs.getLp().col_names_.index(name), value, value)
+    highs.run()
+    if highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible:
+        return math.inf
+    assert highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+    return highs.getObjectiveValue()
+
+
+def assert_every_edit_is_right(instance, path, scale):
+    """Forbid and force each device, or with everyone taking part, each pair of neighbours."""
+    size = len(instance.fleet)
+    counts = [size] if instance.problem == "noniid" else range(1, size + 1)
+    orders = [order for count in counts for order in permutations(range(size), count)]
+    cost = {order: wflopt.evaluate(instance, order) for order in orders}
+    for row in range(size):
+        if instance.problem == "noniid":
+            other = (row + 1) % size
+            name = f"before({row}_{other})"
+            holds = {order: order.index(row) < order.index(other) for order in orders}
+        else:
+            name, holds = f"selected({row})", {order: row in order for order in orders}
+        for value in (0, 1):
+            true = min(cost[order] for order in orders if holds[order] == value)
+            found = highs_optimum(path, {name: value}) / scale
+            assert true * (1 - 1e-3) <= found <= true * (1 + 1e-6), (name, value)
+
+
+@variants
+def test_an_edited_file_has_that_edits_optimum(problem, goal, variant, tmp_path):
+    instance, path = random_instance(3, problem, 4, goal, spread=2), tmp_path / "m.lp"
+    result = wflopt.export_model(instance, path, "pyomo" + variant)
+    assert_every_edit_is_right(instance, path, result.stats.get("objective_scale", 1))
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_a_file_under_caps_is_right_however_short_the_time_limit(problem, tmp_path):
+    instance, path = random_instance(2, problem, 3, caps=True), tmp_path / "m.mps"
+    assert wflopt.export_model(instance, path, time_limit=1e-9).status == "time_limit"
+    assert_every_edit_is_right(instance, path, 1)
+
+
+def test_a_forced_device_that_barely_meets_the_deadline_pays_in_full(tmp_path):
+    instance = wflopt.Instance(wflopt.Fleet([10, 7, 3], [1, 1.99, 5]), "iid", wflopt.Deadline(2))
+    wflopt.export_model(instance, tmp_path / "m.lp")
+    assert_every_edit_is_right(instance, tmp_path / "m.lp", 1)
+
+
+@variants
+@pytest.mark.parametrize(("suffix", "dominance"), [(".lp", True), (".mps", False)])
+def test_an_unedited_file_has_the_optimum(problem, goal, variant, suffix, dominance, tmp_path):
+    instance, path = random_instance(4, problem, 5, goal, spread=0.7), tmp_path / f"m{suffix}"
+    result = wflopt.export_model(instance, path, "pyomo" + variant, dominance=dominance)
+    assert result.status == "optimal"
+    best = wflopt.solve(instance).objective
+    assert highs_optimum(path, mip_rel_gap=0) == pytest.approx(best, rel=2e-6)
+    assert ("Do not edit" in path.read_text()) == dominance
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("dominance", [False, True])
+@pytest.mark.parametrize(
+    "goal", [wflopt.Deadline(5), wflopt.Weights(3e-6, 5e-9), wflopt.Weights(3e12, 5e9)]
+)
+def test_a_file_in_odd_units_has_the_optimum_times_what_it_states(
+    problem, dominance, goal, tmp_path, capfd
+):
+    instance = replace(wflopt.generate(size=4, seed=1), problem=problem, goal=goal)
+    path, best = tmp_path / "m.lp", wflopt.solve(instance).objective
+    wflopt.export_model(instance, path, dominance=dominance)
+    assert capfd.readouterr().out == ""
+    stated = re.search(r"the instance's times (\S+):", path.read_text())
+    assert bool(stated) == (best < 1e-4)
+    scale = float(stated[1]) if stated else 1
+    assert highs_optimum(path) == pytest.approx(best * scale, rel=1e-4, abs=0)
+
+
+@pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK is not installed")
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize(("suffix", "flag"), [(".lp", "--lp"), (".mps", "--freemps")])
+def test_glpk_solves_a_file(problem, suffix, flag, phones, tmp_path):
+    instance, path = replace(phones, problem=problem), tmp_path / f"m{suffix}"
+    wflopt.export_model(instance, path)
+    subprocess.run(["glpsol", flag, path, "-o", tmp_path / "out"], check=True, capture_output=True)
+    found = re.search(r"INTEGER OPTIMAL\nObjective: .* = (\S+)", (tmp_path / "out").read_text())
+    assert float(found[1]) == pytest.approx(wflopt.solve(instance).objective, rel=1e-5)
+
+
+def test_an_mps_file_holds_nothing_that_solvers_read_differently(phones, tmp_path):
+    wflopt.export_model(replace(phones, problem="noniid"), tmp_path / "m.mps")
+    text = (tmp_path / "m.mps").read_text()
+    assert re.findall(r"^[A-Z]+", text, re.M) == "NAME ROWS COLUMNS RHS BOUNDS ENDATA".split()
+    # GLPK and HiGHS give a constant on the objective's right side opposite signs.
+    assert not re.search(r"^ +RHS +cost ", text, re.M)
+
+
+def test_a_failed_export_leaves_the_old_file_and_nothing_else(phones, tmp_path, monkeypatch):
+    def fail_midway(model, name, **options):
+        Path(name).write_text("half a model")
+        raise OSError("the disk is full")
+
+    path = tmp_path / "m.lp"
+    path.write_text("the old model")
+    monkeypatch.setattr(pyo.ConcreteModel, "write", fail_midway)
+    with pytest.raises(OSError, match="full"):
+        wflopt.export_model(phones, path)
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "the old model")
+
+
+def test_what_cannot_be_exported_is_refused(phones, tmp_path):
+    with pytest.raises(wflopt.InputError, match="no folder"):
+        wflopt.export_model(phones, tmp_path / "absent/m.lp")
+    with pytest.raises(wflopt.InputError, match="--dominance"):
+        wflopt.export_model(wflopt.generate(size=61, problem="noniid"), tmp_path / "m.lp")
+    with pytest.raises(wflopt.InputError, match="above 1e15"):
+        wflopt.export_model(replace(phones, goal=wflopt.Weights(1e20, 1e18)), tmp_path / "m.lp")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_says_what_the_file_holds(command, phones):
+    wflopt.write_instance(phones, "a.json")
+    code, _, message = command("model a.json --out a.lp --time-limit 1e-9")
+    assert (code, "0.1%" in message) == (0, True)
+    code, _, message = command("model a.json --out b.lp --time-limit 1e-9 --dominance")
+    assert (code, "only a lower bound" in message) == (1, True)
+    wflopt.write_instance(replace(phones, goal=wflopt.Weights(1e-6, 5e-9)), "small.json")
+    assert "1e+08 times" in command("model small.json --out c.lp")[2]
