@@ -7,7 +7,7 @@ from .precedence import Precedence
 from .scaling import Scaled
 
 # Coefficients outside the rows on three devices, counted from the builders and rounded up.
-_PER_DEVICE = {"strong": 35, "textbook": 12}
+_PER_DEVICE = {"strong": 32, "textbook": 12}
 _PER_PAIR = {"free_order": 7, "selection": 10}
 
 

@@ -28,6 +28,7 @@ SCIP_SETTINGS: dict[str, Any] = {
     "numerics/lpfeastolfactor": 0.1,  # An LP as coarse as the cones' test branches forever.
     "nlp/disable": True,  # SCIP's NLP code can abort the process.
     "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.
+    "heuristics/shiftandpropagate/freq": -1,  # On a large model, it is as deaf for seconds.
     "misc/allowstrongdualreds": False,  # With cones, these can cut off the optimum.
     "presolving/maxrounds": 0,  # It rewrites cones into forms that are slower to close.
     # Accept the shallow cuts that close the last 1e-4 of the gap.
@@ -226,10 +227,13 @@ class _QuickScip(SCIP):  # type: ignore[misc]
                 raise LimitReachedError(OUT_OF_TIME)
             yield quicksum(values[k] * variables[columns[k]] for k in range(first, end))
 
+    def _set_params(self, model: Any, *rest: Any) -> None:
+        model.setHeuristics(SCIP_PARAMSETTING.FAST)  # First, as it resets each heuristic.
+        super()._set_params(model, *rest)
+
     def _solve(self, model: Any, *rest: Any) -> Any:
         """Read the clock after the model has been handed over, which can take seconds."""
         model.setParam("limits/time", self.backend.seconds_left)
-        model.setHeuristics(SCIP_PARAMSETTING.FAST)
         model.setObjlimit(min(self.backend.cutoff, _NO_LIMIT))
         with without_scip_notices():
             return super()._solve(model, *rest)

@@ -38,6 +38,8 @@ _FORMATS = {
 }
 _SMALLEST_EXPORTED = 1e-3
 """HiGHS stops within 1e-6 of the optimum, which is more than 0.1% of any smaller objective."""
+_COARSE_BELOW = 1e-2
+"""Below this, that 1e-6 is also more than HiGHS's relative gap of 1e-4."""
 _LARGEST_EXPORTED = 1e15
 """Solvers take costs not far above this for infinite."""
 _SMALL_COST_UNIT = 1e-3
@@ -69,7 +71,7 @@ def export_model(
         _require_small_enough(instance)
     with whole_file(path) as draft, own_turn():
         built = build_model(instance, method, dominance=dominance)
-        scale = _objective_scale(built)
+        scale = _objective_scale(built, dominance)
 
         def run(instance: Instance, options: Options) -> Outcome:
             return prove(PyomoDriver(built, options), options)
@@ -110,20 +112,24 @@ def _require_small_enough(instance: Instance) -> None:
         )
 
 
-def _objective_scale(built: PyomoModel) -> float:
+def _objective_size(built: PyomoModel) -> float:
+    return KNOWN_COST * built.data.cost_unit + abs(fixed_cost(built.data.instance))
+
+
+def _objective_scale(built: PyomoModel, dominance: bool) -> float:
     """1, or the power of ten that brings too small an objective to between 1 and 10."""
-    size = KNOWN_COST * built.data.cost_unit + abs(fixed_cost(built.data.instance))
+    size = _objective_size(built)
     if size > _LARGEST_EXPORTED:
         raise InputError(
             "the objective is above 1e15, which solvers cannot take. Scale the weights"
         )
-    if size >= _SMALLEST_EXPORTED:
+    if dominance or size >= _SMALLEST_EXPORTED:  # With dominance, the cap on the cost serves.
         return 1.0
     return float(f"1e{-math.floor(math.log10(size))}")
 
 
 def _cap_cost(built: PyomoModel, result: Result) -> None:
-    """With a small objective, a solver's absolute tolerances let dearer schedules pass as optimal."""
+    """With a small objective, absolute tolerances would let dearer schedules pass as optimal."""
     cost_unit, model = built.data.cost_unit, built.model
     if cost_unit < _SMALL_COST_UNIT and result.controllable is not None:
         attained = result.controllable / cost_unit + SOLVER_GAP * KNOWN_COST
@@ -145,6 +151,8 @@ def _first_lines(built: PyomoModel, result: Result, scale: float, dominance: boo
             "also after an edit of who takes part or in what order, or one that makes",
             f"computing times up to {TIME_ROOM:g} times shorter.",
         ]
+        if scale * _objective_size(built) < _COARSE_BELOW:
+            lines.append("A solver's absolute gap, often 1e-6, can add up to 0.1% to that optimum.")
     if result.status == Status.OPTIMAL:
         lines.append("Unedited, the optimal value is exact, but the times are only rough.")
     elif dominance:

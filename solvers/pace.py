@@ -4,7 +4,7 @@ import time
 
 from .method import Options
 
-_TRIAL_STEPS, _TRIAL_SECONDS = 600_000, 0.02
+_TRIAL_STEPS, _TRIAL_SECONDS = 600_000, 0.017
 """A loop, and its time on the idle machine on which all estimates were measured."""
 _MARGIN = 2.0
 _BRIEF = 0.1  # Seconds. Even a machine ten times slower overruns by no more than a second.

@@ -102,7 +102,7 @@ def test_a_file_in_odd_units_has_the_optimum_times_what_it_states(
     wflopt.export_model(instance, path, dominance=dominance)
     assert capfd.readouterr().out == ""
     stated = re.search(r"the instance's times (\S+):", path.read_text())
-    assert bool(stated) == (best < 1e-4)
+    assert bool(stated) == (best < 1e-3 and not dominance)
     scale = float(stated[1]) if stated else 1
     assert highs_optimum(path) == pytest.approx(best * scale, rel=1e-4, abs=0)
 
