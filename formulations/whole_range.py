@@ -24,6 +24,8 @@ TIME_ROOM = 10.0
 _COARSE_SHORTFALL = 0.25  # Slopes a factor of 3 apart, for cones that exact rows also hold.
 # A flatter tangent bounds a negligible cost. Steeper ones have coefficients that solvers drop.
 _LEAST_SLOPE, _MOST_SLOPE = 1e-4, 1e7
+_TINY_START = 1e-4
+"""With tangents at a start below this share of the round, HiGHS can call a file infeasible."""
 
 
 class Span(NamedTuple):
@@ -39,6 +41,8 @@ def cover_cones(built: PyomoModel) -> None:
     model, data = built.model, built.data
     if data.instance.problem == "noniid":
         spans = _ordering_spans(built)
+        if _first_start_is_tiny(data):
+            _add_loss_if_first(model, data)
     elif data.instance.problem == "noniid-select":
         spans = _selection_spans(data)
     elif model.component("delay") is not None:
@@ -133,17 +137,43 @@ def _add_exact_delay(model: Any, data: Scaled) -> None:
     )
 
 
+def _urgency(data: Scaled) -> Floats:
+    weight = data.instance.fleet.weight
+    urgency: Floats = data.loss_weight * (weight / weight.sum()) ** 2 / data.rate
+    return urgency
+
+
+def _first_start(data: Scaled) -> float:
+    return float(data.known.schedule.upload_start[0]) / data.time_unit
+
+
+def _first_start_is_tiny(data: Scaled) -> bool:
+    return data.deadline is not None and _first_start(data) < _TINY_START
+
+
+def _add_loss_if_first(model: Any, data: Scaled) -> None:
+    """A deadline fixes the first start, so one exact row gives each device's loss in first place.
+    The tangents then need to cover only the later places."""
+    loss = _urgency(data) / _first_start(data)
+
+    @model.Constraint(model.DEVICES)
+    def loss_if_first(m: Any, i: int) -> Any:
+        ahead = sum(m.before[j, i] for j in m.DEVICES if j != i)
+        return m.loss[i] >= loss[i] * (1 - ahead)
+
+
 def _ordering_spans(built: PyomoModel) -> dict[str, Span]:
     data = built.data
-    weight = data.instance.fleet.weight
-    urgency = data.loss_weight * (weight / weight.sum()) ** 2 / data.rate
+    urgency = _urgency(data)
     uploads = float(data.upload_time.sum())
     if data.deadline is None:
         # At an order's best timing, the a_i / s_i^2 of those below their caps sum to at most B.
         earliest = np.sqrt(urgency / data.time_weight) / TIME_ROOM
         latest = TIME_ROOM * math.sqrt(urgency.sum() / data.time_weight) + uploads
     else:
-        earliest = np.full(data.size, data.known.schedule.upload_start[0] / data.time_unit)
+        earliest = np.full(data.size, _first_start(data))
+        if _first_start_is_tiny(data):
+            earliest += data.upload_time.min()
         latest = data.deadline
     slope_times_start: Floats = np.sqrt(urgency * built.start_unit)
     least, most = slope_times_start / latest, slope_times_start / earliest

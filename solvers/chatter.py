@@ -31,7 +31,7 @@ class _OtherThreadsOnly:
 
 def without_own_prints() -> AbstractContextManager[Any]:
     """For a solver that prints its log or its licence through Python."""
-    return redirect_stdout(_OtherThreadsOnly())  # type: ignore[type-var]
+    return redirect_stdout(_OtherThreadsOnly())
 
 
 @contextmanager

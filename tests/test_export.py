@@ -78,6 +78,14 @@ def test_a_forced_device_that_barely_meets_the_deadline_pays_in_full(tmp_path):
     assert_every_edit_is_right(instance, tmp_path / "m.lp", 1)
 
 
+def test_every_order_stays_feasible_under_a_deadline_that_the_uploads_all_but_fill(tmp_path):
+    instance = wflopt.generate("wide", 6, "noniid", seed=1025)
+    deadline = wflopt.Deadline(instance.fleet.upload_time.sum() * (1 + 5.32e-6))
+    instance = replace(instance, goal=deadline)
+    result = wflopt.export_model(instance, tmp_path / "m.lp")
+    assert_every_edit_is_right(instance, tmp_path / "m.lp", result.stats["objective_scale"])
+
+
 @variants
 @pytest.mark.parametrize(("suffix", "dominance"), [(".lp", True), (".mps", False)])
 def test_an_unedited_file_has_the_optimum(problem, goal, variant, suffix, dominance, tmp_path):
@@ -121,7 +129,7 @@ def test_glpk_solves_a_file(problem, suffix, flag, phones, tmp_path):
 def test_an_mps_file_holds_nothing_that_solvers_read_differently(phones, tmp_path):
     wflopt.export_model(replace(phones, problem="noniid"), tmp_path / "m.mps")
     text = (tmp_path / "m.mps").read_text()
-    assert re.findall(r"^[A-Z]+", text, re.M) == "NAME ROWS COLUMNS RHS BOUNDS ENDATA".split()
+    assert " ".join(re.findall(r"^[A-Z]+", text, re.M)) == "NAME ROWS COLUMNS RHS BOUNDS ENDATA"
     # GLPK and HiGHS give a constant on the objective's right side opposite signs.
     assert not re.search(r"^ +RHS +cost ", text, re.M)
 

@@ -181,22 +181,23 @@ SOLVERS = [
     *(("pyomo", name) for name in SolverFactory),
     *(("cvxpy", name) for name in cvxpy.installed_solvers()),
 ]
+ALWAYS_THERE = ("highs", "scip_direct", "scip_persistent", "SCIP")
 
 
 @pytest.mark.parametrize(("method", "solver"), SOLVERS)
 def test_every_solver_works_or_is_refused(method, solver, capfd):
-    instances = [Instance(THREE, problem, Weights(100, 0.5)) for problem in PROBLEMS]
-    for instance in instances:
-        if solver.lower().startswith("scip_") or (method, solver) == ("cvxpy", "SCIP"):
+    refusals = []
+    for problem in PROBLEMS:
+        instance = Instance(THREE, problem, Weights(100, 0.5))
+        try:
             result = solve(instance, method, solver=solver)
-        else:
-            try:
-                result = solve(instance, method, solver=solver)
-            except InputError as refusal:
-                assert solver in str(refusal)
-                continue
+        except InputError as refusal:
+            refusals.append(str(refusal))
+            continue
         assert result.status == "optimal", result.reason
         assert result.objective == pytest.approx(solve(instance, "enumerate").objective)
+    assert all(solver in refusal for refusal in refusals)
+    assert not (refusals and solver in ALWAYS_THERE)
     assert capfd.readouterr() == ("", "")
 
 
