@@ -2,9 +2,6 @@
 
 import math
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +9,7 @@ from typing import Any, NamedTuple
 import pyomo.environ as pyo
 
 from ..core import InputError, Instance, Result, Status
+from ..core.atomic import replacing
 from ..core.checker import fixed_cost
 from ..formulations.pyomo_model import PyomoModel
 from ..formulations.scaling import KNOWN_COST
@@ -69,7 +67,7 @@ def export_model(
     check_limits(time_limit)
     if not dominance:
         _require_small_enough(instance)
-    with whole_file(path) as draft, own_turn():
+    with replacing(path) as draft, own_turn():
         built = build_model(instance, method, dominance=dominance)
         scale = _objective_scale(built, dominance)
 
@@ -86,20 +84,6 @@ def export_model(
         model.cost.expr = scale * (built.data.cost_unit * model.cost.expr + fixed_cost(instance))
         _write(model, draft, _first_lines(built, result, scale, dominance))
     return replace(result, stats=result.stats | {"objective_scale": scale})
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` only if the block ends well."""
-    target = path.resolve()  # A link stays a link.
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {target.parent}")
-    if target.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".wflopt-") as folder:
-        draft = Path(folder) / path.name
-        yield draft
-        draft.replace(target)
 
 
 def _require_small_enough(instance: Instance) -> None:

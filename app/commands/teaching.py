@@ -23,6 +23,7 @@ def model(
 ) -> None:
     """Show a formulation's mathematics, or export it."""
     from ..core import display
+    from ..core.atomic import replacing
     from ..solvers import export, models
 
     instance = flags.instance(file)
@@ -31,7 +32,7 @@ def model(
         return
     require_new(out, force)
     if out.suffix.lower() == ".tex":
-        with export.whole_file(out) as draft:
+        with replacing(out) as draft:
             draft.write_text(models.describe_model(instance, method).latex(), encoding="utf-8")
         say(f"wrote {out}")
         return
@@ -56,10 +57,11 @@ def lessons(
     """Copy out the five lessons, and check that the solvers work."""
     from importlib.util import find_spec
 
+    from ..core.display import printable
     from ..lessons import copying
 
     for path, written in copying.copy_lessons(folder, solutions=solutions).items():
-        print(f"wrote {path}" if written else f"kept {path}, which exists already")
+        print(printable(f"wrote {path}" if written else f"kept {path}, which exists already"))
     troubles = copying.solver_troubles()
     for name, trouble in troubles.items():
         print(f"{name}: {trouble or 'works'}")
