@@ -1,6 +1,6 @@
 """`python -m wflopt`."""
 
-from .cli import main
+from wflopt.cli import main
 
 if __name__ == "__main__":
     main()

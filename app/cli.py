@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from .commands import instances, runs, scheduling, sweeps, teaching, training, verifying
-from .commands.output import say
+from wflopt.commands import instances, runs, scheduling, sweeps, teaching, training, verifying
+from wflopt.commands.output import say
 
 app = typer.Typer(
     help="Proven optima and benchmarks for scheduling in wireless federated learning.",
@@ -70,7 +70,7 @@ def main(arguments: list[str] | None = None) -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
-        from .core.errors import ContradictionError, InputError
+        from wflopt.core.errors import ContradictionError, InputError
 
         if not isinstance(error, InputError | ContradictionError | OSError):
             raise

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from ..core import Fleet, Floats, InputError, Instance, Weights
-from ..core.device_files import read_devices
-from ..core.errors import unknown_name
-from ..core.fleet import MAX_DEVICES
-from ..core.goals import require_positive
+from wflopt.core import Fleet, Floats, InputError, Instance, Weights
+from wflopt.core.errors import unknown_name
+from wflopt.core.fleet import MAX_DEVICES
+from wflopt.core.goals import require_positive
+from wflopt.files.device_files import read_devices
 
 TIME_WEIGHT = 0.5
 DEFAULT_LOAD = 100.0

@@ -19,13 +19,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core import PROBLEMS, Constants, Fleet, Instance, Result, Weights
-from ..core.device_files import fleet_to_csv, read_fleet
-from ..solvers.planning import plan
-from ..solvers.solving import solve
-from .families import draw_fleet, generate
-from .reporting import report
-from .sweep import bench
+from wflopt.benchmarks.families import draw_fleet, generate
+from wflopt.benchmarks.report.reporting import report
+from wflopt.benchmarks.sweep import bench
+from wflopt.core import PROBLEMS, Constants, Fleet, Instance, Result, Weights
+from wflopt.files.device_files import fleet_to_csv, read_fleet
+from wflopt.planning.plans import plan
+from wflopt.solvers.solving import solve
 
 _SEEDS = range(3)
 Lines = Iterator[str]

@@ -13,11 +13,11 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from ..core import InputError, Status
-from ..core.atomic import DRAFT_PREFIX, replacing
-from ..core.json_files import require_format, validated
-from ..core.text_files import reading
-from ..solvers.method import OUT_OF_MEMORY
+from wflopt.core import InputError, Status
+from wflopt.files.atomic import DRAFT_PREFIX, replacing
+from wflopt.files.json_files import require_format, validated
+from wflopt.files.text_files import reading
+from wflopt.solvers.method import OUT_OF_MEMORY
 
 SWEEP_FORMAT = 1
 MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"

@@ -10,13 +10,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from ..core import Deadline, Fleet, Goal, InputError, Instance, TotalBatch, Weights
-from ..core.errors import unknown_name
-from ..core.fleet import MAX_DEVICES
-from ..core.json_files import StrictModel, require_keys, validated
-from ..core.text_files import reading
-from ..solvers.table import find_method
-from .families import DEFAULT_LOAD, TIME_WEIGHT, draw_fleet, find_family, weights_for
+from wflopt.benchmarks.families import (
+    DEFAULT_LOAD,
+    TIME_WEIGHT,
+    draw_fleet,
+    find_family,
+    weights_for,
+)
+from wflopt.core import Deadline, Fleet, Goal, InputError, Instance, TotalBatch, Weights
+from wflopt.core.errors import unknown_name
+from wflopt.core.fleet import MAX_DEVICES
+from wflopt.files.json_files import StrictModel, require_keys, validated
+from wflopt.files.text_files import reading
+from wflopt.solvers.registry import find_method
 
 BUILT_IN = Path(__file__).parent / "suites"
 MAX_RUNS = 1_000_000

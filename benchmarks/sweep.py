@@ -4,17 +4,18 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..core import Fleet, InputError
-from ..core.display import printable
-from ..core.errors import unknown_name
-from ..core.goals import require_positive
-from ..solvers.table import companions, find_method
-from . import executors, machine, store
-from .pool import fingerprints
-from .running import PlannedRun, run_missing
-from .store import Manifest, StoredMethod
-from .suite import Case, Entry, Suite, cases_of, fleet_digest, read_suite
-from .used_files import first_changed
+from wflopt.benchmarks import store
+from wflopt.benchmarks.runner import executors, machine
+from wflopt.benchmarks.runner.pool import fingerprints
+from wflopt.benchmarks.runner.running import PlannedRun, run_missing
+from wflopt.benchmarks.runner.used_files import first_changed
+from wflopt.benchmarks.store import Manifest, StoredMethod
+from wflopt.benchmarks.suite import Case, Entry, Suite, cases_of, fleet_digest, read_suite
+from wflopt.core import Fleet, InputError
+from wflopt.core.display import printable
+from wflopt.core.errors import unknown_name
+from wflopt.core.goals import require_positive
+from wflopt.solvers.registry import companions, find_method
 
 RESULTS = Path("wflopt-results")
 _log = logging.getLogger("wflopt")
@@ -36,7 +37,7 @@ def bench(
     if suite == "paper":
         if methods or add or rerun or scheduler or time_limit:
             raise InputError("the suite paper has fixed methods, and runs here without a limit")
-        from .paper_suite import run_paper_suite
+        from wflopt.benchmarks.paper.suite import run_paper_suite
 
         run_paper_suite(folder := Path(out or RESULTS / "paper"), seed or 0)
         return folder

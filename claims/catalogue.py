@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
-from . import iid_claims as iid
-from . import noniid_claims as noniid
-from . import theorem4_claims as theorem4
-from .claim import Claim, Test
+from wflopt.claims import iid_claims as iid
+from wflopt.claims import noniid_claims as noniid
+from wflopt.claims import theorem4_claims as theorem4
+from wflopt.claims.claim import Claim, Test
 
 
 def _claim(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from .oracle import Number, Oracle
+from wflopt.claims.oracle import Number, Oracle
 
 TOLERANCE = 1e-9
 

@@ -12,7 +12,7 @@ from itertools import combinations, permutations
 
 from numpy.random import Generator
 
-from ..closed_form import selection
+from wflopt.closed_form import selection
 
 Arcs = Mapping[tuple[int, int], int | Fraction]
 _SLACKS = (Fraction(1, 10), Fraction(1, 1000), Fraction(1, 1_000_000))

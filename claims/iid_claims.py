@@ -5,11 +5,11 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from ..closed_form import iid, selection
-from ..core import Rows, TotalBatch, Weights
-from ..solvers.cvxpy_driver import convex_schedule
-from .claim import Finding, above, listed, shown, worst
-from .oracle import Oracle
+from wflopt.claims.claim import Finding, above, listed, shown, worst
+from wflopt.claims.oracle import Oracle
+from wflopt.closed_form import iid, selection
+from wflopt.core import Rows, TotalBatch, Weights
+from wflopt.solvers.mip.cvxpy_driver import convex_schedule
 
 
 def goal_of(oracle: Oracle) -> Weights:

@@ -4,12 +4,12 @@ import zlib
 
 import numpy as np
 
-from ..closed_form import noniid, ordering
-from ..core import Rows, Schedule
-from ..solvers.cvxpy_driver import convex_schedule
-from .claim import Finding, above, listed, shown, worst
-from .iid_claims import goal_of
-from .oracle import Number, Oracle, Order
+from wflopt.claims.claim import Finding, above, listed, shown, worst
+from wflopt.claims.iid_claims import goal_of
+from wflopt.claims.oracle import Number, Oracle, Order
+from wflopt.closed_form import noniid, ordering
+from wflopt.core import Rows, Schedule
+from wflopt.solvers.mip.cvxpy_driver import convex_schedule
 
 _INTERLEAVINGS = 20
 

@@ -12,8 +12,8 @@ from functools import cached_property
 from itertools import accumulate, combinations, permutations
 from typing import Any
 
-from ..core import InputError, Instance, Status
-from ..solvers.solving import solve
+from wflopt.core import InputError, Instance, Status
+from wflopt.solvers.solving import solve
 
 DIGITS = 60
 _MOST_SETS_OF, _MOST_ORDERS_OF = 10, 6

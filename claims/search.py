@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from ..core import Fleet, Instance, Weights
-from .claim import Claim, Finding, Test
-from .oracle import DIGITS, Oracle
+from wflopt.claims.claim import Claim, Finding, Test
+from wflopt.claims.oracle import DIGITS, Oracle
+from wflopt.core import Fleet, Instance, Weights
 
 _MOST_DEVICES = 5
 _LARGEST_VALUE, _LARGEST_LOSS_WEIGHT = 1000, 10**9

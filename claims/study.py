@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..benchmarks.families import generate
-from ..core import Status, display
-from ..core.tables import Table
-from ..plots.style import COLOURS, Picture, panels
-from ..solvers.solving import solve
-from .claim import TOLERANCE
-from .theorem4_claims import READINGS
-from .verdicts import Verdict
+from wflopt.benchmarks.families import generate
+from wflopt.claims.claim import TOLERANCE
+from wflopt.claims.theorem4_claims import READINGS
+from wflopt.claims.verdicts import Verdict
+from wflopt.core import Status, display
+from wflopt.core.tables import Table
+from wflopt.plots.style import COLOURS, Picture, panels
+from wflopt.solvers.solving import solve
 
 FAMILIES = ("uniform", "lognormal", "correlated", "wide", "equal-rate", "equal-upload")
 SIZES = (2, 3, 5, 10, 30, 100)

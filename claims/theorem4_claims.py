@@ -4,11 +4,11 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from ..closed_form import iid, selection
-from ..closed_form.selection import Reading
-from .claim import TOLERANCE, Finding, Test, above, listed, shown, worst
-from .iid_claims import goal_of
-from .oracle import Number, Oracle
+from wflopt.claims.claim import TOLERANCE, Finding, Test, above, listed, shown, worst
+from wflopt.claims.iid_claims import goal_of
+from wflopt.claims.oracle import Number, Oracle
+from wflopt.closed_form import iid, selection
+from wflopt.closed_form.selection import Reading
 
 READINGS: dict[str, Reading] = {
     "algorithm1": "infinite",

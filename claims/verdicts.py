@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..core import Instance
-from ..core.display import printable
-from ..core.json_files import instance_to_dict, to_json, write_instance
-from ..core.new_files import numbered
-from ..core.tables import Table
-from .claim import Claim
-from .cuts import Control
-from .search import Find
+from wflopt.claims.claim import Claim
+from wflopt.claims.cuts import Control
+from wflopt.claims.search import Find
+from wflopt.core import Instance
+from wflopt.core.display import printable
+from wflopt.core.tables import Table
+from wflopt.files.json_files import instance_to_dict, to_json, write_instance
+from wflopt.files.new_files import numbered
 
 
 @dataclass

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core import InputError, Instance, Weights
-from ..core.errors import unknown_name
-from ..core.goals import require_positive
-from . import cuts
-from .catalogue import CLAIMS
-from .claim import Claim, Test
-from .oracle import Oracle
-from .search import Find, Search, confirmed
-from .verdicts import ReadingResult, Verdict
+from wflopt.claims import cuts
+from wflopt.claims.catalogue import CLAIMS
+from wflopt.claims.claim import Claim, Test
+from wflopt.claims.oracle import Oracle
+from wflopt.claims.search import Find, Search, confirmed
+from wflopt.claims.verdicts import ReadingResult, Verdict
+from wflopt.core import InputError, Instance, Weights
+from wflopt.core.errors import unknown_name
+from wflopt.core.goals import require_positive
 
 _SAMPLES = 50
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..core import Fleet, Floats, Rows, TotalBatch
-from . import iid, ordering, selection
+from wflopt.closed_form import iid, ordering, selection
+from wflopt.core import Fleet, Floats, Rows, TotalBatch
 
 
 def random_batches(count: int, total: float, rng: Generator) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import Fleet, Floats, Rows, Schedule, TotalBatch, Weights
+from wflopt.core import Fleet, Floats, Rows, Schedule, TotalBatch, Weights
 
 
 class Totals(NamedTuple):

@@ -2,8 +2,8 @@
 
 import math
 
-from ..core import Fleet, Floats, Rows, Schedule, Weights
-from .iid import waits
+from wflopt.closed_form.iid import waits
+from wflopt.core import Fleet, Floats, Rows, Schedule, Weights
 
 _MOST_NEWTON_STEPS = 100
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core import Fleet, Rows, Weights
-from . import iid, noniid
+from wflopt.closed_form import iid, noniid
+from wflopt.core import Fleet, Rows, Weights
 
 
 def base_order(fleet: Fleet) -> Rows:

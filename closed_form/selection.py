@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from ..core import Fleet, Rows, TotalBatch, Weights
-from . import iid
+from wflopt.closed_form import iid
+from wflopt.core import Fleet, Rows, TotalBatch, Weights
 
 Part = TypeVar("Part")
 Reading = Literal["infinite", "zero", "reversed"]

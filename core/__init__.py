@@ -1,12 +1,12 @@
 """Instances, schedules, results, the checker, and the files that hold them."""
 
-from .arrays import Floats, Rows
-from .errors import InputError, InvalidScheduleError
-from .fleet import Fleet
-from .goals import Constants, Deadline, Goal, TotalBatch, Weights
-from .instance import PROBLEMS, Instance
-from .result import Result, Status
-from .schedule import Schedule
+from wflopt.core.arrays import Floats, Rows
+from wflopt.core.errors import InputError, InvalidScheduleError
+from wflopt.core.fleet import Fleet
+from wflopt.core.goals import Constants, Deadline, Goal, TotalBatch, Weights
+from wflopt.core.instance import PROBLEMS, Instance
+from wflopt.core.result import Result, Status
+from wflopt.core.schedule import Schedule
 
 __all__ = [
     "PROBLEMS",

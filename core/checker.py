@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Flags, Floats, Rows
-from .errors import InvalidScheduleError
-from .goals import Deadline, TotalBatch
-from .instance import Instance
-from .schedule import Schedule
+from wflopt.core.arrays import Flags, Floats, Rows
+from wflopt.core.errors import InvalidScheduleError
+from wflopt.core.goals import Deadline, TotalBatch
+from wflopt.core.instance import Instance
+from wflopt.core.schedule import Schedule
 
 TOLERANCE = 1e-9
 """The relative slack on every rule."""

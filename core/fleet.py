@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats
-from .errors import DeviceError, InputError
+from wflopt.core.arrays import Floats
+from wflopt.core.errors import DeviceError, InputError
 
 MAX_DEVICES = 10_000_000
 # Within this range, no product that a method forms can overflow.

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from .errors import InputError
+from wflopt.core.errors import InputError
 
 SMALLEST, LARGEST = 1e-100, 1e100
 DECAY_FLOOR = 1e-30

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .errors import InputError, unknown_name
-from .fleet import Fleet
-from .goals import Goal, TotalBatch
+from wflopt.core.errors import InputError, unknown_name
+from wflopt.core.fleet import Fleet
+from wflopt.core.goals import Goal, TotalBatch
 
 PROBLEMS = ("iid", "noniid", "noniid-select")
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from . import display
-from .instance import Instance
-from .schedule import Schedule
-from .tables import Shown, Table
+from wflopt.core import display
+from wflopt.core.instance import Instance
+from wflopt.core.schedule import Schedule
+from wflopt.core.tables import Shown, Table
 
 RESULT_FORMAT = 1
 PROOF_TOLERANCE = 1e-6

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Rows
-from .errors import InvalidScheduleError
-from .fleet import Fleet
+from wflopt.core.arrays import Floats, Rows
+from wflopt.core.errors import InvalidScheduleError
+from wflopt.core.fleet import Fleet
 
 
 @dataclass(frozen=True, eq=False, init=False)

@@ -4,7 +4,7 @@ import html
 import re
 from dataclasses import dataclass, field
 
-from .display import printable
+from wflopt.core.display import printable
 
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},

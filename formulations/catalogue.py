@@ -4,8 +4,8 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from ..core import Instance
-from .scaling import Known, scale
+from wflopt.core import Instance
+from wflopt.formulations.scaling import Known, scale
 
 
 def model_kind(instance: Instance, variant: str) -> str:
@@ -33,7 +33,7 @@ def build(
     """
     family = "iid" if instance.problem == "iid" else "noniid"
     builder = getattr(
-        import_module(f".{tool}_{family}", __package__), model_kind(instance, variant)
+        import_module(f".{tool}.{family}", __package__), model_kind(instance, variant)
     )
     ordering_rules = dominance and variant != "free-order"
     data = scale(instance, known, dominance=ordering_rules, cutoff=dominance)

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ..closed_form.iid import upload_order
-from ..core import Floats, Instance, Rows, Schedule
-from .scaling import Scaled
+from wflopt.closed_form.iid import upload_order
+from wflopt.core import Floats, Instance, Rows, Schedule
+from wflopt.formulations.scaling import Scaled
 
 Values = dict[str, Any]
 """Numbers and arrays, by the name of a variable."""

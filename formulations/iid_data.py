@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..closed_form.iid import upload_order
-from ..core import Deadline, Floats, Instance, Rows
-from .scaling import KNOWN_COST, PAD, Scaled
+from wflopt.closed_form.iid import upload_order
+from wflopt.core import Deadline, Floats, Instance, Rows
+from wflopt.formulations.scaling import KNOWN_COST, PAD, Scaled
 
 _CELLS = 4000
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core import Deadline, Goal, TotalBatch
-from ..core.tables import Shown, Table, latex_text, markdown_text
+from wflopt.core import Deadline, Goal, TotalBatch
+from wflopt.core.tables import Shown, Table, latex_text, markdown_text
 
 _WRITTEN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 KINDS = tuple(kind for kind in _WRITTEN if kind != "shared")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..closed_form.noniid import balance_point
-from ..core import Deadline, Floats
-from .precedence import Precedence
-from .scaling import LEAST_BIG_M, PAD, Scaled
+from wflopt.closed_form.noniid import balance_point
+from wflopt.core import Deadline, Floats
+from wflopt.formulations.precedence import Precedence
+from wflopt.formulations.scaling import LEAST_BIG_M, PAD, Scaled
 
 _MOST_COEFFICIENT = 1e5
 _CROWDING_LEADS = np.array([0.5, 0.8, 0.95, 1.0, 1.05, 1.25, 2.0])

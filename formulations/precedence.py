@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core import Floats, Rows
-from ..core.arrays import Flags
+from wflopt.core import Floats, Rows
+from wflopt.core.arrays import Flags
 
 
 @dataclass(frozen=True)

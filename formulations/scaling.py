@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core import Deadline, Floats, Instance, Schedule, TotalBatch
+from wflopt.core import Deadline, Floats, Instance, Schedule, TotalBatch
 
 KNOWN_COST = 100.0
 LEAST_BIG_M = 1e-6

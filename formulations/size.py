@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .noniid_data import order_data, selection_data
-from .precedence import Precedence
-from .scaling import Scaled
+from wflopt.formulations.noniid_data import order_data, selection_data
+from wflopt.formulations.precedence import Precedence
+from wflopt.formulations.scaling import Scaled
 
 # Coefficients outside the rows on three devices, counted from the builders and rounded up.
 _PER_DEVICE = {"strong": 32, "textbook": 12}

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyomo.environ as pyo
 
-from ..core import Floats
-from .iid_data import strong_data
-from .pyomo_model import Cone, PyomoModel
-from .scaling import KNOWN_COST, Scaled
+from wflopt.core import Floats
+from wflopt.formulations.iid_data import strong_data
+from wflopt.formulations.pyomo.model import Cone, PyomoModel
+from wflopt.formulations.scaling import KNOWN_COST, Scaled
 
 SHORTFALL = 5e-4
 """The share of a schedule's loss that the rows may miss: half of the 0.1% that a file promises."""

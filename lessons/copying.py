@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from ..benchmarks.families import generate
-from ..core import Status
-from ..solvers.solving import solve
+from wflopt.benchmarks.families import generate
+from wflopt.core import Status
+from wflopt.solvers.solving import solve
 
 HOME = Path(__file__).parent
 _SOLVERS = {

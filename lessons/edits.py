@@ -7,7 +7,7 @@ import pyomo.environ as pyo
 from pyomo.common.collections import ComponentMap
 from pyomo.repn import generate_standard_repn
 
-from ..core import InputError
+from wflopt.core import InputError
 
 _ROUNDING = 1e-9
 """Relative: the same big-M, with its factors multiplied in another order."""

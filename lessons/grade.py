@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..claims.verification import verify
-from ..closed_form.iid import upload_order
-from ..core import (
+from wflopt.claims.verification import verify
+from wflopt.closed_form.iid import upload_order
+from wflopt.core import (
     Deadline,
     Fleet,
     InputError,
@@ -23,10 +23,10 @@ from ..core import (
     Status,
     display,
 )
-from ..solvers.batches import best_schedule
-from ..solvers.solving import evaluate, solve
-from .edits import require_big_m as require_big_m
-from .edits import require_fixed_order as require_fixed_order
+from wflopt.lessons.edits import require_big_m as require_big_m
+from wflopt.lessons.edits import require_fixed_order as require_fixed_order
+from wflopt.solvers.batches import best_schedule
+from wflopt.solvers.solving import evaluate, solve
 
 TOLERANCE = 1e-4
 """For an order's cost: what a solver's default settings can be trusted to."""

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from ..core import Floats, InputError, Result, display
-from .style import Picture, literal, panels
+from wflopt.core import Floats, InputError, Result, display
+from wflopt.plots.style import Picture, literal, panels
 
 _COMPUTING, _UPLOADING = "#9ecae1", "#D55E00"
 _MOST_NAMES, _MOST_ROWS = 25, 1000

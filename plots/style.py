@@ -9,8 +9,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from ..core import InputError
-from ..core.display import printable
+from wflopt.core import InputError
+from wflopt.core.display import printable
 
 # Told apart with any colour vision; markers and dashes do the same in grey print.
 COLOURS = (

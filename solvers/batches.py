@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from ..closed_form import iid, noniid
-from ..core import Deadline, Floats, Instance, InvalidScheduleError, Rows, Schedule, TotalBatch
-from .whole_batches import relaxed, rounded
+from wflopt.closed_form import iid, noniid
+from wflopt.core import Deadline, Floats, Instance, InvalidScheduleError, Rows, Schedule, TotalBatch
+from wflopt.solvers.restricted.whole_batches import relaxed, rounded
 
 _ROUNDING = 1e-12
 

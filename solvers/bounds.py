@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..core import Instance
-from ..formulations.iid_data import cell_bounds
-from .order_problem import OrderProblem, chord_bound
+from wflopt.core import Instance
+from wflopt.formulations.iid_data import cell_bounds
+from wflopt.solvers.noniid.order_problem import OrderProblem, chord_bound
 
 _STARTS_TRIED = 12
 _MARGIN = 1 - 1e-12

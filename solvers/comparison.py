@@ -4,13 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core import Instance, Result, Status
-from ..core.errors import ContradictionError
-from ..core.result import PROOF_TOLERANCE, relative_gap
-from ..core.tables import Shown, Table
-from .comparison_table import comparison_table
-from .solving import solve
-from .table import MAIN_METHODS, METHODS, Method, MethodLike, companions, find_method
+from wflopt.core import Instance, Result, Status
+from wflopt.core.errors import ContradictionError
+from wflopt.core.result import PROOF_TOLERANCE, relative_gap
+from wflopt.core.tables import Shown, Table
+from wflopt.solvers.comparison_table import comparison_table
+from wflopt.solvers.registry import (
+    MAIN_METHODS,
+    METHODS,
+    Method,
+    MethodLike,
+    companions,
+    find_method,
+)
+from wflopt.solvers.solving import solve
 
 
 @dataclass(frozen=True)

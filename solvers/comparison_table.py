@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ..core import Result, Status, display
-from ..core.tables import Table
+from wflopt.core import Result, Status, display
+from wflopt.core.tables import Table
 
 if TYPE_CHECKING:
-    from .comparison import Comparison, Gaps
+    from wflopt.solvers.comparison import Comparison, Gaps
 
 
 def comparison_table(comparison: "Comparison") -> Table:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core import Deadline, Floats, Instance, Rows, TotalBatch
-from ..core.arrays import Flags
-from .bounds import quick_bound
-from .method import OUT_OF_TIME, Options, Outcome
+from wflopt.core import Deadline, Floats, Instance, Rows, TotalBatch
+from wflopt.core.arrays import Flags
+from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.method import OUT_OF_TIME, Options, Outcome
 
 _BISECTIONS = 70
 _ORDERS_AT_ONCE = 5000

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ..core import Instance
-from .bounds import order_bound, quick_bound
-from .capped import exact_under_caps
-from .fast import heuristic
-from .iid_envelope import envelope
-from .iid_heuristic import search_selection
-from .iid_shortlist import shortlist, without_late_devices
-from .method import OUT_OF_TIME, LimitReachedError, Options, Outcome
-from .noniid_heuristic import search_order
-from .order_exact import PRECISION, OrderSearch
-from .order_problem import OrderProblem
-from .set_tree import SetTree
+from wflopt.core import Instance
+from wflopt.solvers.bounds import order_bound, quick_bound
+from wflopt.solvers.fast import heuristic
+from wflopt.solvers.iid.envelope import envelope
+from wflopt.solvers.iid.heuristic import search_selection
+from wflopt.solvers.iid.shortlist import shortlist, without_late_devices
+from wflopt.solvers.method import OUT_OF_TIME, LimitReachedError, Options, Outcome
+from wflopt.solvers.noniid.heuristic import search_order
+from wflopt.solvers.noniid.order import PRECISION, OrderSearch
+from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.solvers.noniid.selection import SetTree
+from wflopt.solvers.restricted.caps import exact_under_caps
 
 
 def exact(instance: Instance, options: Options) -> Outcome:

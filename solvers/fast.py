@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from ..core import Instance
-from .capped_heuristic import search_under_caps
-from .iid_heuristic import search_selection
-from .iid_shortlist import shortlist
-from .incumbent import Incumbent
-from .method import Options, Outcome
-from .noniid_heuristic import search_order, search_sets
-from .order_problem import OrderProblem
+from wflopt.core import Instance
+from wflopt.solvers.iid.heuristic import search_selection
+from wflopt.solvers.iid.shortlist import shortlist
+from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.method import Options, Outcome
+from wflopt.solvers.noniid.heuristic import search_order, search_sets
+from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.solvers.restricted.heuristic import search_under_caps
 
 
 def fast(instance: Instance, options: Options) -> Outcome:

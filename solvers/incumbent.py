@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from ..core import Instance, InvalidScheduleError, Rows, Schedule
-from ..core.checker import check, check_order
-from .batches import best_schedule
+from wflopt.core import Instance, InvalidScheduleError, Rows, Schedule
+from wflopt.core.checker import check, check_order
+from wflopt.solvers.batches import best_schedule
 
 
 @dataclass

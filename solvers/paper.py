@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..closed_form import iid, ordering, selection
-from ..core import Deadline, Instance, TotalBatch, Weights
-from .method import Options, Outcome
+from wflopt.closed_form import iid, ordering, selection
+from wflopt.core import Deadline, Instance, TotalBatch, Weights
+from wflopt.solvers.method import Options, Outcome
 
 
 def closed_form(instance: Instance, options: Options) -> Outcome:

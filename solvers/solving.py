@@ -9,16 +9,16 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from ..core import Fleet, InputError, Instance, InvalidScheduleError, Result, Schedule, Status
-from ..core.checker import check, check_order, fixed_cost
-from ..core.goals import GOAL_NAMES, Deadline, Goal, TotalBatch, Weights, require_positive
-from ..core.result import PROOF_TOLERANCE
-from ..core.schedule import as_rows
-from .batches import best_schedule, why_no_schedule
-from .method import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, Options, Outcome, Run
-from .table import Method, MethodLike, find_method
-from .whole_batches import relaxed
-from .whole_orders import best_whole_schedule
+from wflopt.core import Fleet, InputError, Instance, InvalidScheduleError, Result, Schedule, Status
+from wflopt.core.checker import check, check_order, fixed_cost
+from wflopt.core.goals import GOAL_NAMES, Deadline, Goal, TotalBatch, Weights, require_positive
+from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.schedule import as_rows
+from wflopt.solvers.batches import best_schedule, why_no_schedule
+from wflopt.solvers.method import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT, Options, Outcome, Run
+from wflopt.solvers.registry import Method, MethodLike, find_method
+from wflopt.solvers.restricted.whole_batches import relaxed
+from wflopt.solvers.restricted.whole_orders import best_whole_schedule
 
 _warm: set[tuple[str, str, type, bool]] = set()
 

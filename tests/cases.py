@@ -8,6 +8,7 @@ import numpy as np
 from wflopt import Deadline, Fleet, Instance, TotalBatch, Weights
 
 PROBLEMS = ("iid", "noniid", "noniid-select")
+ROOT = Path(__file__).parents[1]
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 
 

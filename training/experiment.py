@@ -7,16 +7,16 @@ import numpy as np
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
-from ..core import Fleet, InputError, Instance, Rows, Schedule, Status
-from ..core.checker import check
-from ..core.errors import unknown_name
-from ..core.goals import require_positive
-from ..solvers.planning import plan
-from ..solvers.solving import solve
-from ..solvers.table import METHODS, MethodLike
-from .federation import PROBLEM_OF, Federation
-from .outcome import Curves, Training
-from .task import load_digits
+from wflopt.core import Fleet, InputError, Instance, Rows, Schedule, Status
+from wflopt.core.checker import check
+from wflopt.core.errors import unknown_name
+from wflopt.core.goals import require_positive
+from wflopt.planning.plans import plan
+from wflopt.solvers.registry import METHODS, MethodLike
+from wflopt.solvers.solving import solve
+from wflopt.training.federation import PROBLEM_OF, Federation
+from wflopt.training.outcome import Curves, Training
+from wflopt.training.task import load_digits
 
 DEFAULT_ROUNDS = 200
 _PAPERS = ("greedy", "algorithm1", "algorithm1-zero", "algorithm1-reversed")

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from ..core import Constants, Fleet, Floats, InputError, Rows, Schedule
-from ..core.plan import Plan
-from .task import REGULARISATION, Samples
+from wflopt.core import Constants, Fleet, Floats, InputError, Rows, Schedule
+from wflopt.planning.plan import Plan
+from wflopt.training.task import REGULARISATION, Samples
 
 PROBLEM_OF = {"iid": "iid", "label": "noniid"}
 """By the way that the data is split."""

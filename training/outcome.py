@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Floats, Status, display
-from ..core.plan import Plan
-from ..core.tables import Shown, Table
-from ..plots.style import Picture, literal, looks, panels
-from .federation import Federation
+from wflopt.core import Floats, Status, display
+from wflopt.core.tables import Shown, Table
+from wflopt.planning.plan import Plan
+from wflopt.plots.style import Picture, literal, looks, panels
+from wflopt.training.federation import Federation
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from ..core import Floats, InputError, Rows
+from wflopt.core import Floats, InputError, Rows
 
 REGULARISATION = 0.01
 _TEST_SHARE = 0.25

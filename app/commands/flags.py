@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from ..core import Constants, Fleet, Goal, Instance
+    from wflopt.core import Constants, Fleet, Goal, Instance
 
 File = Annotated[Path, typer.Argument(help="Devices as CSV or .xlsx, or an instance as JSON.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -56,7 +56,7 @@ class GoalFlags:
 
     def goal(self) -> "Goal | None":
         """The goal that these flags give, if they give one."""
-        from ..core import Deadline, TotalBatch, Weights
+        from wflopt.core import Deadline, TotalBatch, Weights
 
         weights = ("loss_weight", "time_weight", "drift_weight")
         if self.given(*_CONSTANTS, "round"):
@@ -73,14 +73,14 @@ class GoalFlags:
         return None
 
     def constants(self) -> "Constants":
-        from ..core import Constants
+        from wflopt.core import Constants
 
         return Constants(**self._required(*_CONSTANTS))
 
     def instance(self, file: Path) -> "Instance":
         """The instance in a file. Flags replace what a JSON file says."""
-        from ..core import InputError, Instance
-        from ..core.device_files import read_devices
+        from wflopt.core import InputError, Instance
+        from wflopt.files.device_files import read_devices
 
         read = read_devices(file)
         only_picks_rows = isinstance(read.devices, list) and not self.given(*_CONSTANTS)
@@ -95,8 +95,8 @@ class GoalFlags:
 
     def whole_run(self, file: Path) -> "tuple[Fleet | list[Fleet], Constants, str, bool]":
         """For all rounds: the devices, constants and problem, and whether batches are whole."""
-        from ..core import InputError
-        from ..core.device_files import read_devices
+        from wflopt.core import InputError
+        from wflopt.files.device_files import read_devices
 
         if others := set(self.given(*vars(self))) - {*_CONSTANTS, "problem", "integer"}:
             raise InputError(
@@ -109,14 +109,14 @@ class GoalFlags:
         return read.devices, constants, self.problem or "iid", self.integer
 
     def _required(self, *names: str) -> dict[str, Any]:
-        from ..core import InputError
+        from wflopt.core import InputError
 
         if missing := [_spelt(name) for name in names if getattr(self, name) is None]:
             raise InputError(f"this goal also needs {' '.join(missing)}")
         return self.given(*names)
 
     def _forbid_beside(self, name: str, *allowed: str) -> None:
-        from ..core import InputError
+        from wflopt.core import InputError
 
         for other in self.given(*vars(self)):
             if other not in (name, *allowed, "problem", "integer"):
@@ -140,7 +140,7 @@ def with_goal_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def method_names(listed: str) -> list[str]:
-    from ..core import InputError
+    from wflopt.core import InputError
 
     if not (names := [name.strip() for name in listed.split(",") if name.strip()]):
         raise InputError("--methods names no method")

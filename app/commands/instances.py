@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
-from .output import require_new, say
+from wflopt.commands.flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
+from wflopt.commands.output import require_new, say
 
 _FAMILIES = (
     "uniform, lognormal, correlated, proportional, wide, equal-rate, equal-upload, repeated; "
@@ -25,9 +25,9 @@ def generate(
     force: Force = False,
 ) -> None:
     """Write a random instance as JSON, or its devices alone as CSV."""
-    from ..benchmarks.families import draw_fleet, find_family, weights_for
-    from ..core import InputError, Instance
-    from ..core.json_files import instance_to_dict, to_json
+    from wflopt.benchmarks.families import draw_fleet, find_family, weights_for
+    from wflopt.core import InputError, Instance
+    from wflopt.files.json_files import instance_to_dict, to_json
 
     if out is not None:
         if out.suffix.lower() not in (".json", ".csv"):
@@ -37,7 +37,7 @@ def generate(
     goal = flags.goal() or weights_for(fleet, load)
     instance = Instance(fleet, flags.problem or "iid", goal, flags.integer)
     if out is not None and out.suffix.lower() == ".csv":
-        from ..core.device_files import fleet_to_csv
+        from wflopt.files.device_files import fleet_to_csv
 
         text = fleet_to_csv(fleet)
     else:
@@ -51,10 +51,10 @@ def generate(
 
 def methods(as_json: AsJson = False) -> None:
     """List the methods, and what each can take."""
-    from ..core import PROBLEMS
-    from ..core.json_files import to_json
-    from ..core.tables import Table
-    from ..solvers.table import GOALS, METHODS
+    from wflopt.core import PROBLEMS
+    from wflopt.core.tables import Table
+    from wflopt.files.json_files import to_json
+    from wflopt.solvers.registry import GOALS, METHODS
 
     if as_json:
         keys = ("name", "summary", "problems", "goals", "caps", "max_devices")

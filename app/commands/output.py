@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..core import Result
+    from wflopt.core import Result
 
 
 def say(message: str) -> None:
-    from ..core.display import printable
+    from wflopt.core.display import printable
 
     print(printable(message), file=sys.stderr)
 
 
 def require_new(path: Path, force: bool) -> None:
     """Refuse a file that may not or cannot be written: before the work, not after it."""
-    from ..core import InputError
+    from wflopt.core import InputError
 
     if path.is_dir():
         raise InputError(f"{path} is a folder. Choose another name")
@@ -31,7 +31,7 @@ def require_new(path: Path, force: bool) -> None:
 
 def require_folder(out: Path) -> None:
     """Refuse an --out that cannot be made or written in."""
-    from ..core import InputError
+    from wflopt.core import InputError
 
     nearest = next(path for path in (out, *out.parents) if path.exists())
     if not nearest.is_dir():
@@ -41,12 +41,12 @@ def require_folder(out: Path) -> None:
 
 
 def require_pictures(plot: Path | None, curve: Path | None, force: bool) -> None:
-    from ..core import InputError
+    from wflopt.core import InputError
 
     if plot and curve and plot.resolve() == curve.resolve():
         raise InputError(f"--plot and --curve both name {plot}. Give each a file of its own")
     for path in filter(None, (plot, curve)):
-        from ..plots.style import require_format
+        from wflopt.plots.style import require_format
 
         require_format(path)
         require_new(path, force)
@@ -54,12 +54,12 @@ def require_pictures(plot: Path | None, curve: Path | None, force: bool) -> None
 
 def draw(results: "list[Result]", plot: Path | None, curve: Path | None) -> None:
     if plot:
-        from ..plots.gantt import gantt
+        from wflopt.plots.gantt import gantt
 
         gantt(results).save(plot)
         say(f"wrote {plot}")
     if curve:
-        from ..benchmarks.tradeoff import loss_curve
+        from wflopt.plots.tradeoff import loss_curve
 
         loss_curve(results).save(curve)
         say(f"wrote {curve}")

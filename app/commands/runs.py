@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from .flags import AsJson, File, GoalFlags, Seed, Solver, with_goal_flags
-from .output import say
+from wflopt.commands.flags import AsJson, File, GoalFlags, Seed, Solver, with_goal_flags
+from wflopt.commands.output import say
 
 
 @with_goal_flags
@@ -27,9 +27,9 @@ def plan(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a row for each upload.")] = False,
 ) -> None:
     """Schedule all T rounds, from the paper's constants."""
-    from ..core import InputError
-    from ..core.json_files import to_json
-    from ..solvers import planning
+    from wflopt.core import InputError
+    from wflopt.files.json_files import to_json
+    from wflopt.planning import plans as planning
 
     if as_json and as_csv:
         raise InputError("give --json or --csv, not both")

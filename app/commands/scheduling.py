@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .flags import (
+from wflopt.commands.flags import (
     AsJson,
     Curve,
     File,
@@ -21,7 +21,7 @@ from .flags import (
     method_names,
     with_goal_flags,
 )
-from .output import draw, require_pictures, say
+from wflopt.commands.output import draw, require_pictures, say
 
 
 @with_goal_flags
@@ -39,9 +39,9 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Find one schedule, and check it."""
-    from ..core import InputError, Status
-    from ..core.json_files import to_json
-    from ..solvers import solving
+    from wflopt.core import InputError, Status
+    from wflopt.files.json_files import to_json
+    from wflopt.solvers import solving
 
     require_pictures(plot, curve, force)
     instance = flags.instance(file)
@@ -81,10 +81,11 @@ def compare(
     from rich.console import Console
     from rich.text import Text
 
-    from ..core import InputError
-    from ..core.display import printable
-    from ..core.json_files import to_json
-    from ..solvers import comparison, planning
+    from wflopt.core import InputError
+    from wflopt.core.display import printable
+    from wflopt.files.json_files import to_json
+    from wflopt.planning import plans as planning
+    from wflopt.solvers import comparison
 
     require_pictures(plot, curve, force)
     if all_rounds and (plot or curve):
@@ -118,8 +119,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a schedule is feasible, and what it costs."""
-    from ..core import InvalidScheduleError, checker, display
-    from ..core.json_files import read_schedule, to_json
+    from wflopt.core import InvalidScheduleError, checker, display
+    from wflopt.files.json_files import read_schedule, to_json
 
     instance = flags.instance(file)
     try:

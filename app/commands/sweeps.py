@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .flags import method_names
-from .output import say
+from wflopt.commands.flags import method_names
+from wflopt.commands.output import say
 
 _SUITES = "smoke, gaps, scaling, formulations, paper, or a TOML file."
 
@@ -23,8 +23,8 @@ def bench(
     out: Annotated[Path | None, typer.Option(help="Else wflopt-results/SUITE.")] = None,
 ) -> None:
     """Run or resume a sweep, and report on it."""
-    from ..benchmarks import sweep
-    from ..benchmarks.executors import HOW_TO_RESUME
+    from wflopt.benchmarks import sweep
+    from wflopt.benchmarks.runner.executors import HOW_TO_RESUME
 
     try:
         folder = sweep.bench(
@@ -46,7 +46,7 @@ def bench(
 
 def report(folder: Annotated[Path, typer.Argument(help="A folder that bench wrote.")]) -> None:
     """Make tables, figures and a page from a sweep."""
-    from ..benchmarks import reporting
+    from wflopt.benchmarks.report import reporting
 
     made = reporting.report(folder)
     print(made)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .flags import File, Force, GoalFlags, TimeLimit, with_goal_flags
-from .output import require_new, say
+from wflopt.commands.flags import File, Force, GoalFlags, TimeLimit, with_goal_flags
+from wflopt.commands.output import require_new, say
 
 
 @with_goal_flags
@@ -22,9 +22,9 @@ def model(
     force: Force = False,
 ) -> None:
     """Show a formulation's mathematics, or export it."""
-    from ..core import display
-    from ..core.atomic import replacing
-    from ..solvers import export, models
+    from wflopt.core import display
+    from wflopt.files.atomic import replacing
+    from wflopt.solvers.mip import export, models
 
     instance = flags.instance(file)
     if out is None:
@@ -57,8 +57,8 @@ def lessons(
     """Copy out the five lessons, and check that the solvers work."""
     from importlib.util import find_spec
 
-    from ..core.display import printable
-    from ..lessons import copying
+    from wflopt.core.display import printable
+    from wflopt.lessons import copying
 
     for path, written in copying.copy_lessons(folder, solutions=solutions).items():
         print(printable(f"wrote {path}" if written else f"kept {path}, which exists already"))

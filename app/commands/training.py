@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .flags import AsJson, Force, Seed
-from .output import require_folder, say
+from wflopt.commands.flags import AsJson, Force, Seed
+from wflopt.commands.output import require_folder, say
 
 
 def train(
@@ -23,11 +23,11 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train for real under each method's schedules."""
-    from ..benchmarks.families import draw_fleet
-    from ..core.device_files import read_rounds
-    from ..core.json_files import to_json
-    from ..core.new_files import free_name
-    from ..training import experiment
+    from wflopt.benchmarks.families import draw_fleet
+    from wflopt.files.device_files import read_rounds
+    from wflopt.files.json_files import to_json
+    from wflopt.files.new_files import free_name
+    from wflopt.training import experiment
 
     require_folder(out)
     fleet = draw_fleet("lognormal", 20, seed) if file is None else read_rounds(file)

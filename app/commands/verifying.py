@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
-from .output import require_folder, say
+from wflopt.commands.flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
+from wflopt.commands.output import require_folder, say
 
 
 @with_goal_flags
@@ -21,12 +21,12 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Test the paper's claims. `verify theorem4` studies the 1/3."""
-    from ..claims import verification
-    from ..claims.catalogue import CLAIMS
-    from ..claims.verdicts import verdict_table
-    from ..core import InputError
-    from ..core.json_files import to_json
-    from ..core.new_files import free_name
+    from wflopt.claims import verification
+    from wflopt.claims.catalogue import CLAIMS
+    from wflopt.claims.verdicts import verdict_table
+    from wflopt.core import InputError
+    from wflopt.files.json_files import to_json
+    from wflopt.files.new_files import free_name
 
     if instance is None and flags != GoalFlags():
         raise InputError("a goal or problem is for --instance; the search chooses its own")
@@ -42,7 +42,7 @@ def verify(
     parts: list[object] = [*verdicts, *[verdict_table(verdicts)] * (claim is None)]
 
     if claim == "theorem4" and own is None:
-        from ..claims.study import study_theorem4
+        from wflopt.claims.study import study_theorem4
 
         study = study_theorem4(seed)
         repaired = verification.verify("theorem4-repaired", seed=seed, trials=trials)

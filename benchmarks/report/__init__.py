@@ -1,0 +1,1 @@
+"""From a sweep's stored runs to tables, figures and a page."""

@@ -1,0 +1,58 @@
+"""The text of a report's cells and labels. A figure over only some runs says which it lacks."""
+
+import numpy as np
+import pandas as pd
+
+from wflopt.benchmarks.report.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.core import display
+
+NO_RESULT = "no result"
+_UNPROVED = "unproved"
+
+
+def percent(share: float) -> str:
+    if share == np.inf:
+        return NO_RESULT
+    return display.percent(None if np.isnan(share) else share)
+
+
+def share(flags: pd.Series) -> str:
+    """Never rounded to all or to none."""
+    if flags.empty:
+        return "-"
+    part = flags.mean()
+    return f"{part:.0%}" if part in (0, 1) else f"{np.clip(part, 0.001, 0.999):.1%}"
+
+
+def tally(causes: pd.Series) -> str:
+    """Such as "2/8 failed, 1/8 skipped", from each run's cause. Empty if no run has one."""
+    counts = causes.value_counts()
+    return ", ".join(
+        f"{counts[cause]}/{len(causes)} {cause}"
+        for cause in (FAILED, TIMED_OUT, SKIPPED, PENDING, _UNPROVED)
+        if cause in counts
+    )
+
+
+def with_tally(text: str, causes: pd.Series) -> str:
+    counted = tally(causes)
+    return f"{text} ({counted})" if counted else text
+
+
+def why_no_gap(runs: pd.DataFrame, column: str = "gap") -> pd.Series:
+    """For each run that lacks a gap, the cause."""
+    causes = runs["trouble"].where(runs["objective"].isna(), _UNPROVED)
+    return causes.where(runs[column].isna())
+
+
+def mean_gap(runs: pd.DataFrame, column: str = "gap") -> str:
+    return with_tally(percent(runs[column].mean()), why_no_gap(runs, column))
+
+
+def scope_mark(runs: pd.DataFrame) -> str:
+    return " *" if runs["outside_claim"].notna().any() else ""
+
+
+def label(runs: pd.DataFrame) -> str:
+    """The name of the method that made these runs."""
+    return str(runs["method"].iloc[0]) + scope_mark(runs)

@@ -1,0 +1,56 @@
+"""The report on a sweep, finished or not."""
+
+from pathlib import Path
+
+from wflopt.benchmarks.paper.suite import paper_report
+from wflopt.benchmarks.report import contradictions, tables
+from wflopt.benchmarks.report.documents import Report
+from wflopt.benchmarks.report.figures import figures
+from wflopt.benchmarks.report.run_table import run_table, scored
+from wflopt.benchmarks.store import Manifest, read_manifest, read_records
+from wflopt.core import InputError
+from wflopt.core.tables import Table
+
+
+def report(folder: str | Path) -> Report:
+    """Write the tables, figures and page into the sweep's folder, and return them."""
+    folder = Path(folder)
+    manifest = read_manifest(folder)
+    made = _sweep_report(folder, manifest) if manifest.instances else paper_report(folder, manifest)
+    made.write(folder)
+    return made
+
+
+def _sweep_report(folder: Path, manifest: Manifest) -> Report:
+    if not (records := read_records(folder, manifest)):
+        raise InputError(f"{folder} holds no finished run yet")
+    runs = run_table(manifest, records)
+    counted = scored(runs, manifest)
+
+    main: list[Table | None] = []
+    details: list[Table | None] = []
+    for problem, own in counted.groupby("problem", sort=False):
+        main += [tables.gap_table(problem, own, manifest.time_limit)]
+        main += [tables.unproved_table(problem, own), tables.model_table(problem, own)]
+        (main if manifest.scaling else details).append(tables.runtime_table(problem, own))
+        (details if manifest.scaling else main).append(tables.pair_table(problem, own))
+        details += [tables.breakdown_table(problem, own, by) for by in ("family", "setting")]
+
+    planned = sum(method.planned for method in manifest.methods.values() if method.reported)
+    state = "" if len(runs) == planned else f"UNFINISHED: {len(runs):,} of "
+    machines = runs.loc[runs["processor"] != "", ["processor", "packages"]].drop_duplicates()
+    facts = [
+        *filter(None, [manifest.description]),
+        f"{state}{planned:,} runs on {len(manifest.instances):,} instances, each on one thread "
+        f"with a time limit of {manifest.time_limit:g} s.",
+        *(f"Measured on {processor}; {packages}." for processor, packages in machines.to_numpy()),
+    ]
+    return Report(
+        f"wflopt benchmark: {manifest.suite}",
+        facts,
+        runs,
+        [table for table in main if table],
+        [table for table in details if table],
+        figures(counted),
+        contradictions.summary(runs),
+    )

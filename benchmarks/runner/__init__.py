@@ -1,0 +1,1 @@
+"""Making a sweep's runs in worker processes, here or on a cluster."""

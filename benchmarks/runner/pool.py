@@ -1,0 +1,105 @@
+"""A sweep's worker processes on one machine.
+
+The built-in methods share workers. Each of a user's methods has its own, so that nothing it leaves
+behind can reach another method's run, and every file that its workers read is its own input.
+"""
+
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wflopt.benchmarks.runner import machine
+from wflopt.benchmarks.runner.fingerprints import fingerprint
+from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
+from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY, Task
+from wflopt.benchmarks.suite import Entry
+from wflopt.core import InputError, Status
+
+
+@dataclass(frozen=True)
+class Finished:
+    fields: dict[str, Any]
+    """Those of the run's record that the run decides."""
+    files_read: dict[str, str]
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.idle: list[Worker] = []
+        self.busy: set[Worker] = set()
+
+    def take(self, owner: str | None, folder: Path) -> Worker:
+        with self.lock:
+            for worker in [one for one in self.idle if one.owner != owner or not one.alive]:
+                self.idle.remove(worker)
+                worker.close()
+            worker = self.idle.pop() if self.idle else Worker(owner, folder)
+            self.busy.add(worker)
+            return worker
+
+    def give_back(self, worker: Worker) -> None:
+        with self.lock:
+            self.busy.discard(worker)
+            self.idle.append(worker)
+
+    def close(self) -> None:
+        with self.lock:
+            for worker in [*self.idle, *self.busy]:
+                worker.close()
+
+
+_pools: dict[str, _Pool] = defaultdict(_Pool)
+"""By sweep, since a cluster's process can serve several, and outlives them."""
+
+
+def execute(sweep: str, folder: Path, task: Task) -> Finished:
+    """Run a task in one of the sweep's workers, whose current folder is `folder`."""
+    pool = _pools[sweep]
+    worker = pool.take(task.entry.owner, folder)
+    started = time.perf_counter()
+    try:
+        worker.send(task)
+        reply = worker.receive(LOADING_SECONDS, task.memory_limit)
+        if reply == READY:
+            started = time.perf_counter()
+            reply = worker.receive(task.kill_after, task.memory_limit)
+        if isinstance(reply, Exception):
+            reply = {"status": Status.ERROR, "reason": str(reply)}
+    except WorkerLostError as lost:
+        seconds = time.perf_counter() - started
+        reply = {"status": lost.status, "reason": str(lost), "solve_seconds": seconds}
+    measured_on = {"processor": machine.processor(), "packages": machine.packages()}
+    finished = Finished(reply | measured_on, worker.files_read())
+    pool.give_back(worker)
+    return finished
+
+
+def stop_workers(sweep: str) -> None:
+    _pools[sweep].close()
+    del _pools[sweep]
+
+
+def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[str, str]:
+    """By label. A user's method that cannot be loaded is refused here, before anything runs."""
+    return {
+        entry.label: _in_a_worker(entry, megabytes, folder) if entry.owner else fingerprint(entry)
+        for entry in entries
+    }
+
+
+def _in_a_worker(entry: Entry, megabytes: float, folder: Path) -> str:
+    worker = Worker(entry.owner, folder)
+    try:
+        worker.send(entry)
+        reply: str | Exception = worker.receive(LOADING_SECONDS, megabytes)
+    except WorkerLostError as lost:
+        raise InputError(f"cannot load {entry.label}: {lost}") from None
+    finally:
+        worker.close()
+    if isinstance(reply, Exception):
+        raise reply
+    return reply

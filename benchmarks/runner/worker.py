@@ -1,0 +1,119 @@
+"""The program inside a worker process. Requests come pickled on its input, replies on its output.
+
+For a task it replies twice: when the method is loaded and warm, and when it has run. The time limit
+counts from the first reply. Each reply carries the number of its request.
+"""
+
+import faulthandler
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, BinaryIO, NoReturn
+
+from wflopt.benchmarks.runner.fingerprints import fingerprint
+from wflopt.benchmarks.suite import Entry
+from wflopt.core import InputError, Instance, Status
+from wflopt.solvers.method import Options, Run
+from wflopt.solvers.plugins.calling import load_plugin
+from wflopt.solvers.registry import find_method
+from wflopt.solvers.solving import prepare, run_checked
+
+READY = "ready"
+LOADING_SECONDS = 300.0
+_LATE = 1.1
+_IDLE_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class Task:
+    instance: Instance
+    entry: Entry
+    seed: int
+    time_limit: float
+    memory_limit: float
+
+    @property
+    def kill_after(self) -> float:
+        """The time limit and a short grace, in which a method can still hand in its best."""
+        return _LATE * self.time_limit + 1
+
+
+def forward(stream: BinaryIO, messages: "queue.SimpleQueue[Any]") -> None:
+    """Pass on what arrives, until the other side closes the pipe or dies."""
+    try:
+        while True:
+            messages.put(pickle.load(stream))
+    except (EOFError, OSError, pickle.UnpicklingError):
+        messages.put(None)
+
+
+@cache
+def _plugin(entry_json: str) -> Run:
+    entry = Entry.model_validate_json(entry_json)
+    return load_plugin(entry.method, entry.parameters)
+
+
+def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
+    entry, method = task.entry, find_method(task.entry.method)
+    if entry.is_plugin:
+        key = entry.model_dump_json()
+        method = replace(method, name=key, load=lambda: _plugin(key), warm_up=entry.warm_up)
+    run = prepare(method, task.instance)
+    reply(READY)
+    _exit_after(task.kill_after + 5)
+    options = Options(task.time_limit, task.memory_limit / 2, task.seed)
+    result = run_checked(task.instance, entry.label, run, options)
+    if result.status == Status.FEASIBLE and result.seconds > _LATE * task.time_limit:
+        result = replace(result, status=Status.TIME_LIMIT, reason="answered after the time limit")
+    return result.summary()
+
+
+def _exit_after(seconds: float) -> None:
+    """For when the sweep has died and a method holds the interpreter: this timer runs in C."""
+    faulthandler.dump_traceback_later(min(seconds, 1e6), exit=True)
+
+
+def _exit_with_children() -> NoReturn:
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # A worker leads a process group of its own.
+    os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Keep the pipes to ourselves: what a method prints goes to standard error.
+    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def listen() -> None:
+        forward(inbox, requests)
+        _exit_with_children()  # The sweep is gone, so stop whatever the method is doing.
+
+    def reply_to(number: int, message: Any) -> None:
+        outbox.write(pickle.dumps((number, message)))
+        outbox.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    sys.dont_write_bytecode = True  # Cached bytecode can miss an edit within the same second.
+    while True:
+        try:
+            number, request = requests.get(timeout=_IDLE_SECONDS)
+        except (queue.Empty, TypeError):  # Nothing came, or the None that ends the stream.
+            _exit_with_children()
+        reply = partial(reply_to, number)
+        _exit_after(LOADING_SECONDS + 5)
+        try:
+            reply(fingerprint(request) if isinstance(request, Entry) else _run(request, reply))
+        except InputError as error:
+            reply(InputError(str(error)))
+        except Exception as error:
+            reply(InputError(f"{type(error).__name__}: {error}"))
+        faulthandler.cancel_dump_traceback_later()

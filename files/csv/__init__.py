@@ -1,0 +1,1 @@
+"""Device files as CSV, in the forms that people and spreadsheets save them."""

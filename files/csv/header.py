@@ -1,0 +1,126 @@
+"""Finding the header of a device file, and which of its columns mean what."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from wflopt.core.display import some_of
+from wflopt.core.errors import InputError
+from wflopt.core.fleet import NUMBER_COLUMNS
+from wflopt.files.text_files import DEVICE_FILES
+
+HEAD_LINES = 200
+"""The header must be among these."""
+REQUIRED = ("rate", "upload_time")
+_MEANINGS = {"rate": "samples a second", "upload_time": "seconds for one upload"}
+_DELIMITERS = ",;\t|"
+_COLUMNS = {column.replace("_", ""): column for column in ("name", "round", *NUMBER_COLUMNS)}
+_SECONDS = ("s", "sec", "secs", "second", "seconds")
+# A header may repeat the unit that the column has anyway. The first is the one that errors name.
+_UNITS = {
+    "rate": tuple(f"samples{per}{second}" for per in ("/", "per") for second in _SECONDS),
+    "upload_time": _SECONDS,
+    "weight": ("samples",),
+    "max_batch": ("samples",),
+}
+_LABEL_AND_UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]\s*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Header:
+    delimiter: str
+    row: int
+    """Counted from 1, as a spreadsheet does."""
+    lines: int
+    """How many lines of text come before the first device."""
+    width: int
+    position: dict[str, int]
+    """Where each known column is."""
+    ignored: list[str]
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {column: index for column, index in self.position.items() if column != "name"}
+
+
+def find_header(lines: list[str]) -> Header:
+    """The first row that names the required columns, under whichever delimiter it uses."""
+    seen = []
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        for row, cells in enumerate(reader, start=1):
+            if _required_in(cells) == len(REQUIRED):
+                return Header(
+                    delimiter, row, reader.line_num, len(cells), *_match_columns(row, cells)
+                )
+            seen.append((row, cells))
+    if not "".join(lines).strip():
+        raise InputError("the file is empty: there are no devices")
+    cause = _why_no_header(seen)
+    if not any(_required_in(cells) for _, cells in seen):
+        cause += f", with commas, semicolons or tabs between cells. {DEVICE_FILES}"
+    raise InputError(cause)
+
+
+def find_header_among(rows: list[list[str]]) -> Header:
+    """The same for rows that are cut into cells already, so that there is no delimiter."""
+    for row, cells in enumerate(rows, start=1):
+        if _required_in(cells) == len(REQUIRED):
+            return Header("", row, row, len(cells), *_match_columns(row, cells))
+    if not any(cell.strip() for cells in rows for cell in cells):
+        raise InputError(f"found no header: it must be among the first {HEAD_LINES} rows")
+    raise InputError(_why_no_header(list(enumerate(rows, start=1))))
+
+
+def _why_no_header(rows: list[tuple[int, list[str]]]) -> str:
+    """What the row that is most like a header has, and what it lacks."""
+
+    def likeness(numbered: tuple[int, list[str]]) -> tuple[int, int]:
+        cells = numbered[1]
+        return _required_in(cells), sum(cell.strip()[:1].isalpha() for cell in cells)
+
+    row, cells = max(rows, key=likeness)
+    missing = [column for column in REQUIRED if column not in map(_column_of, cells)]
+    lack = (
+        f"column {missing[0]} is" if len(missing) == 1 else f"columns {' and '.join(missing)} are"
+    )
+    needed = " and ".join(f"{column} ({_MEANINGS[column]})" for column in missing)
+    return (
+        f"row {row}: the {lack} missing from the header, which has {some_of(cells)}. "
+        f"It needs {needed}"
+    )
+
+
+def _required_in(cells: list[str]) -> int:
+    return len(set(REQUIRED).intersection(map(_column_of, cells)))
+
+
+def _split_unit(cell: str) -> tuple[str, str]:
+    match = _LABEL_AND_UNIT.fullmatch(cell)
+    return (match[1], match[2]) if match else (cell, "")
+
+
+def _column_of(cell: str) -> str | None:
+    return _COLUMNS.get(re.sub(r"[\s_.#-]", "", _split_unit(cell)[0]).lower())
+
+
+def _match_columns(row: int, cells: list[str]) -> tuple[dict[str, int], list[str]]:
+    position: dict[str, int] = {}
+    ignored = []
+    for index, cell in enumerate(cells):
+        column = _column_of(cell)
+        if column is None:
+            ignored.append(cell.strip())
+            continue
+        if column in position:
+            twin = cells[position[column]]
+            raise InputError(f"row {row}: {twin!r} and {cell!r} both read as the column {column}")
+        unit, units = _split_unit(cell)[1], _UNITS.get(column, ())
+        if unit and column != "name" and unit.replace(" ", "").lower() not in units:
+            wanted = f"in {units[0]}" if units else "without a unit"
+            raise InputError(
+                f"row {row}, column {column}: the header gives the unit {unit!r}. "
+                f"Give the values {wanted}, and name the column {column}"
+            )
+        position[column] = index
+    return position, ignored

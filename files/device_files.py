@@ -1,0 +1,88 @@
+"""The devices in a user's file, of whichever kind: CSV, a workbook, or an instance as JSON.
+
+Each kind's reader is imported when it is needed, since pandas and openpyxl are slow to load.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wflopt.core.errors import InputError
+from wflopt.core.fleet import Fleet
+from wflopt.core.instance import Instance
+from wflopt.files.text_files import DEVICE_FILES, reading
+
+# The bytes that such files start with. An .xlsx workbook is a ZIP archive.
+_ZIP = b"PK\x03\x04"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class DeviceFile:
+    path: Path
+    devices: Fleet | list[Fleet]
+    """One fleet; or, if the file has the column `round`, the fleet of each round in turn."""
+    instance: Instance | None = None
+    """The problem and goal too, if the file has them."""
+
+    def fleet(self, round: int | None = None, advice: str = "Keep one round's rows") -> Fleet:
+        """The one fleet, or that of `round`. `advice` says how the caller's user can choose one."""
+        if isinstance(self.devices, Fleet):
+            return self.devices
+        count = len(self.devices)
+        if round is None and count > 1:
+            raise InputError(
+                f"{self.path}: the column round lists {count} rounds, "
+                f"but this needs one fleet. {advice}"
+            )
+        if round is not None and not 1 <= round <= count:
+            raise InputError(f"{self.path}: there are no devices for round {round}")
+        return self.devices[(round or 1) - 1]
+
+
+def read_devices(path: str | Path) -> DeviceFile:
+    """What any device file holds. Columns that are ignored are named in a logged warning."""
+    path = Path(path)
+    ending = path.suffix.lower()
+    if ending == ".json":
+        from wflopt.files.json_files import read_instance
+
+        instance = read_instance(path)
+        return DeviceFile(path, instance.fleet, instance)
+
+    with reading(path) as file:
+        content = file.buffer.read()
+        if ending == ".toml":
+            raise InputError(f"a TOML file is a suite for `wflopt bench`. {DEVICE_FILES}")
+        if content.startswith(_OLD_OFFICE):
+            raise InputError(
+                "this is an old Office file, such as .xls, or a workbook with a password. "
+                "Save it as .xlsx without a password, or as CSV"
+            )
+        if ending == ".xlsx" or content.startswith(_ZIP):
+            from wflopt.files.workbooks import devices_in_workbook
+
+            return DeviceFile(path, devices_in_workbook(content))
+
+        from wflopt.files.csv.devices import devices_in_csv
+
+        return DeviceFile(path, devices_in_csv(content))
+
+
+def read_fleet(path: str | Path, round: int | None = None) -> Fleet:
+    """The devices in a file; if it lists several rounds, those of `round`."""
+    return read_devices(path).fleet(round, "Choose one with round=, or use read_rounds")
+
+
+def read_rounds(path: str | Path) -> Fleet | list[Fleet]:
+    """One fleet; or, if the file has the column `round`, the fleet of each round in turn."""
+    return read_devices(path).devices
+
+
+def fleet_to_csv(fleet: Fleet) -> str:
+    """A file that `read_fleet` reads back."""
+    import pandas as pd
+
+    table = pd.DataFrame({"name": fleet.name, **fleet.columns()}).replace(np.inf, np.nan)
+    return str(table.dropna(axis="columns", how="all").to_csv(index=False, lineterminator="\n"))

@@ -1,0 +1,119 @@
+"""The rules for the rows of a device table, whether a CSV file or a workbook holds it."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wflopt.core.arrays import Floats, Rows
+from wflopt.core.errors import DeviceError, InputError
+from wflopt.core.fleet import Fleet
+from wflopt.files.csv.header import REQUIRED, Header
+
+_SUMMARIES = (
+    *("total", "totals", "subtotal", "grand total", "total result", "all"),
+    *("sum", "summe", "gesamt", "average", "mean", "median"),
+)
+_SUMMARY_LABELS = [
+    spelt + colon
+    for word in _SUMMARIES
+    for spelt in (word, word.title(), word.upper())
+    for colon in ("", ":")
+]
+_log = logging.getLogger("wflopt")
+
+
+def fleets_in(
+    header: Header, table: pd.DataFrame, numbers: Callable[[], dict[str, Floats]]
+) -> Fleet | list[Fleet]:
+    """One fleet; or, with the column `round`, the fleet of each round in turn.
+
+    `table` has the rows that are not empty, indexed by their row in the file. `numbers` parses
+    its number columns, with NaN for an empty cell.
+    """
+    rows: Rows = table.index.to_numpy()
+    with _naming_rows(rows):
+        _refuse_summaries(header, table)
+        columns = _settle_empty_cells(numbers())
+        if "name" in header.position:
+            columns |= _names(table[header.position["name"]])
+        _report_ignored(header, table)
+        if "round" not in columns:
+            return Fleet(**columns)
+        rounds = _positions_by_round(columns.pop("round"))
+    if "name" in columns:
+        columns["name"] = np.array(columns["name"], dtype=object)
+    fleets = []
+    for own in rounds:
+        with _naming_rows(rows[own]):
+            fleets.append(Fleet(**{key: values[own] for key, values in columns.items()}))
+    return fleets
+
+
+def _positions_by_round(number: Floats) -> list[Rows]:
+    if (bad := (number < 1) | (number != np.floor(number)) | np.isinf(number)).any():
+        cause = f"must be a whole number from 1, but is {number[bad.argmax()]:g}"
+        raise DeviceError(int(bad.argmax()), "round", cause)
+    listed, counts = np.unique(number, return_counts=True)
+    if listed[-1] != len(listed):
+        absent = 1 + np.argmax(listed != np.arange(1, len(listed) + 1))
+        raise InputError(f"round {absent} has no devices. List every round's own, in full")
+    return np.split(np.argsort(number, kind="stable"), counts.cumsum()[:-1])
+
+
+@contextmanager
+def _naming_rows(rows: Rows) -> Iterator[None]:
+    try:
+        yield
+    except DeviceError as error:
+        place = f"row {rows[error.position]}, column {error.column}"
+        raise InputError(f"{place}: {error.cause}") from None
+
+
+def _refuse_summaries(header: Header, table: pd.DataFrame) -> None:
+    """A total would read as the fastest device. Its label is the name, or in the first column."""
+    name = header.position.get("name")
+    for index in {0, name or 0}:
+        if table[index].dtype.kind == "O" and (found := table[index].isin(_SUMMARY_LABELS)).any():
+            position = int(found.argmax())
+            cause = f"{table[index].iloc[position]!r} looks like a summary and not a device"
+            raise DeviceError(
+                position, "name" if index == name else "1", f"{cause}. Delete the row, or rename it"
+            )
+
+
+def _settle_empty_cells(columns: dict[str, Any]) -> dict[str, Any]:
+    """An empty cap is no cap, and a wholly empty optional column is no column."""
+    settled = {}
+    for column, values in columns.items():
+        empty = np.isnan(values)
+        if column == "max_batch":
+            settled[column] = np.where(empty, np.inf, values)
+        elif not empty.any():
+            settled[column] = values
+        elif column in REQUIRED or not empty.all():
+            raise DeviceError(int(empty.argmax()), column, "the cell is empty")
+    return settled
+
+
+def _names(cells: pd.Series) -> dict[str, Any]:
+    empty = cells.isna().to_numpy()
+    if empty.all():
+        return {}
+    if empty.any():
+        raise DeviceError(int(empty.argmax()), "name", "the cell is empty")
+    return {"name": list(map(str.strip, cells.to_numpy()))}
+
+
+def _report_ignored(header: Header, table: pd.DataFrame) -> None:
+    others = [index for index in range(header.width) if index not in header.position.values()]
+    labels = [
+        repr(label) if label else f"number {index + 1} (no header)"
+        for index, label in zip(others, header.ignored, strict=True)
+        if label or table[index].notna().any()
+    ]
+    if labels:
+        _log.warning("ignored columns: %s", ", ".join(labels))

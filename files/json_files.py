@@ -1,0 +1,210 @@
+"""Instances and schedules as JSON files."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from wflopt.core.display import some_of
+from wflopt.core.errors import InputError, InvalidScheduleError
+from wflopt.core.fleet import Fleet
+from wflopt.core.goals import GOAL_NAMES
+from wflopt.core.instance import Instance
+from wflopt.core.result import RESULT_FORMAT
+from wflopt.core.schedule import Schedule
+from wflopt.files.text_files import reading
+
+INSTANCE_FORMAT = 1
+_DEEPEST_PLACE = 6
+_OUR_FILES = {
+    "an instance": {"format", "problem", "goal", "devices"},
+    "the result of one round": {"format", "method", "status", "schedule"},
+    "a plan of many rounds": {"format", "method", "status", "rounds"},
+}
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class StrictModel(BaseModel):
+    """Refuses unknown keys, so that a misspelt one is never dropped in silence."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class _Devices(StrictModel):
+    name: list[str] | None = None
+    rate: list[float]
+    upload_time: list[float]
+    weight: list[float] | None = None
+    heterogeneity: list[float] | None = None
+    max_batch: list[float | None] | None = None
+
+
+class _Weights(StrictModel):
+    kind: Literal["weights"]
+    loss_weight: float
+    time_weight: float
+    drift_weight: float = 0.0
+
+
+class _Deadline(StrictModel):
+    kind: Literal["deadline"]
+    deadline: float
+    loss_weight: float = 1.0
+    drift_weight: float = 0.0
+
+
+class _TotalBatch(StrictModel):
+    kind: Literal["total-batch"]
+    total_batch: float
+
+
+class _InstanceFile(StrictModel):
+    format: int
+    problem: str
+    goal: Annotated[_Weights | _Deadline | _TotalBatch, Field(discriminator="kind")]
+    integer: bool = False
+    devices: _Devices
+
+
+class _Upload(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    name: str
+    batch: float
+    upload_start: float
+    upload_end: float
+
+
+class _ScheduleFile(BaseModel):
+    schedule: list[_Upload]
+
+
+def to_json(content: Any) -> str:
+    """Strict JSON in ASCII, which survives any console."""
+    return json.dumps(content, allow_nan=False)
+
+
+def validated(model: type[Model], content: Any) -> Model:
+    """`content` as a `model`, or an error that names the first bad field."""
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"][:_DEEPEST_PLACE])) or "the top level"
+        causes = {
+            "model_type": "must be an object, but is {found}",
+            "missing": "is missing from {found}",
+            "recursion_loop": "is nested too deeply",  # pydantic's older name for the next
+            "recursion_depth_exceeded": "is nested too deeply",
+        }
+        cause = first["msg"]
+        if first["type"] in causes:
+            cause = causes[first["type"]].format(found=_describe(first["input"]))
+        raise InputError(f"{place}: {cause}") from None
+
+
+def require_keys(content: Any, wanted: str, keys: tuple[str, ...]) -> None:
+    """Tell a file of another kind from one with a bad field. `wanted` is the right kind."""
+    if not isinstance(content, dict) or not all(key in content for key in keys):
+        listed = f"key {keys[0]}" if len(keys) == 1 else f"keys {', '.join(keys)}"
+        raise InputError(f"found {_describe(content)}, but this needs {wanted}, with the {listed}")
+
+
+def _describe(content: Any) -> str:
+    if isinstance(content, list):
+        first = content[0] if content else None
+        return (
+            f"a list that starts with {_describe(first)}" if isinstance(first, dict) else "a list"
+        )
+    if not isinstance(content, dict):
+        return "a single value"
+    for kind, keys in _OUR_FILES.items():
+        if keys <= content.keys():
+            return kind
+    return f"an object that has {some_of(content)}"
+
+
+def require_format(content: Any, newest: int) -> None:
+    version = content.get("format", newest) if isinstance(content, dict) else newest
+    if version not in range(1, newest + 1):
+        raise InputError(f"format is {version!r}, but this wflopt reads formats up to {newest}")
+
+
+def instance_to_dict(instance: Instance) -> dict[str, Any]:
+    fleet = instance.fleet
+    devices: dict[str, Any] = {"name": list(fleet.name)}
+    devices |= {column: values.tolist() for column, values in fleet.columns().items()}
+    caps = devices.pop("max_batch")
+    if fleet.has_caps:
+        devices["max_batch"] = [None if cap == np.inf else cap for cap in caps]
+    return {
+        "format": INSTANCE_FORMAT,
+        "problem": instance.problem,
+        "goal": {"kind": GOAL_NAMES[type(instance.goal)], **asdict(instance.goal)},
+        "integer": instance.integer,
+        "devices": devices,
+    }
+
+
+def write_instance(instance: Instance, path: str | Path) -> None:
+    Path(path).write_text(to_json(instance_to_dict(instance)) + "\n", encoding="utf-8")
+
+
+def read_instance(path: str | Path) -> Instance:
+    """The devices, problem and goal in a JSON instance file."""
+    with reading(path) as file:
+        content = _parse(file.read())
+        _require_kind(
+            content, INSTANCE_FORMAT, "an instance", ("format", "problem", "goal", "devices")
+        )
+        stored = validated(_InstanceFile, content)
+        columns = {column: values for column, values in stored.devices if values is not None}
+        if "max_batch" in columns:
+            columns["max_batch"] = [np.inf if cap is None else cap for cap in columns["max_batch"]]
+        kind = next(kind for kind, name in GOAL_NAMES.items() if name == stored.goal.kind)
+        goal = kind(**stored.goal.model_dump(exclude={"kind"}))
+        return Instance(Fleet(**columns), stored.problem, goal, stored.integer)
+
+
+def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
+    """The schedule in a file that `wflopt solve --json` wrote. Its other fields are not trusted."""
+    with reading(path) as file:
+        content = _parse(file.read())
+        _require_kind(content, RESULT_FORMAT, "what `wflopt solve --json` prints", ("schedule",))
+        uploads = validated(_ScheduleFile, content).schedule
+    position = {name: row for row, name in enumerate(fleet.name)}
+    for upload in uploads:
+        if upload.name not in position:
+            raise InvalidScheduleError(f"device {upload.name!r} is not in the fleet")
+    return Schedule(
+        [position[upload.name] for upload in uploads],
+        [upload.batch for upload in uploads],
+        [upload.upload_start for upload in uploads],
+        [upload.upload_end for upload in uploads],
+    )
+
+
+def _require_kind(content: Any, newest: int, wanted: str, keys: tuple[str, ...]) -> None:
+    # A later format may have other keys. But another tool's "format" is seldom a whole number.
+    if isinstance(content, dict) and isinstance(content.get("format"), int):
+        require_format(content, newest)
+    require_keys(content, wanted, keys)
+    require_format(content, newest)
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in content:
+            raise InputError(f"the key {key!r} appears twice")
+        content[key] = value
+    return content

@@ -1,0 +1,165 @@
+"""The least loss over all rounds within a total time.
+
+Put a price on time, and the rounds come apart again. At any price, the rounds' least costs less
+the price of the budget are a lower bound on the loss. The price is then set so that the chosen
+orders use the whole budget. Orders change in steps, so the bound may not meet the loss.
+"""
+
+import contextlib
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from scipy.optimize import brentq
+
+from wflopt.core import Instance, Result, Status, Weights
+from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.planning.rounds import solve_rounds
+from wflopt.solvers.batches import best_schedule
+from wflopt.solvers.method import LimitReachedError, Options
+from wflopt.solvers.registry import Method
+from wflopt.solvers.solving import checked_result
+
+_MOST_PRICES = 14
+_SAMPLED_ROUNDS = 100
+_SAMPLING_MARGIN = 1.1
+"""A slightly high price gives a plan within the budget, should there be no time for another."""
+_PRICE_RANGE = (1e-90, 1e90)
+_SAME_PRICE = 1e-4
+"""Prices this close, relatively, give the same orders."""
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Spending:
+    """A schedule for each distinct round, all at one price of time."""
+
+    price: float
+    results: list[Result]
+    loss: float
+    seconds: float
+
+
+class BudgetSearch:
+    """After `run`, `best` is the best use of the budget found, and `bound` bounds its loss."""
+
+    def __init__(self, instances: Sequence[Instance], budget: float, options: Options) -> None:
+        self.copies = Counter(instances)
+        """Equal rounds, as the earliest are, are worked out once."""
+        self.budget, self.options = budget, options
+        self.best: Spending | None = None
+        self.bound = -math.inf
+        self.stopped = False
+
+    def run(self, method: Method) -> None:
+        options, price = self.options, self._first_price(method)
+        too_low, too_high = _PRICE_RANGE
+        for _ in range(_MOST_PRICES):
+            share = replace(options, time_limit=options.elapsed + options.seconds_left / 2)
+            priced = [_at_price(instance, price) for instance in self.copies]
+            results = solve_rounds(priced, method, share)
+            self.stopped |= any(result.status == Status.TIME_LIMIT for result in results)
+            if any(result.schedule is None for result in results):
+                break
+            if all(result.lower_bound is not None for result in results):
+                least = self._total(results, "lower_bound")
+                self.bound = max(self.bound, least - price * self.budget - _ROUNDING * abs(least))
+            if self._offer(results).seconds > self.budget:
+                too_low = price
+            else:
+                too_high = price
+
+            fitting = self._fill_budget(results, price)
+            if self.proved or too_high < 1.001 * too_low or options.out_of_time:
+                break
+            if too_low * (1 + _SAME_PRICE) < fitting < too_high / (1 + _SAME_PRICE):
+                price = fitting
+            elif abs(fitting / price - 1) <= _SAME_PRICE:
+                break  # These orders are the method's own choice at the price that fits them.
+            else:
+                price = min(max(math.sqrt(too_low * too_high), price / 1e3), price * 1e3)
+        self.stopped |= options.out_of_time
+
+    @property
+    def proved(self) -> bool:
+        if self.best is None:
+            return False
+        return self.best.loss - self.bound <= PROOF_TOLERANCE * abs(self.best.loss)
+
+    def _total(self, results: list[Result], field: str) -> float:
+        pairs = zip(results, self.copies.values(), strict=True)
+        return math.fsum(copies * getattr(result, field) for result, copies in pairs)
+
+    def _offer(self, results: list[Result]) -> Spending:
+        loss, seconds = self._total(results, "loss"), self._total(results, "round_time")
+        spending = Spending(results[0].instance.time_weight, results, loss, seconds)
+        if seconds <= self.budget and (self.best is None or loss < self.best.loss):
+            self.best = spending
+        return spending
+
+    def _first_price(self, method: Method) -> float:
+        """In a long run, the price that suits a sample of the rounds, so that few passes over all
+        are needed. Otherwise, the one that would fill the budget if uploads took no time."""
+        if len(self.copies) > 4 * _SAMPLED_ROUNDS:
+            rounds = list(self.copies.elements())
+            step = len(rounds) // _SAMPLED_ROUNDS
+            sample = rounds[step // 2 :: step]
+            brief = Options(self.options.seconds_left / 5, seed=self.options.seed)
+            search = BudgetSearch(sample, self.budget * len(sample) / len(rounds), brief)
+            search.run(method)
+            if search.best is not None:
+                return search.best.price * _SAMPLING_MARGIN
+        root = math.fsum(
+            copies * math.sqrt(instance.loss_weight / instance.fleet.rate.sum())
+            for instance, copies in self.copies.items()
+        )
+        return min(max((root / self.budget) ** 2, 1e-80), 1e80)
+
+    def _fill_budget(self, results: list[Result], price: float) -> float:
+        """Keep the orders, and find the price at which their best batches fill the budget.
+        It is infinite if none does, or if time runs out."""
+        overruns: dict[float, float] = {}
+
+        def overrun(log_price: float) -> float:
+            if log_price not in overruns:
+                own_price = math.exp(log_price)
+                retimed = [self._retimed(result, own_price) for result in results]
+                seconds = self._offer(retimed).seconds
+                overruns[log_price] = math.log(seconds / self.budget)
+            return overruns[log_price]
+
+        if self._upload_seconds(results) >= self.budget:
+            return math.inf
+        # Whole batches make the time a step function, on which precision is wasted.
+        precision = 1e-3 if results[0].instance.integer else 1e-9
+        with contextlib.suppress(LimitReachedError):
+            near = math.log(price)
+            step = 1.0 if overrun(near) > 0 else -1.0
+            while abs(near + step) < math.log(_PRICE_RANGE[1]):
+                if (overrun(near + step) > 0) != (overrun(near) > 0):
+                    root = brentq(overrun, near, near + step, xtol=precision)
+                    overrun(root + 2 * precision)  # The root itself may be just over the budget.
+                    return math.exp(root)
+                near, step = near + step, 2 * step
+        return math.inf
+
+    def _upload_seconds(self, results: list[Result]) -> float:
+        return math.fsum(
+            copies * result.instance.fleet.upload_time[result.schedule.order].sum()
+            for result, copies in zip(results, self.copies.values(), strict=True)
+            if result.schedule is not None
+        )
+
+    def _retimed(self, result: Result, price: float) -> Result:
+        self.options.check_limits(0)
+        assert result.schedule is not None
+        instance = _at_price(result.instance, price)
+        schedule = best_schedule(instance, result.schedule.order)
+        return replace(
+            checked_result(instance, result.method, schedule), outside_claim=result.outside_claim
+        )
+
+
+def _at_price(instance: Instance, price: float) -> Instance:
+    return replace(instance, goal=Weights(instance.loss_weight, price, instance.drift_weight))

@@ -1,0 +1,105 @@
+"""A schedule for every round of a training run, and what they add up to."""
+
+import csv
+import math
+from dataclasses import dataclass, field
+from typing import Any, TextIO
+
+from wflopt.core import display
+from wflopt.core.goals import Constants
+from wflopt.core.result import RESULT_FORMAT, Result, Status, relative_gap
+from wflopt.core.tables import Shown, Table, csv_text
+
+_MOST_NAMES = 4
+
+
+@dataclass(frozen=True)
+class Plan(Shown):
+    constants: Constants
+    method: str
+    status: Status
+    rounds: list[Result] = field(repr=False)
+    time_budget: float | None = None
+    initial_distance: float | None = None
+    objective: float | None = None
+    """The sum of the rounds' objectives; under a time budget, of their terms in the loss bound."""
+    lower_bound: float | None = None
+    reason: str | None = None
+    seconds: float = 0.0
+
+    @property
+    def total_time(self) -> float | None:
+        if self.objective is None:
+            return None
+        return math.fsum(result.round_time or 0 for result in self.rounds)
+
+    @property
+    def loss_bound(self) -> float | None:
+        """The paper's bound on E F(w_T) - F(w*). Its first term needs `initial_distance`."""
+        if self.objective is None:
+            return None
+        constants = self.constants
+        first = constants.smoothness / 2 * constants.decay(constants.rounds)
+        noise = math.fsum(result.loss or 0 for result in self.rounds) / constants.xi
+        return first * (self.initial_distance or 0) ** 2 + noise
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `wflopt plan --json` prints."""
+        keys = (
+            *("method", "status", "reason", "objective", "lower_bound", "total_time"),
+            *("loss_bound", "time_budget", "initial_distance", "seconds"),
+        )
+        rounds = [{"round": k} | result.to_dict() for k, result in enumerate(self.rounds, start=1)]
+        head = {"format": RESULT_FORMAT, "constants": vars(self.constants)}
+        return head | {key: getattr(self, key) for key in keys} | {"rounds": rounds}
+
+    def write_csv(self, file: TextIO) -> None:
+        """A row for each upload. Its times count from the start of its round.
+        On a terminal, control characters in names are spelt out."""
+        on_terminal = file.isatty()
+        writer = csv.writer(file, lineterminator="\n")
+        # Before Python 3.13, that writer leaves a carriage return bare, where it ends the row.
+        quoting = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(["round", "name", "batch", "upload_start", "upload_end"])
+        for number, result in enumerate(self.rounds, start=1):
+            for row in result.schedule_rows():
+                name = display.printable(row["name"]) if on_terminal else row["name"]
+                cells = [number, *(row | {"name": csv_text(name)}).values()]
+                (quoting if "\r" in name else writer).writerow(cells)
+
+    def summary(self) -> list[str]:
+        lines = [f"{self.method}: {self.status}" + (f" ({self.reason})" if self.reason else "")]
+        if self.objective is None:
+            return lines
+        budget = "" if self.time_budget is None else f", of a budget of {self.time_budget:g} s"
+        first = "" if self.initial_distance is not None else ", without the initial distance's term"
+        lines.append(f"total time   {self.total_time:.7g} s{budget}")
+        lines.append(f"loss bound   {self.loss_bound:.7g}{first}")
+        lines.append(f"objective    {display.objective(self.objective)}")
+        if self.lower_bound is not None:
+            within = display.percent(relative_gap(self.objective, self.lower_bound))
+            lines.append(
+                f"lower bound  {display.objective(self.lower_bound)} (gap at most {within})"
+            )
+        if tiny := sum(r.schedule is not None and r.schedule.batch.sum() < 1 for r in self.rounds):
+            lines.append(f"{tiny:,} rounds take less than one sample. Leave out --fractional.")
+        if claim := next(filter(None, (result.outside_claim for result in self.rounds)), None):
+            lines.append(f"This fleet is outside the method's scope: {claim}.")
+        return lines
+
+    def table(self) -> Table:
+        header = ["round", "devices", "samples", "round time", "loss", "upload order (batch)"]
+        rows = [[str(k), *self._cells(result)] for k, result in enumerate(self.rounds, start=1)]
+        title = f"A plan for {self.constants.rounds:,} rounds"
+        return Table(title, header, rows, self.summary(), text_columns=(5,))
+
+    def _cells(self, result: Result) -> list[str]:
+        if (schedule := result.schedule) is None:
+            return ["-", "-", "-", "-", result.status]
+        names = result.instance.fleet.name
+        first = zip(schedule.order[:_MOST_NAMES], schedule.batch, strict=False)
+        uploads = [f"{names[row]} ({batch:.4g})" for row, batch in first]
+        if len(schedule) > _MOST_NAMES:
+            uploads.append(f"{len(schedule) - _MOST_NAMES} more")
+        figures = (schedule.batch.sum(), result.round_time, (result.loss or 0) / self.constants.xi)
+        return [str(len(schedule)), *(display.number(x, 6) for x in figures), ", ".join(uploads)]

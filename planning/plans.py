@@ -1,0 +1,169 @@
+"""All T rounds of problems (3) and (5), from the paper's constants."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from wflopt.core import Constants, Fleet, InputError, Instance, Result, Status
+from wflopt.core.goals import require_positive
+from wflopt.planning.plan import Plan
+from wflopt.planning.rounds import solve_rounds, total
+from wflopt.solvers.comparison import Comparison, compare_with
+from wflopt.solvers.method import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options
+from wflopt.solvers.registry import MAIN_METHODS, Method, MethodLike, find_method
+from wflopt.solvers.solving import check_limits, prepare
+
+MAX_ROUNDS = 100_000
+_ROUND_SECONDS = 5e-5
+"""About what it takes to set up a round and add it to the totals, with no solving."""
+RUN_METHODS = [name for name in MAIN_METHODS if name not in ("pyomo", "cvxpy", "enumerate")]
+_WORST_FIRST = (Status.ERROR, Status.INVALID, Status.NO_SCHEDULE, Status.TIME_LIMIT)
+
+
+def plan(
+    fleet: Fleet | Sequence[Fleet],
+    constants: Constants,
+    problem: str = "iid",
+    method: MethodLike = "exact",
+    *,
+    integer: bool = True,
+    time_budget: float | None = None,
+    initial_distance: float | None = None,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    seed: int = 0,
+    solver: str | None = None,
+) -> Plan:
+    """A schedule for each round, on one fleet or on a fleet for each round.
+
+    Batches are whole, so that the plan can be carried out, unless `integer` is False.
+    With `time_budget`, the least loss within that many seconds in all; xi then plays no part.
+    `initial_distance` is |w_0 - w*|, for the first term of the loss bound.
+    `time_limit` is for the whole plan.
+    """
+    check_limits(time_limit, seed=seed)
+    if initial_distance is not None:
+        require_positive("initial_distance", initial_distance, or_zero=True)
+    options = Options(time_limit, seed=seed, solver=solver)
+    row = find_method(method)
+    empty = Plan(constants, row.name, Status.NO_SCHEDULE, [], time_budget, initial_distance)
+    if constants.rounds <= MAX_ROUNDS and not options.can_afford(constants.rounds * _ROUND_SECONDS):
+        too_short = f"the time limit is too short even to list {constants.rounds:,} rounds"
+        return replace(empty, status=Status.TIME_LIMIT, reason=too_short)
+    instances = round_instances(fleet, constants, problem, integer)
+    if reason := _why_unfit(row, instances):
+        raise InputError(f"{row.name} does not fit this fleet: {reason}")
+    before_loading = options.elapsed
+    prepare(row, instances[0])
+    options = replace(options, started=options.started + options.elapsed - before_loading)
+    if time_budget is not None:
+        made = _within_budget(empty, instances, row, options)
+    else:
+        rounds = solve_rounds(instances, row, options)
+        whole = _whole_run(rounds)
+        made = replace(empty, rounds=rounds, status=whole.status, reason=whole.reason)
+        made = replace(made, objective=whole.objective, lower_bound=whole.lower_bound)
+    return replace(made, seconds=options.elapsed)
+
+
+def compare_plans(
+    fleet: Fleet | Sequence[Fleet],
+    constants: Constants,
+    problem: str = "iid",
+    methods: Sequence[MethodLike] = RUN_METHODS,
+    *,
+    integer: bool = False,
+    **options: Any,
+) -> Comparison:
+    """Gaps in the objective summed over all rounds. `options` are those of `compare`."""
+    instances = round_instances(fleet, constants, problem, integer)
+    on_start = options.pop("on_start", lambda name: None)
+    limits = Options(**options)
+    check_limits(limits.time_limit, limits.memory_limit, limits.seed)
+
+    def run(method: Method) -> Result:
+        on_start(method.name)
+        if reason := _why_unfit(method, instances):
+            return Result(instances[-1], method.name, Status.SKIPPED, reason=reason)
+        prepare(method, instances[0])
+        own = Options(**options)
+        return replace(_whole_run(solve_rounds(instances, method, own)), solve_seconds=own.elapsed)
+
+    return compare_with(run, methods, f"{problem}, summed over {constants.rounds:,} rounds")
+
+
+def round_instances(
+    fleet: Fleet | Sequence[Fleet], constants: Constants, problem: str, integer: bool
+) -> list[Instance]:
+    if constants.rounds > MAX_ROUNDS:
+        raise InputError(f"rounds is {constants.rounds:,}, and a plan's limit is {MAX_ROUNDS:,}")
+    fleets = [fleet] * constants.rounds if isinstance(fleet, Fleet) else fleet
+    if len(fleets) != constants.rounds:
+        raise InputError(
+            f"there are devices for {len(fleets)} rounds, but rounds is {constants.rounds}"
+        )
+    return [
+        Instance(own, problem, constants.weights(number), integer)
+        for number, own in enumerate(fleets, start=1)
+    ]
+
+
+def _why_unfit(method: Method, instances: list[Instance]) -> str | None:
+    one_for_each_fleet = {instance.fleet: instance for instance in instances}.values()
+    return next(filter(None, map(method.why_unfit, one_for_each_fleet)), None)
+
+
+def _whole_run(rounds: list[Result]) -> Result:
+    """The sums over the rounds, with the worst of their statuses."""
+    sums = ("objective", "lower_bound", "round_time", "controllable", "controllable_bound")
+    totals: dict[str, Any] = {field: total(rounds, field) for field in sums}
+    proved = all(result.status == Status.OPTIMAL for result in rounds)
+    status = Status.OPTIMAL if proved else Status.FEASIBLE
+    reason = next(filter(None, (result.reason for result in rounds)), None)
+    for trouble in _WORST_FIRST:
+        if numbers := [k for k, result in enumerate(rounds, start=1) if result.status == trouble]:
+            where = f"in {len(numbers):,} of the rounds, first in round {numbers[0]}"
+            status, reason = trouble, f"{where}: {rounds[numbers[0] - 1].reason}"
+            break
+    claim = next(filter(None, (result.outside_claim for result in rounds)), None)
+    last = rounds[-1]
+    return Result(last.instance, last.method, status, reason=reason, outside_claim=claim, **totals)
+
+
+def _within_budget(
+    empty: Plan, instances: list[Instance], method: Method, options: Options
+) -> Plan:
+    from wflopt.planning.budget import BudgetSearch
+
+    budget = require_positive("time_budget", empty.time_budget or 0)
+    search = BudgetSearch(instances, budget, options)
+    least = math.fsum(copies * _least_uploads(one) for one, copies in search.copies.items())
+    if least >= budget:
+        return replace(empty, reason=f"the uploads alone take at least {least:.10g} s")
+    search.run(method)
+    if search.best is None and search.stopped:
+        return replace(empty, status=Status.TIME_LIMIT, reason=OUT_OF_TIME)
+    if search.best is None:
+        return replace(empty, reason="no schedules were found that fit into the budget")
+
+    status, reason = Status.FEASIBLE, "not proved optimal"
+    if search.proved:
+        status, reason = Status.OPTIMAL, ""
+    elif search.stopped:
+        status, reason = Status.TIME_LIMIT, OUT_OF_TIME
+    result_of = dict(zip(search.copies, search.best.results, strict=True))
+    # The loss terms carry a factor xi, which the loss bound does not.
+    xi, loss = empty.constants.xi, search.best.loss
+    return replace(
+        empty,
+        rounds=[result_of[instance] for instance in instances],
+        status=status,
+        reason=reason or None,
+        objective=loss / xi,
+        lower_bound=min(search.bound, loss) / xi if math.isfinite(search.bound) else None,
+    )
+
+
+def _least_uploads(instance: Instance) -> float:
+    upload_time = instance.fleet.upload_time
+    return float(upload_time.sum() if instance.problem == "noniid" else upload_time.min())

@@ -1,0 +1,1 @@
+"""Our algorithms for problem (3), in which only the total batch counts."""

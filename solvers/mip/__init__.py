@@ -1,0 +1,1 @@
+"""Solving, editing and exporting the mixed-integer models."""

@@ -1,0 +1,108 @@
+"""Solving a model that a user has edited, without trusting what the edit may have made false.
+
+Every model rests on assumptions that hold for the plain problem. Two can fail under added rows:
+Theorem 1's order, once batches are constrained, and the big-M on the round time. So the rows are
+carried over to a new model that assumes no more than they allow.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from wflopt.core import InputError, Instance, Result, Schedule, Status
+from wflopt.core.checker import check
+from wflopt.formulations import catalogue
+from wflopt.formulations.edits import Edits
+from wflopt.formulations.pyomo.model import PyomoModel
+from wflopt.solvers.method import DEFAULT_TIME_LIMIT, Options, Outcome
+from wflopt.solvers.mip.outer_approximation import prove
+from wflopt.solvers.registry import METHODS
+from wflopt.solvers.solving import check_limits, run_checked
+
+_LONGER = 1000.0
+"""If no schedule fits into the model's longest round, one so many times as long is tried."""
+_NAME = "edited model"
+
+
+def solve_model(
+    built: Any, *, time_limit: float = DEFAULT_TIME_LIMIT, solver: str | None = None
+) -> Result:
+    """Solve a model as it now stands. `optimal` means optimal under the added constraints.
+    The checker tests the schedule against the instance; those constraints are the solver's."""
+    check_limits(time_limit)
+    if getattr(built, "editor", None) is None:
+        raise InputError("solve_model takes what build_model returned, not a part of it")
+    instance, edits = built.data.instance, built.editor.edits()
+    if refusal := edits.refusal or _too_large_for_free_order(built, edits):
+        return Result(instance, _NAME, Status.ERROR, reason=refusal)
+    if edits.rows and built.data.uses_known_cost:
+        edits.doubt = "dominance=True assumes that nothing is added"
+
+    def run(instance: Instance, options: Options) -> Outcome:
+        if edits.doubt:
+            return replace(_prove(built, options), bound=None)
+        return _solve_carried_over(built, edits, options)
+
+    result = run_checked(instance, _NAME, run, Options(time_limit, solver=solver))
+    if edits.doubt and result.status in (Status.FEASIBLE, Status.NO_SCHEDULE):
+        found = "not proved optimal" if result.schedule else "none was found, but one may exist"
+        return replace(result, reason=f"{found}: {edits.doubt}")
+    if result.status == Status.NO_SCHEDULE and (seconds := result.stats.get("longest_round")):
+        reason = f"none meets the constraints within {seconds:.6g} s; `longest_round` raises that"
+        return replace(result, reason=reason)
+    return result
+
+
+def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
+    data = built.data
+    if data.uses_known_cost:
+        return _prove(built, options)  # It has no edits, so its rules still hold.
+    if data.deadline is not None or data.instance.problem == "noniid":
+        return _solve(built, edits, options)  # These models have no big-M on the round time.
+    if edits.touched <= {"selected", "before"}:
+        return _solve(built, edits, options)  # No set or order is best with a longer round.
+
+    seconds = data.horizon * data.time_unit
+    outcome = _solve(built, edits, options, seconds)
+    if outcome.answer is None and not outcome.stopped:
+        seconds *= _LONGER
+        outcome = _solve(built, edits, options, seconds)
+    if not isinstance(outcome.answer, Schedule):
+        return replace(outcome, bound=None, stats=outcome.stats | {"longest_round": seconds})
+    # A round whose time alone costs more than this schedule cannot be better.
+    needed = data.longest_round_under(check(data.instance, outcome.answer).objective)
+    if needed <= seconds:
+        return outcome
+    longer = _solve(built, edits, options, needed)
+    return longer if longer.answer is not None else replace(longer, answer=outcome.answer)
+
+
+def _solve(built: Any, edits: Edits, options: Options, seconds: float | None = None) -> Outcome:
+    variant = "free-order" if "batch" in edits.touched else built.variant
+    data = built.data
+    new = catalogue.build(
+        data.instance, data.known, _tool(built), variant, dominance=False, longest_round=seconds
+    )
+    built.editor.carry_over(edits, new)
+    outcome = _prove(new, options)
+    built.editor.copy_values_from(new)
+    return outcome
+
+
+def _prove(built: Any, options: Options) -> Outcome:
+    driver: Any
+    if _tool(built) == "pyomo":
+        from wflopt.solvers.mip.pyomo_driver import PyomoDriver as driver
+    else:
+        from wflopt.solvers.mip.cvxpy_driver import CvxpyDriver as driver
+    return prove(driver(built, options), options, edited=True)
+
+
+def _tool(built: Any) -> str:
+    return "pyomo" if isinstance(built, PyomoModel) else "cvxpy"
+
+
+def _too_large_for_free_order(built: Any, edits: Edits) -> str | None:
+    name = f"{_tool(built)}-free-order"
+    if "batch" in edits.touched and (reason := METHODS[name].why_unfit(built.data.instance)):
+        return f"a row on batches can change the best order. That needs {name}: {reason}"
+    return None

@@ -1,0 +1,160 @@
+"""Writing a Pyomo model as an LP or MPS file, for any solver of linear integer models."""
+
+import math
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyomo.environ as pyo
+
+from wflopt.core import InputError, Instance, Result, Status
+from wflopt.core.checker import fixed_cost
+from wflopt.files.atomic import replacing
+from wflopt.formulations.pyomo.model import PyomoModel
+from wflopt.formulations.scaling import KNOWN_COST
+from wflopt.formulations.whole_range import TIME_ROOM, cover_cones
+from wflopt.solvers.method import DEFAULT_TIME_LIMIT, Options, Outcome
+from wflopt.solvers.mip.models import build_model
+from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, prove
+from wflopt.solvers.mip.pyomo_driver import PyomoDriver
+from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.registry import METHODS
+from wflopt.solvers.solving import check_limits, run_checked
+
+
+class _Format(NamedTuple):
+    name: str
+    comment_mark: str
+    options: dict[str, Any]
+
+
+_FORMATS = {
+    ".lp": _Format("cpxlp", "\\", {}),
+    # GLPK refuses the section OBJSENSE, and without it every solver minimises.
+    ".mps": _Format("mps", "*", {"skip_objective_sense": True}),
+}
+_SMALLEST_EXPORTED = 1e-3
+"""HiGHS stops within 1e-6 of the optimum, which is more than 0.1% of any smaller objective."""
+_COARSE_BELOW = 1e-2
+"""Below this, that 1e-6 is also more than HiGHS's relative gap of 1e-4."""
+_LARGEST_EXPORTED = 1e15
+"""Solvers take costs not far above this for infinite."""
+_SMALL_COST_UNIT = 1e-3
+
+
+def export_model(
+    instance: Instance,
+    path: str | Path,
+    method: str = "pyomo",
+    *,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    dominance: bool = False,
+) -> Result:
+    """Solve a Pyomo model, and write it as LP or MPS with tangents in place of its cones.
+
+    The file's optimum is at most 0.1% below the true one, also after an edit of who takes part or
+    in what order. If the result is optimal, the unedited file's optimum is the instance's.
+    `dominance` writes a quicker file that must not be edited, and whose optimum is only a lower
+    bound unless the result is optimal. The file's objective is the instance's times
+    `result.stats["objective_scale"]`, which is 1 unless solvers would take it for 0.
+    """
+    path = Path(path)
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"a model's file must end in .lp, .mps or .tex, but is {path}")
+    if not method.startswith("pyomo"):
+        raise InputError("LP and MPS files hold no cones, so only the pyomo models can be exported")
+    check_limits(time_limit)
+    if not dominance:
+        _require_small_enough(instance)
+    with replacing(path) as draft, own_turn():
+        built = build_model(instance, method, dominance=dominance)
+        scale = _objective_scale(built, dominance)
+
+        def run(instance: Instance, options: Options) -> Outcome:
+            return prove(PyomoDriver(built, options), options)
+
+        result = run_checked(instance, method, run, Options(time_limit))
+        model = built.model
+        model.del_component("excluded")  # Those rows cut off schedules that are feasible.
+        if dominance:
+            _cap_cost(built, result)
+        else:
+            cover_cones(built)
+        model.cost.expr = scale * (built.data.cost_unit * model.cost.expr + fixed_cost(instance))
+        _write(model, draft, _first_lines(built, result, scale, dominance))
+    return replace(result, stats=result.stats | {"objective_scale": scale})
+
+
+def _require_small_enough(instance: Instance) -> None:
+    most = METHODS["pyomo-free-order"].max_devices["noniid"]
+    if instance.problem == "noniid" and len(instance.fleet) > most:
+        raise InputError(
+            f"a file that may be edited has a row for every three devices, so it takes at most "
+            f"{most}, not {len(instance.fleet):,}. With --dominance (in Python, dominance=True), "
+            "the file is smaller but must not be edited"
+        )
+
+
+def _objective_size(built: PyomoModel) -> float:
+    return KNOWN_COST * built.data.cost_unit + abs(fixed_cost(built.data.instance))
+
+
+def _objective_scale(built: PyomoModel, dominance: bool) -> float:
+    """1, or the power of ten that brings too small an objective to between 1 and 10."""
+    size = _objective_size(built)
+    if size > _LARGEST_EXPORTED:
+        raise InputError(
+            "the objective is above 1e15, which solvers cannot take. Scale the weights"
+        )
+    if dominance or size >= _SMALLEST_EXPORTED:  # With dominance, the cap on the cost serves.
+        return 1.0
+    return float(f"1e{-math.floor(math.log10(size))}")
+
+
+def _cap_cost(built: PyomoModel, result: Result) -> None:
+    """With a small objective, absolute tolerances would let dearer schedules pass as optimal."""
+    cost_unit, model = built.data.cost_unit, built.model
+    if cost_unit < _SMALL_COST_UNIT and result.controllable is not None:
+        attained = result.controllable / cost_unit + SOLVER_GAP * KNOWN_COST
+        model.no_worse_than_found = pyo.Constraint(expr=model.cost.expr <= attained)
+
+
+def _first_lines(built: PyomoModel, result: Result, scale: float, dominance: bool) -> list[str]:
+    data = built.data
+    lines = [f"wflopt {result.method}: {data.instance.describe()}"]
+    if scale == 1:
+        lines.append("The objective is in the instance's own units.")
+    else:
+        lines.append(f"The objective is the instance's times {scale:.0e}: divide it by that.")
+    if dominance:
+        lines.append("Do not edit: dominance rules and bounds here hold only for this very model.")
+    else:
+        lines += [
+            "Tangents stand in for the cones. The optimum is at most 0.1% below the true one,",
+            "also after an edit of who takes part or in what order, or one that makes",
+            f"computing times up to {TIME_ROOM:g} times shorter.",
+        ]
+        if scale * _objective_size(built) < _COARSE_BELOW:
+            lines.append("A solver's absolute gap, often 1e-6, can add up to 0.1% to that optimum.")
+    if result.status == Status.OPTIMAL:
+        lines.append("Unedited, the optimal value is exact, but the times are only rough.")
+    elif dominance:
+        lines.append("The solve did not finish, so the optimal value is only a lower bound.")
+    return [
+        *lines,
+        "Indices are zero-based rows of the fleet.",
+        f"makespan is in units of {data.time_unit!r} s, and work of {data.sample_unit!r} samples.",
+    ]
+
+
+def _write(model: Any, path: Path, comments: list[str]) -> None:
+    form = _FORMATS[path.suffix.lower()]
+    options = {"symbolic_solver_labels": True, **form.options}
+    with tempfile.TemporaryDirectory() as folder:
+        body = Path(folder) / "body"
+        model.write(str(body), format=form.name, io_options=options)
+        with path.open("w", encoding="utf-8") as file, body.open(encoding="utf-8") as rows:
+            file.writelines(f"{form.comment_mark} {line}\n" for line in comments)
+            shutil.copyfileobj(rows, file)

@@ -1,0 +1,204 @@
+"""What Pyomo leaves to each solver: its settings, its output, its clock and its count of nodes."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import highspy
+import pyomo.environ as pyo
+from pyomo.common import tee
+from pyomo.common.enums import CaptureOutputMode
+from pyomo.contrib.solver.common.base import PersistentSolverBase
+from pyomo.contrib.solver.common.factory import SolverFactory
+from pyomo.contrib.solver.common.results import TerminationCondition
+from pyomo.contrib.solver.solvers import highs
+
+from wflopt.core import InputError
+from wflopt.core.errors import unknown_name
+from wflopt.solvers.interrupts import holding_interrupts
+from wflopt.solvers.method import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
+from wflopt.solvers.mip.turns import own_turn
+
+# The direct links would hand the whole model over again for each round of tangents.
+_ALIASES = {
+    "gurobi": "gurobi_persistent",
+    "scip": "scip_persistent",
+    "xpress": "xpress_persistent",
+}
+_LEAST_SECONDS = 1e-3
+_ROWS_AT_ONCE = 200
+
+
+class Backend:
+    """Any solver, with its own tolerances. Pyomo hides its log, and all else printed meanwhile."""
+
+    settings: ClassVar[dict[str, Any]] = {}
+    node_count = ""
+    """The name of that count among Pyomo's extra results."""
+    seconds_per_coefficient = 3e-5
+    """To build a model and hand it over, which cannot be interrupted. See `pace.fits`."""
+
+    def __init__(self, name: str, options: Options) -> None:
+        self.name, self.options = name, options
+        self.has_model = False
+        self.solver = self._new_solver()
+
+    @property
+    def takes_warm_start(self) -> bool:
+        return "warmstart_discrete_vars" in self.solver.config
+
+    def solve(self, model: Any, **gaps_and_start: Any) -> Any:
+        """Pyomo's results. Raises LimitReachedError if time ran out before the solver began."""
+        with holding_interrupts(also_at_once=True), self._surroundings():
+            self._hand_over(model)
+            if self.options.out_of_time:
+                raise LimitReachedError(OUT_OF_TIME)
+            seconds = max(self.options.seconds_left, _LEAST_SECONDS)
+            results = self.solver.solve(
+                model,
+                threads=1,
+                time_limit=None if math.isinf(seconds) else seconds,
+                load_solutions=False,
+                raise_exception_on_nonoptimal_result=False,
+                solver_options=self.settings,
+                **gaps_and_start,
+            )
+        if results.termination_condition == TerminationCondition.interrupted:
+            raise KeyboardInterrupt  # The solver took the signal for itself.
+        return results
+
+    def nodes(self, results: Any) -> int:
+        return max(0, int(getattr(results.extra_info, self.node_count, 0)))
+
+    def _new_solver(self) -> Any:
+        return SolverFactory(self.name)
+
+    def _hand_over(self, model: Any) -> None:
+        """A solver's own clock starts after this step, so take it before reading ours."""
+        if isinstance(self.solver, PersistentSolverBase) and not self.has_model:
+            self.solver.set_instance(model)
+            self.has_model = True
+
+    @contextmanager
+    def _surroundings(self) -> Iterator[None]:
+        yield
+
+
+class Highs(Backend):
+    settings: ClassVar = {"mip_feasibility_tolerance": 1e-8, "primal_feasibility_tolerance": 1e-8}
+    node_count = "mip_node_count"
+    seconds_per_coefficient = 6e-6  # Only the build cannot be interrupted.
+
+    def _new_solver(self) -> Any:
+        return _TimelyHighs(self.options)
+
+    def _hand_over(self, model: Any) -> None:
+        """This solver reads the clock itself, after it has taken the model."""
+
+    @contextmanager
+    def _surroundings(self) -> Iterator[None]:
+        # HiGHS keeps one thread pool for the process, and fails if asked for another size.
+        highspy.Highs.resetGlobalScheduler(True)
+        try:
+            with _streams_left_alone():
+                yield
+        finally:
+            highspy.Highs.resetGlobalScheduler(True)
+
+
+class Scip(Backend):
+    settings: ClassVar = {
+        "display/verblevel": 0,
+        "numerics/feastol": 1e-8,
+        "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.
+    }
+    node_count = "NNodes"
+
+    @property
+    def takes_warm_start(self) -> bool:
+        return False  # Pyomo offers it to a model that is already solved, which SCIP refuses.
+
+    @contextmanager
+    def _surroundings(self) -> Iterator[None]:
+        with _streams_left_alone(), without_scip_notices():
+            yield
+
+
+class Gurobi(Backend):
+    settings: ClassVar = {"FeasibilityTol": 1e-8, "IntFeasTol": 1e-8}
+    node_count = "NodeCount"
+
+    def _new_solver(self) -> Any:
+        solver = super()._new_solver()
+        if solver.available():
+            # One that never held a model gives back a licence that another is still using.
+            solver.set_instance(pyo.ConcreteModel())
+        return solver
+
+    @contextmanager
+    def _surroundings(self) -> Iterator[None]:
+        with _streams_left_alone(), without_own_prints():
+            yield
+
+
+BACKENDS: dict[str, type[Backend]] = {"highs": Highs, "scip": Scip, "gurobi": Gurobi}
+"""By the first word of Pyomo's name for the solver."""
+
+
+def find_backend(options: Options) -> Backend:
+    """The solver that the options name, or the reason that it cannot be used."""
+    asked = (options.solver or "highs").lower()
+    if asked not in SolverFactory and asked not in _ALIASES:
+        raise unknown_name("Pyomo solver", asked, sorted([*SolverFactory, *_ALIASES]))
+    maker = asked.partition("_")[0]
+    with own_turn(options):  # Pyomo redirects the standard streams while it checks a licence.
+        backend = BACKENDS.get(maker, Backend)(_ALIASES.get(maker, asked), options)
+        if not backend.solver.available():
+            raise InputError(f"the Pyomo solver {asked!r} is not installed, or has no licence")
+    config = backend.solver.config
+    if "rel_gap" not in config:
+        raise InputError(f"the Pyomo solver {asked!r} gives no bound for integer models")
+    if "auto_updates" in config:
+        # Rows are only ever added here, so Pyomo need not compare the old ones each time.
+        config.auto_updates.update_constraints = False
+        config.auto_updates.update_named_expressions = False
+    return backend
+
+
+@contextmanager
+def _streams_left_alone() -> Iterator[None]:
+    """Pyomo would swallow what any thread prints. These solvers can be kept quiet without that."""
+    usual = tee.OVERRIDE_CAPTURE_OUTPUT
+    tee.OVERRIDE_CAPTURE_OUTPUT = CaptureOutputMode.DISABLE
+    try:
+        yield
+    finally:
+        tee.OVERRIDE_CAPTURE_OUTPUT = usual
+
+
+class _TimelyHighs(highs.Highs):  # type: ignore[misc]
+    """Pyomo's link to HiGHS, made quiet, and watching the clock while it hands rows over."""
+
+    def __init__(self, options: Options | None = None, **settings: Any) -> None:
+        super().__init__(**settings)
+        if options is not None:  # Pyomo calls this again for each new model, without them.
+            self.run_options = options
+
+    def add_block(self, block: Any) -> None:
+        self._solver_model.setOptionValue("output_flag", False)
+        super().add_block(block)
+
+    def add_constraints(self, cons: list[Any]) -> None:
+        for first in range(0, len(cons), _ROWS_AT_ONCE):
+            if self.run_options.out_of_time:
+                raise LimitReachedError(OUT_OF_TIME)
+            super().add_constraints(cons[first : first + _ROWS_AT_ONCE])
+
+    def _solve(self) -> Any:
+        seconds = max(self.run_options.seconds_left, _LEAST_SECONDS)
+        if not any(variable.is_integer() for variable, *_ in self._vars.values()):
+            seconds += self._solver_model.getRunTime()  # It counts earlier runs against an LP.
+        self._active_config.time_limit = seconds
+        return super()._solve()

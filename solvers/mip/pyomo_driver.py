@@ -1,0 +1,142 @@
+"""Solving a Pyomo model with a linear solver, by adding tangents to its cones."""
+
+import math
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+import pyomo.environ as pyo
+from pyomo.contrib.solver.common.results import TerminationCondition
+
+from wflopt.core import Instance, Schedule
+from wflopt.formulations.encoding import Values
+from wflopt.formulations.pyomo.model import Cone, PyomoModel
+from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.method import LimitReachedError, Options, Outcome
+from wflopt.solvers.mip.outer_approximation import Attempt, run_formulation
+from wflopt.solvers.mip.pyomo_backends import find_backend
+
+_INFEASIBLE = (TerminationCondition.provenInfeasible, TerminationCondition.infeasibleOrUnbounded)
+_SEED_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)
+_ROOT_ROUNDS = 25
+_VIOLATION = 1e-7
+# HiGHS drops coefficients below 1e-9 and refuses rows above 1e15; a tangent has slope squared.
+_LEAST_SLOPE, _MOST_SLOPE = 1e-4, 1e4
+
+
+def run(instance: Instance, options: Options, variant: str) -> Outcome:
+    pace = find_backend(options).seconds_per_coefficient
+    return run_formulation(instance, options, "pyomo", variant, PyomoDriver, pace)
+
+
+class PyomoDriver:
+    def __init__(self, built: PyomoModel, options: Options) -> None:
+        self.built, self.model, self.data = built, built.model, built.data
+        self.options, self.backend = options, find_backend(options)
+        if self.model.component("tangent") is None:
+            self.model.tangent = pyo.Constraint(pyo.Any)
+        self.slopes: dict[str, list[float]] = {cone.name: [] for cone in built.cones}
+        variables = list(self.model.component_data_objects(pyo.Var))
+        self.binaries = [variable for variable in variables if variable.is_binary()]
+        self.stats: dict[str, Any] = {
+            "solver": self.backend.name,
+            "variables": len(variables),
+            "binaries": len(self.binaries),
+            "constraints": self.model.nconstraints() - len(self.model.tangent),
+            "cones": len(built.cones),
+        }
+
+    def relax(self, options: Options) -> float:
+        """Seed tangents around the known schedule, then where the linear relaxation needs them."""
+        self._add_tangents_at(self.data.known.schedule, _SEED_SLOPES)
+        bound = -math.inf
+        for variable in self.binaries:
+            variable.domain = pyo.UnitInterval
+        try:
+            for _ in range(_ROOT_ROUNDS):
+                if options.out_of_time:
+                    break
+                attempt = self._call()
+                if attempt.stopped or attempt.values is None:
+                    break
+                gain, bound = attempt.bound - bound, attempt.bound
+                if not self._add_violated_tangents() or gain < 1e-5:
+                    break
+        finally:
+            for variable in self.binaries:
+                variable.domain = pyo.Binary
+        self.stats["root_bound"] = bound
+        return bound
+
+    def solve(self, options: Options, best: Incumbent, gap: float) -> Attempt:
+        settings: dict[str, Any] = {"rel_gap": 0, "abs_gap": gap}
+        if best.schedule is not None and self.binaries and self.backend.takes_warm_start:
+            self.built.assign_schedule(best.schedule)
+            settings["warmstart_discrete_vars"] = True
+        return self._call(**settings)
+
+    def tighten(self, schedule: Schedule | None) -> bool:
+        added = self._add_violated_tangents()
+        return (schedule is not None and self._add_tangents_at(schedule, (1.0,))) or added
+
+    def exclude(self, values: Values) -> bool:
+        if not self.binaries:
+            return False
+        if self.model.component("excluded") is None:
+            self.model.excluded = pyo.ConstraintList()
+        self.built.assign(values)
+        self.model.excluded.add(sum(1 - x if x.value > 0.5 else x for x in self.binaries) >= 1)
+        return True
+
+    def _call(self, **settings: Any) -> Attempt:
+        try:
+            results = self.backend.solve(self.model, **settings)
+        except LimitReachedError:
+            return Attempt(None, -math.inf, stopped=True)
+        ending = results.termination_condition
+        if ending in _INFEASIBLE:
+            return Attempt(None, math.inf, stopped=False)
+        stopped = ending == TerminationCondition.maxTimeLimit
+        values = None
+        if results.incumbent_objective is not None:
+            results.solution_loader.load_vars()
+            values = self.built.values()
+        finished = ending == TerminationCondition.convergenceCriteriaSatisfied
+        bound = results.objective_bound if finished or stopped else None
+        nodes = self.backend.nodes(results)
+        return Attempt(values, -math.inf if bound is None else bound, stopped, nodes)
+
+    def _cones_while_time_lasts(self) -> Iterator[Cone]:
+        return takewhile(lambda _: not self.options.out_of_time, self.built.cones)
+
+    def _add_tangents_at(self, schedule: Schedule, factors: tuple[float, ...]) -> bool:
+        self.built.assign_schedule(schedule)
+        added = False
+        for cone in self._cones_while_time_lasts():
+            y, z = pyo.value(cone.y), pyo.value(cone.z)
+            if y > 0 and z > 0:
+                for factor in factors:
+                    added |= self._add_tangent(cone, factor * z / y)
+        return added
+
+    def _add_violated_tangents(self) -> bool:
+        added = False
+        for cone in self._cones_while_time_lasts():
+            x, y, z = (max(0.0, pyo.value(part, exception=False) or 0.0) for part in cone.parts)
+            if z * z <= x * y:
+                continue
+            # z / y is the deepest cut, but has no limit as y nears 0. `nearest` always cuts.
+            nearest = (math.hypot(x - y, 2 * z) + x - y) / (2 * z)
+            slope = min(z / y if y else math.inf, max(10 * nearest, _LEAST_SLOPE))
+            if 2 * slope * z - slope**2 * y - x > _VIOLATION:
+                added |= self._add_tangent(cone, slope)
+        return added
+
+    def _add_tangent(self, cone: Cone, slope: float) -> bool:
+        slope, known = min(slope, _MOST_SLOPE), self.slopes[cone.name]
+        if slope < _LEAST_SLOPE or any(abs(slope - other) < 1e-5 * slope for other in known):
+            return False
+        known.append(slope)
+        self.model.tangent[cone.name, len(self.model.tangent)] = cone.tangent(slope)
+        self.stats["tangents"] = len(self.model.tangent)
+        return True

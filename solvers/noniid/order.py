@@ -1,0 +1,42 @@
+"""The best non-IID order for a given set, with a proof over the first start."""
+
+import math
+
+from wflopt.core import Rows
+from wflopt.solvers.method import Options
+from wflopt.solvers.noniid.order_problem import OrderProblem, chord_bound
+from wflopt.solvers.noniid.order_states import OrderStates
+
+PRECISION = 1e-10
+"""The search ends when its bound is this close to the best cost, relatively."""
+
+
+class OrderSearch:
+    """After a LimitReachedError from `run`, `order` and `bound` still hold."""
+
+    def __init__(self, problem: OrderProblem, order: Rows, options: Options) -> None:
+        self.problem, self.states = problem, OrderStates(problem, options)
+        self.order = order
+        self.cost, self.start = problem.cost(order)
+        self.bound = 0.0
+        self.losses: dict[float, float] = {}
+
+    def run(self, cutoff: float = math.inf) -> None:
+        """Prove the best order, or that none costs less than `cutoff`."""
+        low, high = self.problem.start_range()
+        for start in (self.start, low, high):
+            self._solve_at(min(max(start, low), high))
+        while True:
+            self.bound, start = chord_bound(self.losses, self.problem.time_weight)
+            if self.bound >= min(self.cost * (1 - PRECISION), cutoff) or start in self.losses:
+                return
+            self._solve_at(start)
+
+    def _solve_at(self, start: float) -> None:
+        if start in self.losses:
+            return
+        self.losses[start], order = self.states.best_order(start)
+        if (order != self.order).any():
+            cost, best_start = self.problem.cost(order)
+            if cost < self.cost:
+                self.order, self.cost, self.start = order, cost, best_start

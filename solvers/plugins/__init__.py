@@ -1,0 +1,1 @@
+"""Loading and running a user's own code."""

@@ -1,0 +1,1 @@
+"""Caps on batches, and whole batches, on all three problems."""

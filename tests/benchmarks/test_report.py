@@ -1,0 +1,257 @@
+"""The report's numbers, on stored runs whose statistics are known. They also pin sweep format 1."""
+
+import errno
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from wflopt import report
+from wflopt.benchmarks.report import reporting, statistics
+from wflopt.plots.style import Picture
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(reporting, "figures", lambda runs: {})
+
+
+FAILED, SKIPPED = ("error", None, None, 0), ("skipped", None, None, 0)
+PROOF, KILLED = ("optimal", 10, 10, 1), ("time_limit", None, None, 9)
+GAPS, RUNTIME = "iid: gap to the optimum", "iid: median seconds by number of devices"
+
+
+def costs(value, seconds=1):
+    return "feasible", value, None, seconds
+
+
+def stored(folder, runs, **fields):
+    """`runs` gives, by method, (status, objective, bound, seconds) and perhaps a dict of other
+    fields, for each instance. `fields` gives a value for each instance. Sizes are else 10^k."""
+    count = len(runs["exact"])
+    manifest = {
+        **{"format": 1, "suite": "s", "description": "", "time_limit": 9.0, "scaling": False},
+        **{"instances": [f"i{k}" for k in range(count)], "fleets": {}},
+        "methods": {
+            m: {"fingerprint": "f", "reruns": 0, "repeats": 1, "planned": count} for m in runs
+        },
+    }
+    records = [
+        {
+            **{"format": 1, "instance": f"i{k}", "method": method, "status": status, "repeat": 0},
+            **{"problem": "iid", "family": "f", "size": 10**k, "setting": "s", "seed": 0},
+            **{"objective": value, "controllable": value, "selected": 1, "solve_seconds": seconds},
+            **{"lower_bound": bound, "controllable_bound": bound},
+            **{"method_seed": 0, "version": "f.0", "fleet_digest": str(k)},
+            **{name: values[k] for name, values in fields.items()},
+            **dict(*more),
+        }
+        for method, own in runs.items()
+        for k, (status, value, bound, seconds, *more) in enumerate(own)
+    ]
+    Path(folder, "sweep.json").write_text(json.dumps(manifest))
+    Path(folder, "runs.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    return folder
+
+
+def cells(made, title, method):
+    """A method's last row of a table, by heading."""
+    (table,) = (table for table in made.tables + made.details if table.title == title)
+    row = [row for row in table.rows if row[0].endswith(method)][-1]
+    return dict(zip(table.header, row, strict=True))
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_failures_and_timeouts_stay_in_the_counts(tmp_path):
+    exact = [("optimal", 10, 10, 0.001 * 100**k) for k in range(5)] + [("time_limit", 10, 8, 9)]
+    mine = [*(costs(value, 0.999) for value in (10, 11, 15)), FAILED, KILLED, costs(9, 0.999)]
+    made = report(stored(tmp_path, {"exact": exact, "mine": mine}))
+    *row, seconds = cells(made, GAPS, "mine").values()
+    mean = "20.00% (1/6 failed, 1/6 timed out, 1/6 unproved)"
+    assert row == ["mine", "5 of 6", mean, "50.00%", "no result", "20.0% (on 5 of 6)", "1", "1"]
+    assert float(seconds) == pytest.approx(9.001 ** (2 / 6) - 0.001, abs=0.005)
+    unproved = cells(made, "iid: instances without a proven optimum", "mine")
+    assert list(unproved.values()) == ["mine", "1", "0%", "12.50%"]
+    assert cells(made, "iid: wins/ties/losses", "mine")["(1)"] == "1/1/4"
+    assert cells(made, RUNTIME, "exact")["100,000"] == "9 (1/1 timed out)"
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize(
+    ("miss", "cause"),
+    [
+        (FAILED, "failed"),
+        (("no_schedule", None, None, 0), "failed"),
+        (KILLED, "timed out"),
+        (SKIPPED, "skipped"),
+    ],
+)
+def test_missing_the_hard_instances_helps_in_no_table(tmp_path, miss, cause):
+    model = {"stats": {"variables": 4, "nodes": 2}}
+    runs = {
+        "exact": [PROOF] * 5 + [("time_limit", 10, 8, 9)],
+        "steady": [costs(10), costs(20), costs(20)] * 2,
+        "quits": [(*PROOF, model), miss, miss, (*PROOF, model), miss, miss],
+    }
+    made = report(stored(tmp_path, runs, family="aaabbb", setting="aaabbb", size=[5] * 3 + [9] * 3))
+    gaps = cells(made, GAPS, "quits")
+    assert gaps["mean gap [95%]"] == f"0% (4/6 {cause})"
+    assert (gaps["median gap [95%]"], gaps["worst"]) == ("no result", "no result")
+    assert gaps["optimal"] == cells(made, GAPS, "steady")["optimal"] == "40.0% (on 5 of 6)"
+    assert float(gaps["seconds"]) == pytest.approx(9 ** (4 / 6), abs=0.01)
+    for by in ("family", "setting"):
+        assert cells(made, f"iid: mean gap by {by}", "quits")["a"] == f"0% (2/3 {cause})"
+    unproved = cells(made, "iid: instances without a proven optimum", "quits")
+    assert unproved["mean gap at least"] == f"- (1/1 {cause})"
+    pairs = cells(made, "iid: wins/ties/losses", "quits")
+    assert (pairs["(2)"], pairs["no result"]) == ("0/2/4", "4")
+    assert cells(made, RUNTIME, "quits")["9"] == f"9 (2/3 {cause})"
+    models = cells(made, "iid: the models", "quits")
+    assert (models["proved"], models["variables"]) == ("1/3", "4 (on 1 of 3)")
+
+
+def test_missing_the_hard_instances_helps_in_no_figure(tmp_path, monkeypatch):
+    monkeypatch.setattr(reporting.Report, "write", lambda self, folder: None)
+    runs = {
+        "exact": [PROOF] * 4 + [("time_limit", 10, 8, 9)],
+        "quits": [costs(11), costs(10), costs(10), FAILED, FAILED],
+    }
+    figures = report(stored(tmp_path, runs, size=[5, 5, 9, 9, 9])).figures
+
+    def heights(figure, label):
+        (line,) = (x for x in figures[figure][1].axes[0].get_lines() if x.get_label() == label)
+        return list(line.get_ydata())
+
+    quits = "quits (2/5 failed)"
+    assert heights("gap", quits) == pytest.approx([0.05, np.nan], nan_ok=True)
+    assert heights("runtime", quits) == [1, 9]
+    assert heights("profile", quits)[-1] == 2 / 5
+    assert heights("profile", "exact (1/5 timed out)")[-1] == 4 / 5
+    assert heights("gap-profile", quits)[-1] == 3 / 5
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_runs_that_an_unfinished_sweep_owes_are_counted(tmp_path):
+    made = report(stored(tmp_path, {"exact": [PROOF] * 3, "late": [costs(10)]}))
+    assert cells(made, GAPS, "late")["mean gap [95%]"] == "0% (2/3 pending)"
+    assert len(made.runs) == 4
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_skipped_runs_are_given_with_their_own_reasons(tmp_path):
+    capped, large = ((*SKIPPED, {"reason": reason}) for reason in ("has caps", "too many"))
+    made = report(stored(tmp_path, {"exact": [PROOF] * 4, "m": [capped, capped, large, PROOF]}))
+    assert "m skipped 3 of 4 runs: has caps (2); too many (1)." in str(made)
+    assert cells(made, GAPS, "m")["runs"] == "1 of 4"
+
+
+DECADES = [10, 100, 1000, 10_000, 100_000]
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize(
+    ("sizes", "times", "exponent", "words"),
+    [
+        ([10, 20, 40, 80], [0.01, 0.04, 0.16, 0.64], "2.00", "fitted from n = 10 to 80"),
+        (DECADES, [4e-4, 0.003, 0.03, 0.3, 3], "1.00", "fitted from n = 100 to 100,000"),
+        (DECADES, [0.005, 0.05, 0.5, 5, SKIPPED], "1.00", "fitted from n = 10 to 10,000"),
+        (DECADES, [0.005, 0.05, 0.5, 5, KILLED], "-", "times out at n = 100,000"),
+        (DECADES, [KILLED, 0.005, 0.05, 0.5, 5], "-", "times out at n = 10"),
+        (DECADES, [0.005, 0.05, 0.5, 5, FAILED], "-", "fails at n = 100,000"),
+        ([10, 100, 1000], [0.01, 0.1, 1], "-", "100.0-fold from n = 10 to 1,000"),
+        (DECADES, [1e-7, 1e-6, 1e-5, 1e-4, 1e-3], "-", "-"),
+        (DECADES, [0.05, 0.051, 0.049, 0.05, 0.05], "-", "-"),
+        (DECADES, [0.01, 0.03, 0.1, 0.3, 1], "-", "100.0-fold from n = 10 to 100,000"),
+        ([5, 10, 20, 40], [0.01, 0.02, 0.08, 1.28], "-", "128.0-fold from n = 5 to 40"),
+        ([10, 12, 14, 16], [0.01, 0.04, 0.16, 0.64], "-", "64.0-fold from n = 10 to 16"),
+    ],
+)
+def test_an_exponent_needs_a_power_law(tmp_path, sizes, times, exponent, words):
+    runs = [time if isinstance(time, tuple) else ("optimal", 10, 10, time) for time in times]
+    row = cells(report(stored(tmp_path, {"exact": runs}, size=sizes)), RUNTIME, "exact")
+    assert (row["exponent"], row["growth"]) == (exponent, words)
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize(("fleets", "has_interval"), [(19, False), (20, True)])
+def test_an_interval_needs_twenty_fleets(tmp_path, fleets, has_interval):
+    runs = {"exact": [PROOF] * 40, "mine": [costs(10 + k) for k in range(40)]}
+    digests = [str(k % fleets) for k in range(40)]
+    made = report(stored(tmp_path, runs, fleet_digest=digests, size=[5] * 40))
+    assert ("[" in cells(made, GAPS, "mine")["mean gap [95%]"]) == has_interval
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize("false", [costs(9.9999), ("optimal", 5, 5, 1), ("optimal", 12, 12, 1)])
+def test_a_method_that_contradicts_the_optimum_is_named_and_moves_no_other_gap(tmp_path, false):
+    runs = {"<liar>": [false, costs(10)], "exact": [PROOF] * 2, "honest": [costs(11)] * 2}
+    made = report(stored(tmp_path, runs))
+    (line,) = made.contradictions
+    assert line.startswith("<liar> contradicts the optimum in 1 of its 2 runs")
+    assert cells(made, GAPS, "honest")["mean gap [95%]"] == "10.00%"
+    assert cells(made, GAPS, "exact")["optimal"] == "100%"
+    assert cells(made, GAPS, "<liar>")["mean gap [95%]"] == "0% (1/2 failed)"
+    assert str(made).splitlines()[1] == f"CONTRADICTION: {line}"
+    for name, spelling in {
+        "report.html": "&lt;liar&gt;",
+        "tables.md": r"\<liar\>",
+        "tables.tex": r"\textless{}liar\textgreater{}",
+    }.items():
+        assert f"CONTRADICTION: {spelling}" in (tmp_path / name).read_text(encoding="utf-8")
+    aside = pd.read_csv(tmp_path / "results.csv").dropna(subset="contradiction")
+    assert aside[["instance", "method", "status"]].to_numpy().tolist() == [
+        ["i0", "<liar>", "invalid"]
+    ]
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_without_a_proof_from_exact_a_bound_yields_to_a_checked_schedule(tmp_path):
+    runs = {"exact": [KILLED], "prover": [("optimal", 12, 12, 1)], "finder": [costs(11)]}
+    made = report(stored(tmp_path, runs))
+    assert list(made.runs["status"]) == ["time_limit", "invalid", "feasible"]
+    assert made.runs["optimum"].isna().all()
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_rounding_is_no_contradiction(tmp_path):
+    assert not report(stored(tmp_path, {"exact": [PROOF], "m": [costs(10 - 1e-6)]})).contradictions
+
+
+def test_a_failed_write_leaves_the_earlier_report(tmp_path, monkeypatch):
+    def fills_the_disk(self, path):
+        Path(path).write_bytes(b"cut sh")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    stored(tmp_path, {"exact": [PROOF]})
+    for name in ("results.csv", "gap.pdf", "report.html"):
+        (tmp_path / name).write_text("earlier")
+    before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+    monkeypatch.setattr(Picture, "save", fills_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        report(tmp_path)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_the_bootstrap_interval_has_the_width_that_theory_gives():
+    gaps = np.random.default_rng(0).normal(1, 0.2, 400)
+    once = pd.DataFrame({"gap": gaps, "fleet_digest": range(400)})
+    for runs in (once, pd.concat([once] * 5)):  # Repeats on one fleet add no certainty.
+        mean, median = statistics.bootstrap(runs)
+        assert mean == pytest.approx(gaps.mean() + np.array([-1.96, 1.96]) * 0.01, abs=0.003)
+        assert median[0] < np.median(gaps) < median[1]
+
+
+@pytest.mark.parametrize(
+    "run", [("error", None, None, 0), ("feasible", 3, None, 1), ("skipped", None, None, 0)]
+)
+def test_a_sweep_without_any_gap_yet_has_a_report(run, tmp_path):
+    report(stored(tmp_path, {"exact": [run, run]}))
+    assert "<table>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_contradiction_ends_the_command_with_exit_code_1_after_the_report(tmp_path, command):
+    stored(tmp_path, {"exact": [PROOF], "mine": [costs(9)], "other": [costs(11)]})
+    code, out, _ = command("report", tmp_path)
+    assert (code, "mine contradicts the optimum" in out, "10.00%" in out) == (1, True, True)

@@ -1,0 +1,169 @@
+"""Whatever ordinary thing a user's method does, the results stay right and a resume is fresh."""
+
+import json
+import shutil
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wflopt
+from wflopt.benchmarks.runner import executors
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the methods fork")
+UNRULY = [
+    f"my-methods.py:{name}"
+    for name in (
+        *("forks_and_exits", "forks_and_returns", "writes_to_the_fleet"),
+        *("changes_settings", "runs_a_program", "uses_a_pool"),
+    )
+]
+
+
+@pytest.fixture(autouse=True)
+def folder(command):
+    shutil.copy(Path(__file__).with_name("unruly.py"), "my-methods.py")
+
+
+def sweep(methods, more="", **options):
+    """The runs that this call adds to the log."""
+    Path("s.toml").write_text(f"{more}\nmethods = {methods}\n[[instances]]\nsizes = [4]\ncount = 2")
+    log = Path("out/runs.jsonl")
+    before = len(log.read_text().splitlines()) if log.exists() else 0
+    wflopt.bench("s.toml", out="out", jobs=1, **options)
+    return [json.loads(line) for line in log.read_text().splitlines()[before:]]
+
+
+def test_a_comparison_is_untouched_and_its_json_is_clean(phones):
+    wflopt.write_instance(phones, "a.json")
+    methods = ",".join([*UNRULY, "enumerate"])
+    words = [sys.executable, "-m", "wflopt", "compare", "a.json", "--json", "--methods", methods]
+    ran = subprocess.run(words, capture_output=True, text=True, check=True)
+    *unruly, reference = json.loads(ran.stdout)
+    assert [row["objective"] for row in unruly] == [wflopt.evaluate(phones, [3])] * len(UNRULY)
+    assert reference["objective"] == pytest.approx(wflopt.solve(phones).objective)
+    assert (ran.stderr.count("solver log"), ran.stderr.count("library log")) == (1, 1)
+
+
+def test_the_callers_own_settings_are_put_back(phones):
+    before = Path.cwd(), np.geterr(), list(warnings.filters)
+    assert wflopt.solve(phones, "my-methods.py:changes_settings").status == "feasible"
+    assert (Path.cwd(), np.geterr(), list(warnings.filters)) == before
+
+
+def test_every_run_of_a_sweep_is_stored_as_its_own():
+    runs = sweep(UNRULY)
+    assert len({(run["method"], run["seed"]) for run in runs}) == len(runs) == 2 * (len(UNRULY) + 1)
+    for run in runs:
+        instance = wflopt.generate(size=4, seed=run["seed"])
+        exact = run["method"] == "exact"
+        right = wflopt.solve(instance).objective if exact else wflopt.evaluate(instance, [3])
+        assert run["objective"] == right
+    assert sweep(UNRULY[-3:]) == []
+
+
+READERS = {
+    "text": "int(open('row.txt').read())",
+    "at import": "AT_IMPORT",
+    "numpy": "int(np.loadtxt(Path(__file__).with_name('row.txt')))",
+    "program": "int(subprocess.check_output(['cat', 'row.txt']))",
+    "pool": "in_a_pool()",
+}
+READING = """
+import multiprocessing, subprocess, tempfile
+from pathlib import Path
+import numpy as np
+{top}
+
+def read():
+    return int(Path('row.txt').read_text())
+
+def in_a_pool():
+    with multiprocessing.get_context('spawn').Pool(1) as pool:
+        return pool.apply(read)
+
+def mine(instance, rng):
+    with open('my.log', 'a') as log, tempfile.NamedTemporaryFile() as scratch:
+        log.write(Path(scratch.name).read_text() + 'ran')
+    return [{row}]
+"""
+
+
+def test_a_changed_data_file_runs_its_readers_again_and_no_others():
+    for number, row in enumerate(READERS.values()):
+        top = "AT_IMPORT = int(Path('row.txt').read_text())" if row == "AT_IMPORT" else ""
+        Path(f"m{number}.py").write_text(READING.format(top=top, row=row))
+    readers = [f"m{number}.py:mine" for number in range(len(READERS))]
+    Path("row.txt").write_text("0")
+    sweep([*readers, "my-methods.py:last"])
+    Path("row.txt").write_text("2")
+    again = sweep([*readers, "my-methods.py:last"])
+    assert sorted(run["method"] for run in again) == sorted(2 * readers)
+    for run in again:
+        assert run["objective"] == wflopt.evaluate(wflopt.generate(size=4, seed=run["seed"]), [2])
+
+
+@pytest.mark.parametrize("row", ["int(Path('in/new').exists())", "len(list(Path('in').iterdir()))"])
+def test_a_new_file_counts_as_a_change_and_a_methods_own_output_does_not(row):
+    Path("in").mkdir()
+    Path("m.py").write_text(READING.format(top="", row=row))
+    sweep(["m.py:mine"])
+    assert sweep(["m.py:mine"]) == []
+    Path("in/new").touch()
+    assert len(sweep(["m.py:mine"])) == 2
+
+
+def test_a_childs_memory_counts_and_a_higher_limit_runs_the_killed_runs_again():
+    method = ["my-methods.py:has_a_hungry_child"]
+    runs = sweep(method, "memory_limit = 450")
+    assert [run["status"] for run in runs] == ["optimal", "optimal", "error", "error"]
+    assert [run["status"] for run in sweep(method, "memory_limit = 2000")] == ["feasible"] * 2
+    assert set(wflopt.report("out").runs["status"]) == {"optimal", "feasible"}
+
+
+def test_dropped_runs_are_made_once_the_suite_no_longer_drops():
+    Path("m.py").write_text(
+        "import time\ndef m(instance, rng):\n    time.sleep(0.1)\n    return [0]"
+    )
+    for dropping, statuses in (("true", ["time_limit", "skipped"]), ("false", ["time_limit"] * 2)):
+        Path("s.toml").write_text(
+            f"time_limit = 0.05\ndrop_after_timeout = {dropping}\nmethods = ['m.py:m']\n"
+            "[[instances]]\nsizes = [3, 4]\ncount = 1"
+        )
+        runs = wflopt.report(wflopt.bench("s.toml", out="out", jobs=1)).runs
+        assert runs[runs["method"] == "m.py:m"]["status"].tolist() == statuses
+
+
+def test_a_methods_own_time_limit_is_given_to_it_or_refused():
+    entry = "[{method = 'my-methods.py:takes_its_time', parameters = {time_limit = %s}}]"
+    run = sweep(entry % 0.1)[-1]
+    assert run["objective"] == wflopt.evaluate(wflopt.generate(size=4, seed=1), [1])
+    with pytest.raises(wflopt.InputError, match="stopped at the suite's 10 s"):
+        sweep(entry % 50)
+
+
+@pytest.mark.parametrize(("loss", "cause"), [("workers", "no workers"), ("all", "lost the Dask")])
+def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(executors, "SECONDS_WITHOUT_WORKERS", 0.1)
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    submit = executors._Cluster.submit
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, **settings
+    ) as cluster:
+
+        def after_the_loss(self, task):
+            if cluster.workers:
+                cluster.scale(0)
+                cluster.sync(cluster._correct_state)
+                if loss == "all":
+                    cluster.close()
+            return submit(self, task)
+
+        monkeypatch.setattr(executors._Cluster, "submit", after_the_loss)
+        with pytest.raises(wflopt.InputError, match=f"{cause}.*same command resumes"):
+            sweep(["exact"], scheduler=cluster.scheduler_address)
+    assert len(sweep(["exact"])) == 2

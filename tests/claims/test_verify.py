@@ -1,0 +1,152 @@
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cases import ROOT
+
+from wflopt import CLAIMS, generate, study_theorem4, verify, write_instance
+from wflopt.benchmarks.paper import experiments as paper_experiments
+from wflopt.claims import search
+from wflopt.claims.claim import Finding
+from wflopt.closed_form import iid, noniid, ordering, selection
+
+REFUTED = {
+    *("introduction-order", "remark3", "theorem6", "proposition3", "equation4", "rounding"),
+    *("selection-grows", "lemma1-nonnegative", "theorem4", "theorem4-cost", "proposition4"),
+}
+
+
+@pytest.mark.parametrize("claim", sorted(set(CLAIMS) - REFUTED))
+def test_a_true_claim_holds(claim):
+    verdict = verify(claim, trials=60)
+    assert verdict.verdict == "holds"
+    assert "no counterexample in" in str(verdict)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("claim", sorted(REFUTED))
+def test_the_search_finds_its_own_small_counterexample(claim, seed):
+    verdict = verify(claim, seed=seed, trials=30 if claim == "theorem6" else None)
+    for name, reading in verdict.readings.items():
+        instance = reading.counterexample.instance
+        numbers = np.concatenate([instance.fleet.rate, instance.fleet.upload_time])
+        assert len(instance.fleet) <= 5
+        assert (numbers == numbers.round()).all()
+        assert verify(claim, instance=instance).readings[name].counterexample
+
+
+def scaled(function, factor):
+    return lambda *given, **named: factor * function(*given, **named)
+
+
+def by_rate(fleet, devices=None):
+    return np.argsort(fleet.rate)
+
+
+@pytest.mark.parametrize(
+    ("claim", "module", "name", "broken"),
+    [
+        ("theorem1", iid, "upload_order", by_rate),
+        ("theorem2", iid, "first_start", scaled(iid.first_start, 1.01)),
+        ("theorem2", iid, "first_start", scaled(iid.first_start, 0.99)),
+        ("theorem3", iid, "total_batch", scaled(iid.total_batch, 1.01)),
+        ("proposition1", selection, "falling_ratio", by_rate),
+        ("theorem4-repaired", selection, "double_greedy", lambda items, *rest: [0]),
+        (
+            "theorem4-repaired",
+            selection,
+            "double_greedy",
+            lambda items, *rest: list(range(len(items))),
+        ),
+        (
+            "theorem5",
+            noniid,
+            "remaining_batches",
+            lambda fleet, order, first: iid.split_batch(fleet, order, 2 * first),
+        ),
+        ("theorem6-corrected", noniid, "balance_point", scaled(noniid.balance_point, 1.01)),
+        ("proposition2", noniid, "balance_point", scaled(noniid.balance_point, 0.9)),
+        ("proposition3-intended", ordering, "base_order", by_rate),
+    ],
+)
+def test_a_true_claim_is_refuted_once_its_formula_is_broken(
+    claim, module, name, broken, monkeypatch
+):
+    monkeypatch.setattr(module, name, broken)
+    assert verify(claim, trials=40).verdict == "refuted"
+
+
+def test_a_failure_that_high_precision_does_not_confirm_is_dropped():
+    def only_in_floats(oracle):
+        return Finding(0 if oracle.precise else 1e-6, "")
+
+    claim = replace(CLAIMS["theorem1"], readings={"": only_in_floats})
+    assert search.Search(claim, only_in_floats, np.random.default_rng(0)).run(10) is None
+
+
+def test_the_printed_command_shows_the_failure(command):
+    code, out, _ = command("verify proposition4 --json")
+    (row,) = json.loads(out)
+    assert (code, row["claim"], row["verdict"], row["trials"]) == (
+        0,
+        "proposition4",
+        "refuted",
+        600,
+    )
+    code, out, _ = command(row["counterexample"]["command"].removeprefix("wflopt"))
+    assert code == 0
+    assert row["counterexample"]["finding"] in out
+
+
+def test_every_claim_runs_on_a_users_large_fleet(command):
+    write_instance(generate("lognormal", 40, load=1000), "fleet.json")
+    rows = json.loads(command("verify --instance fleet.json --trials 5 --json")[1])
+    verdicts = {row["claim"]: row["verdict"] for row in rows}
+    assert verdicts["proposition1"] == verdicts["proposition3"] == "not-applicable"
+    assert verdicts["theorem1"] == verdicts["theorem3"] == "holds"
+    assert {claim for claim, verdict in verdicts.items() if verdict == "refuted"} <= REFUTED
+
+
+def test_the_study_reports_what_its_rows_hold():
+    study = study_theorem4(fleets=1)
+    own = study.of("algorithm1")
+    share = (own["ratio"].dropna() < 1 / 3).mean()
+    assert 0 < share < 1
+    assert own["ratio"].isna().sum() == (study.of("algorithm1")["everyone_is_best"]).sum()
+    answer = study.answer(verify("theorem4", trials=50), verify("theorem4-repaired", trials=50))
+    assert len(answer.splitlines()) == 3
+    assert f"{share:.1%} for algorithm1," in answer
+
+    zero = study.of("algorithm1-zero").query("not everyone_is_best")
+    nobody, short = zero["gap"].isna().sum(), (zero["ratio"] < 1 / 3).sum()
+    (row,) = (row for row in study.summary() if row["method"] == "algorithm1-zero")
+    assert row["nobody"] == nobody > 0
+    assert row["share_below_third"] == pytest.approx((nobody + short) / len(zero))
+    assert row["ratio"]["worst"] is row["gap"]["worst"] is None
+    assert all(" nobody)" in str(table) for table in study.tables())
+    assert study.figure().png().startswith(b"\x89PNG")
+
+
+def test_the_docs_give_each_claim_under_its_verdict():
+    page = (ROOT / "docs/claims.md").read_text(encoding="utf-8")
+    holding, failing = (
+        set(re.findall(r"^\| `([\w-]+)` \|", part, re.M)) for part in page.split("## Slips")
+    )
+    assert (holding, failing & set(CLAIMS)) == (set(CLAIMS) - REFUTED, REFUTED)
+
+
+def test_the_paper_suite_has_nine_figures_and_nothing_beats_its_optimum(command, monkeypatch):
+    monkeypatch.setattr(paper_experiments, "FLEETS", 1)
+    assert command("bench paper --out out")[0] == 0
+    assert {file.name for file in Path("out").glob("*.pdf")} == {
+        f"fig{k}.pdf" for k in range(3, 12)
+    }
+    for _, rows in pd.read_csv("out/results.csv").groupby("instance"):
+        optimum = rows[rows["method"].str.startswith("true optimum")]["objective"].min()
+        assert rows["objective"].min() >= optimum * (1 - 1e-9)
+    assert "1/1 failed" in Path("out/tables.md").read_text(encoding="utf-8")
+    assert command("bench smoke --out out")[0] == 2

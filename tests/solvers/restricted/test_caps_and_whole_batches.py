@@ -1,0 +1,131 @@
+from dataclasses import replace
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+from cases import KINDS, PROBLEMS, random_instance
+
+from wflopt import Deadline, Fleet, Instance, Schedule, TotalBatch, Weights, generate, solve
+from wflopt.solvers.method import Options
+from wflopt.solvers.restricted.bounds import capped_bound
+
+kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
+
+
+def whole_optimum(instance):
+    """Every set, order and whole batch up to the caps, by the definitions alone."""
+    fleet, goal, size, least = instance.fleet, instance.goal, len(instance.fleet), np.inf
+    for count in [size] if instance.problem == "noniid" else range(1, size + 1):
+        for order in map(list, permutations(range(size), count)):
+            batch = np.array(
+                list(product(*(range(1, int(cap) + 1) for cap in fleet.max_batch[order])))
+            )
+            end = np.zeros(len(batch))
+            for place, row in enumerate(order):
+                end = np.maximum(end, batch[:, place] / fleet.rate[row]) + fleet.upload_time[row]
+            share = fleet.weight[order] / fleet.weight[order].sum()
+            variance = (
+                1 / batch.sum(axis=1)
+                if instance.problem == "iid"
+                else (share**2 / batch).sum(axis=1)
+            )
+            cost = instance.loss_weight * variance + instance.time_weight * end
+            cost += instance.drift_weight * share @ fleet.heterogeneity[order]
+            meets = (end <= getattr(goal, "deadline", np.inf)) & (
+                batch.sum(axis=1) >= getattr(goal, "total_batch", 0)
+            )
+            least = min(least, cost[meets].min(initial=np.inf))
+    return least
+
+
+def coarse_instance(seed, problem, goal):
+    rng = np.random.default_rng(seed)
+    size = 1 + seed % 5
+    rate, upload_time, weight = rng.lognormal(0, 0.8, (3, size))
+    fleet = Fleet(rate, upload_time, weight, rng.random(size), rng.uniform(1, 6, size))
+    goals = {
+        "weights": Weights(10 ** rng.uniform(-3, 2), 1, 0.3),
+        "deadline": Deadline(upload_time.sum() * (problem == "noniid") + rng.uniform(0.3, 5)),
+        "total-batch": TotalBatch(rng.uniform(0.5, 3 * size)),
+    }
+    return Instance(fleet, problem, goals[goal], integer=True)
+
+
+@kinds
+def test_whole_batches_enclose_the_optimum_found_by_enumeration(problem, goal):
+    gaps = []
+    for seed in range(15):
+        instance = coarse_instance(seed, problem, goal)
+        result, optimum = solve(instance), whole_optimum(instance)
+        if optimum == np.inf:
+            assert result.status == "no_schedule"
+            continue
+        assert (result.schedule.batch == np.maximum(1, result.schedule.batch.round())).all()
+        assert result.lower_bound <= optimum * (1 + 1e-12) <= result.objective * (1 + 2e-12)
+        gaps.append(result.objective / optimum - 1)
+    assert np.mean(gaps) < 0.005
+
+
+@kinds
+@pytest.mark.parametrize("method", ["exact", "pyomo", "cvxpy"])
+def test_capped_optima_agree_with_enumeration(problem, goal, method):
+    for seed in range(6):
+        instance = random_instance(seed, problem, 1 + seed % 5, goal, caps=True)
+        result, optimum = solve(instance, method), solve(instance, "enumerate").controllable
+        assert result.status == "optimal"
+        assert result.controllable == pytest.approx(optimum, rel=1e-6, abs=0)
+
+
+@kinds
+def test_the_bound_and_heuristic_for_large_capped_fleets_enclose_the_optimum(problem, goal):
+    gaps = []
+    for seed in range(8):
+        instance = random_instance(seed, problem, 6, goal, caps=True)
+        optimum = solve(instance, "enumerate").controllable
+        # Told of a far worse schedule only, so that it cannot lean on that.
+        assert capped_bound(instance, optimum + abs(optimum) / 2, Options()) <= optimum
+        gaps.append(abs(solve(instance, "fast").controllable / optimum - 1))
+    assert np.mean(gaps) < 0.002
+
+
+def test_theorem1s_order_fails_under_caps():
+    instance = Instance(Fleet([1, 10], [1, 1], max_batch=[np.inf, 10]), "iid", Deadline(3))
+    result = solve(instance)
+    assert (result.schedule.order.tolist(), result.objective) == ([1, 0], pytest.approx(1 / 12))
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_a_large_capped_fleet_gets_a_close_bound(problem):
+    fleet = generate("lognormal", 60).fleet
+    result = solve(
+        Instance(fleet.replace(max_batch=fleet.weight / 2), problem, Weights(10_000, 0.5))
+    )
+    assert result.status == "feasible"
+    assert 0 < result.proven_gap < 0.15
+    assert "max_batch" in solve(result.instance, "closed-form").reason
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("method", ["exact", "fast", "pyomo", "closed-form", "cvxpy-convex"])
+def test_a_vanishing_loss_weight_still_gives_everyone_a_sample(problem, method, phones):
+    instance = replace(phones, problem=problem, goal=Weights(1e-6, 1), integer=True)
+    assert solve(instance, method).schedule.batch.min() >= 1
+
+
+def test_a_users_own_batches_must_be_whole_but_its_order_is_rounded_for_it(phones):
+    instance = replace(phones, integer=True)
+    assert solve(instance, lambda *_: Schedule([0], [1.5], [1])).status == "invalid"
+    assert solve(instance, lambda *_: [1, 0]).schedule.order.tolist() == [1, 0]
+
+
+def test_a_leader_that_cannot_finish_a_sample_costs_the_rest_nothing():
+    fleet = Fleet([1, 10, 1, 5, 2, 10, 1, 10, 1], [0.5, 0.5, 1, 0.1, 1, 1, 1, 0.1, 1])
+    assert solve(Instance(fleet, "iid", Deadline(4), integer=True)).schedule.batch.sum() >= 116
+
+
+@pytest.mark.parametrize("problem", ["iid", "noniid"])
+def test_whole_batches_on_a_large_fleet_stay_near_the_bound_under_a_deadline(problem):
+    for seed in range(10):
+        fleet = generate("lognormal", 300, seed=seed).fleet
+        deadline = 20 + 5 * seed if problem == "iid" else fleet.upload_time.sum() + 0.5
+        assert solve(Instance(fleet, problem, Deadline(deadline), integer=True)).proven_gap < 0.05

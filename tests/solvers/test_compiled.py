@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from numba import config
+
+from wflopt import solvers
+from wflopt.solvers.compiled import compiled
+
+
+def inverse(x):
+    return 1 / x
+
+
+def test_a_function_compiles_where_no_cache_can_be_written(tmp_path):
+    # A file in a folder's place stops even root, as permissions do not.
+    for name in ("__pycache__", "home"):
+        (tmp_path / name).touch()
+    (tmp_path / "kernel.py").write_text(
+        "from wflopt.solvers.compiled import compiled\n"
+        "@compiled\ndef inverse(x):\n    return 1 / x\n"
+        "print(inverse(0.0), len(inverse.signatures))\n"
+    )
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
+    run = [sys.executable, tmp_path / "kernel.py"]
+    done = subprocess.run(run, env=os.environ | homes, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("inf 1\n", "")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_a_cache_that_others_can_write_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    cache = Path(compiled(inverse).stats.cache_path)
+    assert cache.parent == tmp_path
+    cache.chmod(0o777)
+    assert compiled(inverse)(2.0) == 0.5
+    assert not list(cache.iterdir())
+
+
+def test_no_solver_asks_numba_for_a_cache_itself():
+    sources = Path(solvers.__file__).parent.rglob("*.py")
+    asking = [path.name for path in sources if "cache=True" in path.read_text(encoding="utf-8")]
+    assert asking == ["compiled.py"]
