@@ -8,12 +8,22 @@ from typing import Any
 
 _NAMES = {
     "core": (
-        *("Constants", "Deadline", "Fleet", "Instance", "Result", "Schedule", "Status"),
+        *(
+            "Constants",
+            "Constraint",
+            "Deadline",
+            "Fleet",
+            "Instance",
+            "Result",
+            "Schedule",
+            "Status",
+        ),
         *("TotalBatch", "Weights", "InputError", "InvalidScheduleError"),
     ),
     "core.checker": ("check",),
     "files.device_files": ("read_fleet", "read_rounds"),
     "files.json_files": ("read_instance", "read_schedule", "write_instance"),
+    "solvers.answers": ("Model", "Outcome"),
     "solvers.solving": ("evaluate", "solve"),
     "solvers.comparison": ("compare",),
     "solvers.iid.envelope": ("tradeoff_curve",),

@@ -84,8 +84,7 @@ FAMILIES: dict[str, Callable[[Generator, int], Fleet]] = {
 def sample_of(fleet: Fleet, rng: Generator, size: int, *, repeats: bool = False) -> Fleet:
     """Rows of a fleet at random; the same row twice only if asked or if the fleet is too small."""
     rows = rng.choice(len(fleet), size, replace=repeats or size > len(fleet))
-    columns = (values[rows] for values in fleet.columns().values())
-    return Fleet(*columns)
+    return fleet.take(rows, renamed=True)
 
 
 def find_family(name: str, folder: Path = Path()) -> str | Fleet:

@@ -17,7 +17,7 @@ from wflopt.core import InputError, Status
 from wflopt.files.atomic import DRAFT_PREFIX, replacing
 from wflopt.files.json_files import require_format, validated
 from wflopt.files.text_files import reading
-from wflopt.solvers.method import OUT_OF_MEMORY
+from wflopt.solvers.options import OUT_OF_MEMORY
 
 SWEEP_FORMAT = 1
 MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"
@@ -84,6 +84,9 @@ class Record(BaseModel):
     version: str
     fleet_digest: str
     memory_limit: float | None = None
+    broken_constraint: str | None = None
+    users_bound: bool = False
+    trace: list[list[float]] = Field(default_factory=list)
     stats: dict[str, Any] = Field(default_factory=dict)
     processor: str = ""
     packages: dict[str, str] = Field(default_factory=dict)

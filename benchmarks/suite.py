@@ -22,14 +22,13 @@ from wflopt.core.errors import unknown_name
 from wflopt.core.fleet import MAX_DEVICES
 from wflopt.files.json_files import StrictModel, require_keys, validated
 from wflopt.files.text_files import reading
-from wflopt.solvers.registry import find_method
+from wflopt.solvers.method import Method
+from wflopt.solvers.plugins.calling import load_method
+from wflopt.solvers.registry import QUICK, find_method, tagged
 
 BUILT_IN = Path(__file__).parent / "suites"
 MAX_RUNS = 1_000_000
-DEFAULT_METHODS = (
-    *("exact", "fast", "closed-form", "greedy", "algorithm1", "algorithm1-zero"),
-    *("algorithm1-reversed", "algorithm2", "algorithm2-corrected"),
-)
+DEFAULT_METHODS = tagged(QUICK)
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _GOAL_KEYS = ("loads", "loss_weights", "deadlines", "total_batches")
 
@@ -58,11 +57,15 @@ class Entry(StrictModel):
         """Whose worker processes run it: its own, or (None) those of the built-in methods."""
         return self.label if self.is_plugin else None
 
+    def as_method(self) -> Method:
+        method = find_method(self.method).with_parameters(self.parameters)
+        return replace(method, warm_up=method.warm_up or self.warm_up)
+
     def anchored(self, folder: Path) -> Self:
         """With a file's path made absolute, so that it means the same in any process."""
-        find_method(self.method)
-        if self.parameters and not self.is_plugin:
-            raise InputError(f"{self.method} is built in, and takes no parameters")
+        method = self.as_method()
+        if self.parameters and method.built_in:
+            load_method(method)  # Which refuses a parameter that it does not take.
         source, _, function = self.method.rpartition(":")
         if not source.endswith(".py"):
             return self

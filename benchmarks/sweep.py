@@ -97,7 +97,11 @@ def _entries(suite: Suite, chosen: Sequence[str] | None, added: Sequence[str]) -
                 f"stopped at the suite's {suite.time_limit:g} s"
             )
     present = [entry.method for entry in entries]
-    needed = [name for name in ("exact", *companions(present)) if name not in present]
+    needed = [
+        name
+        for name in ("exact", *companions(entry.as_method() for entry in entries))
+        if name not in present
+    ]
     if taken := set(needed) & set(names):
         raise InputError(f"the label {taken.pop()} is the name of a built-in method")
     return entries + [Entry(method=name) for name in needed]

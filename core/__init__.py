@@ -1,6 +1,7 @@
 """Instances, schedules, results, the checker, and the files that hold them."""
 
 from wflopt.core.arrays import Floats, Rows
+from wflopt.core.constraints import Constraint
 from wflopt.core.errors import InputError, InvalidScheduleError
 from wflopt.core.fleet import Fleet
 from wflopt.core.goals import Constants, Deadline, Goal, TotalBatch, Weights
@@ -11,6 +12,7 @@ from wflopt.core.schedule import Schedule
 __all__ = [
     "PROBLEMS",
     "Constants",
+    "Constraint",
     "Deadline",
     "Fleet",
     "Floats",

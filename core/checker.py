@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wflopt.core.arrays import Flags, Floats, Rows
-from wflopt.core.errors import InvalidScheduleError
-from wflopt.core.goals import Deadline, TotalBatch
+from wflopt.core.errors import BrokenConstraintError, InvalidScheduleError
 from wflopt.core.instance import Instance
 from wflopt.core.schedule import Schedule
 
@@ -23,7 +22,7 @@ _ROUNDING = 8 * np.finfo(np.float64).eps
 class Cost:
     objective: float
     controllable: float
-    """The objective less `fixed_cost`, computed without that subtraction."""
+    """The objective less `Instance.fixed_cost`, computed without that subtraction."""
     loss: float
     """The weighted loss terms, drift included."""
     round_time: float
@@ -36,23 +35,15 @@ def check(instance: Instance, schedule: Schedule) -> Cost:
     _check_batches(instance, schedule)
     round_time = waiting + float(instance.fleet.upload_time[schedule.order].sum())
     _check_goal(instance, round_time, float(schedule.batch.sum()))
+    if instance.constraints:
+        _check_constraints(instance, schedule.order, schedule.batch, round_time)
 
     variance, drift = _loss_terms(instance, schedule)
     objective = variance + drift + instance.time_weight * round_time
     if not np.isfinite(objective):
         raise InvalidScheduleError("the objective is not a finite number")
-    everyone = instance.problem == "noniid"
-    controllable = variance + instance.time_weight * waiting if everyone else objective
+    controllable = objective if instance.selects else variance + instance.time_weight * waiting
     return Cost(objective, controllable, variance + drift, round_time)
-
-
-def fixed_cost(instance: Instance) -> float:
-    """What every schedule pays: in `noniid`, all the uploads and the drift term."""
-    if instance.problem != "noniid":
-        return 0.0
-    fleet = instance.fleet
-    drift = instance.drift_weight * np.average(fleet.heterogeneity, weights=fleet.weight)
-    return float(instance.time_weight * fleet.upload_time.sum() + drift)
 
 
 def check_order(instance: Instance, order: Rows) -> None:
@@ -65,9 +56,34 @@ def check_order(instance: Instance, order: Rows) -> None:
         stranger = ranked[0] if ranked[0] < 0 else ranked[-1]
         raise InvalidScheduleError(f"position {stranger} is not in a fleet of {size} devices")
     _forbid(instance, ranked, ranked[:-1] == ranked[1:], "uploads twice")
-    if instance.problem == "noniid" and len(order) < size:
+    if not instance.selects and len(order) < size:
         absent = instance.fleet.name[np.setdiff1d(np.arange(size), order)[0]]
         raise InvalidScheduleError(f"device {absent!r} is left out, but in noniid all take part")
+
+
+def check_set(instance: Instance, order: Rows) -> None:
+    """These devices meet the constraints that are only about who takes part."""
+    if instance.constraints:
+        rows = instance.constraint_rows
+        _check_constraints(instance, order, np.zeros(len(order)), 0.0, among=rows.on_the_set)
+
+
+def _check_constraints(
+    instance: Instance, order: Rows, batch: Floats, round_time: float, among: Flags | bool = True
+) -> None:
+    rows = instance.constraint_rows
+    total, size = rows.values(order, batch, round_time)
+    too_low, too_high = (
+        total < rows.at_least - TOLERANCE * size,
+        total > rows.at_most + TOLERANCE * size,
+    )
+    if (broken := (too_low | too_high) & among).any():
+        row = int(broken.argmax())
+        if too_low[row]:
+            limit = f"at least {rows.at_least[row]:.10g}"
+        else:
+            limit = f"at most {rows.at_most[row]:.10g}"
+        raise BrokenConstraintError(rows.names[row], f"its sum is {total[row]:.10g}, not {limit}")
 
 
 def _check_uploads(instance: Instance, schedule: Schedule) -> float:
@@ -100,7 +116,7 @@ def _check_batches(instance: Instance, schedule: Schedule) -> None:
     if instance.integer:
         whole = (batch == np.floor(batch)) & (batch >= 1)
         _forbid(instance, order, ~whole, "has a batch that is not a whole number from 1")
-    if instance.problem != "iid":
+    if not instance.pooled:
         _forbid(instance, order, batch == 0, "has a batch of 0, so the loss is infinite")
     elif not batch.any():
         raise InvalidScheduleError("every batch is 0, so the loss is infinite")
@@ -108,11 +124,11 @@ def _check_batches(instance: Instance, schedule: Schedule) -> None:
 
 def _check_goal(instance: Instance, round_time: float, samples: float) -> None:
     goal = instance.goal
-    if isinstance(goal, Deadline) and round_time > goal.deadline * (1 + TOLERANCE):
+    if goal.deadline is not None and round_time > goal.deadline * (1 + TOLERANCE):
         raise InvalidScheduleError(
             f"the round takes {round_time:.10g} s, past the deadline of {goal.deadline:.10g} s"
         )
-    if isinstance(goal, TotalBatch) and samples < goal.total_batch * (1 - TOLERANCE):
+    if goal.total_batch is not None and samples < goal.total_batch * (1 - TOLERANCE):
         raise InvalidScheduleError(
             f"the batches sum to {samples:.10g}, short of the total batch {goal.total_batch:.10g}"
         )
@@ -120,7 +136,7 @@ def _check_goal(instance: Instance, round_time: float, samples: float) -> None:
 
 def _loss_terms(instance: Instance, schedule: Schedule) -> tuple[float, float]:
     """The variance term and the drift term."""
-    if instance.problem == "iid":
+    if instance.pooled:
         return instance.loss_weight / float(schedule.batch.sum()), 0.0
     weight = instance.fleet.weight[schedule.order]
     share = weight / weight.sum()

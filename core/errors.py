@@ -1,7 +1,9 @@
 """The errors that are a user's to mend. Each message is one line that names the cause."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -23,8 +25,25 @@ class InvalidScheduleError(ValueError):
     """A schedule that cannot be carried out, or that has no finite cost."""
 
 
+class BrokenConstraintError(InvalidScheduleError):
+    """A schedule, or every schedule in an order, breaks one of the instance's constraints."""
+
+    def __init__(self, constraint: str, cause: str) -> None:
+        super().__init__(constraint, cause)
+        self.constraint, self.cause = constraint, cause
+
+    def __str__(self) -> str:
+        return f"the constraint {self.constraint!r} is broken: {self.cause}"
+
+
 class ContradictionError(RuntimeError):
     """A checked schedule is cheaper than a bound that was called proven."""
+
+
+def describe_crash(error: BaseException) -> str:
+    """An exception in one line, with the place where it was raised."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -1,8 +1,9 @@
 """The devices that may take part in a round."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ MAX_DEVICES = 10_000_000
 # Within this range, no product that a method forms can overflow.
 SMALLEST, LARGEST = 1e-30, 1e30
 NUMBER_COLUMNS = ("rate", "upload_time", "weight", "heterogeneity", "max_batch")
+_OWN_COLUMNS = ("name", "round", *NUMBER_COLUMNS)
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -31,6 +33,8 @@ class Fleet:
     """tau: how far the local data is from everyone's."""
     max_batch: Floats
     """The most samples in one round; infinite for no cap."""
+    extra: Mapping[str, Floats]
+    """The user's own columns, by name. No built-in method reads them."""
 
     def __init__(
         self,
@@ -40,6 +44,7 @@ class Fleet:
         heterogeneity: ArrayLike = 0.0,
         max_batch: ArrayLike = np.inf,
         name: Iterable[object] | None = None,
+        extra: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         given = (rate, upload_time, weight, heterogeneity, max_batch)
         columns = {
@@ -57,6 +62,7 @@ class Fleet:
             object.__setattr__(self, column, np.broadcast_to(values, size))  # a read-only view
         if name is not None:
             object.__setattr__(self, "name", _as_names(name, size))
+        object.__setattr__(self, "extra", _as_extra({} if extra is None else extra, size))
 
     @cached_property
     def name(self) -> tuple[str, ...]:
@@ -72,22 +78,49 @@ class Fleet:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Rebuilding keeps the arrays read-only, which pickling alone does not.
-        return Fleet, (*self.columns().values(), vars(self).get("name"))
+        return Fleet, (*self.columns().values(), vars(self).get("name"), dict(self.extra))
 
     def columns(self) -> dict[str, Floats]:
         return {column: getattr(self, column) for column in NUMBER_COLUMNS}
 
-    def take(self, rows: ArrayLike) -> "Fleet":
-        """The fleet of the devices at these positions, under their own names."""
+    def take(self, rows: ArrayLike, *, renamed: bool = False) -> "Fleet":
+        """The fleet of the devices at these positions: under their own names, or `renamed`
+        1, 2, ..., which lets a device be taken twice."""
         positions = np.asarray(rows, dtype=np.int64)
-        columns = {column: values[positions] for column, values in self.columns().items()}
+        columns: dict[str, Any] = {key: values[positions] for key, values in self.columns().items()}
+        columns["extra"] = {key: values[positions] for key, values in self.extra.items()}
+        if renamed:
+            return Fleet(**columns)
         if "name" in vars(self):
             return Fleet(**columns, name=[self.name[row] for row in positions])
         return Fleet(**columns, name=positions % len(self) + 1)  # Without naming all the others.
 
     def replace(self, **columns: Any) -> "Fleet":
         """A copy with some columns changed."""
-        return Fleet(**{**self.columns(), "name": vars(self).get("name"), **columns})
+        own: dict[str, Any] = {
+            **self.columns(),
+            "name": vars(self).get("name"),
+            "extra": self.extra,
+        }
+        return Fleet(**(own | columns))
+
+
+def _as_extra(given: Mapping[str, ArrayLike], size: int) -> Mapping[str, Floats]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"extra must map names to columns, but is {given!r:.60}")
+    extra = {}
+    for column, numbers in given.items():
+        if not isinstance(column, str) or not column or column in _OWN_COLUMNS:
+            raise InputError(f"{column!r:.60} cannot be the name of an extra column")
+        values = _as_floats(column, numbers)
+        if values.ndim and len(values) != size:
+            raise InputError(f"{column} has {len(values)} values for {size} devices")
+        extra[column] = np.broadcast_to(values, size)
+        if not (finite := np.isfinite(extra[column])).all():
+            position = int(np.argmin(finite))
+            cause = f"must be a finite number, but is {extra[column][position]:g}"
+            raise DeviceError(position, column, cause)
+    return MappingProxyType(extra)
 
 
 def _as_floats(column: str, values: ArrayLike) -> Floats:

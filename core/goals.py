@@ -1,8 +1,14 @@
-"""What a schedule is judged by."""
+"""What a schedule is judged by.
+
+Every goal has the same five numbers, so code can read them without asking which goal it has:
+`loss_weight`, `time_weight` and `drift_weight` price the objective's terms, and `deadline` and
+`total_batch` are limits, or None.
+"""
 
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import ClassVar
 
 from wflopt.core.errors import InputError
 
@@ -39,6 +45,10 @@ class Weights:
     time_weight: float
     drift_weight: float = 0.0
 
+    name: ClassVar[str] = "weights"
+    deadline: ClassVar[None] = None
+    total_batch: ClassVar[None] = None
+
     def __post_init__(self) -> None:
         _validate(self)
 
@@ -51,6 +61,10 @@ class Deadline:
     loss_weight: float = 1.0
     drift_weight: float = 0.0
 
+    name: ClassVar[str] = "deadline"
+    time_weight: ClassVar[float] = 0.0
+    total_batch: ClassVar[None] = None
+
     def __post_init__(self) -> None:
         _validate(self)
 
@@ -61,12 +75,18 @@ class TotalBatch:
 
     total_batch: float
 
+    name: ClassVar[str] = "total-batch"
+    loss_weight: ClassVar[float] = 0.0
+    time_weight: ClassVar[float] = 1.0
+    drift_weight: ClassVar[float] = 0.0
+    deadline: ClassVar[None] = None
+
     def __post_init__(self) -> None:
         _validate(self)
 
 
 Goal = Weights | Deadline | TotalBatch
-GOAL_NAMES: dict[type, str] = {Weights: "weights", Deadline: "deadline", TotalBatch: "total-batch"}
+GOALS: dict[str, type[Goal]] = {kind.name: kind for kind in (Weights, Deadline, TotalBatch)}
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,32 @@
 """One round to schedule."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from wflopt.core.constraint_rows import ConstraintRows, constraint_rows
+from wflopt.core.constraints import Constraint
 from wflopt.core.errors import InputError, unknown_name
 from wflopt.core.fleet import Fleet
 from wflopt.core.goals import Goal, TotalBatch
 
 PROBLEMS = ("iid", "noniid", "noniid-select")
+WHOLE_SLACK = 1 + 1e-12
+"""So that 2.9999999999999996 samples count as 3, and 3.0000000000000004 need no fourth."""
 
 
 @dataclass(frozen=True)
 class Instance:
-    """A fleet, one of `PROBLEMS`, a goal, and whether batches must be whole numbers."""
+    """A fleet, one of `PROBLEMS`, a goal, whether batches are whole, and a user's constraints."""
 
     fleet: Fleet
     problem: str
     goal: Goal
     integer: bool = False
+    constraints: Sequence[Constraint] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.fleet, Fleet):
@@ -27,30 +35,131 @@ class Instance:
             raise unknown_name("problem", self.problem, PROBLEMS)
         if not isinstance(self.goal, Goal):
             raise InputError("goal must be a Weights, a Deadline or a TotalBatch")
-        if isinstance(self.goal, TotalBatch) and self.problem != "iid":
+        if self.goal.total_batch is not None and not self.pooled:
             raise InputError(f"total_batch is a goal for the problem iid, not for {self.problem}")
-        if self.integer and self.fleet.max_batch.min() < 1:
+        if self.integer and self.fleet.has_caps and self.fleet.max_batch.min() < 1:
             name, cap = self.fleet.name[np.argmin(self.fleet.max_batch)], self.fleet.max_batch.min()
             raise InputError(f"max_batch of device {name!r} is {cap:g}, but whole batches need 1")
+        object.__setattr__(self, "constraints", as_constraints(self.constraints))
+        for constraint in self.constraints:
+            constraint.require_fit(len(self.fleet))
 
     def describe(self) -> str:
-        goal = [f"{key.replace('_', ' ')} {value:.6g}" for key, value in vars(self.goal).items()]
-        if not self.drift_weight:
-            goal = [part for part in goal if not part.startswith("drift")]
-        size = f"{len(self.fleet):,} device" + ("s" if len(self.fleet) > 1 else "")
-        return ", ".join([self.problem, size, *goal, *["whole batches"] * self.integer])
+        size = len(self.fleet)
+        parts = [self.problem, _counted(size, "device")]
+        for field, value in vars(self.goal).items():
+            if field != "drift_weight" or self.drift_weight:
+                parts.append(f"{field.replace('_', ' ')} {value:.6g}")
+        if self.integer:
+            parts.append("whole batches")
+        if self.constraints:
+            parts.append(_counted(len(self.constraints), "constraint"))
+        return ", ".join(parts)
+
+    @property
+    def selects(self) -> bool:
+        """Whether devices may be left out."""
+        return self.problem != "noniid"
+
+    @property
+    def pooled(self) -> bool:
+        """Whether only the total batch counts, as in problem (3)."""
+        return self.problem == "iid"
 
     @property
     def loss_weight(self) -> float:
         """A, or 0 if the goal does not count the loss."""
-        return getattr(self.goal, "loss_weight", 0.0)
+        return self.goal.loss_weight
 
     @property
     def time_weight(self) -> float:
         """B: 0 under a deadline, and 1 where the round time is the objective."""
-        return getattr(self.goal, "time_weight", float(isinstance(self.goal, TotalBatch)))
+        return self.goal.time_weight
 
     @property
     def drift_weight(self) -> float:
         """w, or 0 for problem (3), which has no drift term."""
-        return 0.0 if self.problem == "iid" else getattr(self.goal, "drift_weight", 0.0)
+        return 0.0 if self.pooled else self.goal.drift_weight
+
+    @property
+    def least_drift(self) -> float:
+        """No set of devices has a smaller drift term."""
+        return self.drift_weight * float(self.fleet.heterogeneity.min())
+
+    @property
+    def least_upload_time(self) -> float:
+        """No round is shorter."""
+        if self.selects:
+            return float(self.fleet.upload_time.min())
+        return math.fsum(self.fleet.upload_time.tolist())
+
+    @property
+    def fixed_cost(self) -> float:
+        """What every schedule pays: where all take part, the uploads and the drift term."""
+        if self.selects:
+            return 0.0
+        fleet = self.fleet
+        drift = self.drift_weight * np.average(fleet.heterogeneity, weights=fleet.weight)
+        return float(self.time_weight * fleet.upload_time.sum() + drift)
+
+    @cached_property
+    def constraint_rows(self) -> ConstraintRows:
+        """The constraints as matrices."""
+        return constraint_rows(tuple(self.constraints), len(self.fleet))
+
+    @property
+    def limits_batches(self) -> bool:
+        """Whether a cap or a constraint limits a batch. The paper's rules for the order assume
+        that each device computes until its upload, so then they fail."""
+        if self.fleet.has_caps:
+            return True
+        return bool(self.constraints) and bool(self.constraint_rows.on_batches.any())
+
+    def with_fractional_batches(self) -> "Instance":
+        """The same without whole batches. Its optimum bounds this one's from below."""
+        if not self.integer:
+            return self
+        fleet, goal = self.fleet, self.goal
+        if fleet.has_caps:
+            fleet = fleet.replace(max_batch=np.floor(fleet.max_batch))
+        if goal.total_batch is not None:
+            goal = TotalBatch(math.ceil(goal.total_batch / WHOLE_SLACK))
+        return replace(self, fleet=fleet, goal=goal, integer=False)
+
+    def without_caps(self) -> "Instance":
+        """Its optimum bounds this one's from below."""
+        return replace(self, fleet=self.fleet.replace(max_batch=math.inf))
+
+    def without_constraints(self) -> "Instance":
+        """Its optimum bounds this one's from below."""
+        return replace(self, constraints=())
+
+    @property
+    def simplified(self) -> "Instance":
+        """The same problem, with each constraint that only limits one batch turned into a cap."""
+        return (self._with_caps_for_rows or self) if self.constraints else self
+
+    @cached_property
+    def _with_caps_for_rows(self) -> "Instance | None":
+        is_cap, cap = self.constraint_rows.as_caps
+        if not is_cap.any() or (self.integer and cap.min() < 1):
+            return None
+        fleet = self.fleet.replace(max_batch=np.minimum(self.fleet.max_batch, cap))
+        rest = [row for row, capping in zip(self.constraints, is_cap, strict=True) if not capping]
+        return replace(self, fleet=fleet, constraints=rest)
+
+
+def as_constraints(given: object) -> tuple[Constraint, ...]:
+    """A list of constraints as a tuple, or an error that says what it is instead."""
+    if not isinstance(given, list | tuple):
+        raise InputError(f"constraints must be a list of Constraint, but are {given!r:.60}")
+    for constraint in given:
+        if not isinstance(constraint, Constraint):
+            raise InputError(
+                f"constraints must each be a Constraint, but one is {constraint!r:.60}"
+            )
+    return tuple(given)
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"

@@ -47,6 +47,12 @@ class Result(Shown):
     outside_claim: str | None = None
     """Set when a method of the paper runs on an instance for which the paper does not claim it."""
     stats: dict[str, Any] = field(default_factory=dict)
+    trace: list[list[float]] = field(default_factory=list, repr=False)
+    """`[seconds, objective]` for each schedule that was the best so far."""
+    broken_constraint: str | None = None
+    """The name of the constraint that made the answer invalid."""
+    users_bound: bool = False
+    """The bound is a user's claim. It sets this result's status, but no gap rests on it."""
 
     @property
     def problem(self) -> str:
@@ -72,6 +78,7 @@ class Result(Shown):
             *("problem", "method", "status", "objective", "lower_bound", "proven_gap"),
             *("round_time", "loss", "selected", "controllable", "controllable_bound"),
             *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
+            *("trace", "broken_constraint", "users_bound"),
         )
         return {key: getattr(self, key) for key in keys}
 

@@ -8,16 +8,18 @@ from typing import Annotated, Any, Literal, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from wflopt.core.constraints import Constraint
 from wflopt.core.display import some_of
 from wflopt.core.errors import InputError, InvalidScheduleError
 from wflopt.core.fleet import Fleet
-from wflopt.core.goals import GOAL_NAMES
+from wflopt.core.goals import GOALS
 from wflopt.core.instance import Instance
 from wflopt.core.result import RESULT_FORMAT
 from wflopt.core.schedule import Schedule
 from wflopt.files.text_files import reading
 
-INSTANCE_FORMAT = 1
+INSTANCE_FORMAT = 2
+"""Format 2 adds constraints and extra columns. An instance without them is written in format 1."""
 _DEEPEST_PLACE = 6
 _OUR_FILES = {
     "an instance": {"format", "problem", "goal", "devices"},
@@ -40,6 +42,26 @@ class _Devices(StrictModel):
     weight: list[float] | None = None
     heterogeneity: list[float] | None = None
     max_batch: list[float | None] | None = None
+    extra: dict[str, list[float]] | None = None
+
+
+_Coefficients = float | list[float] | dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], float]
+
+
+class _Constraint(StrictModel):
+    name: str
+    selected: _Coefficients = 0.0
+    batch: _Coefficients = 0.0
+    round_time: float = 0.0
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def constraint(self) -> Constraint:
+        fields = self.model_dump(exclude_none=True)
+        for field, given in fields.items():
+            if isinstance(given, dict):  # JSON's keys are text.
+                fields[field] = {int(row): value for row, value in given.items()}
+        return Constraint(**fields)
 
 
 class _Weights(StrictModel):
@@ -67,6 +89,7 @@ class _InstanceFile(StrictModel):
     goal: Annotated[_Weights | _Deadline | _TotalBatch, Field(discriminator="kind")]
     integer: bool = False
     devices: _Devices
+    constraints: list[_Constraint] = Field(default_factory=list)
 
 
 class _Upload(BaseModel):
@@ -139,13 +162,24 @@ def instance_to_dict(instance: Instance) -> dict[str, Any]:
     caps = devices.pop("max_batch")
     if fleet.has_caps:
         devices["max_batch"] = [None if cap == np.inf else cap for cap in caps]
-    return {
-        "format": INSTANCE_FORMAT,
+    if fleet.extra:
+        devices["extra"] = {column: values.tolist() for column, values in fleet.extra.items()}
+    content = {
+        "format": INSTANCE_FORMAT if fleet.extra or instance.constraints else 1,
         "problem": instance.problem,
-        "goal": {"kind": GOAL_NAMES[type(instance.goal)], **asdict(instance.goal)},
+        "goal": {"kind": instance.goal.name, **asdict(instance.goal)},
         "integer": instance.integer,
         "devices": devices,
     }
+    if instance.constraints:
+        content["constraints"] = [_constraint_to_dict(row) for row in instance.constraints]
+    return content
+
+
+def _constraint_to_dict(constraint: Constraint) -> dict[str, Any]:
+    """Without the parts that it does not have, since JSON has no infinity."""
+    defaults = {"selected": 0, "batch": 0, "round_time": 0, "at_least": -np.inf, "at_most": np.inf}
+    return {key: value for key, value in vars(constraint).items() if value != defaults.get(key)}
 
 
 def write_instance(instance: Instance, path: str | Path) -> None:
@@ -163,9 +197,9 @@ def read_instance(path: str | Path) -> Instance:
         columns = {column: values for column, values in stored.devices if values is not None}
         if "max_batch" in columns:
             columns["max_batch"] = [np.inf if cap is None else cap for cap in columns["max_batch"]]
-        kind = next(kind for kind, name in GOAL_NAMES.items() if name == stored.goal.kind)
-        goal = kind(**stored.goal.model_dump(exclude={"kind"}))
-        return Instance(Fleet(**columns), stored.problem, goal, stored.integer)
+        goal = GOALS[stored.goal.kind](**stored.goal.model_dump(exclude={"kind"}))
+        constraints = [row.constraint() for row in stored.constraints]
+        return Instance(Fleet(**columns), stored.problem, goal, stored.integer, constraints)
 
 
 def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:

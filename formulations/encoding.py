@@ -74,7 +74,7 @@ def settle(instance: Instance, order: Rows, first_start: float, batch: Floats | 
     fleet, cap = instance.fleet, instance.fleet.max_batch[order]
     schedule = Schedule.back_to_back(fleet, order, max(0.0, first_start))
     batch = schedule.batch if batch is None else np.clip(batch, 0, schedule.batch)
-    missing = getattr(instance.goal, "total_batch", 0) - batch.sum()
+    missing = (instance.goal.total_batch or 0) - batch.sum()
     if missing > 0 and (room := np.minimum(cap - batch, batch)).any():
         batch = batch + room * min(1.0, missing / room.sum())
         delay = max(0.0, float((batch / fleet.rate[order] - schedule.upload_start).max()))

@@ -71,7 +71,7 @@ def cell_bounds(instance: Instance) -> tuple[Floats, Floats]:
         computing = goal.deadline * (1 + 1e-12) - delay
         with np.errstate(divide="ignore"):
             return grid, goal.loss_weight / (high * np.maximum(computing, 0))
-    if total := getattr(goal, "total_batch", 0):
+    if total := (goal.total_batch or 0):
         return grid, total / high + delay
     loss_weight, time_weight = instance.loss_weight, instance.time_weight
     return grid, 2 * np.sqrt(loss_weight * time_weight / high) + time_weight * delay

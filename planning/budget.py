@@ -17,8 +17,8 @@ from wflopt.core import Instance, Result, Status, Weights
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.planning.rounds import solve_rounds
 from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.method import LimitReachedError, Options
-from wflopt.solvers.registry import Method
+from wflopt.solvers.method import Method
+from wflopt.solvers.options import LimitReachedError, Options
 from wflopt.solvers.solving import checked_result
 
 _MOST_PRICES = 14

@@ -10,14 +10,15 @@ from wflopt.core.goals import require_positive
 from wflopt.planning.plan import Plan
 from wflopt.planning.rounds import solve_rounds, total
 from wflopt.solvers.comparison import Comparison, compare_with
-from wflopt.solvers.method import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options
-from wflopt.solvers.registry import MAIN_METHODS, Method, MethodLike, find_method
-from wflopt.solvers.solving import check_limits, prepare
+from wflopt.solvers.method import Method
+from wflopt.solvers.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
+from wflopt.solvers.registry import QUICK, MethodLike, find_method, tagged
+from wflopt.solvers.solving import prepare
 
 MAX_ROUNDS = 100_000
 _ROUND_SECONDS = 5e-5
 """About what it takes to set up a round and add it to the totals, with no solving."""
-RUN_METHODS = [name for name in MAIN_METHODS if name not in ("pyomo", "cvxpy", "enumerate")]
+RUN_METHODS = tagged(QUICK)
 _WORST_FIRST = (Status.ERROR, Status.INVALID, Status.NO_SCHEDULE, Status.TIME_LIMIT)
 
 
@@ -53,9 +54,8 @@ def plan(
     instances = round_instances(fleet, constants, problem, integer)
     if reason := _why_unfit(row, instances):
         raise InputError(f"{row.name} does not fit this fleet: {reason}")
-    before_loading = options.elapsed
-    prepare(row, instances[0])
-    options = replace(options, started=options.started + options.elapsed - before_loading)
+    with options.clock.paused():
+        prepare(row, instances[0])
     if time_budget is not None:
         made = _within_budget(empty, instances, row, options)
     else:
@@ -125,6 +125,7 @@ def _whole_run(rounds: list[Result]) -> Result:
             where = f"in {len(numbers):,} of the rounds, first in round {numbers[0]}"
             status, reason = trouble, f"{where}: {rounds[numbers[0] - 1].reason}"
             break
+    totals["users_bound"] = any(result.users_bound for result in rounds)
     claim = next(filter(None, (result.outside_claim for result in rounds)), None)
     last = rounds[-1]
     return Result(last.instance, last.method, status, reason=reason, outside_claim=claim, **totals)
@@ -137,7 +138,7 @@ def _within_budget(
 
     budget = require_positive("time_budget", empty.time_budget or 0)
     search = BudgetSearch(instances, budget, options)
-    least = math.fsum(copies * _least_uploads(one) for one, copies in search.copies.items())
+    least = math.fsum(copies * one.least_upload_time for one, copies in search.copies.items())
     if least >= budget:
         return replace(empty, reason=f"the uploads alone take at least {least:.10g} s")
     search.run(method)
@@ -162,8 +163,3 @@ def _within_budget(
         objective=loss / xi,
         lower_bound=min(search.bound, loss) / xi if math.isfinite(search.bound) else None,
     )
-
-
-def _least_uploads(instance: Instance) -> float:
-    upload_time = instance.fleet.upload_time
-    return float(upload_time.sum() if instance.problem == "noniid" else upload_time.min())

@@ -4,11 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from wflopt.core import Fleet, Instance, Result, Status
-from wflopt.solvers.method import OUT_OF_TIME, LimitReachedError, Options, Outcome, Run
-from wflopt.solvers.registry import METHODS, Method
+from wflopt.solvers.answers import Outcome, Run
+from wflopt.solvers.method import Method
+from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.registry import METHODS
+from wflopt.solvers.restricted.whole_orders import search_then_round
 from wflopt.solvers.solving import prepare, run_checked
 
 _LEAST_SECONDS = 1e-3
@@ -43,7 +46,7 @@ def solve_rounds(instances: Sequence[Instance], method: Method, options: Options
             else:
                 share = max(spare / waiting, _LEAST_SECONDS)
                 own = Options(share, options.memory_limit, seeds[instance], options.solver)
-                result = run_checked(instance, method.name, run, own)
+                result = run_checked(instance, method.name, run, own, users_own=not method.built_in)
             results[instance] = replace(result, outside_claim=claim) if claim else result
     return [results[instance] for instance in instances]
 
@@ -58,7 +61,7 @@ def _coarse_to_fine(count: int) -> Iterator[tuple[int, int | None]]:
 
 
 def _borrowed(instance: Instance, nearby: Result) -> Result:
-    outcome = Outcome(nearby.schedule, stopped=OUT_OF_TIME, final=True)
+    outcome = Outcome(nearby.schedule, stopped=OUT_OF_TIME)
     return run_checked(instance, nearby.method, lambda *_: outcome, Options())
 
 
@@ -68,7 +71,7 @@ def _from_one_envelope(group: list[Instance], options: Options) -> Run | None:
     from wflopt.solvers.iid.envelope import envelope
     from wflopt.solvers.iid.shortlist import shortlist
 
-    if group[0].problem != "iid" or group[0].fleet.has_caps:
+    if not group[0].pooled or group[0].fleet.has_caps or group[0].constraints:
         return None
     short = shortlist(max(group, key=lambda one: one.loss_weight / one.time_weight))
     half = replace(options, time_limit=options.elapsed + options.seconds_left / 2)
@@ -78,11 +81,11 @@ def _from_one_envelope(group: list[Instance], options: Options) -> Run | None:
         return None
     order_of = cache(curve.order)
 
-    def run(instance: Instance, _: Options) -> Outcome:
+    def search(instance: Instance, _: Options) -> Outcome:
         line, optimum = curve.best_line(instance.goal)
-        return Outcome(order_of(line), optimum)
+        return Outcome(order_of(line), controllable_bound=optimum)
 
-    return run
+    return partial(search_then_round, search)
 
 
 def total(results: Sequence[Result], field: str) -> float | None:

@@ -1,22 +1,61 @@
-"""The best batches and times for a given upload order, under any goal and any caps."""
+"""The one step that turns an upload order into its best schedule."""
 
 import bisect
+import contextlib
+import importlib
 import math
 
 import numpy as np
 
 from wflopt.closed_form import iid, noniid
-from wflopt.core import Deadline, Floats, Instance, InvalidScheduleError, Rows, Schedule, TotalBatch
-from wflopt.solvers.restricted.whole_batches import relaxed, rounded
+from wflopt.core import Deadline, Floats, Instance, InvalidScheduleError, Rows, Schedule, Weights
+from wflopt.core.checker import check, check_order, check_set
+from wflopt.core.errors import BrokenConstraintError
+from wflopt.solvers.restricted.whole_batches import rounded
 
 _ROUNDING = 1e-12
 
 
 def best_schedule(instance: Instance, order: Rows) -> Schedule:
-    """Uploads go back to back, since a gap is better spent computing. That leaves one number
-    to choose, the first start. Raises InvalidScheduleError if the order cannot meet the goal."""
+    """Uploads go back to back, since a gap is better spent computing. Raises InvalidScheduleError
+    if this is no order, or cannot meet the goal and the constraints."""
+    check_order(instance, order)
+    check_set(instance, order)
+    instance = instance.simplified
+    usual = _fractional_schedule(instance.with_fractional_batches(), order)
     if instance.integer:
-        return rounded(instance, best_schedule(relaxed(instance), order))
+        usual = rounded(instance, usual)
+    return _meeting_constraints(instance, usual) if instance.constraints else usual
+
+
+def why_no_schedule(instance: Instance) -> str | None:
+    """Why no schedule at all can meet the goal, if that is plain without a search."""
+    instance = instance.simplified.with_fractional_batches()
+    goal = instance.goal
+    if goal.total_batch is not None:
+        most = instance.fleet.max_batch.sum()
+        if most < goal.total_batch * (1 - _ROUNDING):
+            return f"the caps sum to {most:.10g}, short of the total batch"
+    if goal.deadline is not None and instance.least_upload_time >= goal.deadline * (1 - _ROUNDING):
+        what = "the quickest upload takes" if instance.selects else "the uploads take"
+        seconds = instance.least_upload_time
+        return f"{what} {seconds:.10g} s, which leaves no time before the deadline"
+    if instance.constraints and not instance.selects:
+        try:
+            check_set(instance, np.arange(len(instance.fleet)))
+        except BrokenConstraintError as error:
+            return f"no schedule meets the constraints: all devices take part, so {error}"
+    return None
+
+
+def load_linear_solver() -> None:
+    """Constraints may need it, and importing it must not be timed."""
+    importlib.import_module("wflopt.solvers.constrained.sets")
+
+
+def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:
+    """Without constraints, each device computes as long as it can. That leaves one number to
+    choose, the first start."""
     fleet, goal = instance.fleet, instance.goal
     if isinstance(goal, Deadline):
         # An exact sum gives every order of one set the same first start.
@@ -28,27 +67,33 @@ def best_schedule(instance: Instance, order: Rows) -> Schedule:
         return Schedule.back_to_back(fleet, order, max(0.0, goal.deadline - uploads))
     if fleet.has_caps:
         schedule = Schedule.back_to_back(fleet, order, _first_start_under_caps(instance, order))
-        if isinstance(goal, TotalBatch):
+        if goal.total_batch is not None:
             return iid.stop_at_total(schedule, goal.total_batch)
         return schedule
-    if instance.problem == "iid" or isinstance(goal, TotalBatch):
-        return iid.best_schedule(fleet, order, goal)
-    return noniid.best_schedule(fleet, order, goal)
+    if isinstance(goal, Weights) and not instance.pooled:
+        return noniid.best_schedule(fleet, order, goal)
+    return iid.best_schedule(fleet, order, goal)
 
 
-def why_no_schedule(instance: Instance) -> str | None:
-    """Why no schedule at all can meet the goal, if that is so."""
-    instance = relaxed(instance)
-    fleet, goal = instance.fleet, instance.goal
-    if isinstance(goal, TotalBatch) and fleet.max_batch.sum() < goal.total_batch * (1 - _ROUNDING):
-        return f"the caps sum to {fleet.max_batch.sum():.10g}, short of the total batch"
-    if isinstance(goal, Deadline):
-        everyone = instance.problem == "noniid"
-        least = math.fsum(fleet.upload_time.tolist()) if everyone else fleet.upload_time.min()
-        if least >= goal.deadline * (1 - _ROUNDING):
-            what = "the uploads take" if everyone else "the quickest upload takes"
-            return f"{what} {least:.10g} s, which leaves no time before the deadline"
-    return None
+def _meeting_constraints(instance: Instance, usual: Schedule) -> Schedule:
+    from wflopt.solvers.constrained.batches import best_batches, moved_first_start
+
+    try:
+        check(instance, usual)
+    except BrokenConstraintError as error:
+        broken = error.constraint
+    else:
+        return usual
+    check(instance.without_constraints(), usual)  # A missed goal is not the constraints' doing.
+    if instance.integer or instance.constraint_rows.on_batches.any():
+        schedule = best_batches(instance, usual)
+    else:
+        schedule = moved_first_start(instance, usual)
+    if schedule is not None:
+        with contextlib.suppress(InvalidScheduleError):
+            check(instance, schedule)
+            return schedule
+    raise BrokenConstraintError(broken, "no batches in this order meet it and all other rules")
 
 
 def _first_start_under_caps(instance: Instance, order: Rows) -> float:
@@ -64,10 +109,10 @@ def _first_start_under_caps(instance: Instance, order: Rows) -> float:
         growing = full_at > left
         if not growing.any():
             return left
-        if instance.problem != "iid":
+        if not instance.pooled:
             return noniid.balance_point(urgency[growing], wait[growing], instance.time_weight)
         slope = rate[growing].sum()
-        wanted = getattr(instance.goal, "total_batch", None) or math.sqrt(
+        wanted = instance.goal.total_batch or math.sqrt(
             instance.loss_weight * slope / instance.time_weight
         )
         return float(left + (wanted - np.minimum(cap, rate * (left + wait)).sum()) / slope)

@@ -9,15 +9,12 @@ from wflopt.core.errors import ContradictionError
 from wflopt.core.result import PROOF_TOLERANCE, relative_gap
 from wflopt.core.tables import Shown, Table
 from wflopt.solvers.comparison_table import comparison_table
-from wflopt.solvers.registry import (
-    MAIN_METHODS,
-    METHODS,
-    Method,
-    MethodLike,
-    companions,
-    find_method,
-)
+from wflopt.solvers.method import Method
+from wflopt.solvers.plugins.calling import load_method
+from wflopt.solvers.registry import COMPARE, METHODS, MethodLike, companions, find_method, tagged
 from wflopt.solvers.solving import solve
+
+MAIN_METHODS = tagged(COMPARE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,11 @@ class Reference:
         """From results, or stored records with the same fields."""
         results = list(results)
         scheduled = [result for result in results if result.controllable is not None]
-        bounded = [result for result in results if result.controllable_bound is not None]
+        bounded = [
+            result
+            for result in results
+            if result.controllable_bound is not None and not result.users_bound
+        ]
         if not scheduled:
             return cls()
         best = min(scheduled, key=lambda result: result.controllable)
@@ -58,6 +59,13 @@ class Reference:
                 f"below the bound of {prover.lower_bound:.10g} that {prover.method} proved"
             )
         return cls(best.objective, best.controllable, prover.lower_bound, excess >= -slack)
+
+    def refutes_bound(self, result: Any) -> bool:
+        """Whether a result's bound is above the best checked schedule, as only a user's can be."""
+        if result.controllable_bound is None or self.controllable is None:
+            return False
+        excess = result.controllable_bound - self.controllable
+        return bool(excess > PROOF_TOLERANCE * abs(self.controllable))
 
     def gaps(self, result: Any) -> Gaps:
         if result.objective is None or self.objective is None:
@@ -126,14 +134,14 @@ def compare(
 def compare_with(
     run: Callable[[Method], Result], methods: Sequence[MethodLike], title: str
 ) -> Comparison:
-    rows = [find_method(method) for method in ([methods] if isinstance(methods, str) else methods)]
-    for row in rows:  # A plug-in that cannot be loaded should not cost the user a long wait.
-        if row.name not in METHODS:
-            row.load()
-    results = [run(row) for row in rows]
-    names = [row.name for row in rows]
-    extra = companions(names)
-    if "exact" not in names and all(result.status != Status.OPTIMAL for result in results):
-        extra.append("exact")
-    added = [run(METHODS[name]) for name in extra]
+    chosen = [find_method(one) for one in ([methods] if isinstance(methods, str) else methods)]
+    for method in chosen:  # One that cannot be loaded should not cost the user a long wait.
+        if not method.built_in:
+            load_method(method)
+    results = [run(method) for method in chosen]
+    unasked = companions(chosen)
+    proved = any(result.status == Status.OPTIMAL and not result.users_bound for result in results)
+    if not proved and METHODS["exact"] not in chosen:
+        unasked.append("exact")
+    added = [run(METHODS[name]) for name in unasked]
     return Comparison(title, results, added, Reference.of(results + added))

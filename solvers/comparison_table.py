@@ -29,6 +29,11 @@ def comparison_table(comparison: "Comparison") -> Table:
         notes.append("The controllable gap leaves out the uploads and drift, which all orders pay.")
     notes += _grouped("* {methods}: {text}.", ((r.method, r.outside_claim) for r in results))
     notes += _grouped("{methods}: {text}.", ((r.method, _trouble(r)) for r in results))
+    if false := [result.method for result in results if reference.refutes_bound(result)]:
+        notes.append(
+            f"{', '.join(false)}: its bound is false, since a checked schedule costs "
+            f"{display.objective(reference.objective)}. No gap rests on a user's bound."
+        )
     if comparison.added:
         added = ", ".join(result.method for result in comparison.added)
         notes.append(f"Shown for reference, though not asked for: {added}.")

@@ -11,23 +11,51 @@ import numpy as np
 
 from wflopt.core import Deadline, Floats, Instance, Rows, TotalBatch
 from wflopt.core.arrays import Flags
+from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.method import OUT_OF_TIME, Options, Outcome
+from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.restricted.whole_orders import search_then_round
 
 _BISECTIONS = 70
 _ORDERS_AT_ONCE = 5000
 
 
-def enumerate_orders(instance: Instance, options: Options) -> Outcome:
+def enumerate_all(instance: Instance, rng: np.random.Generator, options: Options) -> Outcome:
+    return search_then_round(_search, instance, options)
+
+
+def _search(instance: Instance, options: Options) -> Outcome:
     best_order, best_value, tried = None, math.inf, 0
-    for orders in _all_orders(instance):
-        if best_order is not None and options.out_of_time:
-            return Outcome(best_order, quick_bound(instance), OUT_OF_TIME, stats={"orders": tried})
-        values = Orders(instance, orders).values()
-        tried += len(orders)
-        if values.min() < best_value:
-            best_order, best_value = orders[values.argmin()], float(values.min())
-    return Outcome(best_order, best_value, stats={"orders": tried})
+    try:
+        for orders in _all_orders(instance):
+            if best_order is not None:
+                options.check_limits(0)
+            values = Orders(instance, orders).values()
+            tried += len(orders)
+            # Constraints can only add to an order's value, so most orders need no closer look.
+            for place in np.argsort(values):
+                if values[place] >= best_value:
+                    break
+                value = values[place]
+                if instance.constraints:
+                    options.check_limits(0)
+                    value = _value_under_constraints(instance, orders[place])
+                if value < best_value:
+                    best_order, best_value = orders[place], float(value)
+    except LimitReachedError:
+        bound, stats = quick_bound(instance), {"orders": tried}
+        return Outcome(best_order, controllable_bound=bound, stopped=OUT_OF_TIME, stats=stats)
+    reason = "no schedule meets the constraints" if best_order is None else None
+    return Outcome(
+        best_order, controllable_bound=best_value, reason=reason, stats={"orders": tried}
+    )
+
+
+def _value_under_constraints(instance: Instance, order: Rows) -> float:
+    alone = Incumbent(instance)
+    alone.offer(order)
+    return alone.value
 
 
 class Orders:
@@ -69,7 +97,7 @@ class Orders:
         if instance.problem != "noniid":
             value += instance.drift_weight * (self.share * self.heterogeneity).sum(axis=0)
             value += instance.time_weight * self.upload.sum(axis=0)
-        enough = self.cap.sum(axis=0) >= getattr(instance.goal, "total_batch", 0) * (1 - 1e-12)
+        enough = self.cap.sum(axis=0) >= (instance.goal.total_batch or 0) * (1 - 1e-12)
         return np.where(enough & (first_start >= 0), value, np.inf)
 
     def _batches(self, first_start: Floats) -> Floats:

@@ -3,22 +3,32 @@
 import numpy as np
 
 from wflopt.core import Instance
+from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import order_bound, quick_bound
+from wflopt.solvers.constrained.exact import exact_under_constraints
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.iid.envelope import envelope
 from wflopt.solvers.iid.heuristic import search_selection
 from wflopt.solvers.iid.shortlist import shortlist, without_late_devices
-from wflopt.solvers.method import OUT_OF_TIME, LimitReachedError, Options, Outcome
 from wflopt.solvers.noniid.heuristic import search_order
 from wflopt.solvers.noniid.order import PRECISION, OrderSearch
 from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.noniid.selection import SetTree
+from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.restricted.caps import exact_under_caps
+from wflopt.solvers.restricted.whole_orders import search_then_round
 
 
-def exact(instance: Instance, options: Options) -> Outcome:
+def exact(instance: Instance, rng: np.random.Generator, options: Options) -> Outcome:
+    return search_then_round(search_exactly, instance, options)
+
+
+def search_exactly(instance: Instance, options: Options) -> Outcome:
+    """For fractional batches."""
+    if instance.constraints:
+        return exact_under_constraints(instance, options, search_exactly)
     if instance.fleet.has_caps:
-        return exact_under_caps(instance, options, exact)
+        return exact_under_caps(instance, options, search_exactly)
     return _BY_PROBLEM[instance.problem](instance, options)
 
 
@@ -29,10 +39,12 @@ def _iid(instance: Instance, options: Options) -> Outcome:
         curve = envelope(instance.fleet, short.devices, short.shortest, short.longest, options)
     except LimitReachedError as limit:
         order = search_selection(instance, short, Options(options.time_limit / 10))
-        return Outcome(order, quick_bound(instance), str(limit), stats=stats)
+        return Outcome(
+            order, controllable_bound=quick_bound(instance), stopped=str(limit), stats=stats
+        )
     line, optimum = curve.best_line(instance.goal)
     order = without_late_devices(instance, curve.order(line))
-    return Outcome(order, optimum, stats=stats | {"lines": len(curve.rate)})
+    return Outcome(order, controllable_bound=optimum, stats=stats | {"lines": len(curve.rate)})
 
 
 def _noniid(instance: Instance, options: Options) -> Outcome:
@@ -44,7 +56,9 @@ def _noniid(instance: Instance, options: Options) -> Outcome:
     except LimitReachedError as limit:
         stopped, search.bound = str(limit), max(search.bound, order_bound(problem))
     stats = {"starts": len(search.losses), "states": search.states.visited}
-    return Outcome(problem.rows[search.order], search.bound, stopped, stats=stats)
+    return Outcome(
+        problem.rows[search.order], controllable_bound=search.bound, stopped=stopped, stats=stats
+    )
 
 
 def _noniid_select(instance: Instance, options: Options) -> Outcome:
@@ -52,7 +66,7 @@ def _noniid_select(instance: Instance, options: Options) -> Outcome:
     search settles each."""
     fleet, best = instance.fleet, heuristic(instance, options)
     if not options.has_time_for(len(fleet)):
-        return Outcome(best.schedule, quick_bound(instance), OUT_OF_TIME)
+        return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)
     tree = SetTree(instance, best.order)
     tree.cutoff = bound = best.value - PRECISION * abs(best.value)
     stopped, ordered = None, 0
@@ -74,7 +88,8 @@ def _noniid_select(instance: Instance, options: Options) -> Outcome:
         stopped, bound = str(limit), quick_bound(instance)
         if options.has_time_for(len(fleet)):
             bound = max(bound, tree.root_bound())
-    return Outcome(best.schedule, bound, stopped, stats={"nodes": tree.nodes, "sets": ordered})
+    stats = {"nodes": tree.nodes, "sets": ordered}
+    return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)
 
 
 _BY_PROBLEM = {"iid": _iid, "noniid": _noniid, "noniid-select": _noniid_select}

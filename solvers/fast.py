@@ -1,31 +1,38 @@
 """The method `fast`: a good schedule for any instance, without a proof."""
 
-import math
-from dataclasses import replace
+from numpy.random import Generator
 
 from wflopt.core import Instance
+from wflopt.solvers.answers import Outcome
+from wflopt.solvers.constrained.heuristic import search_under_constraints
 from wflopt.solvers.iid.heuristic import search_selection
 from wflopt.solvers.iid.shortlist import shortlist
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.method import Options, Outcome
 from wflopt.solvers.noniid.heuristic import search_order, search_sets
 from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.solvers.options import Options
 from wflopt.solvers.restricted.heuristic import search_under_caps
+from wflopt.solvers.restricted.whole_orders import search_then_round
 
 
-def fast(instance: Instance, options: Options) -> Outcome:
+def fast(instance: Instance, rng: Generator, options: Options) -> Outcome:
+    return search_then_round(_search, instance, options)
+
+
+def _search(instance: Instance, options: Options) -> Outcome:
     return Outcome(heuristic(instance, options).schedule)
 
 
-def without_caps(instance: Instance) -> Instance:
-    return replace(instance, fleet=instance.fleet.replace(max_batch=math.inf))
-
-
 def heuristic(instance: Instance, options: Options) -> Incumbent:
-    """The best schedule found. At the time limit, the best so far."""
-    best = Incumbent(instance)
+    """The best schedule found, or at the time limit the best so far. Only under constraints may
+    there be none."""
+    best = Incumbent(instance, report=options.report)
+    if instance.constraints:
+        plain = heuristic(instance.without_constraints(), options.for_another_instance())
+        search_under_constraints(best, plain.order, options)
+        return best
     if instance.fleet.has_caps:
-        uncapped = heuristic(without_caps(instance), options).order
+        uncapped = heuristic(instance.without_caps(), options.for_another_instance()).order
         for order in (uncapped, *search_under_caps(instance, uncapped, options)):
             best.offer(order)
         return best

@@ -1,10 +1,14 @@
 """The best schedule that a search has found so far, by the checker's measure."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from numpy.typing import ArrayLike
+
 from wflopt.core import Instance, InvalidScheduleError, Rows, Schedule
-from wflopt.core.checker import check, check_order
+from wflopt.core.checker import check
+from wflopt.core.schedule import as_rows
 from wflopt.solvers.batches import best_schedule
 
 
@@ -15,19 +19,23 @@ class Incumbent:
     value: float = math.inf
     """The controllable part of the objective."""
     round_time: float = math.inf
+    report: Callable[[Schedule], None] = lambda schedule: None
+    """Told of each better schedule."""
 
-    def offer(self, answer: Rows | Schedule) -> Schedule | None:
+    def offer(self, answer: ArrayLike | Schedule | None) -> Schedule | None:
         """Keep a schedule, or an order with its best batches, if it is the best yet.
         Returns the schedule if it is feasible."""
+        if answer is None:
+            return None
         try:
             if not isinstance(answer, Schedule):
-                check_order(self.instance, answer)
-                answer = best_schedule(self.instance, answer)
+                answer = best_schedule(self.instance, as_rows(answer))
             cost = check(self.instance, answer)
         except InvalidScheduleError:
             return None
         if cost.controllable < self.value:
             self.schedule, self.value, self.round_time = answer, cost.controllable, cost.round_time
+            self.report(answer)
         return answer
 
     @property

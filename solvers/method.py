@@ -1,83 +1,53 @@
-"""What every method is given, and what it gives back."""
+"""A method as every command sees it: where its function is, and which instances it takes."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from wflopt.core import Instance, Rows, Schedule
-
-DEFAULT_TIME_LIMIT = 60.0
-DEFAULT_MEMORY_LIMIT = 2000.0
-OUT_OF_TIME = "stopped at the time limit"
-OUT_OF_MEMORY = "stopped at the memory limit"
-_SECONDS_PER_DEVICE = 4e-6
-"""The most that a step which cannot be interrupted takes: some sorts, or a few dozen passes."""
-_GRACE_SECONDS = 0.1
+from wflopt.core import PROBLEMS, InputError, Instance
+from wflopt.core.goals import GOALS
 
 
 @dataclass(frozen=True)
-class Options:
-    time_limit: float = DEFAULT_TIME_LIMIT
-    """Seconds, counted from when the options are made."""
-    memory_limit: float = DEFAULT_MEMORY_LIMIT
-    """Megabytes, for the search tables of `exact`."""
-    seed: int = 0
-    solver: str | None = None
-    """For `pyomo` and `cvxpy`: another solver, by the tool's own name for it."""
-    started: float = field(default_factory=time.perf_counter)
+class Method:
+    """A row of the registry, or a user's own function."""
 
-    @property
-    def elapsed(self) -> float:
-        return time.perf_counter() - self.started
+    name: str
+    summary: str
+    function: str | Callable[..., Any]
+    """The function, or its place as `module:function`, so that it is imported only if needed."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    """Which lists of methods it is in. The registry says what each tag means."""
+    problems: tuple[str, ...] = PROBLEMS
+    goals: tuple[str, ...] = tuple(GOALS)
+    caps: bool = True
+    """Whether it can honour limits on batches."""
+    max_devices: Mapping[str, int] = field(default_factory=dict)
+    """By problem; under the key "caps", for any instance that limits batches."""
+    outside_claim: Callable[[Instance], str | None] = lambda instance: None
+    shown_with: tuple[str, ...] = ()
+    """The methods that a table must show beside it, to be fair to the paper."""
+    warm_up: bool = False
+    """Whether a first call compiles or imports, which must not be timed."""
+    built_in: bool = True
 
-    @property
-    def seconds_left(self) -> float:
-        return self.time_limit - self.elapsed
+    def with_parameters(self, parameters: Mapping[str, Any]) -> "Method":
+        if fixed := self.parameters.keys() & parameters.keys():
+            raise InputError(f"{self.name} is defined by its {min(fixed)}, so that cannot be set")
+        return replace(self, parameters={**self.parameters, **parameters}) if parameters else self
 
-    @property
-    def out_of_time(self) -> bool:
-        return self.seconds_left <= 0
-
-    def can_afford(self, seconds: float) -> bool:
-        """Would a step of this length end about in time? A very short one always does."""
-        return seconds <= max(self.seconds_left, 0) + _GRACE_SECONDS
-
-    def has_time_for(self, devices: int) -> bool:
-        """For a step over so many devices that cannot be interrupted."""
-        return self.can_afford(devices * _SECONDS_PER_DEVICE)
-
-    def check_limits(self, bytes_used: float) -> None:
-        if self.out_of_time:
-            raise LimitReachedError(OUT_OF_TIME)
-        if bytes_used > self.memory_limit * 1e6:
-            raise LimitReachedError(OUT_OF_MEMORY)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A method's own account. `solve` fills in batches, checks it all and sets the status."""
-
-    answer: Rows | Schedule | None
-    """An upload order or a whole schedule."""
-    bound: float | None = None
-    """A proven lower bound on the controllable part of the objective."""
-    stopped: str | None = None
-    """The limit that cut the search short."""
-    build_seconds: float = 0.0
-    stats: dict[str, Any] = field(default_factory=dict)
-    final: bool = False
-    """The answer is judged as it is. Otherwise it is for fractional batches, and making them
-    whole may change who takes part and in what order."""
-
-    @property
-    def order(self) -> Rows:
-        assert self.answer is not None
-        return self.answer.order if isinstance(self.answer, Schedule) else self.answer
-
-
-class LimitReachedError(Exception):
-    """Unwinds a search to the place that holds its best schedule and bound."""
-
-
-Run = Callable[[Instance, Options], Outcome]
+    def why_unfit(self, instance: Instance) -> str | None:
+        """Why this method cannot run on this instance, if that is so."""
+        size = len(instance.fleet)
+        if instance.problem not in self.problems:
+            return f"only for {' and '.join(self.problems)}, not {instance.problem}"
+        if instance.goal.name not in self.goals:
+            return f"only for the goal {' or '.join(self.goals)}, not {instance.goal.name}"
+        if instance.limits_batches and not self.caps:
+            return "cannot honour max_batch, or a constraint on batches"
+        if size > (most := self.max_devices.get(instance.problem, size)):
+            return f"at most {most:,} devices, not {size:,}"
+        if instance.limits_batches and size > (most := self.max_devices.get("caps", size)):
+            return f"at most {most:,} devices with max_batch or rows on batches, not {size:,}"
+        return None

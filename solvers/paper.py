@@ -1,43 +1,58 @@
-"""The paper's methods, as rows of the table of methods."""
+"""The paper's algorithms as methods, and the instances for which it claims them."""
 
 import numpy as np
+from numpy.random import Generator
 
 from wflopt.closed_form import iid, ordering, selection
-from wflopt.core import Deadline, Instance, TotalBatch, Weights
-from wflopt.solvers.method import Options, Outcome
+from wflopt.core import Deadline, Instance, Rows, Weights
 
 
-def closed_form(instance: Instance, options: Options) -> Outcome:
-    rule = iid.upload_order if instance.problem == "iid" else ordering.base_order
-    return Outcome(rule(instance.fleet), final=True)
+def closed_form(instance: Instance, rng: Generator) -> Rows:
+    return papers_order(instance)
 
 
-def greedy(instance: Instance, options: Options) -> Outcome:
+def greedy(instance: Instance, rng: Generator) -> Rows:
     assert not isinstance(instance.goal, Deadline)
-    return Outcome(selection.greedy(instance.fleet, instance.goal), final=True)
+    return selection.greedy(instance.fleet, instance.goal)
 
 
-def algorithm1(instance: Instance, options: Options, reading: selection.Reading) -> Outcome:
+def algorithm1(instance: Instance, rng: Generator, reading: selection.Reading) -> Rows:
     assert not isinstance(instance.goal, Deadline)
-    order = selection.algorithm1(instance.fleet, instance.goal, reading)
-    return Outcome(order if len(order) else None, final=True)
+    return selection.algorithm1(instance.fleet, instance.goal, reading)
 
 
-def algorithm2(instance: Instance, options: Options, corrected: bool) -> Outcome:
+def algorithm2(instance: Instance, rng: Generator) -> Rows:
     assert isinstance(instance.goal, Weights)
-    rule = ordering.algorithm2_corrected if corrected else ordering.algorithm2
-    return Outcome(rule(instance.fleet, instance.goal), final=True)
+    return ordering.algorithm2(instance.fleet, instance.goal)
 
 
-def unless_homogeneous(instance: Instance) -> str | None:
+def algorithm2_corrected(instance: Instance, rng: Generator) -> Rows:
+    assert isinstance(instance.goal, Weights)
+    return ordering.algorithm2_corrected(instance.fleet, instance.goal)
+
+
+def papers_order(instance: Instance) -> Rows:
+    """Everyone: in Theorem 1's order for problem (3), and in the base order for (5)."""
+    if instance.pooled:
+        return iid.upload_order(instance.fleet)
+    return ordering.base_order(instance.fleet)
+
+
+def outside_the_paper(instance: Instance) -> str | None:
+    if instance.fleet.has_caps or instance.constraints:
+        return "the paper has no caps or other constraints"
+    return None
+
+
+def outside_theorem4(instance: Instance) -> str | None:
+    if instance.goal.total_batch is not None:
+        return outside_the_paper(instance) or "the paper claims it only for the weighted objective"
+    return outside_the_paper(instance)
+
+
+def outside_propositions(instance: Instance) -> str | None:
     """The scope of Propositions 1, 3 and 4."""
     if np.ptp(instance.fleet.rate) and np.ptp(instance.fleet.upload_time):
-        return "the paper claims it only for equal rates or equal upload times"
-    return unless_weights(instance)
-
-
-def unless_weights(instance: Instance) -> str | None:
-    """The scope of Theorem 4."""
-    if isinstance(instance.goal, TotalBatch):
-        return "the paper claims it only for the weighted objective"
-    return None
+        mixed = "the paper claims it only for equal rates or equal upload times"
+        return outside_the_paper(instance) or mixed
+    return outside_theorem4(instance)

@@ -12,15 +12,13 @@ from wflopt.core.checker import check
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
 from wflopt.planning.plans import plan
-from wflopt.solvers.registry import METHODS, MethodLike
+from wflopt.solvers.registry import METHODS, PAPER, MethodLike, tagged
 from wflopt.solvers.solving import solve
 from wflopt.training.federation import PROBLEM_OF, Federation
 from wflopt.training.outcome import Curves, Training
 from wflopt.training.task import load_digits
 
 DEFAULT_ROUNDS = 200
-_PAPERS = ("greedy", "algorithm1", "algorithm1-zero", "algorithm1-reversed")
-_PAPERS_NONIID = ("algorithm2", "algorithm2-corrected")
 
 
 def equal_batches(instance: Instance, rng: Generator) -> Schedule:
@@ -93,7 +91,7 @@ def _curves(
     federation: Federation, split: str, seeds: range, add: tuple[MethodLike, ...]
 ) -> list[Curves]:
     fleets, constants, problem = federation.present, federation.constants, PROBLEM_OF[split]
-    papers = () if federation.fleet.has_caps else _PAPERS if split == "iid" else _PAPERS_NONIID
+    papers = [name for name in tagged(PAPER) if problem in METHODS[name].problems]
     curves = []
     for method in ("exact", *papers, equal_batches, random_half, *add):
         own = "noniid-select" if method is random_half and split == "label" else problem

@@ -103,8 +103,6 @@ class Training(Shown):
                 "An idle round has no schedule: it takes no time, and nothing is learnt. Rounds "
                 "are counted over all seeds."
             )
-        if fleet.has_caps:
-            notes.append("The paper's methods are left out: they cannot honour max_batch.")
         title = f"Digits, split {self.split}, {len(fleet)} devices, {constants.rounds} rounds"
         return Table(title, header, rows, notes)
 

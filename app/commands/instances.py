@@ -52,9 +52,10 @@ def generate(
 def methods(as_json: AsJson = False) -> None:
     """List the methods, and what each can take."""
     from wflopt.core import PROBLEMS
+    from wflopt.core.goals import GOALS
     from wflopt.core.tables import Table
     from wflopt.files.json_files import to_json
-    from wflopt.solvers.registry import GOALS, METHODS
+    from wflopt.solvers.registry import METHODS
 
     if as_json:
         keys = ("name", "summary", "problems", "goals", "caps", "max_devices")
@@ -64,7 +65,7 @@ def methods(as_json: AsJson = False) -> None:
         [
             row.name,
             "all" if row.problems == PROBLEMS else ", ".join(row.problems),
-            "all" if row.goals == GOALS else ", ".join(row.goals),
+            "all" if row.goals == tuple(GOALS) else ", ".join(row.goals),
             "yes" if row.caps else "no",
             row.summary,
         ]

@@ -42,11 +42,13 @@ def solve(
     from wflopt.core import InputError, Status
     from wflopt.files.json_files import to_json
     from wflopt.solvers import solving
+    from wflopt.solvers.registry import MODEL, find_method
 
     require_pictures(plot, curve, force)
     instance = flags.instance(file)
-    if solver and not method.startswith(("pyomo", "cvxpy")):
-        raise InputError("--solver needs --method pyomo or --method cvxpy")
+    chosen = find_method(method)
+    if solver and chosen.built_in and MODEL not in chosen.tags:
+        raise InputError("--solver needs --method pyomo, cvxpy, or a model of your own")
     result = solving.solve(
         instance, method, time_limit=time_limit, memory_limit=memory_limit, seed=seed, solver=solver
     )

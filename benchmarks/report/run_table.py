@@ -20,7 +20,7 @@ _TROUBLE = {
     Status.SKIPPED: SKIPPED,
 }
 _LEADING = ("instance", "method", "status", "objective", "gap", "controllable_gap", "seconds")
-_TRAILING = ("memory_limit", "contradiction")
+_TRAILING = ("memory_limit", "broken_constraint", "users_bound", "contradiction")
 """After the columns of format 1, which so keep their places."""
 _OF_THE_INSTANCE = ("instance", "problem", "family", "size", "setting", "fleet_digest", "optimum")
 
@@ -62,7 +62,9 @@ def _instance_rows(runs: list[Record], arbiters: set[str]) -> list[dict[str, obj
 def _row(run: Record, reference: Reference) -> dict[str, object]:
     gaps = reference.gaps(run)
     low, high = gaps.gap_range or (gaps.gap, gaps.gap)
-    own = {key: value for key, value in vars(run).items() if key not in ("stats", "packages")}
+    own = {
+        key: value for key, value in vars(run).items() if key not in ("stats", "packages", "trace")
+    }
     return own | {
         "status": run.status.value,
         "seconds": run.build_seconds + run.solve_seconds,

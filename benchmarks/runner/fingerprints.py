@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from wflopt.benchmarks.suite import Entry
-from wflopt.solvers.plugins.calling import load_plugin
+from wflopt.solvers.plugins.calling import load_method
 
 _OUR_FOLDERS = ("core", "closed_form", "formulations", "solvers")
 _DYNAMIC_LOOKUPS = {"eval", "exec", "getattr", "globals", "vars"}
@@ -21,7 +21,7 @@ def fingerprint(entry: Entry) -> str:
     parts = [_our_code(), entry.parameters, entry.warm_up]
     source, _, function = entry.method.rpartition(":")
     if entry.is_plugin:
-        load_plugin(entry.method, entry.parameters)
+        load_method(entry.as_method())
     if source.endswith(".py"):
         return _digest([*parts, function, _text_used_by(Path(source), function)])
     if entry.is_plugin:

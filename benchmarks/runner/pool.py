@@ -14,7 +14,7 @@ from typing import Any
 from wflopt.benchmarks.runner import machine
 from wflopt.benchmarks.runner.fingerprints import fingerprint
 from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
-from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY, Task
+from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY, Progress, Task
 from wflopt.benchmarks.suite import Entry
 from wflopt.core import InputError, Status
 
@@ -61,17 +61,21 @@ def execute(sweep: str, folder: Path, task: Task) -> Finished:
     pool = _pools[sweep]
     worker = pool.take(task.entry.owner, folder)
     started = time.perf_counter()
+    so_far: dict[str, Any] = {}
     try:
         worker.send(task)
         reply = worker.receive(LOADING_SECONDS, task.memory_limit)
         if reply == READY:
             started = time.perf_counter()
-            reply = worker.receive(task.kill_after, task.memory_limit)
+        while reply == READY or isinstance(reply, Progress):
+            so_far = reply.fields if isinstance(reply, Progress) else {}
+            reply = worker.receive(task.kill_after, task.memory_limit, since=started)
         if isinstance(reply, Exception):
             reply = {"status": Status.ERROR, "reason": str(reply)}
     except WorkerLostError as lost:
         seconds = time.perf_counter() - started
-        reply = {"status": lost.status, "reason": str(lost), "solve_seconds": seconds}
+        reply = so_far | {"status": lost.status, "reason": str(lost)}
+        reply |= {"build_seconds": 0.0, "solve_seconds": seconds}
     measured_on = {"processor": machine.processor(), "packages": machine.packages()}
     finished = Finished(reply | measured_on, worker.files_read())
     pool.give_back(worker)

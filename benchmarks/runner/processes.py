@@ -73,16 +73,16 @@ class Worker:
             self.process.stdin.write(pickle.dumps((self.request_number, request)))
             self.process.stdin.flush()
 
-    def receive(self, seconds: float, megabytes: float) -> Any:
+    def receive(self, seconds: float, megabytes: float, since: float | None = None) -> Any:
         """The next reply to the last request. Raises WorkerLostError if the worker dies first,
-        or must be killed."""
-        started = time.monotonic()
+        or must be killed. The seconds count from now, or `since` that reading of the clock."""
+        started = time.perf_counter() if since is None else since
         while True:
             if (reply := self._next_reply()) is not None:
                 return reply
             if not self.alive:
                 lost = Status.ERROR, f"the process died with exit code {self.process.returncode}"
-            elif time.monotonic() - started > seconds:
+            elif time.perf_counter() - started > seconds:
                 lost = Status.TIME_LIMIT, f"killed after {seconds:.3g} s"
             elif self._uses_more_than(megabytes * 1e6):
                 lost = Status.ERROR, f"{KILLED_FOR_MEMORY} {megabytes:g} MB of memory"

@@ -1,7 +1,8 @@
 """The program inside a worker process. Requests come pickled on its input, replies on its output.
 
 For a task it replies twice: when the method is loaded and warm, and when it has run. The time limit
-counts from the first reply. Each reply carries the number of its request.
+counts from the first reply, and an anytime method's progress comes between the two. Each reply
+carries the number of its request.
 """
 
 import faulthandler
@@ -14,15 +15,17 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from wflopt.benchmarks.runner.fingerprints import fingerprint
 from wflopt.benchmarks.suite import Entry
 from wflopt.core import InputError, Instance, Status
-from wflopt.solvers.method import Options, Run
-from wflopt.solvers.plugins.calling import load_plugin
-from wflopt.solvers.registry import find_method
-from wflopt.solvers.solving import prepare, run_checked
+from wflopt.solvers.answers import Run
+from wflopt.solvers.method import Method
+from wflopt.solvers.options import Options
+from wflopt.solvers.plugins.calling import load_method
+from wflopt.solvers.solving import run_checked
+from wflopt.solvers.warm_up import warm_up
 
 READY = "ready"
 LOADING_SECONDS = 300.0
@@ -44,6 +47,12 @@ class Task:
         return _LATE * self.time_limit + 1
 
 
+class Progress(NamedTuple):
+    """An anytime method's best result so far, which counts if the run is then killed."""
+
+    fields: dict[str, Any]
+
+
 def forward(stream: BinaryIO, messages: "queue.SimpleQueue[Any]") -> None:
     """Pass on what arrives, until the other side closes the pipe or dies."""
     try:
@@ -54,22 +63,28 @@ def forward(stream: BinaryIO, messages: "queue.SimpleQueue[Any]") -> None:
 
 
 @cache
-def _plugin(entry_json: str) -> Run:
-    entry = Entry.model_validate_json(entry_json)
-    return load_plugin(entry.method, entry.parameters)
+def _loaded(entry_json: str) -> tuple[Method, Run]:
+    """Once for each worker, so that an edit during the sweep cannot change the method."""
+    method = Entry.model_validate_json(entry_json).as_method()
+    return method, load_method(method)
 
 
 def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
-    entry, method = task.entry, find_method(task.entry.method)
-    if entry.is_plugin:
-        key = entry.model_dump_json()
-        method = replace(method, name=key, load=lambda: _plugin(key), warm_up=entry.warm_up)
-    run = prepare(method, task.instance)
+    method, run = _loaded(task.entry.model_dump_json())
+    warm_up(method, run, task.instance)
     reply(READY)
     _exit_after(task.kill_after + 5)
     options = Options(task.time_limit, task.memory_limit / 2, task.seed)
-    result = run_checked(task.instance, entry.label, run, options)
-    if result.status == Status.FEASIBLE and result.seconds > _LATE * task.time_limit:
+    result = run_checked(
+        task.instance,
+        task.entry.label,
+        run,
+        options,
+        users_own=not method.built_in,
+        on_progress=lambda so_far: reply(Progress(so_far.summary())),
+    )
+    unproved_by_us = result.status == Status.FEASIBLE or result.users_bound
+    if unproved_by_us and result.schedule and result.seconds > _LATE * task.time_limit:
         result = replace(result, status=Status.TIME_LIMIT, reason="answered after the time limit")
     return result.summary()
 

@@ -14,7 +14,7 @@ from wflopt.core.arrays import Flags
 from wflopt.solvers.compiled import compiled
 from wflopt.solvers.iid.shortlist import line_values, undominated
 from wflopt.solvers.interrupts import holding_interrupts
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 
 _LINES_PER_CALL = 3_000_000
 """Compiled code cannot be interrupted, so it returns to Python after this much work."""

@@ -11,7 +11,7 @@ from wflopt.core import Deadline, Floats, Instance, Rows
 from wflopt.core.arrays import Flags
 from wflopt.solvers.compiled import compiled
 from wflopt.solvers.iid.shortlist import Shortlist, without_late_devices
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 
 _FEW_DEVICES = 500
 _MOST_SWEEPS = 50
@@ -36,8 +36,8 @@ def search_selection(instance: Instance, short: Shortlist, options: Options) -> 
     goal = (
         instance.loss_weight,
         instance.time_weight,
-        getattr(instance.goal, "deadline", 0.0),
-        getattr(instance.goal, "total_batch", 0.0),
+        (instance.goal.deadline or 0.0),
+        (instance.goal.total_batch or 0.0),
     )
     problem = (fleet.rate[devices], fleet.upload_time[devices], goal)
     flipped, trials = np.empty(len(devices)), [np.isin(devices, start) for start in starts]

@@ -14,8 +14,8 @@ from pyscipopt import SCIP_PARAMSETTING, quicksum
 
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
-from wflopt.solvers.method import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
+from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 _NO_LIMIT = 1e20
 SCIP_SETTINGS: dict[str, Any] = {

@@ -3,35 +3,45 @@
 import math
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cvxpy as cp
+from numpy.random import Generator
 
-from wflopt.closed_form.iid import upload_order
-from wflopt.closed_form.ordering import base_order
 from wflopt.core import InputError, Instance, Rows, Schedule
 from wflopt.core.checker import check
 from wflopt.formulations.cvxpy.convex import fixed_order
 from wflopt.formulations.cvxpy.model import CvxpyModel
 from wflopt.formulations.encoding import Values
 from wflopt.formulations.scaling import Known, scale
+from wflopt.solvers.answers import Outcome
 from wflopt.solvers.enumeration import Orders
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.method import LimitReachedError, Options, Outcome
 from wflopt.solvers.mip.cvxpy_backends import find_backend
 from wflopt.solvers.mip.outer_approximation import Attempt, run_formulation
 from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.options import LimitReachedError, Options
+from wflopt.solvers.paper import papers_order
+from wflopt.solvers.restricted.whole_orders import search_then_round
 
 
-def run(instance: Instance, options: Options, variant: str) -> Outcome:
+def run(instance: Instance, rng: Generator, options: Options, variant: str) -> Outcome:
+    return search_then_round(partial(search, variant=variant), instance, options)
+
+
+def search(instance: Instance, options: Options, variant: str) -> Outcome:
     pace = find_backend(options).seconds_per_coefficient
     return run_formulation(instance, options, "cvxpy", variant, CvxpyDriver, pace)
 
 
-def run_convex(instance: Instance, options: Options) -> Outcome:
+def run_convex(instance: Instance, rng: Generator, options: Options) -> Outcome:
     """Everyone, in the order of `closed-form`, with batches from the convex model."""
-    rule = upload_order if instance.problem == "iid" else base_order
-    return Outcome(convex_schedule(instance, rule(instance.fleet), options))
+
+    def in_that_order(instance: Instance, options: Options) -> Outcome:
+        return Outcome(convex_schedule(instance, papers_order(instance), options))
+
+    return search_then_round(in_that_order, instance, options)
 
 
 def convex_schedule(

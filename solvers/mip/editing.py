@@ -13,10 +13,11 @@ from wflopt.core.checker import check
 from wflopt.formulations import catalogue
 from wflopt.formulations.edits import Edits
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.solvers.method import DEFAULT_TIME_LIMIT, Options, Outcome
+from wflopt.solvers.answers import Outcome
 from wflopt.solvers.mip.outer_approximation import prove
+from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.registry import METHODS
-from wflopt.solvers.solving import check_limits, run_checked
+from wflopt.solvers.solving import run_checked
 
 _LONGER = 1000.0
 """If no schedule fits into the model's longest round, one so many times as long is tried."""
@@ -39,7 +40,7 @@ def solve_model(
 
     def run(instance: Instance, options: Options) -> Outcome:
         if edits.doubt:
-            return replace(_prove(built, options), bound=None)
+            return replace(_prove(built, options), controllable_bound=None)
         return _solve_carried_over(built, edits, options)
 
     result = run_checked(instance, _NAME, run, Options(time_limit, solver=solver))
@@ -67,7 +68,9 @@ def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
         seconds *= _LONGER
         outcome = _solve(built, edits, options, seconds)
     if not isinstance(outcome.answer, Schedule):
-        return replace(outcome, bound=None, stats=outcome.stats | {"longest_round": seconds})
+        return replace(
+            outcome, controllable_bound=None, stats={**outcome.stats, "longest_round": seconds}
+        )
     # A round whose time alone costs more than this schedule cannot be better.
     needed = data.longest_round_under(check(data.instance, outcome.answer).objective)
     if needed <= seconds:

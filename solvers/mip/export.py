@@ -10,18 +10,18 @@ from typing import Any, NamedTuple
 import pyomo.environ as pyo
 
 from wflopt.core import InputError, Instance, Result, Status
-from wflopt.core.checker import fixed_cost
 from wflopt.files.atomic import replacing
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import KNOWN_COST
 from wflopt.formulations.whole_range import TIME_ROOM, cover_cones
-from wflopt.solvers.method import DEFAULT_TIME_LIMIT, Options, Outcome
+from wflopt.solvers.answers import Outcome
 from wflopt.solvers.mip.models import build_model
 from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, prove
 from wflopt.solvers.mip.pyomo_driver import PyomoDriver
 from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.registry import METHODS
-from wflopt.solvers.solving import check_limits, run_checked
+from wflopt.solvers.solving import run_checked
 
 
 class _Format(NamedTuple):
@@ -82,7 +82,7 @@ def export_model(
             _cap_cost(built, result)
         else:
             cover_cones(built)
-        model.cost.expr = scale * (built.data.cost_unit * model.cost.expr + fixed_cost(instance))
+        model.cost.expr = scale * (built.data.cost_unit * model.cost.expr + instance.fixed_cost)
         _write(model, draft, _first_lines(built, result, scale, dominance))
     return replace(result, stats=result.stats | {"objective_scale": scale})
 
@@ -98,7 +98,7 @@ def _require_small_enough(instance: Instance) -> None:
 
 
 def _objective_size(built: PyomoModel) -> float:
-    return KNOWN_COST * built.data.cost_unit + abs(fixed_cost(built.data.instance))
+    return KNOWN_COST * built.data.cost_unit + abs(built.data.instance.fixed_cost)
 
 
 def _objective_scale(built: PyomoModel, dominance: bool) -> float:

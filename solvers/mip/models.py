@@ -14,12 +14,12 @@ from wflopt.formulations import catalogue
 from wflopt.formulations.mathematics import Mathematics, mathematics
 from wflopt.formulations.pyomo.edits import PyomoEditor
 from wflopt.solvers.batches import why_no_schedule
-from wflopt.solvers.method import Options
 from wflopt.solvers.mip.outer_approximation import known_schedule
-from wflopt.solvers.registry import METHODS
+from wflopt.solvers.options import Options
+from wflopt.solvers.registry import METHODS, MODEL, tagged
 
 _CONVEX = "cvxpy-convex"
-_MODELS = [name for name in METHODS if name.startswith(("pyomo", "cvxpy")) and name != _CONVEX]
+_MODELS = tagged(MODEL)
 
 
 def build_model(

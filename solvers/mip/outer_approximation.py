@@ -10,12 +10,13 @@ from wflopt.formulations import catalogue
 from wflopt.formulations.encoding import Values, read_order, read_schedule
 from wflopt.formulations.scaling import KNOWN_COST, Known, Scaled, scale
 from wflopt.formulations.size import coefficients
+from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.method import OUT_OF_TIME, Options, Outcome
 from wflopt.solvers.mip.pace import fits
 from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.options import OUT_OF_TIME, Options
 
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
@@ -75,7 +76,7 @@ def run_formulation(
         size = coefficients(data, catalogue.model_kind(instance, variant))
         if not fits(size * seconds_per_coefficient, options):
             reason = f"{OUT_OF_TIME}, which is too short to build the model"
-            return Outcome(known.schedule, quick_bound(instance), reason)
+            return Outcome(known.schedule, controllable_bound=quick_bound(instance), stopped=reason)
         built = catalogue.build(instance, known, tool, variant, dominance=True)
         build_seconds = options.elapsed
         return replace(prove(driver(built, options), options), build_seconds=build_seconds)
@@ -93,7 +94,7 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
 
 def _close_gap(driver: Driver, options: Options, edited: bool) -> Outcome:
     data = driver.data
-    best = Incumbent(data.instance)
+    best = Incumbent(data.instance, report=options.report)
     if not edited:
         best.offer(data.known.schedule)
 
@@ -139,7 +140,12 @@ def _close_gap(driver: Driver, options: Options, edited: bool) -> Outcome:
         stats["root_bound"] = _finite(stats["root_bound"] * data.cost_unit)
     if stopped:
         bound = max(bound, quick_bound(data.instance))
-    return Outcome(best.schedule, _finite(bound), OUT_OF_TIME if stopped else None, stats=stats)
+    return Outcome(
+        best.schedule,
+        controllable_bound=_finite(bound),
+        stopped=OUT_OF_TIME if stopped else None,
+        stats=stats,
+    )
 
 
 def _finite(value: float) -> float | None:

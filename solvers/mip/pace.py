@@ -2,7 +2,7 @@
 
 import time
 
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 
 _TRIAL_STEPS, _TRIAL_SECONDS = 600_000, 0.017
 """A loop, and its time on the idle machine on which all estimates were measured."""

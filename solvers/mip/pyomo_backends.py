@@ -17,9 +17,9 @@ from pyomo.contrib.solver.solvers import highs
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
 from wflopt.solvers.interrupts import holding_interrupts
-from wflopt.solvers.method import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
 from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 # The direct links would hand the whole model over again for each round of tangents.
 _ALIASES = {

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
 import pyomo.environ as pyo
+from numpy.random import Generator
 from pyomo.contrib.solver.common.results import TerminationCondition
 
 from wflopt.core import Instance, Schedule
 from wflopt.formulations.encoding import Values
 from wflopt.formulations.pyomo.model import Cone, PyomoModel
+from wflopt.solvers.answers import Outcome
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.method import LimitReachedError, Options, Outcome
 from wflopt.solvers.mip.outer_approximation import Attempt, run_formulation
 from wflopt.solvers.mip.pyomo_backends import find_backend
+from wflopt.solvers.options import LimitReachedError, Options
+from wflopt.solvers.restricted.whole_orders import search_then_round
 
 _INFEASIBLE = (TerminationCondition.provenInfeasible, TerminationCondition.infeasibleOrUnbounded)
 _SEED_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)
@@ -24,7 +28,11 @@ _VIOLATION = 1e-7
 _LEAST_SLOPE, _MOST_SLOPE = 1e-4, 1e4
 
 
-def run(instance: Instance, options: Options, variant: str) -> Outcome:
+def run(instance: Instance, rng: Generator, options: Options, variant: str) -> Outcome:
+    return search_then_round(partial(search, variant=variant), instance, options)
+
+
+def search(instance: Instance, options: Options, variant: str) -> Outcome:
     pace = find_backend(options).seconds_per_coefficient
     return run_formulation(instance, options, "pyomo", variant, PyomoDriver, pace)
 

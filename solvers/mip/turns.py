@@ -5,11 +5,10 @@ pool, Pyomo's marks on variables. SCIP also stops every other thread while it ru
 """
 
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 
 _TURN = threading.RLock()
 
@@ -17,9 +16,9 @@ _TURN = threading.RLock()
 @contextmanager
 def own_turn(options: Options | None = None) -> Iterator[None]:
     """Wait until no other thread is at a model. The clock of `options` stands still meanwhile."""
-    asked = time.perf_counter()
-    with _TURN:
-        if options is not None:
-            # In place, since the caller reads this run's seconds from the same frozen object.
-            object.__setattr__(options, "started", options.started + time.perf_counter() - asked)
+    with nullcontext() if options is None else options.clock.paused():
+        _TURN.acquire()
+    try:
         yield
+    finally:
+        _TURN.release()

@@ -6,9 +6,9 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.solvers.method import Options
 from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.solvers.options import Options
 
 _MOST_LEADERS = 32
 _MOST_PASSES = 12
@@ -65,7 +65,7 @@ def search_sets(instance: Instance, options: Options) -> list[Rows]:
         part = replace(instance, fleet=instance.fleet.take(rows))
         return [rows[found] for found in search_sets(part, options)]
     base, devices = selection_arrays(instance)
-    goal = (instance.time_weight, getattr(instance.goal, "deadline", 0.0))
+    goal = (instance.time_weight, (instance.goal.deadline or 0.0))
     rankings = _rankings(devices)
     prefixes = [_best_prefix(devices, goal, ranking, options) for ranking in rankings]
     prefixes.sort(key=lambda prefix: prefix[0])

@@ -3,9 +3,9 @@
 import math
 
 from wflopt.core import Rows
-from wflopt.solvers.method import Options
 from wflopt.solvers.noniid.order_problem import OrderProblem, chord_bound
 from wflopt.solvers.noniid.order_states import OrderStates
+from wflopt.solvers.options import Options
 
 PRECISION = 1e-10
 """The search ends when its bound is this close to the best cost, relatively."""

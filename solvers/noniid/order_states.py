@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from wflopt.core import Floats, Rows
 from wflopt.solvers.compiled import compiled
 from wflopt.solvers.interrupts import holding_interrupts
-from wflopt.solvers.method import OUT_OF_MEMORY, LimitReachedError, Options
 from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.solvers.options import OUT_OF_MEMORY, LimitReachedError, Options
 
 _WORK_PER_CALL = 20_000_000
 """Compiled code cannot be interrupted, so it returns to Python after this much work."""

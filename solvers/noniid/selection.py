@@ -13,9 +13,9 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.solvers.compiled import compiled
-from wflopt.solvers.method import Options
 from wflopt.solvers.noniid.heuristic import selection_arrays
 from wflopt.solvers.noniid.kernels import Devices
+from wflopt.solvers.options import Options
 
 _MOST_CROWDED = 200
 _WORK_PER_CALL = 2_000_000
@@ -38,7 +38,7 @@ class SetTree:
         self.kinds = tuple(np.ascontiguousarray(column) for column in columns[:, self.first])
         self.goal = (
             instance.time_weight,
-            getattr(instance.goal, "deadline", 0.0),
+            (instance.goal.deadline or 0.0),
             float((devices[3] / devices[2]).min()),
             float(math.sqrt(devices[0][members].sum()) / devices[2][members].sum()),
         )

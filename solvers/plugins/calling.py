@@ -1,40 +1,86 @@
-"""A user's own method: `def mine(instance, rng)`, which returns an order or a Schedule."""
+"""Calling a method's function, whether it is built in or a user's own."""
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from wflopt.core import InputError, Instance, Schedule
-from wflopt.core.schedule import as_rows
-from wflopt.solvers.method import Options, Outcome, Run
+from wflopt.core import Instance
+from wflopt.solvers.answers import Model, Run
+from wflopt.solvers.method import Method
+from wflopt.solvers.options import Options
 from wflopt.solvers.plugins.isolation import isolated
-from wflopt.solvers.plugins.loading import allow_local_imports, load_function
+from wflopt.solvers.plugins.loading import allow_local_imports, load_function, require_callable_as
 
 
-def load_plugin(target: str | Callable[..., Any], parameters: Mapping[str, Any] = {}) -> Run:
-    """Adapt a function, `path/to/file.py:function` or `module:function` to a method."""
-    function = target if callable(target) else load_function(target)
+def load_method(method: Method) -> Run:
+    """Raises InputError if the function cannot be loaded, or called with its parameters.
+
+    Two parameters are filled in if the function has them: `time_limit`, in seconds; and
+    `options`, with the run's clock and all its limits, unless that parameter has a default.
+    """
+    function = load_function(method.function)
+    accepted = _parameters_of(function)
+    takes_options = "options" in accepted and accepted["options"].default is inspect.Parameter.empty
+
+    def keywords(options: Options) -> dict[str, Any]:
+        filled_in: dict[str, Any] = {}
+        if "time_limit" in accepted:
+            filled_in["time_limit"] = options.time_limit
+        if takes_options:
+            filled_in["options"] = options
+        return filled_in | copy.deepcopy(dict(method.parameters))
+
+    require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
+
+    def run(instance: Instance, options: Options) -> Any:
+        return function(instance, np.random.default_rng(options.seed), **keywords(options))
+
+    return run if method.built_in else _kept_apart(run, method)
+
+
+def _parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     try:
-        signature = inspect.signature(function)
-        timed = "time_limit" in signature.parameters
-        signature.bind(None, None, **{**parameters, **({"time_limit": 0} if timed else {})})
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{target} cannot be called as mine(instance, rng): {error}") from None
+        return dict(inspect.signature(function).parameters)
+    except ValueError:  # It has no signature, for which it is refused in a moment.
+        return {}
 
-    def run(instance: Instance, options: Options) -> Outcome:
-        keywords = {**({"time_limit": options.time_limit} if timed else {}), **parameters}
-        if isinstance(target, str):
-            allow_local_imports(target)
-        # NumPy's read-only flag does not stop every write, so the method gets copies.
-        own_instance, keywords = copy.deepcopy((instance, keywords))
+
+def _kept_apart(run: Run, method: Method) -> Run:
+    """A user's code runs in isolation each time that it runs, on its own copy of the instance."""
+
+    @contextmanager
+    def users_turn() -> Iterator[None]:
+        allow_local_imports(method.function)
         with isolated():
-            answer = function(own_instance, np.random.default_rng(options.seed), **keywords)
-        if answer is None or isinstance(answer, Schedule):
-            return Outcome(copy.deepcopy(answer), final=True)
-        order = as_rows(answer)
-        return Outcome(order if len(order) else None, final=True)
+            yield
 
-    return run
+    def guarded(reply: Any) -> Any:
+        if isinstance(reply, Model):
+            return replace(reply, read_order=users_turn()(reply.read_order))
+        return reply
+
+    def step_by_step(replies: Generator[Any, None, Any]) -> Generator[Any, None, Any]:
+        try:
+            while True:
+                with users_turn():
+                    try:
+                        reply = next(replies)
+                    except StopIteration as end:
+                        return guarded(end.value)
+                yield guarded(reply)
+        finally:
+            with users_turn():
+                replies.close()
+
+    def run_apart(instance: Instance, options: Options) -> Any:
+        own_instance = copy.deepcopy(instance)  # NumPy's read-only flag does not stop every write.
+        with users_turn():
+            reply = run(own_instance, options)
+        return step_by_step(reply) if isinstance(reply, Generator) else guarded(reply)
+
+    return run_apart

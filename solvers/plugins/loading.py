@@ -1,44 +1,89 @@
-"""Finding a user's function by its name: `path/to/file.py:function` or `module:function`."""
+"""The one loader of methods, families and constraints.
+
+Each is a function, or is named as `path/to/file.py:function` or `module:function`.
+"""
 
 import importlib
+import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from wflopt.core import InputError
+from wflopt.core.errors import InputError, describe_crash
 from wflopt.solvers.plugins.isolation import isolated
 
 
-def load_function(target: str) -> Callable[..., Any]:
+def load_function(target: str | Callable[..., Any]) -> Callable[..., Any]:
     """The function that `target` names. A file that has been edited is loaded again."""
-    from wflopt.solvers.plugins.user_files import (
-        import_file,  # Not before now, as this starts any watch on files.
-    )
-
+    if callable(target):
+        return target
+    if not isinstance(target, str) or ":" not in target:
+        raise InputError(f"{target!r:.80} is neither path/to/file.py:function nor module:function")
     source, _, name = target.rpartition(":")
-    allow_local_imports(target)
-    try:
-        with isolated():
-            if source.endswith(".py"):
-                module = import_file(Path(source))
-            else:
-                module = importlib.import_module(source)
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from None
+    ours = source.startswith("wflopt.") and not source.endswith(".py")
+    module = importlib.import_module(source) if ours else _import_users_code(target)
     function: Callable[..., Any] | None = getattr(module, name, None)
     if not callable(function):
         raise InputError(f"{source} has no function {name!r}")
     return function
 
 
-def allow_local_imports(target: str) -> None:
+def require_callable_as(
+    function: Callable[..., Any],
+    name: str,
+    arguments: tuple[str, ...],
+    parameters: Mapping[str, Any],
+) -> None:
+    """Raises InputError unless the function takes these arguments, and these as keywords."""
+    try:
+        inspect.signature(function).bind(*arguments, **parameters)
+    except (TypeError, ValueError) as error:
+        call = ", ".join([*arguments, *(f"{key}=..." for key in parameters if key != "options")])
+        raise InputError(f"{name} cannot be called with ({call}): {error}") from None
+
+
+def call_users_function(
+    target: str | Callable[..., Any], *arguments: Any, **parameters: Any
+) -> Any:
+    """For a family or constraints, whose failure is a fault in the input and not a run's result."""
+    function = load_function(target)
+    try:
+        with isolated():
+            return function(*arguments, **parameters)
+    except InputError as error:
+        raise InputError(f"{name_of(target)}: {error}") from None
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{name_of(target)} failed: {describe_crash(error)}") from error
+
+
+def name_of(target: str | Callable[..., Any]) -> str:
+    return target if isinstance(target, str) else getattr(target, "__name__", repr(target))
+
+
+def allow_local_imports(target: str | Callable[..., Any]) -> None:
     """Let a user's code import the files beside it, until another's code is loaded."""
+    if isinstance(target, str):
+        source = target.rpartition(":")[0]
+        _imports.switch_to(Path(source).resolve().parent if source.endswith(".py") else Path.cwd())
+
+
+def _import_users_code(target: str) -> ModuleType:
+    # Not imported before now, as that starts any watch on the files that are read.
+    from wflopt.solvers.plugins.user_files import import_file
+
     source = target.rpartition(":")[0]
-    _imports.switch_to(Path(source).resolve().parent if source.endswith(".py") else Path.cwd())
+    allow_local_imports(target)
+    try:
+        with isolated():
+            if source.endswith(".py"):
+                return import_file(Path(source))
+            return importlib.import_module(source)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from None
 
 
 class _LocalImports:

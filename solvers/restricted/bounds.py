@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from wflopt.core import Deadline, Fleet, Floats, Instance, TotalBatch
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 
 _SLOTS = 24
 _STEPS = 25
@@ -73,9 +73,7 @@ def _iid_bound(instance: Instance, known: float, options: Options) -> float:
         if bound >= known or options.out_of_time:
             break
         # So few samples would show that no round in the range beats the known schedule.
-        enough = getattr(goal, "total_batch", 0) or instance.loss_weight / (
-            known - time_weight * low
-        )
+        enough = (goal.total_batch or 0) or instance.loss_weight / (known - time_weight * low)
         found, prices = _most_samples(fleet, high, prices, enough, options)
         samples, ends = min(samples, found), [low, high]
         if high > low * (1 + 1e-4):

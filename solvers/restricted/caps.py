@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from wflopt.core import Instance
+from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.fast import heuristic, without_caps
-from wflopt.solvers.method import OUT_OF_TIME, Options, Outcome, Run
+from wflopt.solvers.fast import heuristic
 from wflopt.solvers.noniid.order import PRECISION
+from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.restricted.bounds import capped_bound, order_bound_under_caps
 
 MOST_PROVED = 10
@@ -14,30 +15,33 @@ MOST_PROVED = 10
 _SECONDS_WITHOUT_CAPS = 1.0
 
 
-def exact_under_caps(instance: Instance, options: Options, exact: Run) -> Outcome:
+def exact_under_caps(instance: Instance, options: Options, exact: Search) -> Outcome:
     """Caps can only raise the cost, so `exact` on the fleet without them gives a bound."""
     if not options.has_time_for(len(instance.fleet)):
-        return Outcome(heuristic(instance, options).schedule, _hasty_bound(instance), OUT_OF_TIME)
-    brief = replace(options, time_limit=min(options.time_limit / 2, _SECONDS_WITHOUT_CAPS))
-    loose = exact(without_caps(instance), brief)
+        schedule = heuristic(instance, options).schedule
+        return Outcome(schedule, controllable_bound=_hasty_bound(instance), stopped=OUT_OF_TIME)
+    brief = options.for_another_instance(min(options.seconds_left / 2, _SECONDS_WITHOUT_CAPS))
+    loose = exact(instance.without_caps(), brief)
     best = heuristic(instance, options)
     if loose.answer is not None:
         best.offer(loose.order)
-    bound = quick_bound(instance) if loose.bound is None else loose.bound
+    bound = quick_bound(instance) if loose.controllable_bound is None else loose.controllable_bound
     enough = best.value - 10 * PRECISION * abs(best.value)
     small = len(instance.fleet) <= MOST_PROVED
     if bound < enough and (not small or instance.problem == "noniid"):
         bound = max(bound, capped_bound(instance, best.value, options))
     if bound >= enough:
-        return Outcome(best.schedule, bound)
+        return Outcome(best.schedule, controllable_bound=bound)
     if not small:
-        return Outcome(best.schedule, bound, OUT_OF_TIME if options.out_of_time else None)
+        stopped = OUT_OF_TIME if options.out_of_time else None
+        return Outcome(best.schedule, controllable_bound=bound, stopped=stopped)
 
-    from wflopt.solvers.mip.pyomo_driver import run
+    from wflopt.solvers.mip.pyomo_driver import search
 
-    proved = run(instance, options, "free-order")
+    proved = search(instance, options, "free-order")
     best.offer(proved.order)
-    return replace(proved, answer=best.schedule, bound=max(bound, proved.bound or bound))
+    bound = max(bound, proved.controllable_bound or bound)
+    return replace(proved, answer=best.schedule, controllable_bound=bound)
 
 
 def _hasty_bound(instance: Instance) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows, TotalBatch
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 from wflopt.solvers.restricted import kernels
 
 _WORK = 12_000_000
@@ -23,7 +23,7 @@ class _Search:
             map(np.array, (fleet.rate, fleet.upload_time, fleet.max_batch, weight, drift))
         )
         self.pooled, self.selecting = instance.problem == "iid", instance.problem != "noniid"
-        limits = (getattr(goal, "deadline", 0.0), getattr(goal, "total_batch", 0.0))
+        limits = ((goal.deadline or 0.0), (goal.total_batch or 0.0))
         self.goal = (instance.loss_weight, instance.time_weight, *limits, self.pooled)
         self.fleet, self.work = fleet, 0
 

@@ -1,29 +1,15 @@
 """Whole batches of at least 1 for a given upload order, retimed so that they are feasible."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from wflopt.closed_form.iid import waits
 from wflopt.core import Deadline, Floats, Instance, InvalidScheduleError, Schedule, TotalBatch
+from wflopt.core.instance import WHOLE_SLACK
 
 _CELLS = 200_000
 """First starts are tried until their number times the devices reaches this."""
-_NUDGE = 1 + 1e-12
-"""So that a batch of 2.9999999999999996 counts as 3."""
-
-
-def relaxed(instance: Instance) -> Instance:
-    """The same with fractional batches. Its optimum bounds the instance's from below."""
-    if not instance.integer:
-        return instance
-    fleet, goal = instance.fleet, instance.goal
-    if fleet.has_caps:
-        fleet = fleet.replace(max_batch=np.floor(fleet.max_batch))
-    if isinstance(goal, TotalBatch):
-        goal = TotalBatch(math.ceil(goal.total_batch / _NUDGE))
-    return replace(instance, fleet=fleet, goal=goal, integer=False)
 
 
 def rounded(instance: Instance, fractional: Schedule) -> Schedule:
@@ -35,16 +21,16 @@ def rounded(instance: Instance, fractional: Schedule) -> Schedule:
     start = max(float(fractional.upload_start[0]), one_each)
 
     def batches(first_start: float | Floats) -> Floats:
-        finished: Floats = np.floor(rate * np.add.outer(first_start, wait) * _NUDGE)
+        finished: Floats = np.floor(rate * np.add.outer(first_start, wait) * WHOLE_SLACK)
         return np.clip(finished, 1, cap)
 
     if isinstance(goal, Deadline):
-        if start + fleet.upload_time[order].sum() > goal.deadline * _NUDGE:
+        if start + fleet.upload_time[order].sum() > goal.deadline * WHOLE_SLACK:
             raise InvalidScheduleError("not every device can finish a sample before its upload")
         return Schedule.earliest(fleet, order, batches(start))
 
     if isinstance(goal, TotalBatch):
-        total, low, high = math.ceil(goal.total_batch / _NUDGE), start, start + 1 / rate.min()
+        total, low, high = math.ceil(goal.total_batch / WHOLE_SLACK), start, start + 1 / rate.min()
         for _ in range(70):  # By `high`, each has made up for what rounding down took.
             middle = (low + high) / 2
             low, high = (low, middle) if batches(middle).sum() >= total else (middle, high)

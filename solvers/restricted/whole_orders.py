@@ -3,17 +3,32 @@
 import heapq
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from wflopt.closed_form.iid import waits
 from wflopt.core import Fleet, Instance, Rows, Schedule
+from wflopt.solvers.answers import Outcome, Search
+from wflopt.solvers.batches import best_schedule
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 
 _FEW_DEVICES = 8
 _FEW_SAMPLES = 30
 """With more than this on every device, rounding is too fine for another order to pay."""
+
+
+def search_then_round(search: Search, instance: Instance, options: Options) -> Outcome:
+    """Our searches are for fractional batches. Making those whole may change the set and order."""
+    fractional = instance.simplified.with_fractional_batches()
+    if not instance.integer:
+        return search(fractional, options)
+    outcome = search(fractional, options.for_another_instance())
+    if outcome.answer is None:
+        return outcome
+    start = best_schedule(fractional, outcome.order)
+    return replace(outcome, answer=best_whole_schedule(instance, start, options))
 
 
 def best_whole_schedule(
@@ -37,13 +52,14 @@ def best_whole_schedule(
         # Theorem 1 is about the total. With each batch fixed, the quickest to compute go first.
         best.offer(rows[np.argsort(batch[rows] / fleet.rate[rows], kind="stable")])
 
-    value = np.inf
-    while len(fleet) <= _FEW_DEVICES and best.value < value and not options.out_of_time:
+    while len(fleet) <= _FEW_DEVICES and not options.out_of_time:
         value = best.value
-        for other in _neighbours(best.order.tolist(), instance):
+        for other in _neighbours((best.order if best.schedule else order).tolist(), instance):
             if options.out_of_time:
                 break
             best.offer(other)
+        if best.value == value:
+            break
     return best.schedule
 
 

@@ -13,7 +13,6 @@ from wflopt import (
     Weights,
     check,
 )
-from wflopt.core.checker import fixed_cost
 
 FLEET = Fleet([2, 3, 4], [1, 2, 1], [1, 1, 2], [4, 0, -1], [np.inf, np.inf, 20])
 IID = Instance(FLEET, "iid", Weights(48, 0.5, 2))
@@ -27,7 +26,7 @@ def test_objectives_match_hand_calculation():
     cost = check(NONIID, GOOD)
     assert cost.objective == pytest.approx(variance + 2 * 0.5 + 0.5 * 5)
     assert cost.controllable == pytest.approx(variance + 0.5 * 1)
-    assert cost.controllable + fixed_cost(NONIID) == pytest.approx(cost.objective)
+    assert cost.controllable + NONIID.fixed_cost == pytest.approx(cost.objective)
     assert check(SELECT, Schedule([2], [4], [1])).objective == 48 / 4 - 2 + 0.5 * 2
     assert check(replace(IID, goal=Deadline(5)), GOOD).objective == 1 / 24
     assert check(replace(IID, goal=TotalBatch(24)), GOOD).objective == 5

@@ -9,9 +9,9 @@ import pytest
 
 from wflopt import Deadline, Fleet, TotalBatch, evaluate, generate, solve, tradeoff_curve
 from wflopt.benchmarks.families import FAMILIES
-from wflopt.solvers.method import Options
 from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.noniid.order_states import OrderStates
+from wflopt.solvers.options import Options
 
 
 def subsets(size):

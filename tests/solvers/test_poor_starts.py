@@ -77,7 +77,7 @@ def test_the_proof_under_caps(problem, monkeypatch):
     instance = generate("lognormal", 6, problem, load=300, seed=4)
     caps = np.random.default_rng(0).uniform(20, 200, 6)
     instance = replace(instance, fleet=instance.fleet.replace(max_batch=caps))
-    optimum, uncapped = solve(instance, "enumerate").objective, solve(capped.without_caps(instance))
+    optimum, uncapped = solve(instance, "enumerate").objective, solve(instance.without_caps())
     solve(instance)  # The warm-up needs the real heuristic.
     for module in (capped, proof):
         monkeypatch.setattr(module, "heuristic", poor_heuristic)

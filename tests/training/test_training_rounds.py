@@ -27,9 +27,10 @@ def test_a_device_keeps_its_data_wherever_a_round_lists_it():
     assert federation.present[1].weight == pytest.approx([size / 2, size / 3], abs=1)
 
 
-def test_a_cap_in_a_later_round_leaves_out_the_papers_methods():
+def test_a_cap_in_a_later_round_puts_the_papers_methods_outside_their_claim():
     training = train([FLEET, FLEET.replace(max_batch=5)], seeds=1)
-    assert [own.method for own in training.curves] == ["exact", "equal_batches", "random_half"]
+    claims = {own.method: own.outside_claim for own in training.curves}
+    assert (claims["exact"], "no caps" in claims["algorithm1"]) == (None, True)
 
 
 def test_train_follows_the_rounds_of_a_file(command):
@@ -39,6 +40,7 @@ def test_train_follows_the_rounds_of_a_file(command):
     )
     code, out, _ = command("train f.csv --seeds 1 --json")
     assert code == 0
-    assert [row["total_time"] for row in json.loads(out)] == pytest.approx([321] * 6)
+    times = [row["total_time"] for row in json.loads(out) if row["method"] != "algorithm1-zero"]
+    assert times == pytest.approx([321] * 11)
     code, _, err = command("train f.csv --rounds 4")
     assert (code, "devices for 3 rounds, but rounds is 4" in err) == (2, True)

@@ -32,11 +32,12 @@ from wflopt import (
 from wflopt.core.errors import ContradictionError
 from wflopt.formulations import catalogue
 from wflopt.formulations.size import coefficients
-from wflopt.solvers.method import LimitReachedError, Options, Outcome
+from wflopt.solvers.answers import Outcome
+from wflopt.solvers.method import Method
 from wflopt.solvers.mip import cvxpy_backends, pyomo_backends, pyomo_driver, turns
 from wflopt.solvers.mip import outer_approximation as proof
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
-from wflopt.solvers.registry import Method
+from wflopt.solvers.options import LimitReachedError, Options
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
@@ -114,7 +115,7 @@ def test_an_unusable_solver_is_refused(method, solver, cause, phones):
 
 
 def claiming(order, bound):
-    return Method("boaster", "", lambda: lambda instance, options: Outcome(order, bound))
+    return Method("boaster", "", lambda instance, rng: Outcome(order, controllable_bound=bound))
 
 
 def test_the_checker_overrules_a_claim(phones):
@@ -123,7 +124,7 @@ def test_the_checker_overrules_a_claim(phones):
     assert solve(phones, claiming(order, best.objective * 1.01)).status == "error"
     assert solve(phones, claiming(order, math.inf)).status == "error"
     assert solve(phones, claiming(order, best.objective * 0.99)).status == "feasible"
-    assert solve(phones, claiming(order[:0], best.objective)).status == "invalid"
+    assert solve(phones, claiming([0, 0], best.objective)).status == "invalid"
 
 
 def test_a_false_proof_stops_a_comparison(phones):
@@ -269,10 +270,10 @@ def test_only_the_solvers_own_words_are_hidden(capfd):
 
 def test_waiting_for_another_thread_is_not_charged(phones, monkeypatch):
     class SlowToGet:
-        def __enter__(self):
+        def acquire(self):
             waits.append(1000)
 
-        def __exit__(self, *error):
+        def release(self):
             pass
 
     waits, clock = [], time.perf_counter

@@ -6,7 +6,7 @@ import pytest
 from cases import KINDS, PROBLEMS, random_instance
 
 from wflopt import Deadline, Fleet, Instance, Schedule, TotalBatch, Weights, generate, solve
-from wflopt.solvers.method import Options
+from wflopt.solvers.options import Options
 from wflopt.solvers.restricted.bounds import capped_bound
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
@@ -31,8 +31,8 @@ def whole_optimum(instance):
             )
             cost = instance.loss_weight * variance + instance.time_weight * end
             cost += instance.drift_weight * share @ fleet.heterogeneity[order]
-            meets = (end <= getattr(goal, "deadline", np.inf)) & (
-                batch.sum(axis=1) >= getattr(goal, "total_batch", 0)
+            meets = (end <= (goal.deadline or np.inf)) & (
+                batch.sum(axis=1) >= (goal.total_batch or 0)
             )
             least = min(least, cost[meets].min(initial=np.inf))
     return least
@@ -102,7 +102,11 @@ def test_a_large_capped_fleet_gets_a_close_bound(problem):
     )
     assert result.status == "feasible"
     assert 0 < result.proven_gap < 0.15
-    assert "max_batch" in solve(result.instance, "closed-form").reason
+    papers = solve(result.instance, "closed-form")
+    assert (papers.objective >= result.lower_bound, "no caps" in papers.outside_claim) == (
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)

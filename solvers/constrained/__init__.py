@@ -1,0 +1,1 @@
+"""Instances with a user's own constraints, on all three problems."""

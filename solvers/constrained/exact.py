@@ -1,0 +1,57 @@
+"""The method `exact` under constraints: the strongest way that they leave valid."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wflopt.core import Instance
+from wflopt.solvers.answers import Outcome, Search
+from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.fast import heuristic
+from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.options import OUT_OF_TIME, Options
+from wflopt.solvers.registry import METHODS
+
+NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
+_SECONDS_WITHOUT_CONSTRAINTS = 2.0
+_SAME_COST = 1e-9
+
+
+def exact_under_constraints(instance: Instance, options: Options, exact: Search) -> Outcome:
+    """Constraints can only raise the cost, so `exact` without them gives a bound, and the optimum
+    if they do not bind. Otherwise a model decides: with the paper's order if no row limits a
+    batch, and with a free order if one does. Rows that limit one batch are caps by now."""
+    brief = min(options.seconds_left / 4, _SECONDS_WITHOUT_CONSTRAINTS)
+    loose = exact(instance.without_constraints(), options.for_another_instance(brief))
+    bound = loose.controllable_bound
+    if bound is None:
+        bound = quick_bound(instance)
+    best = Incumbent(instance, report=options.report)
+    if best.offer(loose.order) and best.value - bound <= _SAME_COST * abs(best.value):
+        return Outcome(best.schedule, controllable_bound=bound)
+
+    if METHODS["pyomo"].why_unfit(instance) is None:
+        from wflopt.solvers.mip.pyomo_driver import search
+
+        outcome = search(instance, options, "best")
+    else:
+        outcome = _without_a_model(instance, options)
+    best.offer(outcome.answer)
+    if outcome.controllable_bound is not None:
+        bound = max(bound, outcome.controllable_bound)
+    return replace(
+        outcome, answer=best.schedule, controllable_bound=bound if best.schedule else None
+    )
+
+
+def _without_a_model(instance: Instance, options: Options) -> Outcome:
+    from wflopt.solvers.constrained.sets import cheapest_set
+
+    schedule = heuristic(instance, options).schedule
+    if options.out_of_time:
+        return Outcome(schedule, stopped=OUT_OF_TIME)
+    if schedule is not None:
+        return Outcome(schedule)
+    if cheapest_set(instance, np.zeros(len(instance.fleet)), options.seconds_left).impossible:
+        return Outcome(None, reason=NO_SCHEDULE_EXISTS)
+    return Outcome(None, reason="none was found, and the fleet is too large to rule one out")

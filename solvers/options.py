@@ -1,0 +1,92 @@
+"""The limits and settings of one run, and its clock."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from wflopt.core import InputError, Rows, Schedule
+from wflopt.core.goals import require_positive
+
+DEFAULT_TIME_LIMIT = 60.0
+DEFAULT_MEMORY_LIMIT = 2000.0
+OUT_OF_TIME = "stopped at the time limit"
+OUT_OF_MEMORY = "stopped at the memory limit"
+_SECONDS_PER_DEVICE = 4e-6
+"""The most that a step which cannot be interrupted takes: some sorts, or a few dozen passes."""
+_GRACE_SECONDS = 0.1
+
+
+class Clock:
+    """Shared by all the steps of one run."""
+
+    def __init__(self) -> None:
+        self.started = time.perf_counter()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For time that is not the method's own, such as waiting for another thread."""
+        paused_at = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.started += time.perf_counter() - paused_at
+
+
+@dataclass(frozen=True)
+class Options:
+    time_limit: float = DEFAULT_TIME_LIMIT
+    """Seconds, counted from when the options are made."""
+    memory_limit: float = DEFAULT_MEMORY_LIMIT
+    """Megabytes, for the search tables of `exact`."""
+    seed: int = 0
+    solver: str | None = None
+    """For `pyomo` and `cvxpy`: another solver, by the tool's own name for it."""
+    clock: Clock = field(default_factory=Clock)
+    report: Callable[[Rows | Schedule], None] = lambda answer: None
+    """A search hands each better answer to this as it finds it, for the result's trace."""
+
+    def for_another_instance(self, seconds: float = math.inf) -> "Options":
+        """For a step that solves a related instance, within at most so many more seconds."""
+        time_limit = min(self.time_limit, self.elapsed + seconds)
+        return replace(self, time_limit=time_limit, report=lambda answer: None)
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.clock.started
+
+    @property
+    def seconds_left(self) -> float:
+        return self.time_limit - self.elapsed
+
+    @property
+    def out_of_time(self) -> bool:
+        return self.seconds_left <= 0
+
+    def can_afford(self, seconds: float) -> bool:
+        """Would a step of this length end about in time? A very short one always does."""
+        return seconds <= max(self.seconds_left, 0) + _GRACE_SECONDS
+
+    def has_time_for(self, devices: int) -> bool:
+        """For a step over so many devices that cannot be interrupted."""
+        return self.can_afford(devices * _SECONDS_PER_DEVICE)
+
+    def check_limits(self, bytes_used: float) -> None:
+        if self.out_of_time:
+            raise LimitReachedError(OUT_OF_TIME)
+        if bytes_used > self.memory_limit * 1e6:
+            raise LimitReachedError(OUT_OF_MEMORY)
+
+
+class LimitReachedError(Exception):
+    """Unwinds a search to the place that holds its best schedule and bound."""
+
+
+def check_limits(time_limit: float, memory_limit: float = math.inf, seed: int = 0) -> None:
+    """Raises InputError for a limit or seed that cannot be used."""
+    for name, limit in (("time_limit", time_limit), ("memory_limit", memory_limit)):
+        if limit != math.inf:
+            require_positive(name, limit)
+    if seed < 0:
+        raise InputError(f"seed must be at least 0, but is {seed}")
