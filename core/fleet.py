@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import DeviceError, InputError
+from wflopt.core.extra_columns import ExtraColumns, plain_name
 
 MAX_DEVICES = 10_000_000
 # Within this range, no product that a method forms can overflow.
 SMALLEST, LARGEST = 1e-30, 1e30
 NUMBER_COLUMNS = ("rate", "upload_time", "weight", "heterogeneity", "max_batch")
-_OWN_COLUMNS = ("name", "round", *NUMBER_COLUMNS)
+OWN_COLUMNS = {plain_name(column): column for column in ("name", "round", *NUMBER_COLUMNS)}
+"""The columns of a device file that wflopt reads, by their plain names."""
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -110,8 +111,12 @@ def _as_extra(given: Mapping[str, ArrayLike], size: int) -> Mapping[str, Floats]
         raise InputError(f"extra must map names to columns, but is {given!r:.60}")
     extra = {}
     for column, numbers in given.items():
-        if not isinstance(column, str) or not column or column in _OWN_COLUMNS:
+        if not isinstance(column, str) or not column.strip():
             raise InputError(f"{column!r:.60} cannot be the name of an extra column")
+        if own := OWN_COLUMNS.get(plain_name(column)):
+            raise InputError(
+                f"{column!r:.60} cannot be the name of an extra column: it reads as {own}"
+            )
         values = _as_floats(column, numbers)
         if values.ndim and len(values) != size:
             raise InputError(f"{column} has {len(values)} values for {size} devices")
@@ -120,7 +125,7 @@ def _as_extra(given: Mapping[str, ArrayLike], size: int) -> Mapping[str, Floats]
             position = int(np.argmin(finite))
             cause = f"must be a finite number, but is {extra[column][position]:g}"
             raise DeviceError(position, column, cause)
-    return MappingProxyType(extra)
+    return ExtraColumns(extra)
 
 
 def _as_floats(column: str, values: ArrayLike) -> Floats:

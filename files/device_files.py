@@ -11,6 +11,7 @@ import numpy as np
 from wflopt.core.errors import InputError
 from wflopt.core.fleet import Fleet
 from wflopt.core.instance import Instance
+from wflopt.core.tables import csv_text
 from wflopt.files.text_files import DEVICE_FILES, reading
 
 # The bytes that such files start with. An .xlsx workbook is a ZIP archive.
@@ -42,7 +43,7 @@ class DeviceFile:
 
 
 def read_devices(path: str | Path) -> DeviceFile:
-    """What any device file holds. Columns that are ignored are named in a logged warning."""
+    """What any device file holds. Its other columns are named in a logged warning."""
     path = Path(path)
     ending = path.suffix.lower()
     if ending == ".json":
@@ -81,8 +82,9 @@ def read_rounds(path: str | Path) -> Fleet | list[Fleet]:
 
 
 def fleet_to_csv(fleet: Fleet) -> str:
-    """A file that `read_fleet` reads back."""
+    """A file that `read_fleet` reads back, and in which a spreadsheet finds no formula."""
     import pandas as pd
 
-    table = pd.DataFrame({"name": fleet.name, **fleet.columns()}).replace(np.inf, np.nan)
+    columns = {"name": list(map(csv_text, fleet.name)), **fleet.columns(), **fleet.extra}
+    table = pd.DataFrame(columns).replace(np.inf, np.nan).rename(columns=csv_text)
     return str(table.dropna(axis="columns", how="all").to_csv(index=False, lineterminator="\n"))

@@ -1,6 +1,5 @@
 """The rules for the rows of a device table, whether a CSV file or a workbook holds it."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +11,7 @@ from wflopt.core.arrays import Floats, Rows
 from wflopt.core.errors import DeviceError, InputError
 from wflopt.core.fleet import Fleet
 from wflopt.files.csv.header import REQUIRED, Header
+from wflopt.files.other_columns import extra_columns
 
 _SUMMARIES = (
     *("total", "totals", "subtotal", "grand total", "total result", "all"),
@@ -23,16 +23,18 @@ _SUMMARY_LABELS = [
     for spelt in (word, word.title(), word.upper())
     for colon in ("", ":")
 ]
-_log = logging.getLogger("wflopt")
 
 
 def fleets_in(
-    header: Header, table: pd.DataFrame, numbers: Callable[[], dict[str, Floats]]
+    header: Header,
+    table: pd.DataFrame,
+    numbers: Callable[[], dict[str, Floats]],
+    other_numbers: Callable[[int], Floats],
 ) -> Fleet | list[Fleet]:
     """One fleet; or, with the column `round`, the fleet of each round in turn.
 
     `table` has the rows that are not empty, indexed by their row in the file. `numbers` parses
-    its number columns, with NaN for an empty cell.
+    our number columns, and `other_numbers` one other column, with NaN for an empty cell.
     """
     rows: Rows = table.index.to_numpy()
     with _naming_rows(rows):
@@ -40,17 +42,21 @@ def fleets_in(
         columns = _settle_empty_cells(numbers())
         if "name" in header.position:
             columns |= _names(table[header.position["name"]])
-        _report_ignored(header, table)
+        extra = extra_columns(header, table, other_numbers)
         if "round" not in columns:
-            return Fleet(**columns)
+            return Fleet(**columns, extra=extra)
         rounds = _positions_by_round(columns.pop("round"))
     if "name" in columns:
         columns["name"] = np.array(columns["name"], dtype=object)
     fleets = []
     for own in rounds:
         with _naming_rows(rows[own]):
-            fleets.append(Fleet(**{key: values[own] for key, values in columns.items()}))
+            fleets.append(Fleet(**_at(own, columns), extra=_at(own, extra)))
     return fleets
+
+
+def _at(positions: Rows, columns: dict[str, Any]) -> dict[str, Any]:
+    return {column: values[positions] for column, values in columns.items()}
 
 
 def _positions_by_round(number: Floats) -> list[Rows]:
@@ -106,14 +112,3 @@ def _names(cells: pd.Series) -> dict[str, Any]:
     if empty.any():
         raise DeviceError(int(empty.argmax()), "name", "the cell is empty")
     return {"name": list(map(str.strip, cells.to_numpy()))}
-
-
-def _report_ignored(header: Header, table: pd.DataFrame) -> None:
-    others = [index for index in range(header.width) if index not in header.position.values()]
-    labels = [
-        repr(label) if label else f"number {index + 1} (no header)"
-        for index, label in zip(others, header.ignored, strict=True)
-        if label or table[index].notna().any()
-    ]
-    if labels:
-        _log.warning("ignored columns: %s", ", ".join(labels))

@@ -93,7 +93,7 @@ def _cell(shown: Any, written: Any) -> Cell:
     if value is None:
         # A formula whose result is the empty text has the type "str".
         if written.data_type == "f" and shown.data_type != "str":
-            return Cell("=", uncalculated=True)
+            return Cell("=formula without a stored result", uncalculated=True)
         return EMPTY
     if isinstance(value, bool):
         return Cell(str(value).upper())

@@ -5,9 +5,10 @@ import pandas as pd
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import InputError
 from wflopt.core.fleet import Fleet
-from wflopt.files.csv.header import HEAD_LINES, Header, find_header_among
+from wflopt.files.csv.header import HEAD_LINES, find_header_among
 from wflopt.files.csv.numbers import decimal_mark, parse_column
 from wflopt.files.device_rows import fleets_in
+from wflopt.files.other_columns import starting_with_numbers
 from wflopt.files.workbook_cells import EMPTY, Cell, first_sheet
 
 
@@ -42,19 +43,33 @@ def _devices(rows: list[list[Cell]]) -> Fleet | list[Fleet]:
                 )
     texts = {index: [cell.text or None for cell in cells] for index, cells in enumerate(columns)}
     table = pd.DataFrame(texts, index=list(body), dtype=object)
-    return fleets_in(header, table, lambda: _numbers(header, columns))
+    mark = _mark(header.numbers, columns)
+    others = {header.others[index]: index for index in starting_with_numbers(header, table)}
+    mark_of_others = mark or _mark(others, columns)
+
+    def numbers() -> dict[str, Floats]:
+        own = header.numbers.items()
+        return {column: _numbers(column, columns[index], mark) for column, index in own}
+
+    def other_numbers(index: int) -> Floats:
+        return _numbers(header.others[index], columns[index], mark_of_others)
+
+    return fleets_in(header, table, numbers, other_numbers)
 
 
-def _numbers(header: Header, columns: list[list[Cell]]) -> dict[str, Floats]:
+def _stored_as_text(cells: list[Cell]) -> list[str]:
+    return [cell.text if cell.number is None else "" for cell in cells]
+
+
+def _mark(positions: dict[str, int], columns: list[list[Cell]]) -> str | None:
     """Only numbers that are stored as text have a decimal mark to find."""
-    texts = {
-        column: [cell.text if cell.number is None else "" for cell in columns[index]]
-        for column, index in header.numbers.items()
-    }
-    mark = decimal_mark(texts, header.delimiter)
-    numbers = {column: parse_column(column, texts[column], mark) for column in texts}
-    for column, index in header.numbers.items():
-        for position, cell in enumerate(columns[index]):
-            if cell.number is not None:
-                numbers[column][position] = cell.number
+    texts = {column: _stored_as_text(columns[index]) for column, index in positions.items()}
+    return decimal_mark(texts, delimiter="")
+
+
+def _numbers(column: str, cells: list[Cell], mark: str | None) -> Floats:
+    numbers = parse_column(column, _stored_as_text(cells), mark)
+    for position, cell in enumerate(cells):
+        if cell.number is not None:
+            numbers[position] = cell.number
     return numbers

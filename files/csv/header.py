@@ -1,12 +1,13 @@
 """Finding the header of a device file, and which of its columns mean what."""
 
 import csv
-import re
 from dataclasses import dataclass
 
 from wflopt.core.display import some_of
 from wflopt.core.errors import InputError
-from wflopt.core.fleet import NUMBER_COLUMNS
+from wflopt.core.extra_columns import plain_name, split_unit
+from wflopt.core.fleet import OWN_COLUMNS
+from wflopt.core.tables import csv_text
 from wflopt.files.text_files import DEVICE_FILES
 
 HEAD_LINES = 200
@@ -14,7 +15,6 @@ HEAD_LINES = 200
 REQUIRED = ("rate", "upload_time")
 _MEANINGS = {"rate": "samples a second", "upload_time": "seconds for one upload"}
 _DELIMITERS = ",;\t|"
-_COLUMNS = {column.replace("_", ""): column for column in ("name", "round", *NUMBER_COLUMNS)}
 _SECONDS = ("s", "sec", "secs", "second", "seconds")
 # A header may repeat the unit that the column has anyway. The first is the one that errors name.
 _UNITS = {
@@ -23,7 +23,6 @@ _UNITS = {
     "weight": ("samples",),
     "max_batch": ("samples",),
 }
-_LABEL_AND_UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,8 @@ class Header:
     width: int
     position: dict[str, int]
     """Where each known column is."""
-    ignored: list[str]
+    others: dict[int, str]
+    """By position, the header of each other column."""
 
     @property
     def numbers(self) -> dict[str, int]:
@@ -95,27 +95,28 @@ def _required_in(cells: list[str]) -> int:
     return len(set(REQUIRED).intersection(map(_column_of, cells)))
 
 
-def _split_unit(cell: str) -> tuple[str, str]:
-    match = _LABEL_AND_UNIT.fullmatch(cell)
-    return (match[1], match[2]) if match else (cell, "")
-
-
 def _column_of(cell: str) -> str | None:
-    return _COLUMNS.get(re.sub(r"[\s_.#-]", "", _split_unit(cell)[0]).lower())
+    return OWN_COLUMNS.get(plain_name(cell))
 
 
-def _match_columns(row: int, cells: list[str]) -> tuple[dict[str, int], list[str]]:
+def _label(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    label = cell.strip()
+    return label[1:] if csv_text(label[1:]) == label else label
+
+
+def _match_columns(row: int, cells: list[str]) -> tuple[dict[str, int], dict[int, str]]:
     position: dict[str, int] = {}
-    ignored = []
+    others = {}
     for index, cell in enumerate(cells):
         column = _column_of(cell)
         if column is None:
-            ignored.append(cell.strip())
+            others[index] = _label(cell)
             continue
         if column in position:
             twin = cells[position[column]]
             raise InputError(f"row {row}: {twin!r} and {cell!r} both read as the column {column}")
-        unit, units = _split_unit(cell)[1], _UNITS.get(column, ())
+        unit, units = split_unit(cell)[1], _UNITS.get(column, ())
         if unit and column != "name" and unit.replace(" ", "").lower() not in units:
             wanted = f"in {units[0]}" if units else "without a unit"
             raise InputError(
@@ -123,4 +124,4 @@ def _match_columns(row: int, cells: list[str]) -> tuple[dict[str, int], list[str
                 f"Give the values {wanted}, and name the column {column}"
             )
         position[column] = index
-    return position, ignored
+    return position, others

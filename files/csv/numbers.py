@@ -38,6 +38,12 @@ def decimal_mark(columns: Mapping[str, list[str]], delimiter: str) -> str | None
     return "." if delimiter == "," and point_seen else None
 
 
+def may_be_number(cell: str) -> bool:
+    """Whether the cell is empty, or a number under either decimal mark."""
+    cell = _tidy(cell)
+    return not cell or any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+
+
 def parse_column(column: str, cells: list[str], mark: str | None) -> Floats:
     """The cells as numbers, with NaN for an empty one."""
     cells = [_tidy(cell) for cell in cells]

@@ -47,7 +47,9 @@ class Sheet:
         """The rows that are not empty, indexed by their row in the file. With a decimal mark the
         number columns are parsed, and there is no table unless all are plain numbers."""
         header, numbers = self.header, self.header.numbers.values()
-        types = {i: float if mark and i in numbers else object for i in header.position.values()}
+        types: dict[int, type] = dict.fromkeys(range(header.width), object)
+        if mark:  # pandas finds out for itself which other columns hold numbers.
+            types = {i: float if i in numbers else object for i in header.position.values()}
         body = io.BytesIO(self.content)
         # pandas' own skiprows loses an empty first cell after a bare carriage return.
         line_ends = re.finditer(rb"\r\n?|\n", self.content)
