@@ -156,7 +156,7 @@ def capped_and_planned(files: argparse.Namespace) -> Lines:
         yield f"caps, {problem}: proven gap {result.proven_gap:.3%}, {result.seconds:.2g} s"
 
     constants = Constants(0.999, 2, 0.05, 0.4, 10, 1000)
-    whole = seconds(partial(plan, fleet, constants))
+    whole = seconds(partial(plan, fleet, constants, integer=False))
     last = seconds(partial(solve, Instance(fleet, "iid", constants.weights(1000))))
     yield f"plan, in Python: {whole:.3f} s, {whole / last:.0f} times the last round's solve"
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in vars(constants).items()]
@@ -169,7 +169,7 @@ def capped_and_planned(files: argparse.Namespace) -> Lines:
                 check=True,
             )
         )
-        for words in (["plan"], ["solve", "--round=1000"])
+        for words in (["plan", "--fractional"], ["solve", "--round=1000"])
     )
     yield f"plan, as a command: {whole:.2f} s, {whole / last:.2f} times the last round's solve"
 

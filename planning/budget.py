@@ -51,6 +51,8 @@ class BudgetSearch:
         self.best: Spending | None = None
         self.bound = -math.inf
         self.stopped = False
+        self.failed: Result | None = None
+        """A round for which the method had no schedule."""
 
     def run(self, method: Method) -> None:
         options, price = self.options, self._first_price(method)
@@ -60,9 +62,10 @@ class BudgetSearch:
             priced = [_at_price(instance, price) for instance in self.copies]
             results = solve_rounds(priced, method, share)
             self.stopped |= any(result.status == Status.TIME_LIMIT for result in results)
-            if any(result.schedule is None for result in results):
+            self.failed = next((result for result in results if result.schedule is None), None)
+            if self.failed is not None:
                 break
-            if all(result.lower_bound is not None for result in results):
+            if method.built_in and all(result.lower_bound is not None for result in results):
                 least = self._total(results, "lower_bound")
                 self.bound = max(self.bound, least - price * self.budget - _ROUNDING * abs(least))
             if self._offer(results).seconds > self.budget:

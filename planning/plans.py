@@ -14,6 +14,7 @@ from wflopt.solvers.method import Method
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.registry import QUICK, MethodLike, find_method, tagged
 from wflopt.solvers.solving import prepare
+from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
 
 MAX_ROUNDS = 100_000
 _ROUND_SECONDS = 5e-5
@@ -29,6 +30,7 @@ def plan(
     method: MethodLike = "exact",
     *,
     integer: bool = True,
+    constraints: ConstraintsLike = (),
     time_budget: float | None = None,
     initial_distance: float | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
@@ -51,7 +53,7 @@ def plan(
     if constants.rounds <= MAX_ROUNDS and not options.can_afford(constants.rounds * _ROUND_SECONDS):
         too_short = f"the time limit is too short even to list {constants.rounds:,} rounds"
         return replace(empty, status=Status.TIME_LIMIT, reason=too_short)
-    instances = round_instances(fleet, constants, problem, integer)
+    instances = round_instances(fleet, constants, problem, integer, constraints)
     if reason := _why_unfit(row, instances):
         raise InputError(f"{row.name} does not fit this fleet: {reason}")
     with options.clock.paused():
@@ -73,10 +75,11 @@ def compare_plans(
     methods: Sequence[MethodLike] = RUN_METHODS,
     *,
     integer: bool = False,
+    constraints: ConstraintsLike = (),
     **options: Any,
 ) -> Comparison:
     """Gaps in the objective summed over all rounds. `options` are those of `compare`."""
-    instances = round_instances(fleet, constants, problem, integer)
+    instances = round_instances(fleet, constants, problem, integer, constraints)
     on_start = options.pop("on_start", lambda name: None)
     limits = Options(**options)
     check_limits(limits.time_limit, limits.memory_limit, limits.seed)
@@ -93,7 +96,7 @@ def compare_plans(
 
 
 def round_instances(
-    fleet: Fleet | Sequence[Fleet], constants: Constants, problem: str, integer: bool
+    fleet: Fleet | Sequence[Fleet], constants: Constants, problem: str, integer: bool, constraints: ConstraintsLike
 ) -> list[Instance]:
     if constants.rounds > MAX_ROUNDS:
         raise InputError(f"rounds is {constants.rounds:,}, and a plan's limit is {MAX_ROUNDS:,}")
@@ -102,9 +105,10 @@ def round_instances(
         raise InputError(
             f"there are devices for {len(fleets)} rounds, but rounds is {constants.rounds}"
         )
+    rules = {one: tuple(constraints_for(one, function=constraints)) for one in dict.fromkeys(fleets)}
     return [
-        Instance(own, problem, constants.weights(number), integer)
-        for number, own in enumerate(fleets, start=1)
+        Instance(one, problem, constants.weights(number), integer, rules[one])
+        for number, one in enumerate(fleets, start=1)
     ]
 
 
@@ -126,6 +130,7 @@ def _whole_run(rounds: list[Result]) -> Result:
             status, reason = trouble, f"{where}: {rounds[numbers[0] - 1].reason}"
             break
     totals["users_bound"] = any(result.users_bound for result in rounds)
+    totals["broken_constraint"] = next(filter(None, (r.broken_constraint for r in rounds)), None)
     claim = next(filter(None, (result.outside_claim for result in rounds)), None)
     last = rounds[-1]
     return Result(last.instance, last.method, status, reason=reason, outside_claim=claim, **totals)
@@ -144,6 +149,8 @@ def _within_budget(
     search.run(method)
     if search.best is None and search.stopped:
         return replace(empty, status=Status.TIME_LIMIT, reason=OUT_OF_TIME)
+    if search.best is None and search.failed is not None:
+        return replace(empty, status=search.failed.status, reason=search.failed.reason)
     if search.best is None:
         return replace(empty, reason="no schedules were found that fit into the budget")
 

@@ -5,12 +5,12 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 if TYPE_CHECKING:
-    from wflopt.core import Constants, Fleet, Goal, Instance
+    from wflopt.core import Constants, Constraint, Fleet, Goal, Instance
 
 File = Annotated[Path, typer.Argument(help="Devices as CSV or .xlsx, or an instance as JSON.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -21,8 +21,12 @@ Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
 Plot = Annotated[Path | None, typer.Option(help="Draw Gantt charts: .png, .pdf or .svg.")]
 Curve = Annotated[Path | None, typer.Option(help="Draw the loss against the round time.")]
 Solver = Annotated[str | None, typer.Option(help="Another solver for pyomo or cvxpy: gurobi, say.")]
+MinDevices = Annotated[int | None, typer.Option(help="At least so many devices take part.")]
+MaxDevices = Annotated[int | None, typer.Option(help="At most so many devices take part.")]
+Constraints = Annotated[str | None, typer.Option(help="Your own rules: file.py:function.")]
 
 _CONSTANTS = ("xi", "smoothness", "strong_convexity", "step_size", "sigma", "rounds")
+_WITH_ANY_GOAL = ("problem", "integer", "min_devices", "max_devices", "constraints")
 _FOUR_GOALS = (
     "--loss-weight A --time-weight B [--drift-weight w]; or the paper's constants, --xi "
     "--smoothness --strong-convexity --step-size --sigma --rounds --round; or --deadline V; "
@@ -50,6 +54,9 @@ class GoalFlags:
     deadline: Annotated[float | None, _flag("The least loss within this many seconds.")] = None
     total_batch: Annotated[float | None, _flag("The shortest round with this many samples.")] = None
     integer: Annotated[bool, _flag("Whole batches of at least 1.", "--integer")] = False
+    min_devices: MinDevices = None
+    max_devices: MaxDevices = None
+    constraints: Constraints = None
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
@@ -79,34 +86,46 @@ class GoalFlags:
 
     def instance(self, file: Path) -> "Instance":
         """The instance in a file. Flags replace what a JSON file says."""
-        from wflopt.core import InputError, Instance
+        from wflopt.core import InputError
         from wflopt.files.device_files import read_devices
 
         read = read_devices(file)
         only_picks_rows = isinstance(read.devices, list) and not self.given(*_CONSTANTS)
         goal = (replace(self, round=None) if only_picks_rows else self).goal()
-        if stored := read.instance:
-            problem, integer = self.problem or stored.problem, self.integer or stored.integer
-            return replace(stored, problem=problem, goal=goal or stored.goal, integer=integer)
         fleet = read.fleet(self.round, "Choose one with --round, or use `wflopt plan`")
+        if goal is None and read.instance is not None:
+            goal = read.instance.goal
         if goal is None:
             raise InputError(f"give a goal: {_FOUR_GOALS}")
-        return Instance(fleet, self.problem or "iid", goal, self.integer)
+        return self.instance_of(fleet, goal, read.instance)
 
-    def whole_run(self, file: Path) -> "tuple[Fleet | list[Fleet], Constants, str, bool]":
-        """For all rounds: the devices, constants and problem, and whether batches are whole."""
+    def instance_of(
+        self, fleet: "Fleet", goal: "Goal", stored: "Instance | None" = None
+    ) -> "Instance":
+        """With the problem, whole batches and constraints of these flags, or else of `stored`."""
+        from wflopt.core import Instance
+
+        rules = constraint_function(self.min_devices, self.max_devices, self.constraints, stored)
+        return Instance(fleet, self._problem(stored), goal, self._integer(stored), rules(fleet))
+
+    def whole_run(self, file: Path) -> "WholeRun":
         from wflopt.core import InputError
         from wflopt.files.device_files import read_devices
 
-        if others := set(self.given(*vars(self))) - {*_CONSTANTS, "problem", "integer"}:
+        if others := set(self.given(*vars(self))) - {*_CONSTANTS, *_WITH_ANY_GOAL}:
             raise InputError(
                 f"{_spelt(min(others))} is for one round; all rounds need the paper's constants"
             )
         constants, read = self.constants(), read_devices(file)
-        if stored := read.instance:
-            problem, integer = self.problem or stored.problem, self.integer or stored.integer
-            return read.devices, constants, problem, integer
-        return read.devices, constants, self.problem or "iid", self.integer
+        stored = read.instance
+        rules = constraint_function(self.min_devices, self.max_devices, self.constraints, stored)
+        return WholeRun(read.devices, constants, self._problem(stored), self._integer(stored), rules)
+
+    def _problem(self, stored: "Instance | None") -> str:
+        return self.problem or ("iid" if stored is None else stored.problem)
+
+    def _integer(self, stored: "Instance | None") -> bool:
+        return self.integer or (stored is not None and stored.integer)
 
     def _required(self, *names: str) -> dict[str, Any]:
         from wflopt.core import InputError
@@ -119,9 +138,34 @@ class GoalFlags:
         from wflopt.core import InputError
 
         for other in self.given(*vars(self)):
-            if other not in (name, *allowed, "problem", "integer"):
+            if other not in (name, *allowed, *_WITH_ANY_GOAL):
                 clash = f"{_spelt(name)} and {_spelt(other)} belong to different goals"
                 raise InputError(f"{clash}. Give one of: {_FOUR_GOALS}")
+
+
+class WholeRun(NamedTuple):
+    """What all rounds of a plan are made from."""
+
+    devices: "Fleet | list[Fleet]"
+    constants: "Constants"
+    problem: str
+    integer: bool
+    constraints: "Callable[[Fleet], list[Constraint]]"
+
+
+def constraint_function(
+    min_devices: int | None, max_devices: int | None, function: str | None, stored: "Instance | None"
+) -> "Callable[[Fleet], list[Constraint]]":
+    """For a fleet, the rows that the flags give, and those in a file that they do not name again."""
+    from wflopt.solvers.plugins.constraints import constraints_for
+
+    def rows_for(fleet: "Fleet") -> "list[Constraint]":
+        given = constraints_for(fleet, min_devices, max_devices, function)
+        names = {row.name for row in given}
+        kept = [] if stored is None else [row for row in stored.constraints if row.name not in names]
+        return kept + given
+
+    return rows_for
 
 
 def with_goal_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -37,9 +37,13 @@ def plan(
         raise InputError("give --integer or --fractional, not both")
     if time_budget is not None and flags.xi is None:
         flags = replace(flags, xi=0.5)  # Under a budget, xi scales the loss and nothing else.
-    fleet, constants, problem, _ = flags.whole_run(file)
+    run = flags.whole_run(file)
     made = planning.plan(
-        *(fleet, constants, problem, method),
+        run.devices,
+        run.constants,
+        run.problem,
+        method,
+        constraints=run.constraints,
         integer=not fractional,
         time_budget=time_budget,
         initial_distance=initial_distance,

@@ -94,8 +94,15 @@ def compare(
         raise InputError("--plot and --curve draw one round, so they do not go with --all-rounds")
     run: Callable[..., comparison.Comparison]
     if all_rounds:
-        *given, integer = flags.whole_run(file)
-        run = partial(planning.compare_plans, *given, integer=integer)  # type: ignore[arg-type]
+        whole = flags.whole_run(file)
+        run = partial(
+            planning.compare_plans,
+            whole.devices,
+            whole.constants,
+            whole.problem,
+            integer=whole.integer,
+            constraints=whole.constraints,
+        )
     else:
         run = partial(comparison.compare, flags.instance(file))
     with Console(stderr=True).status("loading") as progress:
