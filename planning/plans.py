@@ -12,9 +12,9 @@ from wflopt.planning.rounds import solve_rounds, total
 from wflopt.solvers.comparison import Comparison, compare_with
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
+from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
 from wflopt.solvers.registry import QUICK, MethodLike, find_method, tagged
 from wflopt.solvers.solving import prepare
-from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
 
 MAX_ROUNDS = 100_000
 _ROUND_SECONDS = 5e-5
@@ -96,7 +96,11 @@ def compare_plans(
 
 
 def round_instances(
-    fleet: Fleet | Sequence[Fleet], constants: Constants, problem: str, integer: bool, constraints: ConstraintsLike
+    fleet: Fleet | Sequence[Fleet],
+    constants: Constants,
+    problem: str,
+    integer: bool,
+    constraints: ConstraintsLike,
 ) -> list[Instance]:
     if constants.rounds > MAX_ROUNDS:
         raise InputError(f"rounds is {constants.rounds:,}, and a plan's limit is {MAX_ROUNDS:,}")
@@ -105,7 +109,9 @@ def round_instances(
         raise InputError(
             f"there are devices for {len(fleets)} rounds, but rounds is {constants.rounds}"
         )
-    rules = {one: tuple(constraints_for(one, function=constraints)) for one in dict.fromkeys(fleets)}
+    rules = {
+        one: tuple(constraints_for(one, function=constraints)) for one in dict.fromkeys(fleets)
+    }
     return [
         Instance(one, problem, constants.weights(number), integer, rules[one])
         for number, one in enumerate(fleets, start=1)

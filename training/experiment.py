@@ -1,7 +1,7 @@
 """Training under each method's plan, over several seeds."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -9,16 +9,20 @@ from threadpoolctl import threadpool_limits
 
 from wflopt.core import Fleet, InputError, Instance, Rows, Schedule, Status
 from wflopt.core.checker import check
+from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
+from wflopt.planning.plan import Plan
 from wflopt.planning.plans import plan
+from wflopt.solvers.paper import papers_order
+from wflopt.solvers.plugins.constraints import ConstraintsLike
 from wflopt.solvers.registry import METHODS, PAPER, MethodLike, tagged
-from wflopt.solvers.solving import solve
 from wflopt.training.federation import PROBLEM_OF, Federation
 from wflopt.training.outcome import Curves, Training
 from wflopt.training.task import load_digits
 
 DEFAULT_ROUNDS = 200
+_log = logging.getLogger("wflopt")
 
 
 def equal_batches(instance: Instance, rng: Generator) -> Schedule:
@@ -44,10 +48,7 @@ def random_half(instance: Instance, rng: Generator) -> Rows:
     """Half of the devices at random, in the order of `closed-form` and with their best batches."""
     fleet = instance.fleet
     rows = rng.permutation(len(fleet))[: (len(fleet) + 1) // 2]
-    part = replace(instance, fleet=fleet.take(rows).replace(max_batch=np.inf), integer=False)
-    schedule = solve(part, "closed-form").schedule
-    assert schedule is not None
-    return rows[schedule.order]
+    return rows[papers_order(Instance(fleet.take(rows), instance.problem, instance.goal))]
 
 
 def train(
@@ -59,7 +60,8 @@ def train(
     seeds: int = 5,
     seed: int = 0,
     target: float = 0.93,
-    add: tuple[MethodLike, ...] = (),
+    add: Sequence[MethodLike] = (),
+    constraints: ConstraintsLike = (),
 ) -> Training:
     """Plan with whole batches, then train. `seed` fixes the test set and starts the seeds, which
     vary the batches drawn and any random choice of a method's. `add` are further methods.
@@ -82,27 +84,57 @@ def train(
     data = load_digits(np.random.default_rng(seed))
     with threadpool_limits(1):  # On matrices this small, threads only wait for each other.
         federation = Federation.of(fleet, data, split, xi, rounds)
-        return Training(
-            split, federation, target, _curves(federation, split, range(seed, seed + seeds), add)
-        )
+        curves = _curves(federation, split, range(seed, seed + seeds), add, constraints)
+    return Training(split, federation, target, curves)
 
 
 def _curves(
-    federation: Federation, split: str, seeds: range, add: tuple[MethodLike, ...]
+    federation: Federation,
+    split: str,
+    seeds: range,
+    add: Sequence[MethodLike],
+    constraints: ConstraintsLike,
 ) -> list[Curves]:
-    fleets, constants, problem = federation.present, federation.constants, PROBLEM_OF[split]
-    papers = [name for name in tagged(PAPER) if problem in METHODS[name].problems]
+    papers = [name for name in tagged(PAPER) if PROBLEM_OF[split] in METHODS[name].problems]
     curves = []
     for method in ("exact", *papers, equal_batches, random_half, *add):
-        own = "noniid-select" if method is random_half and split == "label" else problem
-        fixed = method is equal_batches or method in METHODS
-        plans = [
-            plan(fleets, constants, own, method, integer=True, seed=constants.rounds * seed)
-            for seed in (seeds[:1] if fixed else seeds)
-        ] * (len(seeds) if fixed else 1)
-        if broken := next((p for p in plans if p.status in (Status.ERROR, Status.INVALID)), None):
-            raise InputError(f"{broken.method} gave no plan: {broken.reason}")
+        plans = _plans(federation, split, method, seeds, constraints)
+        if method == "exact" and plans[0].objective is None:
+            raise InputError(f"there is no plan for the split {split}: {plans[0].reason}")
+        failed = next((one for one in plans if one.status in (Status.ERROR, Status.INVALID)), None)
+        if failed and any(result.broken_constraint for result in failed.rounds):
+            _log.warning("%s is left out: %s", printable(failed.method), printable(failed.reason))
+            continue
+        if failed:
+            raise InputError(f"{failed.method} gave no plan: {failed.reason}")
         rngs = (np.random.default_rng([seed, 1]) for seed in seeds)
         excess, accuracy = zip(*map(federation.run, plans, rngs), strict=True)
         curves.append(Curves.of(plans, excess, accuracy, list(map(federation.bound, plans))))
     return curves
+
+
+def _plans(
+    federation: Federation,
+    split: str,
+    method: MethodLike,
+    seeds: range,
+    constraints: ConstraintsLike,
+) -> list[Plan]:
+    """One for each seed."""
+    constants = federation.constants
+    problem = "noniid-select" if method is random_half and split == "label" else PROBLEM_OF[split]
+
+    def planned(seed: int) -> Plan:
+        return plan(
+            federation.present,
+            constants,
+            problem,
+            method,
+            constraints=constraints,
+            seed=constants.rounds * seed,  # Each round takes the next seed.
+        )
+
+    makes_no_random_choice = method is equal_batches or method in METHODS
+    if makes_no_random_choice:
+        return [planned(seeds[0])] * len(seeds)
+    return [planned(seed) for seed in seeds]

@@ -119,7 +119,9 @@ class GoalFlags:
         constants, read = self.constants(), read_devices(file)
         stored = read.instance
         rules = constraint_function(self.min_devices, self.max_devices, self.constraints, stored)
-        return WholeRun(read.devices, constants, self._problem(stored), self._integer(stored), rules)
+        return WholeRun(
+            read.devices, constants, self._problem(stored), self._integer(stored), rules
+        )
 
     def _problem(self, stored: "Instance | None") -> str:
         return self.problem or ("iid" if stored is None else stored.problem)
@@ -154,15 +156,20 @@ class WholeRun(NamedTuple):
 
 
 def constraint_function(
-    min_devices: int | None, max_devices: int | None, function: str | None, stored: "Instance | None"
+    min_devices: int | None,
+    max_devices: int | None,
+    function: str | None,
+    stored: "Instance | None",
 ) -> "Callable[[Fleet], list[Constraint]]":
-    """For a fleet, the rows that the flags give, and those in a file that they do not name again."""
+    """For a fleet: the rows that the flags give, and a file's rows under other names."""
     from wflopt.solvers.plugins.constraints import constraints_for
 
     def rows_for(fleet: "Fleet") -> "list[Constraint]":
         given = constraints_for(fleet, min_devices, max_devices, function)
         names = {row.name for row in given}
-        kept = [] if stored is None else [row for row in stored.constraints if row.name not in names]
+        kept = (
+            [] if stored is None else [row for row in stored.constraints if row.name not in names]
+        )
         return kept + given
 
     return rows_for

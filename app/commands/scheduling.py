@@ -22,6 +22,7 @@ from wflopt.commands.flags import (
     with_goal_flags,
 )
 from wflopt.commands.output import draw, require_pictures, say
+from wflopt.commands.parameters import Parameters, parse_parameters
 
 
 @with_goal_flags
@@ -29,6 +30,7 @@ def solve(
     flags: GoalFlags,
     file: File,
     method: Annotated[str, typer.Option(help="See `methods`; or file.py:function.")] = "exact",
+    param: Parameters = None,
     time_limit: TimeLimit = 60,
     memory_limit: MemoryLimit = 2000,
     seed: Seed = 0,
@@ -50,7 +52,13 @@ def solve(
     if solver and chosen.built_in and MODEL not in chosen.tags:
         raise InputError("--solver needs --method pyomo, cvxpy, or a model of your own")
     result = solving.solve(
-        instance, method, time_limit=time_limit, memory_limit=memory_limit, seed=seed, solver=solver
+        instance,
+        method,
+        parameters=parse_parameters(param or []),
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        seed=seed,
+        solver=solver,
     )
     if result.status == Status.SKIPPED:
         raise InputError(f"{method} does not fit this instance: {result.reason}")

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from wflopt.commands.flags import AsJson, Force, Seed
+from wflopt.commands.flags import (
+    AsJson,
+    Constraints,
+    Force,
+    MaxDevices,
+    MinDevices,
+    Seed,
+    constraint_function,
+)
 from wflopt.commands.output import require_folder, say
 
 
@@ -18,19 +26,26 @@ def train(
     seeds: Annotated[int, typer.Option(min=1, help="Runs for each method.")] = 5,
     seed: Seed = 0,
     target: Annotated[float, typer.Option(help="The test accuracy to time.")] = 0.93,
+    min_devices: MinDevices = None,
+    max_devices: MaxDevices = None,
+    constraints: Constraints = None,
     out: Annotated[Path, typer.Option(help="For the figures.")] = Path("wflopt-results/train"),
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Train for real under each method's schedules."""
     from wflopt.benchmarks.families import draw_fleet
-    from wflopt.files.device_files import read_rounds
+    from wflopt.files.device_files import read_devices
     from wflopt.files.json_files import to_json
     from wflopt.files.new_files import free_name
     from wflopt.training import experiment
 
     require_folder(out)
-    fleet = draw_fleet("lognormal", 20, seed) if file is None else read_rounds(file)
+    read = None if file is None else read_devices(file)
+    fleet = draw_fleet("lognormal", 20, seed) if read is None else read.devices
+    rules = constraint_function(
+        min_devices, max_devices, constraints, read.instance if read else None
+    )
     trainings = []
     for name in ("iid", "label") if split is None else (split,):
         say(f"training on the split {name}")
@@ -43,7 +58,8 @@ def train(
                 seeds=seeds,
                 seed=seed,
                 target=target,
-                add=(*(add or ()),),
+                add=add or (),
+                constraints=rules,
             )
         )
         stem = f"training-{name}"

@@ -25,7 +25,7 @@ def blocks(page):
 def test_the_examples_run(page, command):
     if page.name != "commands.md":
         command("generate --family lognormal -n 12 --out fleet.csv")
-        for name, _, text in blocks(ROOT / "docs/commands.md"):
+        for name, _, text in blocks(ROOT / "docs/methods.md"):
             name and Path(name).write_text(text)
     for name, language, text in blocks(page):
         if name:
