@@ -1,17 +1,18 @@
 """A sweep's folder: `sweep.json` says what is planned, and `runs.jsonl` gains a line per run.
 
 The log is only ever appended to. A method that has changed gets a new `version`, and the lines
-under its old one stay in the file, unread.
+under its old one stay in the file, unread. So do those on an instance that has changed since.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from wflopt.core import InputError, Status
 from wflopt.files.atomic import DRAFT_PREFIX, replacing
@@ -19,17 +20,22 @@ from wflopt.files.json_files import require_format, validated
 from wflopt.files.text_files import reading
 from wflopt.solvers.options import OUT_OF_MEMORY
 
-SWEEP_FORMAT = 1
+SWEEP_FORMAT = 2
+"""Format 2 adds variants, parameters, traces, and a digest of each instance."""
 MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"
 KILLED_FOR_MEMORY = "killed for using more than"
 DROPPED = "dropped after a timeout on fewer devices"
 
 
 class StoredMethod(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # A parameter may be inf.
+
     fingerprint: str
     reruns: int = 0
     repeats: int = 1
     planned: int = 0
+    planned_for: str | None = None
+    """A digest of the instances of its planned runs."""
     entry: dict[str, Any] = Field(default_factory=dict)
     """How a suite would list it."""
     files: dict[str, str] = Field(default_factory=dict)
@@ -52,9 +58,19 @@ class Manifest(BaseModel):
     memory_limit: float | None = None
     scaling: bool
     instances: list[str]
-    fleets: dict[str, str]
-    """The digest of each device file that instances are sampled from."""
+    digests: dict[str, str] = Field(default_factory=dict)
+    """By name, what each instance is now."""
     methods: dict[str, StoredMethod]
+
+    def covers(self, record: "Record") -> bool:
+        """Is this a run of a method as it is now, on an instance as it is now?"""
+        method = self.methods.get(record.method)
+        return (
+            method is not None
+            and method.covers(record)
+            and record.instance_digest == self.digests.get(record.instance)
+            and record.holds_under(self.memory_limit)
+        )
 
 
 class Record(BaseModel):
@@ -86,6 +102,14 @@ class Record(BaseModel):
     memory_limit: float | None = None
     broken_constraint: str | None = None
     users_bound: bool = False
+    infeasible: bool = False
+    """This run proved that the instance has no schedule."""
+    anytime: bool = False
+    """The method yielded its answer."""
+    variant: str = ""
+    instance_digest: str | None = None
+    method_parameters: dict[str, Any] = Field(default_factory=dict)
+    family_parameters: dict[str, Any] = Field(default_factory=dict)
     trace: list[list[float]] = Field(default_factory=list)
     stats: dict[str, Any] = Field(default_factory=dict)
     processor: str = ""
@@ -116,8 +140,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_records(folder: Path, manifest: Manifest) -> list[Record]:
-    """The runs that still hold: those of each method's current version, under the sweep's current
-    limits. A line that was cut off is no run."""
+    """The runs that still hold. A line that was cut off is no run."""
     records = {}
     if (folder / LOG).exists():
         with reading(folder / LOG) as file:
@@ -125,28 +148,37 @@ def read_records(folder: Path, manifest: Manifest) -> list[Record]:
                 if not line.endswith("\n") or not line.strip():
                     continue
                 record = _parsed(Record, line, f"line {number}: ")
-                method = manifest.methods.get(record.method)
-                if method and method.covers(record) and record.holds_under(manifest.memory_limit):
+                if manifest.covers(record):
                     records[record.key] = record
     timeouts = Timeouts(manifest.scaling, records.values())
     return [run for run in records.values() if run.reason != DROPPED or timeouts.drops(run)]
 
 
 class Timeouts:
-    """The least size at which each series has timed out, in a sweep that drops larger ones."""
+    """Where each series has timed out, in a sweep that then drops larger sizes.
+
+    An anytime method that has an answer was meant to use all its time. And no method is dropped
+    for searching in vain on an instance without a schedule.
+    """
 
     def __init__(self, dropping: bool, records: Iterable[Record]) -> None:
         self.dropping = dropping
-        self.least_size: dict[tuple[str, ...], int] = {}
+        self.timed_out: dict[tuple[str, ...], list[Record]] = defaultdict(list)
+        self.infeasible: set[str] = set()
         for record in records:
             self.note(record)
 
     def note(self, record: Record) -> None:
-        if self.dropping and record.status == Status.TIME_LIMIT and not self.drops(record):
-            self.least_size[record.series] = record.size
+        if record.infeasible:
+            self.infeasible.add(record.instance)
+        if self.dropping and record.status == Status.TIME_LIMIT and not record.anytime:
+            self.timed_out[record.series].append(record)
 
     def drops(self, record: Record) -> bool:
-        return self.least_size.get(record.series, record.size) < record.size
+        return any(
+            earlier.size < record.size and earlier.instance not in self.infeasible
+            for earlier in self.timed_out[record.series]
+        )
 
 
 @contextmanager

@@ -1,95 +1,90 @@
 """A suite: which methods run on which instances. Built in, or a user's TOML file."""
 
-import hashlib
-import itertools
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from wflopt.benchmarks.families import (
-    DEFAULT_LOAD,
-    TIME_WEIGHT,
-    draw_fleet,
-    find_family,
-    weights_for,
-)
-from wflopt.core import Deadline, Fleet, Goal, InputError, Instance, TotalBatch, Weights
+from wflopt.benchmarks.catalogue import SUITES
+from wflopt.benchmarks.entries import ListedFamily, ListedMethod
+from wflopt.benchmarks.families import TIME_WEIGHT, weights_for
+from wflopt.core import Deadline, Fleet, Goal, InputError, TotalBatch, Weights
 from wflopt.core.errors import unknown_name
 from wflopt.core.fleet import MAX_DEVICES
 from wflopt.files.json_files import StrictModel, require_keys, validated
 from wflopt.files.text_files import reading
-from wflopt.solvers.method import Method
-from wflopt.solvers.plugins.calling import load_method
-from wflopt.solvers.registry import QUICK, find_method, tagged
+from wflopt.solvers.registry import QUICK, tagged
 
-BUILT_IN = Path(__file__).parent / "suites"
-MAX_RUNS = 1_000_000
-DEFAULT_METHODS = tagged(QUICK)
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-_GOAL_KEYS = ("loads", "loss_weights", "deadlines", "total_batches")
+_Size = Annotated[int, Field(ge=1, le=MAX_DEVICES)]
 
 
-class Entry(StrictModel):
-    """A method as a suite lists it."""
+class GoalSetting(NamedTuple):
+    """One number from a block's lists of goals."""
 
-    method: str
-    label: str = ""
-    parameters: dict[str, JsonValue] = Field(default_factory=dict)
-    repeats: int = Field(default=1, ge=1)
-    warm_up: bool = False
+    kind: Literal["load", "loss_weight", "deadline", "total_batch"]
+    value: float
 
-    @model_validator(mode="after")
-    def _name_it(self) -> Self:
-        settings = ", ".join(f"{key}={value}" for key, value in self.parameters.items())
-        self.label = self.label or self.method + (f" ({settings})" if settings else "")
-        return self
+    def __str__(self) -> str:
+        return f"{self.kind}={self.value:.12g}"
 
-    @property
-    def is_plugin(self) -> bool:
-        return ":" in self.method
-
-    @property
-    def owner(self) -> str | None:
-        """Whose worker processes run it: its own, or (None) those of the built-in methods."""
-        return self.label if self.is_plugin else None
-
-    def as_method(self) -> Method:
-        method = find_method(self.method).with_parameters(self.parameters)
-        return replace(method, warm_up=method.warm_up or self.warm_up)
-
-    def anchored(self, folder: Path) -> Self:
-        """With a file's path made absolute, so that it means the same in any process."""
-        method = self.as_method()
-        if self.parameters and method.built_in:
-            load_method(method)  # Which refuses a parameter that it does not take.
-        source, _, function = self.method.rpartition(":")
-        if not source.endswith(".py"):
-            return self
-        return self.model_copy(update={"method": f"{(folder / source).resolve()}:{function}"})
+    def goal_for(self, fleet: Fleet) -> Goal:
+        if self.kind == "load":
+            return weights_for(fleet, self.value)
+        if self.kind == "loss_weight":
+            return Weights(self.value, TIME_WEIGHT)
+        return Deadline(self.value) if self.kind == "deadline" else TotalBatch(self.value)
 
 
-class Grid(StrictModel):
-    """Instances for every combination of these lists."""
+class Block(StrictModel):
+    """One `[[instances]]`: an instance for every combination of its lists."""
 
-    problem: Literal["iid", "noniid", "noniid-select"] = "iid"
-    families: list[str] = Field(["uniform"], min_length=1)
-    sizes: list[Annotated[int, Field(ge=1, le=MAX_DEVICES)]] = Field(min_length=1)
+    problem: Literal["iid", "noniid", "noniid-select"] | None = None
+    """If not given: that of an instance file, or else `iid`."""
+    families: list[ListedFamily] = Field([ListedFamily(family="uniform")], min_length=1)
+    sizes: list[_Size] = Field(default_factory=list)
     count: int = Field(3, ge=1)
+    files: list[str] = Field(default_factory=list)
     loads: list[_Positive] = Field(default_factory=list)
     loss_weights: list[_Positive] = Field(default_factory=list)
     deadlines: list[_Positive] = Field(default_factory=list)
     total_batches: list[_Positive] = Field(default_factory=list)
+    min_devices: int | None = Field(None, ge=1)
+    max_devices: int | None = Field(None, ge=1)
+    constraints: str | None = None
+    integer: bool = False
 
-    def goals(self) -> list[tuple[str, float]]:
-        given = [(key, value) for key in _GOAL_KEYS for value in getattr(self, key)]
-        return given or [("loads", DEFAULT_LOAD)]
+    @field_validator("families", mode="before")
+    @classmethod
+    def _names_are_tables(cls, families: Any) -> Any:
+        return _as_tables(families, "family")
 
-    def size(self) -> int:
-        return len(self.families) * len(self.sizes) * len(self.goals()) * self.count
+    @model_validator(mode="after")
+    def _drawn_or_read(self) -> Self:
+        if not self.files and not self.sizes:
+            raise ValueError("give sizes, or files")
+        for key in ("families", "sizes", "count"):
+            if self.files and key in self.model_fields_set:
+                raise ValueError(
+                    f"files are whole instances, so {key} cannot go with them. "
+                    "To sample from a file, list it among families"
+                )
+        return self
+
+    def goals(self) -> list[GoalSetting]:
+        return [
+            *(GoalSetting("load", value) for value in self.loads),
+            *(GoalSetting("loss_weight", value) for value in self.loss_weights),
+            *(GoalSetting("deadline", value) for value in self.deadlines),
+            *(GoalSetting("total_batch", value) for value in self.total_batches),
+        ]
+
+    def rules(self) -> list[str]:
+        """What makes these instances a variant of the paper's problem, in the suite's own words."""
+        keys = ("min_devices", "max_devices", "constraints")
+        given = [f"{key}={getattr(self, key)}" for key in keys if getattr(self, key) is not None]
+        return [*given, "integer"] if self.integer else given
 
 
 class Suite(StrictModel):
@@ -99,56 +94,29 @@ class Suite(StrictModel):
     time_limit: _Positive = 10.0
     memory_limit: _Positive = 4000.0
     drop_after_timeout: bool = False
-    methods: list[Entry] = Field([Entry(method=name) for name in DEFAULT_METHODS], min_length=1)
-    instances: list[Grid] = Field(min_length=1)
+    methods: list[ListedMethod] = Field(
+        [ListedMethod(method=name) for name in tagged(QUICK)], min_length=1
+    )
+    instances: list[Block] = Field(min_length=1)
 
     @field_validator("methods", mode="before")
     @classmethod
-    def _names_are_entries(cls, methods: Any) -> Any:
-        if not isinstance(methods, list):
-            return methods
-        return [{"method": entry} if isinstance(entry, str) else entry for entry in methods]
+    def _names_are_tables(cls, methods: Any) -> Any:
+        return _as_tables(methods, "method")
 
 
-@dataclass(frozen=True)
-class Case:
-    """One instance of a suite, not yet drawn."""
-
-    problem: str
-    family: str
-    source: str | Fleet
-    size: int
-    goal_key: str
-    goal_value: float
-    seed: int
-
-    @property
-    def setting(self) -> str:
-        kind = {"total_batches": "total_batch"}.get(self.goal_key, self.goal_key[:-1])
-        return f"{kind}={self.goal_value:.12g}"
-
-    @property
-    def name(self) -> str:
-        return f"{self.problem}/{self.family}/n={self.size}/{self.setting}/seed={self.seed}"
-
-    def instance(self) -> Instance:
-        fleet, value = draw_fleet(self.source, self.size, self.seed), self.goal_value
-        goal: Goal
-        if self.goal_key == "loads":
-            goal = weights_for(fleet, value)
-        elif self.goal_key == "loss_weights":
-            goal = Weights(value, TIME_WEIGHT)
-        else:
-            goal = Deadline(value) if self.goal_key == "deadlines" else TotalBatch(value)
-        return Instance(fleet, self.problem, goal)
+def _as_tables(listed: Any, key: str) -> Any:
+    """`"greedy"` is short for `{ method = "greedy" }`."""
+    if not isinstance(listed, list):
+        return listed
+    return [{key: entry} if isinstance(entry, str) else entry for entry in listed]
 
 
 def read_suite(name: str | Path) -> tuple[Suite, Path]:
     """A built-in suite or a TOML file, and the folder that its paths start from."""
-    built_in = sorted(path.stem for path in BUILT_IN.glob("*.toml"))
-    path = BUILT_IN / f"{name}.toml" if name in built_in else Path(name)
+    path = SUITES[name] if isinstance(name, str) and name in SUITES else Path(name)
     if not path.suffix and not path.is_file():
-        raise unknown_name("suite", str(name), [*built_in, "paper", "FILE.toml"])
+        raise unknown_name("suite", str(name), [*SUITES, "paper", "FILE.toml"])
     with reading(path) as file:
         text = file.read()
         try:
@@ -159,31 +127,4 @@ def read_suite(name: str | Path) -> tuple[Suite, Path]:
                 "among its families"
             ) from None
         require_keys(content, "a suite", ("instances",))
-        suite = validated(Suite, {"name": path.stem} | content)
-        suite.methods = [entry.anchored(path.parent) for entry in suite.methods]
-    return suite, path.parent
-
-
-def cases_of(suite: Suite, folder: Path, runs_each: int) -> list[Case]:
-    if (runs := runs_each * sum(grid.size() for grid in suite.instances)) > MAX_RUNS:
-        raise InputError(f"the suite has up to {runs:,} runs, and the limit is {MAX_RUNS:,}")
-    cases = (case for grid in suite.instances for case in _grid_cases(grid, suite.seed, folder))
-    return list({case.name: case for case in cases}.values())
-
-
-def _grid_cases(grid: Grid, first_seed: int, folder: Path) -> Iterator[Case]:
-    for family in grid.families:
-        source = find_family(family, folder)
-        for key, value in grid.goals():
-            case = Case(grid.problem, family, source, 1, key, value, first_seed)
-            case.instance()  # A mistake in the suite shows now, not midway through the sweep.
-            for size, step in itertools.product(grid.sizes, range(grid.count)):
-                yield replace(case, size=size, seed=first_seed + step)
-
-
-def fleet_digest(fleet: Fleet) -> str:
-    """Changes if any number in the fleet does."""
-    digest = hashlib.sha256()
-    for values in fleet.columns().values():
-        digest.update(values.tobytes())
-    return digest.hexdigest()[:16]
+        return validated(Suite, {"name": path.stem} | content), path.parent

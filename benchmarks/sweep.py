@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wflopt.benchmarks import store
+from wflopt.benchmarks.cases import Case, cases_of, count_cases
+from wflopt.benchmarks.digests import json_digest
+from wflopt.benchmarks.entries import Entry
+from wflopt.benchmarks.lineup import Named, lineup
 from wflopt.benchmarks.runner import executors, machine
 from wflopt.benchmarks.runner.pool import fingerprints
 from wflopt.benchmarks.runner.running import PlannedRun, run_missing
 from wflopt.benchmarks.runner.used_files import first_changed
 from wflopt.benchmarks.store import Manifest, StoredMethod
-from wflopt.benchmarks.suite import Case, Entry, Suite, cases_of, fleet_digest, read_suite
-from wflopt.core import Fleet, InputError
+from wflopt.benchmarks.suite import Suite, read_suite
+from wflopt.core import InputError
 from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
-from wflopt.solvers.registry import companions, find_method
+from wflopt.solvers.registry import find_method
 
 RESULTS = Path("wflopt-results")
 _log = logging.getLogger("wflopt")
@@ -25,8 +29,8 @@ def bench(
     suite: str | Path = "gaps",
     *,
     out: str | Path | None = None,
-    methods: Sequence[str] | None = None,
-    add: Sequence[str] = (),
+    methods: Sequence[Named] | None = None,
+    add: Sequence[Named] = (),
     rerun: Sequence[str] = (),
     time_limit: float | None = None,
     seed: int | None = None,
@@ -46,8 +50,8 @@ def bench(
         plan.time_limit = require_positive("time_limit", time_limit)
     plan.seed = plan.seed if seed is None else seed
     jobs = machine.cores() if jobs is None else int(require_positive("jobs", jobs))
-    entries = _entries(plan, methods, add)
-    cases = cases_of(plan, home, sum(entry.repeats for entry in entries))
+    entries = lineup(plan, home, count_cases(plan, home), methods, add)
+    cases = cases_of(plan, home)
     runs = [
         PlannedRun(case, entry, repeat)
         for case in cases
@@ -56,8 +60,7 @@ def bench(
         for repeat in range(entry.repeats)
     ]
     prints = fingerprints(entries, plan.memory_limit, Path.cwd())
-    if unknown := set(rerun) - set(prints):
-        raise unknown_name("method to rerun", unknown.pop(), prints)
+    forced = _labels_to_rerun(rerun, entries)
 
     folder = RESULTS / Path(plan.name).name if out is None else Path(out)
     where = executors.local(jobs)
@@ -69,11 +72,12 @@ def bench(
             method = StoredMethod(
                 fingerprint=prints[entry.label],
                 repeats=entry.repeats,
-                planned=sum(run.entry is entry for run in runs),
+                planned=entry.repeats * len(_cases_for(entry, cases)),
+                planned_for=_digest_of(_cases_for(entry, cases)),
                 entry=entry.model_dump(),
             )
             if before := manifest.methods.get(entry.label):
-                _continue(entry.label, before, method, forced=entry.label in rerun)
+                _continue(entry.label, before, method, forced=entry.label in forced)
             manifest.methods[entry.label] = method
         for label in manifest.methods.keys() - prints.keys():
             _keep_if_current(label, manifest.methods[label], cases, plan.memory_limit)
@@ -82,34 +86,24 @@ def bench(
     return folder
 
 
-def _entries(suite: Suite, chosen: Sequence[str] | None, added: Sequence[str]) -> list[Entry]:
-    """The methods asked for, with `exact` for the optimum and what fairness to the paper needs."""
-    listed = {entry.label: entry for entry in suite.methods}
-    if len(listed) < len(suite.methods):
-        raise InputError("two methods of the suite have the same label")
-    names = dict.fromkeys([*(listed if chosen is None else chosen), *added])
-    entries = [listed.get(name) or Entry(method=name).anchored(Path()) for name in names]
-    for entry in entries:
-        own_limit = entry.parameters.get("time_limit")
-        if isinstance(own_limit, int | float) and own_limit > suite.time_limit:
-            raise InputError(
-                f"{entry.label} asks for a time_limit of {own_limit:g} s, but every run is "
-                f"stopped at the suite's {suite.time_limit:g} s"
-            )
-    present = [entry.method for entry in entries]
-    needed = [
-        name
-        for name in ("exact", *companions(entry.as_method() for entry in entries))
-        if name not in present
-    ]
-    if taken := set(needed) & set(names):
-        raise InputError(f"the label {taken.pop()} is the name of a built-in method")
-    return entries + [Entry(method=name) for name in needed]
+def _labels_to_rerun(names: Sequence[str], entries: list[Entry]) -> set[str]:
+    known = {name: None for entry in entries for name in (entry.listed_as, entry.label)}
+    if unknown := set(names) - set(known):
+        raise unknown_name("method to rerun", unknown.pop(), known)
+    return {entry.label for entry in entries if entry.label in names or entry.listed_as in names}
+
+
+def _cases_for(entry: Entry, cases: list[Case]) -> list[Case]:
+    problems = find_method(entry.method).problems
+    return [case for case in cases if case.problem in problems]
+
+
+def _digest_of(cases: list[Case]) -> str:
+    return json_digest({case.name: case.digest for case in cases})
 
 
 def _manifest(folder: Path, suite: Suite, cases: list[Case]) -> Manifest:
     """This sweep's, with the methods of the one in the folder if this continues it."""
-    files = {case.family: case.source for case in cases if isinstance(case.source, Fleet)}
     new = Manifest(
         format=store.SWEEP_FORMAT,
         suite=suite.name,
@@ -118,7 +112,7 @@ def _manifest(folder: Path, suite: Suite, cases: list[Case]) -> Manifest:
         memory_limit=suite.memory_limit,
         scaling=suite.drop_after_timeout,
         instances=[case.name for case in cases],
-        fleets={name: fleet_digest(fleet) for name, fleet in files.items()},
+        digests={case.name: case.digest for case in cases},
         methods={},
     )
     if not (folder / store.MANIFEST).exists():
@@ -128,11 +122,16 @@ def _manifest(folder: Path, suite: Suite, cases: list[Case]) -> Manifest:
         f"of the suite {old.suite}": old.suite != new.suite,
         f"with a time limit of {old.time_limit:g} s": old.time_limit != new.time_limit,
         "with instances that this one lacks": not set(old.instances) <= set(new.instances),
-        "on a device file that has changed": not old.fleets.items() <= new.fleets.items(),
     }
     for difference, found in differences.items():
         if found:
             raise InputError(f"{folder} holds a sweep {difference}. Choose another --out")
+    if changed := [name for name, digest in old.digests.items() if new.digests[name] != digest]:
+        _log.warning(
+            "%d of the instances have changed, and their runs are made again. The first is %s",
+            len(changed),
+            printable(changed[0]),
+        )
     return new.model_copy(update={"methods": old.methods})
 
 
@@ -153,8 +152,7 @@ def _keep_if_current(label: str, stored: StoredMethod, cases: list[Case], megaby
         entry = Entry.model_validate(stored.entry)
         unchanged = fingerprints([entry], megabytes, Path.cwd())[label] == stored.fingerprint
         unchanged = unchanged and first_changed(stored.files) is None
-        problems = find_method(entry.method).problems
-        complete = stored.planned == entry.repeats * sum(case.problem in problems for case in cases)
+        complete = stored.planned_for == _digest_of(_cases_for(entry, cases))
     except ValueError:
         unchanged = complete = False
     if stored.reported and not (unchanged and complete):

@@ -5,13 +5,12 @@ from typing import Annotated
 
 import typer
 
+from wflopt.benchmarks.catalogue import FAMILIES
 from wflopt.commands.flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
 from wflopt.commands.output import require_new, say
+from wflopt.commands.parameters import Parameters, parse_parameters
 
-_FAMILIES = (
-    "uniform, lognormal, correlated, proportional, wide, equal-rate, equal-upload, repeated; "
-    "or a device file to sample from."
-)
+_FAMILIES = f"{', '.join(FAMILIES)}; file.py:function; or a device file to sample from."
 
 
 @with_goal_flags
@@ -21,24 +20,27 @@ def generate(
     size: Annotated[int, typer.Option("--devices", "-n", "--n", help="How many devices.")] = 20,
     load: Annotated[float, typer.Option(help="Sets the weights, if no goal is given.")] = 100,
     seed: Seed = 0,
+    parameters: Parameters = None,
     out: Annotated[Path | None, typer.Option(help="A .json or .csv file, else printed.")] = None,
     force: Force = False,
 ) -> None:
     """Write a random instance as JSON, or its devices alone as CSV."""
-    from wflopt.benchmarks.families import draw_fleet, find_family, weights_for
-    from wflopt.core import InputError, Instance
+    from wflopt.benchmarks.families import draw_fleet, weights_for
+    from wflopt.core import InputError
     from wflopt.files.json_files import instance_to_dict, to_json
 
     if out is not None:
         if out.suffix.lower() not in (".json", ".csv"):
             raise InputError(f"--out must end in .json or .csv, but is {out}")
         require_new(out, force)
-    fleet = draw_fleet(find_family(family), size, seed)
+    fleet = draw_fleet(family, size, seed, parse_parameters(parameters))
     goal = flags.goal() or weights_for(fleet, load)
-    instance = Instance(fleet, flags.problem or "iid", goal, flags.integer)
+    instance = flags.instance_of(fleet, goal)
     if out is not None and out.suffix.lower() == ".csv":
         from wflopt.files.device_files import fleet_to_csv
 
+        if instance.constraints:
+            raise InputError("a CSV file cannot hold constraints. Let --out end in .json")
         text = fleet_to_csv(fleet)
     else:
         text = to_json(instance_to_dict(instance)) + "\n"

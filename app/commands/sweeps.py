@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from wflopt.benchmarks.catalogue import SUITES
 from wflopt.commands.flags import method_names
 from wflopt.commands.output import say
 
-_SUITES = "smoke, gaps, scaling, formulations, paper, or a TOML file."
+_SUITES = f"{', '.join(SUITES)}, paper, or a TOML file."
 
 
 def bench(

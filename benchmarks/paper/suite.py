@@ -41,11 +41,11 @@ def run_paper_suite(folder: Path, seed: int) -> None:
         time_limit=0,
         scaling=False,
         instances=[],
-        fleets={},
         methods={},
     )
     with store.claimed(folder):
-        if (folder / store.MANIFEST).exists() and store.read_manifest(folder) != manifest:
+        earlier = store.read_manifest(folder) if (folder / store.MANIFEST).exists() else manifest
+        if (earlier.suite, earlier.description) != (manifest.suite, manifest.description):
             raise InputError(f"{folder} holds another sweep. Choose another --out")
         store.write_manifest(folder, manifest)
         made = {"processor": machine.processor(), "packages": machine.packages()}

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.statistics import attempted
 from wflopt.core import display
 
 NO_RESULT = "no result"
@@ -47,6 +48,16 @@ def why_no_gap(runs: pd.DataFrame, column: str = "gap") -> pd.Series:
 
 def mean_gap(runs: pd.DataFrame, column: str = "gap") -> str:
     return with_tally(percent(runs[column].mean()), why_no_gap(runs, column))
+
+
+def median_seconds(runs: pd.DataFrame) -> str:
+    if runs["trouble"].isin((FAILED, SKIPPED)).all() or attempted(runs).empty:
+        return tally(runs["trouble"])
+    return with_tally(f"{runs['charged'].median():.3g}", runs["trouble"])
+
+
+def variant(rules: str) -> str:
+    return rules or "plain"
 
 
 def scope_mark(runs: pd.DataFrame) -> str:

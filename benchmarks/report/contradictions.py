@@ -15,7 +15,8 @@ def find(runs: list[Record], arbiters: Collection[str]) -> dict[tuple[str, str, 
     """By key, the runs on one instance that must be set aside, and why. The rest agree.
 
     `arbiters` are the labels of `exact`, whose bound is trusted over another method's schedule.
-    Any other bound yields to a checked schedule.
+    Any other bound of ours yields to a checked schedule, and so does a proof that there is none.
+    A user's bound sets nothing aside, not even its own run.
     """
     found = {}
     proofs = [run for run in runs if run.method in arbiters]
@@ -27,8 +28,11 @@ def find(runs: list[Record], arbiters: Collection[str]) -> dict[tuple[str, str, 
                     f"{proof.lower_bound:.10g} that {proof.method} proved"
                 )
     trusted = [run for run in runs if run.key not in found]
+    scheduled = [run for run in trusted if run.controllable is not None]
     for run in trusted:
-        if run.controllable_bound is None:
+        if run.infeasible and scheduled:
+            found[run.key] = f"it ruled out every schedule, but {scheduled[0].method} found one"
+        if run.controllable_bound is None or run.users_bound:
             continue
         if cheaper := next((other for other in trusted if _undercuts(other, run)), None):
             found[run.key] = (
@@ -46,7 +50,8 @@ def _undercuts(run: Record, proof: Record) -> bool:
 
 def set_aside(run: Record, why: str) -> Record:
     """The run as a failure, with no value or bound that could move another run's gap."""
-    failure = {"status": Status.INVALID, "reason": f"contradicts the optimum: {why}"}
+    reason = f"contradicts the optimum: {why}"
+    failure = {"status": Status.INVALID, "reason": reason, "infeasible": False, "trace": []}
     return run.model_copy(update=dict.fromkeys((*_VALUES, "selected")) | failure)
 
 

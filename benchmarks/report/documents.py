@@ -30,11 +30,15 @@ class Report:
     """By file name: the caption and the figure."""
     contradictions: list[str] = field(default_factory=list)
     """A line for each method whose runs contradict the optimum, and were set aside."""
+    false_bounds: list[str] = field(default_factory=list)
+    """A line for each of a user's methods that gave a bound above a checked schedule."""
 
     @property
     def alerts(self) -> list[str]:
         """What every form of the report shows first."""
-        return [printable(f"CONTRADICTION: {line}") for line in self.contradictions]
+        lines = [f"CONTRADICTION: {line}" for line in self.contradictions]
+        lines += [f"FALSE BOUND: {line}" for line in self.false_bounds]
+        return list(map(printable, lines))
 
     def __str__(self) -> str:
         heading = "\n".join(map(printable, [self.title, *self.alerts, *self.facts]))
@@ -49,7 +53,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         alerts = [f"<p><strong>{html.escape(alert)}</strong></p>" for alert in self.alerts]
-        return "".join([*alerts, *(table._repr_html_() for table in self.tables)])
+        facts = [f"<p>{html.escape(printable(fact))}</p>" for fact in self.facts]
+        return "".join([*alerts, *facts, *(table._repr_html_() for table in self.tables)])
 
     def write(self, folder: Path) -> None:
         """No file is replaced until all are written, so a failure leaves the earlier report."""
@@ -58,8 +63,7 @@ class Report:
             def draft(name: str) -> Path:
                 return stack.enter_context(replacing(folder / name))
 
-            text_columns = self.runs.select_dtypes(exclude=["number", "bool"])
-            self.runs.assign(**text_columns.map(csv_text)).to_csv(draft("results.csv"), index=False)
+            self._safe_for_spreadsheets().to_csv(draft("results.csv"), index=False)
             images = {}
             for name, (caption, figure) in self.figures.items():
                 figure.save(draft(f"{name}.pdf"))
@@ -71,6 +75,12 @@ class Report:
                 "report.html": self._page(images),
             }.items():
                 draft(name).write_text(text + "\n", encoding="utf-8")
+
+    def _safe_for_spreadsheets(self) -> pd.DataFrame:
+        table = self.runs.copy()
+        for name in table.select_dtypes(exclude=["number", "bool"]):
+            table[name] = pd.Series(map(csv_text, table[name]), table.index, dtype=object)
+        return table.rename(columns=csv_text)
 
     def _markdown(self) -> str:
         parts = [

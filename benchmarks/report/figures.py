@@ -125,7 +125,8 @@ def _draw_gap_profile(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) ->
 
 
 def _draw_time_profile(axes: Any, runs: pd.DataFrame, style: dict[str, _Look]) -> None:
-    seconds = runs["seconds"].where(stats.reached_optimum(runs) & runs["trouble"].isna())
+    answered_in_time = runs["trouble"].isna() | runs["stopped_with_answer"]
+    seconds = runs["seconds"].where(stats.reached_optimum(runs) & answered_in_time)
     axes.set(xscale="log", xlabel="time to the optimum, over the quickest")
     _draw_profile(
         axes, runs, style, seconds / seconds.groupby(runs["instance"]).transform("min"), 1

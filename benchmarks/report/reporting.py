@@ -2,11 +2,15 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from wflopt.benchmarks.paper.suite import paper_report
-from wflopt.benchmarks.report import contradictions, tables
+from wflopt.benchmarks.report import contradictions, false_bounds, tables
 from wflopt.benchmarks.report.documents import Report
 from wflopt.benchmarks.report.figures import figures
+from wflopt.benchmarks.report.model_table import model_table
 from wflopt.benchmarks.report.run_table import run_table, scored
+from wflopt.benchmarks.report.user_columns import with_user_columns
 from wflopt.benchmarks.store import Manifest, read_manifest, read_records
 from wflopt.core import InputError
 from wflopt.core.tables import Table
@@ -31,7 +35,8 @@ def _sweep_report(folder: Path, manifest: Manifest) -> Report:
     details: list[Table | None] = []
     for problem, own in counted.groupby("problem", sort=False):
         main += [tables.gap_table(problem, own, manifest.time_limit)]
-        main += [tables.unproved_table(problem, own), tables.model_table(problem, own)]
+        main += [tables.breakdown_table(problem, own, "variant")]
+        main += [tables.unproved_table(problem, own), model_table(problem, own)]
         (main if manifest.scaling else details).append(tables.runtime_table(problem, own))
         (details if manifest.scaling else main).append(tables.pair_table(problem, own))
         details += [tables.breakdown_table(problem, own, by) for by in ("family", "setting")]
@@ -43,14 +48,27 @@ def _sweep_report(folder: Path, manifest: Manifest) -> Report:
         *filter(None, [manifest.description]),
         f"{state}{planned:,} runs on {len(manifest.instances):,} instances, each on one thread "
         f"with a time limit of {manifest.time_limit:g} s.",
+        *_infeasible_facts(runs),
         *(f"Measured on {processor}; {packages}." for processor, packages in machines.to_numpy()),
     ]
     return Report(
         f"wflopt benchmark: {manifest.suite}",
         facts,
-        runs,
+        with_user_columns(runs, manifest, records),
         [table for table in main if table],
         [table for table in details if table],
         figures(counted),
         contradictions.summary(runs),
+        false_bounds.summary(runs),
     )
+
+
+def _infeasible_facts(runs: pd.DataFrame) -> list[str]:
+    facts = []
+    for problem, own in runs.drop_duplicates("instance").groupby("problem", sort=False):
+        if len(names := own.loc[own["infeasible"], "instance"]):
+            facts.append(
+                f"No schedule exists on {len(names):,} of the {len(own):,} {problem} instances, "
+                f"such as {names.iloc[0]}. Tables and figures leave them out."
+            )
+    return facts

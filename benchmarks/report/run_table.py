@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from wflopt.benchmarks.report import contradictions
+from wflopt.benchmarks.report import contradictions, false_bounds
 from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import InputError, Status
 from wflopt.solvers.comparison import Reference
@@ -20,9 +20,19 @@ _TROUBLE = {
     Status.SKIPPED: SKIPPED,
 }
 _LEADING = ("instance", "method", "status", "objective", "gap", "controllable_gap", "seconds")
-_TRAILING = ("memory_limit", "broken_constraint", "users_bound", "contradiction")
+_TRAILING = (
+    *("memory_limit", "contradiction", "variant", "instance_digest", "infeasible"),
+    *("broken_constraint", "users_bound", "false_bound", "controllable_best"),
+    *("anytime", "seconds_to_best"),
+)
 """After the columns of format 1, which so keep their places."""
-_OF_THE_INSTANCE = ("instance", "problem", "family", "size", "setting", "fleet_digest", "optimum")
+_NO_PLAIN_CELLS = ("stats", "packages", "trace", "method_parameters", "family_parameters")
+_OF_THE_INSTANCE = (
+    *("instance", "problem", "family", "size", "setting", "variant"),
+    *("fleet_digest", "optimum", "infeasible"),
+)
+_LARGEST_EXACT = 2**53
+"""Above this, a column of floats would change a whole number's last digits."""
 
 
 def run_table(manifest: Manifest, records: list[Record]) -> pd.DataFrame:
@@ -49,6 +59,7 @@ def run_table(manifest: Manifest, records: list[Record]) -> pd.DataFrame:
     table = table[[*_LEADING, *middle, *_TRAILING]]
     optional = ["objective", "controllable", "selected", "optimum", "controllable_optimum"]
     optional += ["gap", "controllable_gap", "gap_to_best", "gap_to_bound", *MODEL_STATS]
+    optional += ["controllable_bound", "controllable_best", "seconds_to_best"]
     return table.astype(dict.fromkeys(optional, float))
 
 
@@ -56,15 +67,19 @@ def _instance_rows(runs: list[Record], arbiters: set[str]) -> list[dict[str, obj
     why = contradictions.find(runs, arbiters)
     runs = [contradictions.set_aside(run, why[run.key]) if run.key in why else run for run in runs]
     reference = Reference.of(runs)
-    return [_row(run, reference) | {"contradiction": why.get(run.key)} for run in runs]
+    infeasible = any(run.infeasible for run in runs)
+    return [
+        _row(run, reference) | {"contradiction": why.get(run.key), "infeasible": infeasible}
+        for run in runs
+    ]
 
 
 def _row(run: Record, reference: Reference) -> dict[str, object]:
+    if false_bound := false_bounds.why_false(run, reference):
+        run = false_bounds.without_proof(run, false_bound)
     gaps = reference.gaps(run)
     low, high = gaps.gap_range or (gaps.gap, gaps.gap)
-    own = {
-        key: value for key, value in vars(run).items() if key not in ("stats", "packages", "trace")
-    }
+    own = {key: value for key, value in vars(run).items() if key not in _NO_PLAIN_CELLS}
     return own | {
         "status": run.status.value,
         "seconds": run.build_seconds + run.solve_seconds,
@@ -74,23 +89,39 @@ def _row(run: Record, reference: Reference) -> dict[str, object]:
         "gap_to_bound": high,
         "optimum": reference.objective if reference.proved else None,
         "controllable_optimum": reference.controllable if reference.proved else None,
-        **{key: run.stats.get(key) for key in MODEL_STATS},
+        "controllable_best": reference.controllable,
+        "false_bound": false_bound,
+        "seconds_to_best": run.trace[-1][0] if run.trace else None,
+        **{key: run.stats[key] if is_number(run.stats.get(key)) else None for key in MODEL_STATS},
         "packages": ", ".join(f"{name} {number}" for name, number in run.packages.items()),
     }
+
+
+def is_number(value: object) -> bool:
+    """A user's statistic may be anything that JSON holds."""
+    if isinstance(value, bool):
+        return False
+    return isinstance(value, float) or (isinstance(value, int) and abs(value) <= _LARGEST_EXACT)
 
 
 def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """The runs as tables and figures count them.
 
     Runs that an unfinished sweep still owes get rows, so that all methods meet the same instances.
+    Instances without a schedule are left out, since no method can do anything on them.
     `trouble` is FAILED, TIMED_OUT, SKIPPED, PENDING or missing. `charged` is the seconds, and at
     least the time limit for a run with trouble, so that giving up cannot look fast.
+    `stopped_with_answer` marks a run that timed out, but had its schedule within the limit.
     """
     trouble = runs["status"].map(_TROUBLE).astype(object)
     charged = runs["seconds"].where(trouble.isna(), runs["seconds"].clip(lower=manifest.time_limit))
     runs = runs.assign(trouble=trouble, charged=charged)
     pending = pd.DataFrame(_pending(runs, manifest))
-    return pd.concat([runs, pending], ignore_index=True) if len(pending) else runs
+    if len(pending):
+        runs = pd.concat([runs, pending], ignore_index=True)
+    in_time = runs["seconds_to_best"] <= manifest.time_limit
+    runs["stopped_with_answer"] = (runs["trouble"] == TIMED_OUT) & in_time
+    return runs[~runs["infeasible"]]
 
 
 def _pending(runs: pd.DataFrame, manifest: Manifest) -> list[dict[str, object]]:

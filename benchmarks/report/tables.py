@@ -8,18 +8,21 @@ from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report import statistics as stats
 from wflopt.benchmarks.report.growth import MIN_SIZES, Growth
 from wflopt.benchmarks.report.run_table import FAILED, SKIPPED, TIMED_OUT
-from wflopt.core import Status, display
 from wflopt.core.tables import Table
 
 _MEAN_NOTE = (
     "A mean that lacks runs counts them in brackets, and cannot be compared with a mean over all."
 )
-_MODEL_COUNTS = ("variables", "binaries", "constraints", "cones", "tangents", "nodes")
-_GROW_WHILE_SOLVING = ("tangents", "nodes")
+_MOST_RULES_NAMED = 3
 
 
 def gap_table(problem: str, runs: pd.DataFrame, time_limit: float) -> Table:
-    rows = [_gap_row(problem, own) for _, own in _by_method(runs)]
+    rows = [_gap_row(own) for _, own in _by_method(runs)]
+    header = list(rows[0])
+    if problem != "noniid":  # Elsewhere the whole objective is controllable.
+        header.remove("controllable")
+    if runs["broken_constraint"].isna().all():
+        header.remove("broken rules")
     instances = runs.drop_duplicates("instance")
     notes = [
         f"Gaps are to the optimum, proved on {len(stats.proved(instances))} of {len(instances)} "
@@ -34,12 +37,15 @@ def gap_table(problem: str, runs: pd.DataFrame, time_limit: float) -> Table:
     ]
     if problem == "noniid":
         notes.append("Controllable is the mean gap without the uploads and drift, which all pay.")
-    notes += [*_skip_notes(runs), *_failure_notes(runs), *_claim_note(runs), *_scope_notes(runs)]
-    body = [list(row.values()) for row in rows]
-    return Table(f"{problem}: gap to the optimum", list(rows[0]), body, notes)
+    if "broken rules" in header:
+        notes.append("Broken rules counts the failures whose answer broke a constraint, by name.")
+    notes += [*_anytime_notes(runs), *_skip_notes(runs), *_failure_notes(runs)]
+    notes += [*_variant_note(runs), *_claim_note(runs), *_scope_notes(runs)]
+    body = [[row[heading] for heading in header] for row in rows]
+    return Table(f"{problem}: gap to the optimum", header, body, notes)
 
 
-def _gap_row(problem: str, runs: pd.DataFrame) -> dict[str, str]:
+def _gap_row(runs: pd.DataFrame) -> dict[str, str]:
     """One method's cells, by heading."""
     judged, gaps = stats.proved(runs), stats.ranked_gaps(runs)
     made = len(stats.attempted(judged))
@@ -55,7 +61,7 @@ def _gap_row(problem: str, runs: pd.DataFrame) -> dict[str, str]:
     optimal = cells.share(stats.reached_optimum(judged))
     if 0 < len(judged) < len(runs):
         optimal += f" (on {len(judged)} of {len(runs)})"
-    row = {
+    return {
         "method": cells.label(runs),
         "runs": str(made) if made == len(runs) else f"{made} of {len(runs)}",
         "mean gap [95%]": cells.with_tally(mean, cells.why_no_gap(runs)),
@@ -65,16 +71,37 @@ def _gap_row(problem: str, runs: pd.DataFrame) -> dict[str, str]:
         "optimal": optimal,
         "timeouts": str((runs["trouble"] == TIMED_OUT).sum()),
         "failures": str((runs["trouble"] == FAILED).sum()),
+        "broken rules": _broken_rules(runs),
         "seconds": seconds,
     }
-    if problem != "noniid":  # Elsewhere the whole objective is controllable.
-        del row["controllable"]
-    return row
+
+
+def _broken_rules(runs: pd.DataFrame) -> str:
+    """Such as "5 (energy: 3, min_devices: 2)". A user may have a rule for each device."""
+    counts = runs["broken_constraint"].value_counts()
+    if counts.empty:
+        return "0"
+    named = [f"{rule}: {count}" for rule, count in counts.head(_MOST_RULES_NAMED).items()]
+    if others := counts.iloc[_MOST_RULES_NAMED:].sum():
+        named.append(f"others: {others}")
+    return f"{counts.sum()} ({', '.join(named)})"
 
 
 def _has_intervals(runs: pd.DataFrame) -> bool:
     enough = runs["fleet_digest"].nunique() >= stats.MIN_FLEETS
     return bool(enough and runs["gap"].notna().all() and cells.percent(runs["gap"].max()) != "0%")
+
+
+def _anytime_notes(runs: pd.DataFrame) -> list[str]:
+    notes = []
+    for method, own in _by_method(runs):
+        if len(stopped := own[own["stopped_with_answer"] & own["anytime"].eq(True)]):
+            notes.append(
+                f"{method} was stopped at the limit in {len(stopped)} of {len(own)} runs. Its best "
+                "answer until then counts in every gap, and came after a median of "
+                f"{stopped['seconds_to_best'].median():.3g} s."
+            )
+    return notes
 
 
 def _skip_notes(runs: pd.DataFrame) -> list[str]:
@@ -121,7 +148,11 @@ def unproved_table(problem: str, runs: pd.DataFrame) -> Table | None:
     header = ["method", "runs", "mean gap at least", "mean gap at most"]
     notes = ["From the gap to the best schedule to the gap to the best bound.", _MEAN_NOTE]
     title = f"{problem}: instances without a proven optimum"
-    return Table(title, header, rows, notes + _claim_note(runs)) if rows else None
+    return (
+        Table(title, header, rows, notes + _variant_note(runs) + _claim_note(runs))
+        if rows
+        else None
+    )
 
 
 def breakdown_table(problem: str, runs: pd.DataFrame, by: str) -> Table | None:
@@ -134,7 +165,9 @@ def breakdown_table(problem: str, runs: pd.DataFrame, by: str) -> Table | None:
     shares = (_share_selected(runs[runs[by] == group]) for group in groups)
     rows.append(["(devices in the optimum)", *shares])
     title = f"{problem}: mean gap by {by}"
-    return Table(title, ["method", *map(str, groups)], rows, [_MEAN_NOTE, *_claim_note(runs)])
+    headings = map(cells.variant if by == "variant" else str, groups)
+    pooled = _variant_note(runs) if by == "family" else []  # A setting includes its variant.
+    return Table(title, ["method", *headings], rows, [_MEAN_NOTE, *pooled, *_claim_note(runs)])
 
 
 def _share_selected(runs: pd.DataFrame) -> str:
@@ -169,7 +202,12 @@ def pair_table(problem: str, runs: pd.DataFrame) -> Table | None:
         "The row against the column, by instance. Within 1e-6 is a tie. A run without a result, "
         "skipped ones too, loses to any with one."
     )
-    return Table(f"{problem}: wins/ties/losses", header, rows, [note, *_claim_note(runs)])
+    return Table(
+        f"{problem}: wins/ties/losses",
+        header,
+        rows,
+        [note, *_variant_note(runs), *_claim_note(runs)],
+    )
 
 
 def runtime_table(problem: str, runs: pd.DataFrame) -> Table | None:
@@ -179,57 +217,27 @@ def runtime_table(problem: str, runs: pd.DataFrame) -> Table | None:
     for method, own in _by_method(runs):
         growth = Growth.of(own)
         exponent = "-" if growth.exponent is None else f"{growth.exponent:.2f}"
-        times = (_median_seconds(own[own["size"] == size]) for size in sizes)
+        times = (cells.median_seconds(own[own["size"] == size]) for size in sizes)
         rows.append([method, *times, exponent, growth.words])
     notes = [
         "A run that failed, timed out or was skipped counts as at least the time limit.",
         f"An exponent is given only where a power law fits {MIN_SIZES} or more sizes, up to the "
         "largest, well above the overhead, and the method never timed out.",
+        *_variant_note(runs),
     ]
     header = ["method", *(f"{size:,}" for size in sizes), "exponent", "growth"]
     title = f"{problem}: median seconds by number of devices"
     return Table(title, header, rows, notes, text_columns=(0, len(header) - 1))
 
 
-def _median_seconds(runs: pd.DataFrame) -> str:
-    if runs["trouble"].isin((FAILED, SKIPPED)).all() or stats.attempted(runs).empty:
-        return cells.tally(runs["trouble"])
-    return cells.with_tally(f"{runs['charged'].median():.3g}", runs["trouble"])
-
-
-def model_table(problem: str, runs: pd.DataFrame) -> Table | None:
-    # A run that was killed or skipped stored no model, but still belongs to its method's row.
-    runs = runs[runs["method"].isin(runs.loc[runs["variables"].notna(), "method"])]
-    groups = runs.sort_values("size", kind="stable").groupby(["size", "method"], sort=False)
-    rows = [[method, str(size), *_model_cells(own)] for (size, method), own in groups]
-    note = (
-        "Means, and median seconds. A count after > was cut short by a timeout. The root gap is on "
-        "the controllable part: in Pyomo that of the LP with its tangents, and in CVXPY that of "
-        "SCIP's root node, after its own cuts."
-    )
-    header = ["method", "n", "proved", "root gap", *_MODEL_COUNTS, "seconds"]
-    return Table(f"{problem}: the models", header, rows, [note]) if rows else None
-
-
-def _model_cells(runs: pd.DataFrame) -> list[str]:
-    root_gap = 1 - runs["root_bound"] / runs["controllable_optimum"]
-    row = [f"{(runs['status'] == Status.OPTIMAL).sum()}/{len(runs)}"]
-    row.append(_mean_of_known(display.percent(root_gap.mean()), root_gap))
-    timed_out = (runs["trouble"] == TIMED_OUT).any()
-    for name in _MODEL_COUNTS:
-        above = ">" if timed_out and name in _GROW_WHILE_SOLVING else ""
-        row.append(_mean_of_known(f"{above}{runs[name].mean():.0f}", runs[name]))
-    return [*row, _median_seconds(runs)]
-
-
-def _mean_of_known(mean: str, values: pd.Series) -> str:
-    if (known := values.count()) == 0:
-        return "-"
-    return mean if known == len(values) else f"{mean} (on {known} of {len(values)})"
-
-
 def _by_method(runs: pd.DataFrame) -> Any:
     return runs.groupby("method", sort=False)
+
+
+def _variant_note(runs: pd.DataFrame) -> list[str]:
+    if len(variants := runs["variant"].unique()) < 2:
+        return []
+    return [f"This pools {len(variants)} variants: {'; '.join(map(cells.variant, variants))}."]
 
 
 def _claim_note(runs: pd.DataFrame) -> list[str]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner import machine
 from wflopt.benchmarks.runner.pool import Finished, execute, fingerprints, stop_workers
 from wflopt.benchmarks.runner.worker import Task
-from wflopt.benchmarks.suite import Entry
 from wflopt.core import InputError
 
 HOW_TO_RESUME = "Finished runs are stored, and the same command resumes the sweep"

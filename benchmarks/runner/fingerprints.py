@@ -1,14 +1,13 @@
 """A digest of a method's code and settings, so that a sweep can tell when they have changed."""
 
 import ast
-import hashlib
 import importlib.util
-import json
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from wflopt.benchmarks.suite import Entry
+from wflopt.benchmarks.digests import json_digest
+from wflopt.benchmarks.entries import Entry
 from wflopt.solvers.plugins.calling import load_method
 
 _OUR_FOLDERS = ("core", "closed_form", "formulations", "solvers")
@@ -23,10 +22,10 @@ def fingerprint(entry: Entry) -> str:
     if entry.is_plugin:
         load_method(entry.as_method())
     if source.endswith(".py"):
-        return _digest([*parts, function, _text_used_by(Path(source), function)])
+        return json_digest([*parts, function, _text_used_by(Path(source), function)])
     if entry.is_plugin:
-        return _digest([*parts, entry.method, _module_text(source)])
-    return _digest([*parts, entry.method])
+        return json_digest([*parts, entry.method, _module_text(source)])
+    return json_digest([*parts, entry.method])
 
 
 def our_folders() -> list[Path]:
@@ -35,14 +34,10 @@ def our_folders() -> list[Path]:
     return [Path(package.__path__[0]) for package in packages]
 
 
-def _digest(parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
-
-
 @cache
 def _our_code() -> str:
     files = (file for folder in our_folders() for file in sorted(folder.rglob("*.py")))
-    return _digest([file.read_text(encoding="utf-8") for file in files])
+    return json_digest([file.read_text(encoding="utf-8") for file in files])
 
 
 def _module_text(name: str) -> str:

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner import machine
 from wflopt.benchmarks.runner.fingerprints import fingerprint
 from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
 from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY, Progress, Task
-from wflopt.benchmarks.suite import Entry
 from wflopt.core import InputError, Status
 
 
@@ -68,7 +68,8 @@ def execute(sweep: str, folder: Path, task: Task) -> Finished:
         if reply == READY:
             started = time.perf_counter()
         while reply == READY or isinstance(reply, Progress):
-            so_far = reply.fields if isinstance(reply, Progress) else {}
+            if isinstance(reply, Progress):
+                so_far = reply.fields
             reply = worker.receive(task.kill_after, task.memory_limit, since=started)
         if isinstance(reply, Exception):
             reply = {"status": Status.ERROR, "reason": str(reply)}
@@ -77,7 +78,7 @@ def execute(sweep: str, folder: Path, task: Task) -> Finished:
         reply = so_far | {"status": lost.status, "reason": str(lost)}
         reply |= {"build_seconds": 0.0, "solve_seconds": seconds}
     measured_on = {"processor": machine.processor(), "packages": machine.packages()}
-    finished = Finished(reply | measured_on, worker.files_read())
+    finished = Finished(reply | measured_on | {"anytime": bool(so_far)}, worker.files_read())
     pool.give_back(worker)
     return finished
 

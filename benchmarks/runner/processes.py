@@ -18,10 +18,10 @@ from typing import Any
 
 import psutil
 
+from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner.used_files import FileLog
 from wflopt.benchmarks.runner.worker import Task, forward, main
 from wflopt.benchmarks.store import KILLED_FOR_MEMORY
-from wflopt.benchmarks.suite import Entry
 from wflopt.core import Status
 from wflopt.solvers.plugins.file_watch import LOG_VARIABLE
 

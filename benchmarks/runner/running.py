@@ -1,20 +1,24 @@
 """Making the runs that a sweep's folder lacks, and storing each as it ends."""
 
+import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wflopt.benchmarks import store
+from wflopt.benchmarks.cases import Case
+from wflopt.benchmarks.digests import fleet_digest
+from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner import used_files
 from wflopt.benchmarks.runner.executors import HOW_TO_RESUME, Executor
 from wflopt.benchmarks.runner.pool import Finished
 from wflopt.benchmarks.runner.progress import progress
 from wflopt.benchmarks.runner.worker import Task
 from wflopt.benchmarks.store import Manifest, Record, Timeouts
-from wflopt.benchmarks.suite import Case, Entry, Suite, fleet_digest
+from wflopt.benchmarks.suite import Suite
 from wflopt.core import InputError, Status
 from wflopt.solvers.registry import find_method
 
@@ -78,6 +82,10 @@ def _tasks(
                 method_seed=zlib.crc32(f"{case.name}/{repeat}".encode()),
                 version=manifest.methods[entry.label].version,
                 fleet_digest=digest,
+                instance_digest=case.digest,
+                variant=case.variant,
+                method_parameters=_as_strict_json(entry.parameters),
+                family_parameters=_as_strict_json(case.family_parameters),
                 memory_limit=suite.memory_limit,
                 outside_claim=method.outside_claim(instance),
                 reason=method.why_unfit(instance),
@@ -86,6 +94,11 @@ def _tasks(
                 record.reason = store.DROPPED
             task = Task(instance, entry, record.method_seed, suite.time_limit, suite.memory_limit)
             yield record, task
+
+
+def _as_strict_json(parameters: Mapping[str, Any]) -> Any:
+    """TOML has `inf` and JSON does not, so that becomes the text `Infinity`."""
+    return json.loads(json.dumps(parameters), parse_constant=str)
 
 
 def _run_all(

@@ -17,10 +17,13 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 
+import numpy as np
+
+from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner.fingerprints import fingerprint
-from wflopt.benchmarks.suite import Entry
-from wflopt.core import InputError, Instance, Status
+from wflopt.core import InputError, Instance, Result, Status
 from wflopt.solvers.answers import Run
+from wflopt.solvers.batches import why_no_schedule
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import Options
 from wflopt.solvers.plugins.calling import load_method
@@ -29,6 +32,8 @@ from wflopt.solvers.warm_up import warm_up
 
 READY = "ready"
 LOADING_SECONDS = 300.0
+MOST_TRACE_POINTS = 100
+"""Enough to draw, and about four times the size of the rest of a stored run."""
 _LATE = 1.1
 _IDLE_SECONDS = 600.0
 
@@ -81,12 +86,32 @@ def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
         run,
         options,
         users_own=not method.built_in,
-        on_progress=lambda so_far: reply(Progress(so_far.summary())),
+        on_progress=lambda so_far: reply(Progress(_fields(so_far))),
     )
     unproved_by_us = result.status == Status.FEASIBLE or result.users_bound
     if unproved_by_us and result.schedule and result.seconds > _LATE * task.time_limit:
         result = replace(result, status=Status.TIME_LIMIT, reason="answered after the time limit")
-    return result.summary()
+    return _fields(result) | {"infeasible": method.built_in and _proves_infeasible(result)}
+
+
+def _fields(result: Result) -> dict[str, Any]:
+    return result.summary() | {"trace": _thinned(result.trace)}
+
+
+def _thinned(trace: list[list[float]]) -> list[list[float]]:
+    """The first and last points, and others evenly between them."""
+    kept = np.linspace(0, len(trace) - 1, min(len(trace), MOST_TRACE_POINTS)).round()
+    return [trace[int(position)] for position in kept]
+
+
+def _proves_infeasible(result: Result) -> bool:
+    """Whether there is no schedule at all, and not just none that this method found."""
+    if result.status != Status.NO_SCHEDULE:
+        return False
+    from wflopt.solvers.constrained.exact import NO_SCHEDULE_EXISTS
+
+    plain_without_a_search = why_no_schedule(result.instance) is not None
+    return plain_without_a_search or (result.reason or "").startswith(NO_SCHEDULE_EXISTS)
 
 
 def _exit_after(seconds: float) -> None:

@@ -13,7 +13,9 @@ import pytest
 
 import wflopt
 from wflopt.benchmarks import store
-from wflopt.benchmarks.suite import BUILT_IN, cases_of, read_suite
+from wflopt.benchmarks.cases import cases_of
+from wflopt.benchmarks.catalogue import SUITES
+from wflopt.benchmarks.suite import read_suite
 
 PLUGINS = """
 import os, time
@@ -217,9 +219,9 @@ def test_a_sweep_can_sample_a_users_file_and_adds_every_reading():
     found = {run["method"]: run["objective"] for run in lines()}
     assert set(found) == {"exact", "greedy", "algorithm1", "algorithm1-zero", "algorithm1-reversed"}
     assert found["exact"] == 1.5
-    Path("fleet.csv").write_text("rate,upload_time\n1,1\n2,1\n3,6\n")
-    with pytest.raises(wflopt.InputError, match="device file that has changed"):
-        wflopt.bench("s.toml", out="out")
+    Path("fleet.csv").write_text("rate,upload_time\n1,1\n4,1\n3,5\n")
+    runs = wflopt.report(wflopt.bench("s.toml", out="out", methods=["exact"])).runs
+    assert runs[["method", "objective"]].to_numpy().tolist() == [["exact", 1.25]]
 
 
 def test_a_folder_that_holds_something_else_is_left_alone(command):
@@ -264,9 +266,9 @@ def test_more_jobs_than_cores_gets_a_warning(command):
     assert "999 jobs share" in command("bench --out out --jobs 999", suite('["exact"]', count=1))[2]
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in BUILT_IN.glob("*.toml")))
+@pytest.mark.parametrize("name", SUITES)
 def test_the_built_in_suites_are_valid(name):
-    cases = cases_of(*read_suite(name), runs_each=1)
+    cases = cases_of(*read_suite(name))
     assert 0 < len(cases) <= (8 if name == "smoke" else 2000)
 
 

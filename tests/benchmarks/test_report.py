@@ -255,3 +255,59 @@ def test_a_contradiction_ends_the_command_with_exit_code_1_after_the_report(tmp_
     stored(tmp_path, {"exact": [PROOF], "mine": [costs(9)], "other": [costs(11)]})
     code, out, _ = command("report", tmp_path)
     assert (code, "mine contradicts the optimum" in out, "10.00%" in out) == (1, True, True)
+
+
+@pytest.mark.usefixtures("no_figures")
+@pytest.mark.parametrize("exact", [PROOF, ("time_limit", 10, 8, 9), KILLED])
+def test_a_users_false_bound_is_named_and_changes_no_gap(tmp_path, exact):
+    model = {"stats": {"variables": 4, "root_bound": 11}}
+
+    def reported(claim):
+        return report(stored(tmp_path, {"exact": [exact], "mine": [claim], "other": [costs(11)]}))
+
+    silent = reported((*costs(12), model))
+    boastful = reported(("optimal", 12, 12, 1, model | {"users_bound": True}))
+    gaps = ["gap", "gap_to_best", "gap_to_bound", "optimum", "status"]
+    pd.testing.assert_frame_equal(boastful.runs[gaps], silent.runs[gaps])
+    assert (boastful.contradictions, silent.false_bounds) == ([], [])
+    assert str(boastful).splitlines()[1].startswith("FALSE BOUND: mine gave a false bound in 1 of")
+    row = cells(boastful, "iid: the models", "mine")
+    assert (row["proved"], row["bound gap"], row["root gap"]) == ("0/1", *["- (1/1 false)"] * 2)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_users_true_bound_stands_in_the_table_of_models_but_sets_no_optimum(tmp_path):
+    model = {"users_bound": True, "stats": {"variables": 4, "root_bound": 5}}
+    runs = {
+        "exact": [PROOF, KILLED],
+        "mine": [("time_limit", 11, 8, 9, model), ("optimal", 10, 10, 1, model)],
+    }
+    made = report(stored(tmp_path, runs, size=[5, 5]))
+    row = cells(made, "iid: the models", "mine")
+    assert (row["proved"], row["bound gap"]) == ("1/2", "10.00%")
+    assert row["root gap"] == "50.00% (on 1 of 2)"
+    assert list(made.runs["optimum"].notna()) == [True, True, False, False]
+
+
+NONE_EXISTS = ("no_schedule", None, None, 1, {"infeasible": True})
+
+
+def test_a_sweep_in_which_no_schedule_exists_shows_no_gap(tmp_path):
+    made = report(stored(tmp_path, {"exact": [NONE_EXISTS] * 2, "mine": [FAILED]}))
+    assert "No schedule exists on 2 of the 2 iid instances" in str(made)
+    assert (made.tables, made.figures) == ([], {})
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_checked_schedule_refutes_that_there_is_none(tmp_path):
+    made = report(stored(tmp_path, {"exact": [NONE_EXISTS], "mine": [costs(10)]}))
+    assert "it ruled out every schedule, but mine found one" in made.contradictions[0]
+    assert not made.runs["infeasible"].any()
+
+
+def test_an_optimum_in_hand_at_the_limit_counts_in_the_profile(tmp_path, monkeypatch):
+    monkeypatch.setattr(reporting.Report, "write", lambda self, folder: None)
+    early, late = (("time_limit", 10, None, 9.5, {"trace": [[at, 10]]}) for at in (2, 9.5))
+    made = report(stored(tmp_path, {"exact": [PROOF] * 2, "mine": [early, late]}))
+    lines = made.figures["profile"][1].axes[0].get_lines()
+    assert [line.get_ydata()[-1] for line in lines] == [1, 0.5]

@@ -1,0 +1,20 @@
+"""Seeded families of fleets and instances.
+
+A family, built in or a user's own, is a function `mine(size, rng, **parameters)` that returns a
+`Fleet`.
+"""
+
+from wflopt.benchmarks.catalogue import FAMILIES
+from wflopt.benchmarks.families.family import Family, draw_fleet, find_family
+from wflopt.benchmarks.families.instances import DEFAULT_LOAD, TIME_WEIGHT, generate, weights_for
+
+__all__ = [
+    "DEFAULT_LOAD",
+    "FAMILIES",
+    "TIME_WEIGHT",
+    "Family",
+    "draw_fleet",
+    "find_family",
+    "generate",
+    "weights_for",
+]

@@ -1,0 +1,39 @@
+"""From a family's fleet to an instance."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wflopt.benchmarks.families.family import FamilyLike, draw_fleet
+from wflopt.core import Fleet, Instance, Weights
+from wflopt.core.goals import require_positive
+
+TIME_WEIGHT = 0.5
+DEFAULT_LOAD = 100.0
+_DRIFT_SHARE = 0.3
+
+
+def weights_for(fleet: Fleet, load: float) -> Weights:
+    """Weights that mean the same in any units: A = load B C M^2, for the median C and M.
+
+    A median device alone would compute for sqrt(load) upload times, and among equal devices
+    about (4 load)^(1/3) are selected. The drift weight is 30% of the time weight times that span.
+    """
+    span = float(np.median(fleet.upload_time)) * require_positive("load", load) ** 0.5
+    loss_weight = TIME_WEIGHT * float(np.median(fleet.rate)) * span**2
+    return Weights(loss_weight, TIME_WEIGHT, _DRIFT_SHARE * TIME_WEIGHT * span)
+
+
+def generate(
+    family: FamilyLike = "uniform",
+    size: int = 20,
+    problem: str = "iid",
+    *,
+    load: float = DEFAULT_LOAD,
+    seed: int = 0,
+    parameters: Mapping[str, Any] | None = None,
+) -> Instance:
+    """An instance that depends on these arguments alone. `parameters` are the family's."""
+    fleet = draw_fleet(family, size, seed, parameters)
+    return Instance(fleet, problem, weights_for(fleet, load))

@@ -1,0 +1,63 @@
+"""Which methods a sweep runs: those asked for, and those that its tables need beside them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from wflopt.benchmarks.entries import Entry, ListedMethod
+from wflopt.benchmarks.suite import Suite
+from wflopt.benchmarks.user_functions import place_of
+from wflopt.core import InputError
+from wflopt.solvers.plugins.loading import name_of
+from wflopt.solvers.registry import companions, find_method
+
+MAX_RUNS = 1_000_000
+Named = str | Callable[..., Any]
+
+
+def lineup(
+    suite: Suite,
+    folder: Path,
+    instances: int,
+    chosen: Sequence[Named] | None,
+    added: Sequence[Named],
+) -> list[Entry]:
+    """With `exact` for the optimum, and what fairness to the paper needs. The suite's paths start
+    from `folder`, and the others from the current one."""
+    asked = [(listed, folder) for listed in suite.methods] if chosen is None else []
+    for wanted in [*(chosen or ()), *added]:
+        asked += [pair for pair in _listed_as(wanted, suite, folder) if pair not in asked]
+    methods = [find_method(listed.method) for listed, _ in asked]
+    present = {listed.method for listed, _ in asked}
+    needed = [name for name in ("exact", *companions(methods)) if name not in present]
+    if taken := set(needed) & {listed.name for listed, _ in asked}:
+        raise InputError(f"the label {taken.pop()} is the name of a built-in method")
+    asked += [(ListedMethod(method=name), folder) for name in needed]
+
+    runs = instances * sum(listed.combinations * listed.repeats for listed, _ in asked)
+    if runs > MAX_RUNS:
+        raise InputError(f"the suite has up to {runs:,} runs, and the limit is {MAX_RUNS:,}")
+    entries: dict[str, Entry] = {}
+    for listed, home in asked:
+        for entry in listed.entries(home):
+            if entries.setdefault(entry.label, entry) is not entry:
+                raise InputError(f"two methods of the suite have the same label, {entry.label}")
+            _require_time_for(entry, suite)
+    return list(entries.values())
+
+
+def _listed_as(wanted: Named, suite: Suite, folder: Path) -> list[tuple[ListedMethod, Path]]:
+    """The suite's methods of this name, or else a new one; each with the folder for its path."""
+    if callable(wanted):
+        return [(ListedMethod(method=place_of(wanted), label=name_of(wanted)), Path())]
+    in_suite = [(listed, folder) for listed in suite.methods if listed.name == wanted]
+    return in_suite or [(ListedMethod(method=wanted), Path())]
+
+
+def _require_time_for(entry: Entry, suite: Suite) -> None:
+    own_limit = entry.parameters.get("time_limit")
+    if isinstance(own_limit, int | float) and own_limit > suite.time_limit:
+        raise InputError(
+            f"{entry.label} asks for a time_limit of {own_limit:g} s, but every run is "
+            f"stopped at the suite's {suite.time_limit:g} s"
+        )

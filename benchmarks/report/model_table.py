@@ -1,0 +1,64 @@
+"""The table of mixed-integer models, ours and users' side by side."""
+
+import pandas as pd
+
+from wflopt.benchmarks.report import cells
+from wflopt.benchmarks.report.run_table import TIMED_OUT
+from wflopt.core import Status, display
+from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tables import Table
+
+_COUNTS = ("variables", "binaries", "constraints", "cones", "tangents", "nodes")
+_GROW_WHILE_SOLVING = ("tangents", "nodes")
+_NOTES = (
+    "Means, and median seconds. A count after > was cut short by a timeout. The root gap is on "
+    "the controllable part: in Pyomo that of the LP with its tangents, and in CVXPY that of "
+    "SCIP's root node, after its own cuts.",
+    "The bound gap is how far the last bound is below the best schedule of any method, on the "
+    "controllable part. Within 1e-6 is 0%.",
+)
+
+
+def model_table(problem: str, runs: pd.DataFrame) -> Table | None:
+    """From the scored runs of one problem. Variants differ in their rows, so each has its own."""
+    # A run that was killed or skipped stored no model, but still belongs to its method's row.
+    runs = runs[runs["method"].isin(runs.loc[runs["variables"].notna(), "method"])]
+    if runs.empty:
+        return None
+    several = runs["variant"].nunique() > 1
+    rows = []
+    for variant, its_runs in runs.groupby("variant", sort=False):
+        by_size = its_runs.sort_values("size", kind="stable")
+        for (size, method), own in by_size.groupby(["size", "method"], sort=False):
+            name = f"{method} [{cells.variant(variant)}]" if several else method
+            rows.append([name, str(size), *_cells(own)])
+    header = ["method", "n", "proved", "bound gap", "root gap", *_COUNTS, "seconds"]
+    return Table(f"{problem}: the models", header, rows, list(_NOTES))
+
+
+def _cells(runs: pd.DataFrame) -> list[str]:
+    row = [
+        f"{(runs['status'] == Status.OPTIMAL).sum()}/{len(runs)}",
+        _mean_gap_below(runs, "controllable_bound", "controllable_best"),
+        _mean_gap_below(runs, "root_bound", "controllable_optimum"),
+    ]
+    timed_out = (runs["trouble"] == TIMED_OUT).any()
+    for name in _COUNTS:
+        above = ">" if timed_out and name in _GROW_WHILE_SOLVING else ""
+        row.append(_mean_of_known(f"{above}{runs[name].mean():.0f}", runs[name]))
+    return [*row, cells.median_seconds(runs)]
+
+
+def _mean_gap_below(runs: pd.DataFrame, bound: str, cost: str) -> str:
+    """A false bound would pass for a strong one, so it is counted and not averaged."""
+    false = runs["false_bound"].notna()
+    gap = ((runs[cost] - runs[bound]) / runs[cost].abs()).mask(false)
+    gap = gap.mask(gap.abs() <= PROOF_TOLERANCE, 0)
+    mean = _mean_of_known(display.percent(gap.mean()), gap)
+    return f"{mean} ({false.sum()}/{len(runs)} false)" if false.any() else mean
+
+
+def _mean_of_known(mean: str, values: pd.Series) -> str:
+    if (known := values.count()) == 0:
+        return "-"
+    return mean if known == len(values) else f"{mean} (on {known} of {len(values)})"
