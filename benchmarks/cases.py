@@ -11,7 +11,12 @@ from typing import Any
 from wflopt.benchmarks.digests import instance_digest
 from wflopt.benchmarks.families import DEFAULT_LOAD, Family, find_family
 from wflopt.benchmarks.suite import Block, GoalSetting, Suite
-from wflopt.benchmarks.user_functions import UserFunction, anchored
+from wflopt.benchmarks.user_functions import (
+    UserFunction,
+    anchored,
+    forget_users_modules,
+    names_a_function,
+)
 from wflopt.core import InputError, Instance
 from wflopt.files.device_files import DeviceFile, read_devices
 from wflopt.solvers.plugins.constraints import constraints_for
@@ -76,6 +81,8 @@ def count_cases(suite: Suite, folder: Path) -> int:
 
 def cases_of(suite: Suite, folder: Path) -> list[Case]:
     """Each is made once here, so that a mistake shows now and not midway through the sweep."""
+    for name in _functions_named(suite):
+        forget_users_modules(anchored(name, folder))
     cases: dict[str, Case] = {}
     for block in suite.instances:
         rules = _Rules(block, folder)
@@ -90,6 +97,12 @@ def cases_of(suite: Suite, folder: Path) -> list[Case]:
                     "Give each family a label of its own"
                 )
     return list(cases.values())
+
+
+def _functions_named(suite: Suite) -> list[str]:
+    names = [block.constraints or "" for block in suite.instances]
+    names += [listed.family for block in suite.instances for listed in block.families]
+    return list(filter(names_a_function, dict.fromkeys(names)))
 
 
 class _Rules:

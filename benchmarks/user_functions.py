@@ -1,6 +1,8 @@
 """A user's functions, as a suite names them and as a sweep holds on to them."""
 
+import importlib
 import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,14 +36,38 @@ def anchored(name: str, folder: Path) -> str:
     return f"{(folder / source).resolve()}:{function}" if source.endswith(".py") else name
 
 
+def forget_users_modules(target: str) -> None:
+    """Have a function's file, and the modules beside it, loaded again when they are next needed.
+
+    A sweep's methods run in new processes, but its instances are made in this one, which may be a
+    notebook that imported those files before they were edited.
+    """
+    allow_local_imports(target)
+    source = target.rpartition(":")[0]
+    folder = Path(source).parent if source.endswith(".py") else Path.cwd()
+    files = {name: _file_of(module) for name, module in list(sys.modules.items())}
+    for name, file in files.items():
+        top = name.partition(".")[0]
+        beside = files.get(top) in (str(folder / f"{top}.py"), str(folder / top / "__init__.py"))
+        if name != "__main__" and (file == source or (beside and top != "wflopt")):
+            del sys.modules[name]
+    importlib.invalidate_caches()
+
+
+def _file_of(module: object) -> str | None:
+    """Read directly, since asking a lazy module for an attribute would load it."""
+    file: str | None = inspect.getattr_static(module, "__file__", None)
+    return file
+
+
 def place_of(function: Callable[..., Any]) -> str:
     """The name under which another process can load this function."""
-    module, name = inspect.getmodule(function), name_of(function)
-    file = getattr(module, "__file__", None)
-    at_top_level = getattr(module, name, None) is function
-    if module is None or module.__name__ == "__main__" or file is None or not at_top_level:
+    name, module = name_of(function), getattr(inspect.unwrap(function), "__globals__", {})
+    in_a_file = "__file__" in module and module["__name__"] != "__main__"
+    if not in_a_file or module.get(name) is not function:
         raise InputError(
             f"a sweep's worker processes cannot import {name}. Define it at the top level of a "
-            f"file of its own, and import it from there or name it as file.py:function"
+            "file of its own, and import it from there or name it as file.py:function"
         )
-    return f"{module.__name__ if module.__package__ else file}:{name}"
+    in_a_package = module.get("__package__") and not module["__name__"].startswith("wflopt.")
+    return f"{module['__name__'] if in_a_package else module['__file__']}:{name}"

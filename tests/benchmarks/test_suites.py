@@ -98,6 +98,19 @@ def test_an_edit_changes_the_instances_that_it_reaches_but_none_of_a_running_swe
         assert before[1].instance().constraints[0].at_most == 3
 
 
+def test_an_edited_helper_or_data_file_is_seen_by_a_process_that_has_loaded_it():
+    Path("home/other.py").write_text(
+        "import wflopt, helper\nUPLOAD = float(open('upload.txt').read())\n"
+        "def f(size, rng):\n    return wflopt.Fleet([helper.RATE] * size, UPLOAD)\n"
+    )
+    for rate, upload_time in ((1, 1), (20, 1), (20, 3)):
+        Path("home/helper.py").write_text(f"RATE = {rate}")
+        Path("upload.txt").write_text(str(upload_time))
+        (case,) = cases('sizes = [1]\ncount = 1\nfamilies = ["other.py:f"]')
+        fleet = case.instance().fleet
+        assert (fleet.rate[0], fleet.upload_time[0]) == (rate, upload_time)
+
+
 def test_instance_files_keep_what_the_block_does_not_replace(phones):
     rows = [wflopt.Constraint(name, selected=1, at_least=1) for name in ("own", "min_devices")]
     stored = replace(phones, problem="noniid-select", integer=True, constraints=rows)
