@@ -4,7 +4,7 @@ import glob
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,13 @@ from wflopt.files.device_files import DeviceFile, read_devices
 from wflopt.solvers.plugins.constraints import constraints_for
 
 _OWN_GOAL, _OWN_CONSTRAINTS = "the file's goal", "the file's constraints"
+_BYTES_KEPT = 100_000_000
+"""Instances beyond these are made again when they are needed, so memory does not grow."""
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One instance of a suite. It is made again when it is needed, so memory does not grow."""
+    """One instance of a suite, and how to make it."""
 
     name: str
     problem: str
@@ -37,25 +39,35 @@ class Case:
     """The constraints and whole batches, in words. Empty for the paper's own problem."""
     seed: int
     make: Callable[[], Instance]
+    users_code: bool
+    """Whether making it calls a user's function."""
     family_parameters: Mapping[str, Any] = field(default_factory=dict)
+    digest: str = ""
+    """What stored runs must match to be of this instance."""
+    kept: Instance | None = None
 
     @property
     def setting(self) -> str:
         return f"{self.goal}, {self.variant}" if self.variant else self.goal
 
-    @cached_property
-    def digest(self) -> str:
-        """What stored runs must match to be of this instance."""
-        return instance_digest(self._made())
+    def settled(self, room: int) -> "Case":
+        """With its digest, and with the instance itself if that fits in so many bytes."""
+        instance = self._made()
+        case = replace(self, digest=instance_digest(instance))
+        if self.users_code:
+            case.instance()  # Which refuses one that cannot be repeated.
+        return replace(case, kept=instance) if _bytes_of(instance) <= room else case
 
     def instance(self) -> Instance:
         """Raises InputError unless it comes out the same each time."""
+        if self.kept is not None:
+            return self.kept
         instance = self._made()
         if instance_digest(instance) != self.digest:
             raise InputError(
-                f"{self.name} came out differently when it was made again, so methods would not "
-                "meet the same instance. A family must take all its random numbers from its "
-                "argument rng, and constraints must depend on the fleet alone"
+                f"{self.name} came out differently when it was made again, so no result on it "
+                "could be repeated. A family must take all its random numbers from its argument "
+                "rng, and constraints must depend on the fleet alone"
             )
         return instance
 
@@ -64,6 +76,13 @@ class Case:
             return self.make()
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from error
+
+
+def _bytes_of(instance: Instance) -> int:
+    """Roughly: its objects, 8 for a number in an array, and 32 for one in a constraint."""
+    columns = len(instance.fleet.columns()) + len(instance.fleet.extra)
+    coefficients = 2 * len(instance.constraints)
+    return 3000 + len(instance.fleet) * (8 * columns + 32 * coefficients)
 
 
 def count_cases(suite: Suite, folder: Path) -> int:
@@ -84,13 +103,17 @@ def cases_of(suite: Suite, folder: Path) -> list[Case]:
     for name in _functions_named(suite):
         forget_users_modules(anchored(name, folder))
     cases: dict[str, Case] = {}
+    room = _BYTES_KEPT
     for block in suite.instances:
         rules = _Rules(block, folder)
         if block.files:
             found = _read_cases(block, rules, folder)
         else:
             found = _drawn_cases(block, rules, folder, suite.seed)
-        for case in found:
+        for planned in found:
+            case = planned.settled(room)
+            if case.kept is not None:
+                room -= _bytes_of(case.kept)
             if cases.setdefault(case.name, case).digest != case.digest:
                 raise InputError(
                     f"two different instances are called {case.name}. "
@@ -134,7 +157,7 @@ def _drawn_cases(block: Block, rules: _Rules, folder: Path, first_seed: int) -> 
     for label, family in _families(block, folder):
         for goal, size, seed in itertools.product(goals, block.sizes, seeds):
             setting = ", ".join([str(goal), *block.rules()])
-            case = Case(
+            yield Case(
                 name=f"{problem}/{label}/n={size}/{setting}/seed={seed}",
                 problem=problem,
                 family=label,
@@ -144,10 +167,8 @@ def _drawn_cases(block: Block, rules: _Rules, folder: Path, first_seed: int) -> 
                 variant=", ".join(block.rules()),
                 seed=seed,
                 make=partial(make, family, goal, size, seed),
+                users_code=family.users_own or block.constraints is not None,
             )
-            if seed == first_seed and (family.users_own or rules.function):
-                case.instance()  # Which refuses one that cannot be repeated.
-            yield case
 
 
 def _families(block: Block, folder: Path) -> Iterator[tuple[str, Family]]:
@@ -166,7 +187,7 @@ def _read_cases(block: Block, rules: _Rules, folder: Path) -> Iterator[Case]:
             for goal in goals or [None]:
                 stored = _instance_in(file, block.problem, goal)
                 setting = ", ".join(([] if goal is None else [str(goal)]) + block.rules())
-                case = Case(
+                yield Case(
                     name="/".join(filter(None, [block.problem, path, setting])),
                     problem=stored.problem,
                     family=pattern,
@@ -175,10 +196,8 @@ def _read_cases(block: Block, rules: _Rules, folder: Path) -> Iterator[Case]:
                     variant=_variant_of(stored, block),
                     seed=0,
                     make=partial(rules.added_to, stored),
+                    users_code=block.constraints is not None,
                 )
-                if rules.function:
-                    case.instance()
-                yield case
 
 
 def _matches(pattern: str, folder: Path) -> list[str]:

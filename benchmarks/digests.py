@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 
 from wflopt.core import Fleet, Instance
 
@@ -35,7 +34,7 @@ def instance_digest(instance: Instance) -> str:
             _own_names(instance.fleet),
             instance.problem,
             instance.goal.name,
-            {field: float(value) for field, value in asdict(instance.goal).items()},
+            {field: float(value) for field, value in vars(instance.goal).items()},
             instance.integer,
             [vars(constraint) for constraint in instance.constraints],
         ]

@@ -22,7 +22,9 @@ _NOTES = (
 def model_table(problem: str, runs: pd.DataFrame) -> Table | None:
     """From the scored runs of one problem. Variants differ in their rows, so each has its own."""
     # A run that was killed or skipped stored no model, but still belongs to its method's row.
-    runs = runs[runs["method"].isin(runs.loc[runs["variables"].notna(), "method"])]
+    # `exact` is no model, though it may borrow one under constraints.
+    models = set(runs.loc[runs["variables"].notna(), "method"]) - {"exact"}
+    runs = runs[runs["method"].isin(models)]
     if runs.empty:
         return None
     several = runs["variant"].nunique() > 1

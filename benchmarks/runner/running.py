@@ -98,7 +98,7 @@ def _tasks(
 
 def _as_strict_json(parameters: Mapping[str, Any]) -> Any:
     """TOML has `inf` and JSON does not, so that becomes the text `Infinity`."""
-    return json.loads(json.dumps(parameters), parse_constant=str)
+    return json.loads(json.dumps(parameters), parse_constant=str) if parameters else {}
 
 
 def _run_all(

@@ -100,7 +100,9 @@ def _fields(result: Result) -> dict[str, Any]:
 
 def _thinned(trace: list[list[float]]) -> list[list[float]]:
     """The first and last points, and others evenly between them."""
-    kept = np.linspace(0, len(trace) - 1, min(len(trace), MOST_TRACE_POINTS)).round()
+    if len(trace) <= MOST_TRACE_POINTS:
+        return trace
+    kept = np.linspace(0, len(trace) - 1, MOST_TRACE_POINTS).round()
     return [trace[int(position)] for position in kept]
 
 

@@ -81,7 +81,8 @@ def test_a_familys_grid_gives_a_family_for_each_point():
     assert fleet_digest(cool) != fleet_digest(warm)
 
 
-def test_an_edit_changes_the_instances_that_it_reaches_but_none_of_a_running_sweep():
+def test_an_edit_changes_the_instances_that_it_reaches_but_none_of_a_running_sweep(monkeypatch):
+    monkeypatch.setattr("wflopt.benchmarks.cases._BYTES_KEPT", 0)  # As with large fleets.
     block = 'sizes = [4]\ncount = 1\nfamilies = ["mine.py:phones"]\n'
     blocks = block, block + 'constraints = "mine.py:budget"'
     before = cases(*blocks)
