@@ -60,6 +60,14 @@ class Block(StrictModel):
     def _names_are_tables(cls, families: Any) -> Any:
         return _as_tables(families, "family")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise unknown_name("key", key, cls.model_fields)
+        return given
+
     @model_validator(mode="after")
     def _drawn_or_read(self) -> Self:
         if not self.files and not self.sizes:

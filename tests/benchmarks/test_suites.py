@@ -155,6 +155,8 @@ def test_a_methods_grid_gives_a_method_for_each_point():
     first = {f"mine.py:f (a={a}, b=x)": {"a": a, "b": "x"} for a in (1, 2)}
     assert listed(None) == {"fast": {}, **first, "mine (a=3)": {"b": "y", "a": 3}, "exact": {}}
     assert listed(["mine.py:f"]) == {**first, "exact": {}}
+    imported = lineup(plan, home, 1, [cases], [])[0]
+    assert (imported.label, imported.method) == ("cases", f"{Path(__file__).resolve()}:cases")
     with pytest.raises(wflopt.InputError, match="top level of a file"):
         listed([lambda instance, rng: [0]])
 

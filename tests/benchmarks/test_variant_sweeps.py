@@ -35,7 +35,10 @@ def restless(instance, rng, stuck):
         yield [1]
 """
 SUITE = """
-methods = [{ method = "mine.py:first", parameters = { patience = inf }, grid = { count = [1, 3] } }]
+methods = [
+    { method = "mine.py:first", parameters = { patience = inf }, grid = { count = [1, 3] } },
+    "enumerate",
+]
 [[instances]]
 families = [{ family = "mine.py:phones", label = "phones", grid = { watts = [1, 5] } }]
 constraints = "mine.py:budget"
@@ -85,7 +88,7 @@ def test_a_variant_is_reported_and_then_resumed_after_an_edit():
     named = ["tries", "'=note", "stats.gap", "stats.nodes", "nodes", "self"]
     assert list(row[named]) == ["1", "'=1+1", "wide", "few", "", "[1, 2]"]
     assert list(row[["method.count", "method.patience", "family.watts"]]) == ["1", "Infinity", "1"]
-    assert list(table["infeasible"]) == ["False"] * 3 + ["True"] * 3 + ["False"] * 3
+    assert list(table["infeasible"]) == ["False"] * 4 + ["True"] * 4 + ["False"] * 4
 
     before = len(stored())
     Path("mine.py").write_text(MINE.replace("at_most=2", "at_most=5"))
