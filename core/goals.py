@@ -3,6 +3,10 @@
 Every goal has the same five numbers, so code can read them without asking which goal it has:
 `loss_weight`, `time_weight` and `drift_weight` price the objective's terms, and `deadline` and
 `total_batch` are limits, or None.
+
+Each goal also has its two formulas for problem (3), in which a set of devices is a *line*: it
+collects `rate` V - `lost` samples in a round of length V. docs/algorithms.md derives them. They
+serve the searches, and the checker uses neither.
 """
 
 import math
@@ -10,11 +14,19 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import ClassVar
 
+import numpy as np
+
+from wflopt.core.arrays import Floats
 from wflopt.core.errors import InputError
 
 SMALLEST, LARGEST = 1e-100, 1e100
+"""Within this range, a product of three numbers still fits into a float."""
+DEADLINE_SLACK = 1 + 1e-15
+"""Covers the rounding in a deadline less nearly as many seconds, so that a bound stays true."""
 DECAY_FLOOR = 1e-30
 """The least value of (1 - mu eta)^(T - r), which underflows in long runs."""
+_RANGE_MARGIN = 1e-9
+"""Widens a range of round times, so that rounding cannot put the optimum outside it."""
 
 
 def require_positive(field: str, value: float, *, or_zero: bool = False) -> float:
@@ -37,6 +49,10 @@ def _validate(goal: object) -> None:
         object.__setattr__(goal, field, number)
 
 
+def _widened(shortest: float, longest: float) -> tuple[float, float]:
+    return shortest * (1 - _RANGE_MARGIN), longest * (1 + _RANGE_MARGIN)
+
+
 @dataclass(frozen=True)
 class Weights:
     """Minimise the weighted sum of loss and round time: the paper's A, B and w."""
@@ -51,6 +67,18 @@ class Weights:
 
     def __post_init__(self) -> None:
         _validate(self)
+
+    def line_values(self, rate: Floats, lost: Floats) -> Floats:
+        """Each line's objective at its best round time."""
+        root: Floats = np.sqrt(self.loss_weight * self.time_weight / rate)
+        return 2 * root + self.time_weight * (lost / rate)
+
+    def round_time_range(self, value: float, most_rate: float) -> tuple[float, float]:
+        """The shortest and the longest that an optimal round can be, if some schedule costs
+        `value` and no useful set has more than `most_rate`."""
+        # At an optimum the loss is B times the mean computing time, which is sqrt(A / (B c)).
+        computing = math.sqrt(self.loss_weight / (self.time_weight * most_rate))
+        return _widened(computing, value / self.time_weight - computing)
 
 
 @dataclass(frozen=True)
@@ -68,6 +96,16 @@ class Deadline:
     def __post_init__(self) -> None:
         _validate(self)
 
+    def line_values(self, rate: Floats, lost: Floats) -> Floats:
+        """Each line's loss at the deadline; infinite if it collects nothing by then."""
+        computing = np.maximum(self.deadline * DEADLINE_SLACK - lost / rate, 0)
+        with np.errstate(divide="ignore"):
+            return self.loss_weight / (rate * computing)
+
+    def round_time_range(self, value: float, most_rate: float) -> tuple[float, float]:
+        """An optimal round lasts until the deadline."""
+        return self.deadline, self.deadline
+
 
 @dataclass(frozen=True)
 class TotalBatch:
@@ -83,6 +121,14 @@ class TotalBatch:
 
     def __post_init__(self) -> None:
         _validate(self)
+
+    def line_values(self, rate: Floats, lost: Floats) -> Floats:
+        """The round time at which each line reaches the total batch."""
+        return self.total_batch / rate + lost / rate
+
+    def round_time_range(self, value: float, most_rate: float) -> tuple[float, float]:
+        """From the time that `most_rate` needs without uploads, to `value`, a known round time."""
+        return _widened(self.total_batch / most_rate, value)
 
 
 Goal = Weights | Deadline | TotalBatch

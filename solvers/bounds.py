@@ -7,31 +7,34 @@ from wflopt.formulations.iid_data import cell_bounds
 from wflopt.solvers.noniid.order_problem import OrderProblem, chord_bound
 
 _STARTS_TRIED = 12
-_MARGIN = 1 - 1e-12
+"""Each takes a pass over the fleet, and the chords gain little after so many."""
+_ROUNDING = 1e-12
+"""The relative error of a long sum. Each bound gives way by this much, so that it stays true."""
 
 
 def quick_bound(instance: Instance) -> float:
     """A lower bound on the controllable part. Caps and whole batches can only add to it."""
-    if instance.problem == "noniid":
-        return order_bound(OrderProblem.of(instance)) * _MARGIN
+    if not instance.selects:
+        return order_bound(OrderProblem.of(instance)) * (1 - _ROUNDING)
     # By Cauchy-Schwarz, sum q_i^2 / D_i >= 1 / sum D_i: no set costs less than in problem (3).
-    least_drift = instance.drift_weight * float(instance.fleet.heterogeneity.min())
-    return float(cell_bounds(instance)[1].min()) * _MARGIN + least_drift
+    _, bounds = cell_bounds(instance)
+    return float(bounds.min()) * (1 - _ROUNDING) + instance.least_drift
 
 
 def order_bound(problem: OrderProblem) -> float:
     """1 / s is at least the mean of 1 / x over the upload, and the base order makes the sum of
     those means least. The excess is least for the last place, and someone pays it for the first."""
-    a, upload_time = problem.urgency, problem.upload_time
+    urgency, upload_time = problem.urgency, problem.upload_time
     wait = np.concatenate(([0.0], upload_time[:-1])).cumsum()
     last_wait = wait[-1] + (upload_time[-1] - upload_time)
 
     def mean_loss(start: np.ndarray | float) -> np.ndarray:
-        return np.asarray(a / upload_time * np.log1p(upload_time / start))
+        return np.asarray(urgency / upload_time * np.log1p(upload_time / start))
 
     def least_loss(first: float) -> float:
-        last = first + np.maximum(last_wait, 0) * (1 + 1e-12)
-        excess_last, excess_first = a / last - mean_loss(last), a / first - mean_loss(first)
+        last = first + np.maximum(last_wait, 0) * (1 + _ROUNDING)
+        excess_last = urgency / last - mean_loss(last)
+        excess_first = urgency / first - mean_loss(first)
         excess = excess_last.sum() + (excess_first - excess_last).min()
         return float(mean_loss(first + wait).sum() + excess)
 

@@ -1,8 +1,10 @@
 """The method `fast`: a good schedule for any instance, without a proof."""
 
+from collections.abc import Iterator
+
 from numpy.random import Generator
 
-from wflopt.core import Instance
+from wflopt.core import Instance, Rows
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.constrained.heuristic import search_under_constraints
 from wflopt.solvers.iid.heuristic import search_selection
@@ -30,16 +32,25 @@ def heuristic(instance: Instance, options: Options) -> Incumbent:
     if instance.constraints:
         plain = heuristic(instance.without_constraints(), options.for_another_instance())
         search_under_constraints(best, plain.order, options)
-        return best
+    else:
+        for order in _good_orders(instance, options):
+            best.offer(order)
+    return best
+
+
+def _good_orders(instance: Instance, options: Options) -> Iterator[Rows]:
+    """What the local search for this kind of instance finds."""
     if instance.fleet.has_caps:
         uncapped = heuristic(instance.without_caps(), options.for_another_instance()).order
-        for order in (uncapped, *search_under_caps(instance, uncapped, options)):
-            best.offer(order)
-        return best
-    if instance.problem == "iid":
-        best.offer(search_selection(instance, shortlist(instance), options))
-        return best
-    for rows in [None] if instance.problem == "noniid" else search_sets(instance, options):
-        problem = OrderProblem.of(instance, rows)
-        best.offer(problem.rows[search_order(problem, options)])
-    return best
+        yield from [uncapped, *search_under_caps(instance, uncapped, options)]
+    elif instance.pooled:
+        yield search_selection(instance, shortlist(instance), options)
+    elif instance.selects:
+        for rows in search_sets(instance, options):
+            yield _good_order(OrderProblem.of(instance, rows), options)
+    else:
+        yield _good_order(OrderProblem.of(instance), options)
+
+
+def _good_order(problem: OrderProblem, options: Options) -> Rows:
+    return problem.rows[search_order(problem, options)]

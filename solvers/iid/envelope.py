@@ -6,19 +6,39 @@ Each G_k is the upper envelope of lines c V - Q, one for each set that is best a
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from wflopt.core import Fleet, Floats, Goal, Rows
 from wflopt.core.arrays import Flags
 from wflopt.solvers.compiled import compiled
-from wflopt.solvers.iid.shortlist import line_values, undominated
+from wflopt.solvers.iid.shortlist import undominated
 from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.options import Options
 
 _LINES_PER_CALL = 3_000_000
 """Compiled code cannot be interrupted, so it returns to Python after this much work."""
 _BYTES_PER_LINE = 100
+"""A line, and the two that a merge makes room for, rounded up."""
+_SUM_SLACK = 1 + 1e-9
+"""Covers the rounding in a long sum of upload times, so that no needed line is dropped."""
+
+
+class _Lines(NamedTuple):
+    """An upper envelope by rising slope: line k is `rate[k]` V - `lost[k]`, from `begin[k]` on."""
+
+    rate: Floats
+    lost: Floats
+    begin: Floats
+
+
+class _Steps(NamedTuple):
+    """For each step k of the recursion: its device, and the least V at which G_k is read."""
+
+    rate: Floats
+    upload_time: Floats
+    floor: Floats
 
 
 @dataclass(frozen=True)
@@ -43,13 +63,14 @@ class Envelope:
 
     def best_line(self, goal: Goal) -> tuple[int, float]:
         """The line with the least objective, and that objective."""
-        values = line_values(goal, self.rate, self.lost)
+        values = goal.line_values(self.rate, self.lost)
         return int(values.argmin()), float(values.min())
 
     def order(self, line: int) -> Rows:
         """The devices of a line, in upload order."""
         begin = self.begin[line]
         end = self.begin[line + 1] if line + 1 < len(self.begin) else self.longest
+        # Any round time at which the line is best will do, but the last line may have no end.
         inside = (begin + min(end, 3 * begin)) / 2
         taken: Flags = _trace_back(self.upload_time, self.switches, self.switch_count, inside)
         return self.devices[taken]
@@ -67,92 +88,97 @@ def envelope(
     """G_n between two round times. Raises LimitReachedError at a limit of `options`."""
     rate, upload_time = fleet.rate[devices], fleet.upload_time[devices]
     # G_k is read at V less the uploads of later devices, and so never below this.
-    floor = shortest - (upload_time[::-1].cumsum()[::-1] - upload_time) * (1 + 1e-9)
-    lines = np.array([[0.0, 0.0, -math.inf]])
+    later_uploads = upload_time[::-1].cumsum()[::-1] - upload_time
+    steps = _Steps(rate, upload_time, floor=shortest - later_uploads * _SUM_SLACK)
+    lines = _Lines(rate=np.zeros(1), lost=np.zeros(1), begin=np.array([-math.inf]))
     switch_count = np.zeros(len(devices), dtype=np.int64)
-    switches, done, stored = [np.empty(0)], 0, 0
+    switches, done, switch_bytes = [np.empty(0)], 0, 0
     while done < len(devices):
-        options.check_limits(_BYTES_PER_LINE * len(lines) + stored)
+        options.check_limits(_BYTES_PER_LINE * len(lines.rate) + switch_bytes)
         with holding_interrupts():
-            lines, found, done = _add_devices(
-                lines, rate, upload_time, floor, longest, done, switch_count
-            )
-        switches.append(found)
-        stored += 2 * found.nbytes
-    total_rate, lost, begin = lines[lines[:, 0] > 0].T
+            lines, new_switches, done = _add_devices(lines, steps, longest, done, switch_count)
+        switches.append(new_switches)
+        switch_bytes += 2 * new_switches.nbytes  # Joining them at the end makes a copy.
+    nonempty = lines.rate > 0
     return Envelope(
-        *(total_rate, lost, np.maximum(begin, shortest), longest),
-        *(devices, upload_time, np.concatenate(switches), switch_count),
+        rate=lines.rate[nonempty],
+        lost=lines.lost[nonempty],
+        begin=np.maximum(lines.begin[nonempty], shortest),
+        longest=longest,
+        devices=devices,
+        upload_time=upload_time,
+        switches=np.concatenate(switches),
+        switch_count=switch_count,
     )
 
 
 @compiled
 def _add_devices(
-    lines: Floats,
-    rate: Floats,
-    upload_time: Floats,
-    floor: Floats,
-    longest: float,
-    device: int,
-    switch_count: Rows,
-) -> tuple[Floats, Floats, int]:
-    switches = [0.0][:0]
-    work = 0
-    while device < len(rate) and work < _LINES_PER_CALL:
-        work += len(lines)
-        lines, takes = _merge(lines, rate[device], upload_time[device], longest)
+    lines: _Lines, steps: _Steps, longest: float, device: int, switch_count: Rows
+) -> tuple[_Lines, Floats, int]:
+    """Go on with the recursion from `device`. Returns the new envelope, the switches of the
+    devices added, and the next device."""
+    switches = [0.0 for _ in range(0)]  # Empty, and Numba can tell its type.
+    lines_merged = 0
+    while device < len(steps.rate) and lines_merged < _LINES_PER_CALL:
+        lines_merged += len(lines.rate)
+        lines, takes = _merge(lines, steps.rate[device], steps.upload_time[device], longest)
         taking = False
-        for line in range(len(lines)):
+        for line in range(len(takes)):
             if takes[line] != taking:
                 taking = takes[line]
-                switches.append(lines[line, 2])
+                switches.append(lines.begin[line])
                 switch_count[device] += 1
         first = 0
-        while first + 1 < len(lines) and lines[first + 1, 2] <= floor[device]:
+        while first + 1 < len(takes) and lines.begin[first + 1] <= steps.floor[device]:
             first += 1
-        lines = lines[first:]
+        lines = _Lines(lines.rate[first:], lines.lost[first:], lines.begin[first:])
         device += 1
     return lines, np.array(switches), device
 
 
 @compiled
-def _merge(lines: Floats, rate: float, upload_time: float, longest: float) -> tuple[Floats, Flags]:
-    """The envelope of the rows (c, Q, begin) without the device and with it, and which take it."""
-    size = len(lines)
-    merged, takes = np.empty((2 * size, 3)), np.empty(2 * size, dtype=np.bool_)
+def _merge(lines: _Lines, rate: float, upload_time: float, longest: float) -> tuple[_Lines, Flags]:
+    """The envelope of the lines without a device and with it, and which of its lines take it."""
+    size = len(lines.rate)
+    new_rate, new_lost, new_begin = np.empty(2 * size), np.empty(2 * size), np.empty(2 * size)
+    takes = np.empty(2 * size, dtype=np.bool_)
     without, with_it, top = 0, 0, -1
     while with_it < size:  # Both kinds come by rising slope, and the steepest has the device.
-        slope = lines[with_it, 0] + rate
-        take = without == size or slope < lines[without, 0]
+        slope = lines.rate[with_it] + rate
+        take = without == size or slope < lines.rate[without]
         if take:
-            lost = lines[with_it, 1] + upload_time * slope
+            lost = lines.lost[with_it] + upload_time * slope
             with_it += 1
         else:
-            slope, lost = lines[without, 0], lines[without, 1]
+            slope, lost = lines.rate[without], lines.lost[without]
             without += 1
         begin = -math.inf
-        while top >= 0:
+        while top >= 0:  # Drop the lines that this one overtakes before they begin.
             # A parallel line gives plus or minus infinity, and an equal one NaN.
-            begin = (lost - merged[top, 1]) / (slope - merged[top, 0])
-            if not begin <= merged[top, 2]:
+            begin = (lost - new_lost[top]) / (slope - new_rate[top])
+            if not begin <= new_begin[top]:
                 break
             top -= 1
         if begin <= longest and begin < math.inf:
             top += 1
-            merged[top, 0], merged[top, 1], merged[top, 2] = slope, lost, begin
-            takes[top] = take
-    return merged[: top + 1], takes[: top + 1]
+            new_rate[top], new_lost[top], new_begin[top], takes[top] = slope, lost, begin, take
+    kept = top + 1
+    return _Lines(new_rate[:kept], new_lost[:kept], new_begin[:kept]), takes[:kept]
 
 
 @compiled
 def _trace_back(
     upload_time: Floats, switches: Floats, switch_count: Rows, round_time: float
 ) -> Flags:
+    """The best set for a round time. From the last device back, each is taken if an odd number
+    of its switches lie within the time that is left."""
     taken = np.zeros(len(upload_time), dtype=np.bool_)
     end = len(switches)
     for device in range(len(upload_time) - 1, -1, -1):
         for switch in switches[end - switch_count[device] : end]:
-            taken[device] ^= switch <= round_time
+            if switch <= round_time:
+                taken[device] = not taken[device]
         end -= switch_count[device]
         if taken[device]:
             round_time -= upload_time[device]

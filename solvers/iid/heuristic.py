@@ -1,99 +1,139 @@
 """Problem (3) without a proof: local search from the best prefix by rate / upload time."""
 
 import math
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from wflopt.closed_form.iid import upload_order
 from wflopt.closed_form.selection import Reading, algorithm1
-from wflopt.core import Deadline, Floats, Instance, Rows
+from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
 from wflopt.solvers.compiled import compiled
+from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
 from wflopt.solvers.iid.shortlist import Shortlist, without_late_devices
 from wflopt.solvers.options import Options
 
 _FEW_DEVICES = 500
+"""Algorithm 1 is plain Python, so it gives starts only up to this size."""
+_LEAST_GAIN = 1e-13
+"""A smaller relative gain may be rounding, and taking it could flip a device to and fro."""
+_NOBODY = -1
+
+# The budget is counted in steps and not in seconds, so that the result is repeatable.
 _MOST_SWEEPS = 50
 _MOST_KICKS = 64
 _DEVICES_SWEPT_IN_KICKS = 1_000_000
 
-_Goal = tuple[float, float, float, float]
-"""A, B, the deadline and the total batch, with 0 for what the goal does not have."""
+
+class _Candidates(NamedTuple):
+    """The devices to choose from, in Theorem 1's order."""
+
+    rate: Floats
+    upload_time: Floats
 
 
 def search_selection(instance: Instance, short: Shortlist, options: Options) -> Rows:
-    """Add or drop one device while that helps. Then force each of the closest calls the other
-    way and descend again, which finds the swaps that single moves miss."""
+    """Add or drop one device while that helps. Then kick: force each of the closest calls the
+    other way and descend again, which finds the swaps that single moves miss."""
     if not options.has_time_for(len(short.devices)):
         return short.prefix
-    fleet, starts = instance.fleet, [short.prefix]
-    if len(fleet) <= _FEW_DEVICES and not isinstance(instance.goal, Deadline):
-        # On a small fleet, Algorithm 1 now and then lands nearer the optimum than the prefix.
-        answers = (algorithm1(fleet, instance.goal, reading) for reading in get_args(Reading))
-        starts += [answer for answer in answers if len(answer)]
-    devices = upload_order(fleet, np.union1d(short.devices, np.concatenate(starts)))
-    goal = (
-        instance.loss_weight,
-        instance.time_weight,
-        (instance.goal.deadline or 0.0),
-        (instance.goal.total_batch or 0.0),
-    )
-    problem = (fleet.rate[devices], fleet.upload_time[devices], goal)
-    flipped, trials = np.empty(len(devices)), [np.isin(devices, start) for start in starts]
-    chosen = min(trials, key=lambda trial: _descend(*problem, trial, flipped, -1))
-    value = _descend(*problem, chosen, flipped, -1)
+    fleet, goal = instance.fleet, goal_numbers(instance.goal)
+    starts = [short.prefix, *_sets_of_algorithm1(instance)]
+    rows = upload_order(fleet, np.union1d(short.devices, np.concatenate(starts)))
+    devices = _Candidates(fleet.rate[rows], fleet.upload_time[rows])
+    value_if_flipped = np.empty(len(rows))
 
-    kicks = min(_MOST_KICKS, _DEVICES_SWEPT_IN_KICKS // len(devices))
-    for device in np.argsort(flipped)[:kicks]:
+    def descend(members: Flags, held: int = _NOBODY) -> float:
+        return float(_descend(devices, goal, members, value_if_flipped, held))
+
+    chosen = min((np.isin(rows, start) for start in starts), key=descend)
+    value = descend(chosen)
+
+    kicks = min(_MOST_KICKS, _DEVICES_SWEPT_IN_KICKS // len(rows))
+    for device in np.argsort(value_if_flipped)[:kicks]:
         if options.out_of_time:
             break
         trial = chosen.copy()
         trial[device] = not trial[device]
-        _descend(*problem, trial, flipped, device)
-        if (trial_value := _descend(*problem, trial, flipped, -1)) < value:
+        descend(trial, held=device)
+        trial_value = descend(trial)
+        if trial_value < value:
             chosen, value = trial, trial_value
-    return without_late_devices(instance, devices[chosen])
+    return without_late_devices(instance, rows[chosen])
 
 
-@compiled
-def _value(goal: _Goal, rate: float, lost: float) -> float:
-    """Ranks sets as the objective does."""
-    loss_weight, time_weight, deadline, total_batch = goal
-    if rate <= 0:
-        return math.inf
-    if deadline:
-        return lost - rate * deadline
-    if total_batch:
-        return (total_batch + lost) / rate
-    return 2 * math.sqrt(loss_weight * time_weight / rate) + time_weight * lost / rate
+def _sets_of_algorithm1(instance: Instance) -> list[Rows]:
+    """On a small fleet, Algorithm 1 now and then lands nearer the optimum than the prefix."""
+    fleet, goal = instance.fleet, instance.goal
+    if len(fleet) > _FEW_DEVICES or goal.deadline is not None:
+        return []
+    sets = [algorithm1(fleet, goal, reading) for reading in get_args(Reading)]
+    return [rows for rows in sets if len(rows) > 0]
 
 
 @compiled
 def _descend(
-    rate: Floats, upload_time: Floats, goal: _Goal, chosen: Flags, flipped: Floats, held: int
+    devices: _Candidates, goal: GoalNumbers, chosen: Flags, value_if_flipped: Floats, held: int
 ) -> float:
-    """Sweep the devices, flipping any but `held` that lowers the value, until none does.
-    Leaves in `flipped` the value that flipping each would give."""
-    value, improved = math.inf, True
-    for sweep in range(_MOST_SWEEPS + 1):
-        count, total_rate, lost, uploads = 0, 0.0, 0.0, 0.0
-        for i in range(len(rate) - 1, -1, -1):
-            if chosen[i]:
-                count, uploads = count + 1, uploads + upload_time[i]
-                total_rate, lost = total_rate + rate[i], lost + rate[i] * uploads
-        value = _value(goal, total_rate, lost)
-        if not improved or sweep == _MOST_SWEEPS:
+    """Sweep over the devices until no flip helps, and return the value of `chosen` then."""
+    for _ in range(_MOST_SWEEPS):
+        if not _sweep(devices, goal, chosen, value_if_flipped, held):
             break
-        improved, rate_before, uploads_after = False, 0.0, uploads
-        for i in range(len(rate)):
-            sign = -1 if chosen[i] else 1
-            uploads_after -= upload_time[i] * chosen[i]
-            change = sign * (upload_time[i] * (rate_before + rate[i]) + rate[i] * uploads_after)
-            other_rate = total_rate + sign * rate[i] if count + sign else 0.0
-            flipped[i] = _value(goal, other_rate, lost + change)
-            if i != held and flipped[i] + 1e-13 * abs(flipped[i]) < value:
-                chosen[i], improved, value = not chosen[i], True, flipped[i]
-                count, total_rate, lost = count + sign, other_rate, lost + change
-            rate_before += rate[i] * chosen[i]
-    return value
+    _, total_rate, lost, _ = _totals(devices, chosen)
+    return float(_value(goal, total_rate, lost))
+
+
+@compiled
+def _sweep(
+    devices: _Candidates, goal: GoalNumbers, chosen: Flags, value_if_flipped: Floats, held: int
+) -> bool:
+    """Flip, in or out, each device but `held` that lowers the value. Returns whether any did,
+    and leaves in `value_if_flipped` what each flip gave or would have given."""
+    count, total_rate, lost, uploads_after = _totals(devices, chosen)
+    value = _value(goal, total_rate, lost)
+    improved, rate_before = False, 0.0
+    for i in range(len(chosen)):
+        rate, upload_time = devices.rate[i], devices.upload_time[i]
+        sign = 1
+        if chosen[i]:
+            sign = -1
+            uploads_after -= upload_time
+        # Its upload stops itself and all before it, and it stands idle during those after it.
+        new_lost = lost + sign * (upload_time * (rate_before + rate) + rate * uploads_after)
+        new_rate = total_rate + sign * rate if count + sign > 0 else 0.0
+        new_value = _value(goal, new_rate, new_lost)
+        value_if_flipped[i] = new_value
+        if i != held and new_value + _LEAST_GAIN * abs(new_value) < value:
+            chosen[i] = not chosen[i]
+            count, total_rate, lost, value = count + sign, new_rate, new_lost, new_value
+            improved = True
+        if chosen[i]:
+            rate_before += rate
+    return improved
+
+
+@compiled
+def _totals(devices: _Candidates, chosen: Flags) -> tuple[int, float, float, float]:
+    """A set's size, its rate c, its lost samples Q and its upload time m."""
+    count, total_rate, lost, uploads = 0, 0.0, 0.0, 0.0
+    for i in range(len(chosen) - 1, -1, -1):
+        if chosen[i]:
+            count += 1
+            uploads += devices.upload_time[i]
+            total_rate += devices.rate[i]
+            lost += devices.rate[i] * uploads
+    return count, total_rate, lost, uploads
+
+
+@compiled
+def _value(goal: GoalNumbers, rate: float, lost: float) -> float:
+    """Ranks sets as the goal's `line_values` does. Under a deadline it is minus the samples."""
+    if rate <= 0:
+        return math.inf
+    if goal.deadline > 0:
+        return lost - rate * goal.deadline
+    if goal.total_batch > 0:
+        return (goal.total_batch + lost) / rate
+    root = math.sqrt(goal.loss_weight * goal.time_weight / rate)
+    return 2 * root + goal.time_weight * lost / rate

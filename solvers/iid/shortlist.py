@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wflopt.core import Deadline, Fleet, Floats, Goal, Instance, Rows, TotalBatch, Weights
+from wflopt.core import Fleet, Floats, Instance, Rows
+from wflopt.core.arrays import Flags
 from wflopt.solvers.compiled import compiled
 
-_PAD = 1e-9
+# Sorting a million devices is wasted when a hundred fill the round. So the best few are sorted
+# first, and so many times more whenever their uploads fall short of the longest round.
 _FIRST_LOOK = 4096
+_LOOK_GROWTH = 16
 
 
 @dataclass(frozen=True)
@@ -24,45 +27,27 @@ class Shortlist:
     """The best set among those that take the highest ratios of rate to upload time."""
 
 
-def line_values(goal: Goal, rate: Floats, lost: Floats) -> Floats:
-    """The objective of sets that collect `rate` V - `lost` samples in a round of length V.
-
-    A set whose first device would start before time 0 is priced as if that were allowed. It is
-    then worse than the same set without that device, so the least value is the true optimum.
-    """
-    delay: Floats = lost / rate
-    if isinstance(goal, TotalBatch):
-        return goal.total_batch / rate + delay
-    if isinstance(goal, Weights):
-        root: Floats = np.sqrt(goal.loss_weight * goal.time_weight / rate)
-        return 2 * root + goal.time_weight * delay
-    # The factor covers the rounding in a difference of nearly equal numbers.
-    computing = np.maximum(goal.deadline * (1 + 1e-15) - delay, 0)
-    with np.errstate(divide="ignore"):
-        return goal.loss_weight / (rate * computing)
-
-
 def shortlist(instance: Instance) -> Shortlist:
+    """The best prefix by rate / upload time is a schedule, whose cost limits the round time."""
     fleet, goal = instance.fleet, instance.goal
     seconds_per_rate = fleet.upload_time / fleet.rate
-    if isinstance(goal, Deadline):
+    if goal.deadline is not None:
         seconds_per_rate[fleet.upload_time >= goal.deadline] = math.inf
     count = _FIRST_LOOK
-    while True:  # Sorting a million devices is wasted when a hundred fill the round.
-        top = np.argpartition(seconds_per_rate, count)[:count] if count < len(fleet) else None
-        top = seconds_per_rate.argsort() if top is None else top[seconds_per_rate[top].argsort()]
-        rate, tail = fleet.rate[top], fleet.upload_time[top].cumsum()
-        total_rate = rate.cumsum()
-        values = line_values(goal, total_rate, (rate * tail).cumsum())
+    while True:
+        ranking = _least_first(seconds_per_rate, count)
+        uploads = fleet.upload_time[ranking].cumsum()
+        values = _prefix_values(instance, ranking)
         best = int(values.argmin())
-        shortest, longest = _round_time_range(goal, float(values[best]), math.inf)
-        if count >= len(fleet) or tail[-1] >= longest:
+        _, longest = goal.round_time_range(float(values[best]), most_rate=math.inf)
+        if count >= len(fleet) or uploads[-1] >= longest:
             break
-        count *= 16
-    # No set whose uploads fit into the round has more rate than this prefix.
-    most_rate = float(total_rate[min(int(tail.searchsorted(longest)), len(top) - 1)])
-    shortest, longest = _round_time_range(goal, float(values[best]), most_rate)
-    return Shortlist(undominated(fleet, longest), shortest, longest, top[best::-1])
+        count *= _LOOK_GROWTH
+    # No set whose uploads fit into the round has more rate than the prefix that overfills it.
+    overfilling = ranking[: uploads.searchsorted(longest) + 1]
+    most_rate = float(fleet.rate[overfilling].cumsum()[-1])
+    shortest, longest = goal.round_time_range(float(values[best]), most_rate)
+    return Shortlist(undominated(fleet, longest), shortest, longest, prefix=ranking[best::-1])
 
 
 def undominated(fleet: Fleet, horizon: float) -> Rows:
@@ -77,24 +62,32 @@ def undominated(fleet: Fleet, horizon: float) -> Rows:
 
 def without_late_devices(instance: Instance, order: Rows) -> Rows:
     """Drop the first devices for as long as they would have to start before time 0."""
-    fleet, goal = instance.fleet, instance.goal
-    rate, tail = fleet.rate[order[::-1]], fleet.upload_time[order[::-1]].cumsum()
-    values = line_values(goal, rate.cumsum(), (rate * tail).cumsum())
-    return order[len(order) - 1 - int(values.argmin()) :]
+    kept = int(_prefix_values(instance, order[::-1]).argmin()) + 1
+    return order[-kept:]
 
 
-def _round_time_range(goal: Goal, value: float, most_rate: float) -> tuple[float, float]:
-    if isinstance(goal, Deadline):
-        return goal.deadline, goal.deadline
-    if isinstance(goal, TotalBatch):
-        return goal.total_batch / most_rate * (1 - _PAD), value * (1 + _PAD)
-    # At an optimum the loss is B times the mean computing time, which is sqrt(A / (B c)).
-    computing = math.sqrt(goal.loss_weight / (goal.time_weight * most_rate))
-    return computing * (1 - _PAD), (value / goal.time_weight - computing) * (1 + _PAD)
+def _least_first(scores: Floats, count: int) -> Rows:
+    """The positions of the `count` least scores, by rising score."""
+    if count >= len(scores):
+        return scores.argsort()
+    least = np.argpartition(scores, count)[:count]
+    return least[scores[least].argsort()]
+
+
+def _prefix_values(instance: Instance, last_first: Rows) -> Floats:
+    """The objective of the first device of the list, of the first two, and so on, where each
+    uploads before those that come before it in the list.
+
+    A set whose first upload would start before time 0 is priced as if that were allowed. It is
+    then worse than the same set without that device, so the least value is a true one.
+    """
+    rate = instance.fleet.rate[last_first]
+    time_to_end = instance.fleet.upload_time[last_first].cumsum()
+    return instance.goal.line_values(rate.cumsum(), (rate * time_to_end).cumsum())
 
 
 @compiled
-def _fits_among_betters(upload_time: Floats, horizon: float) -> np.ndarray:
+def _fits_among_betters(upload_time: Floats, horizon: float) -> Flags:
     """For each device: do its upload and all earlier uploads that are no longer fit the horizon?
 
     The heap holds the shortest uploads so far that fit together, negated to put the longest on top.

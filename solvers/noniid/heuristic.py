@@ -1,61 +1,117 @@
-"""Problem (5) without a proof: local search over orders, and over sets."""
+"""Problem (5) without a proof: local search over orders, and over sets.
+
+Budgets are counted in steps and not in seconds, so that the result is repeatable.
+"""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.arrays import Flags
+from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
 from wflopt.solvers.noniid import kernels
+from wflopt.solvers.noniid.kernels import NO_LEADER, Devices
 from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.options import Options
 
+# The budget for an order.
+_ORDER_STEPS = 500_000
+"""Leaders, times devices, times the places tried for each."""
 _MOST_LEADERS = 32
+_LEAST_REACH, _MOST_REACH = 4, 64
 _MOST_PASSES = 12
-_ORDER_WORK = 500_000
-_SET_WORK = 30_000_000
+_LEAST_GAIN = 1e-10
+"""After a pass that gains less, relatively, another is not worth its time."""
+
+# The budget for a set.
+_SET_STEPS = 30_000_000
+"""Pricing a set takes a step for each device of the pool, and the following two besides."""
+_STEPS_PER_MEMBER, _STEPS_PER_SET = 20, 100
+_PREFIX_LENGTHS = 40
 _POOL_PER_RANKING = 100
+_PREFIXES_IN_POOL = 2
+_MOST_STARTS = 32
+_SETS_RETURNED = 4
 _HASTY_DEVICES = 10_000
 """So few that there is always time for them."""
+
+
+class _PricedOrder(NamedTuple):
+    order: Rows
+    cost: float
+    first_start: float
+
+
+class _PricedSet(NamedTuple):
+    members: Rows
+    cost: float
 
 
 def search_order(problem: OrderProblem, options: Options, leaders: int = _MOST_LEADERS) -> Rows:
     """The least-key order, improved by reinsertion. The first device sets the first start for
     all, which no move at a fixed start can see, so the likeliest `leaders` are each tried first."""
-    arrays, size = (problem.urgency, problem.upload_time), len(problem.rows)
-    goal = (problem.time_weight, problem.fixed_start)
-    reach = int(np.clip(_ORDER_WORK // size, 4, 64))
-    best = np.arange(size)
+    size = len(problem.rows)
     if not options.has_time_for(size):
-        return best
-    least, start = kernels.priced(*arrays, best, *goal)
-    key = problem.urgency * (1 + start / problem.upload_time)
-    likeliest = np.argsort(key)[: min(leaders, _ORDER_WORK // (size * reach))]
-    for leader in (-1, *likeliest.tolist()):
-        order = kernels.least_key_order(*arrays, start, leader)
-        own_start = kernels.priced(*arrays, order, *goal)[1]
-        order = kernels.least_key_order(*arrays, own_start, leader)
-        cost, own_start = kernels.priced(*arrays, order, *goal)
-        for _ in range(_MOST_PASSES):
-            kernels.reinsert(*arrays, order, own_start, reach)
-            before, (cost, own_start) = cost, kernels.priced(*arrays, order, *goal)
-            if cost > before * (1 - 1e-10) or options.out_of_time:
-                break
-        if cost < least:
-            best, least, start = order, cost, own_start
+        return np.arange(size)
+    best = _priced(problem, np.arange(size))
+    reach = min(max(_ORDER_STEPS // size, _LEAST_REACH), _MOST_REACH)
+    key = problem.urgency * (1 + best.first_start / problem.upload_time)
+    likeliest = np.argsort(key)[: min(leaders, _ORDER_STEPS // (size * reach))]
+    for leader in [NO_LEADER, *likeliest.tolist()]:
+        trial = _led_by(problem, leader, best.first_start)
+        trial = _reinserted(problem, trial, reach, options)
+        if trial.cost < best.cost:
+            best = trial
         if options.out_of_time:
             break
-    return best
+    return best.order
 
 
-def selection_arrays(instance: Instance) -> tuple[Rows, kernels.Devices]:
-    """The base order, and in it what a set's cost is made of."""
+def _priced(problem: OrderProblem, order: Rows) -> _PricedOrder:
+    cost, first_start = kernels.priced(
+        problem.urgency, problem.upload_time, order, problem.time_weight, problem.fixed_start
+    )
+    return _PricedOrder(order, cost, first_start)
+
+
+def _led_by(problem: OrderProblem, leader: int, guessed_start: float) -> _PricedOrder:
+    """The least-key order at a guess of the first start, and again at that order's best start."""
+    urgency, upload_time = problem.urgency, problem.upload_time
+    draft = _priced(problem, kernels.least_key_order(urgency, upload_time, guessed_start, leader))
+    order = kernels.least_key_order(urgency, upload_time, draft.first_start, leader)
+    return _priced(problem, order)
+
+
+def _reinserted(
+    problem: OrderProblem, trial: _PricedOrder, reach: int, options: Options
+) -> _PricedOrder:
+    """Move devices within `trial.order` and find its first start anew, while that helps."""
+    for _ in range(_MOST_PASSES):
+        before = trial.cost
+        kernels.reinsert(
+            problem.urgency, problem.upload_time, trial.order, trial.first_start, reach
+        )
+        trial = _priced(problem, trial.order)
+        if trial.cost > before * (1 - _LEAST_GAIN) or options.out_of_time:
+            break
+    return trial
+
+
+def selection_arrays(instance: Instance) -> tuple[Rows, Devices]:
+    """The base order, and the devices in it. Identical devices stand together."""
     fleet = instance.fleet
     weight = fleet.weight / fleet.weight.max()
     urgency = instance.loss_weight * weight**2 / fleet.rate
     drift = instance.drift_weight * weight * fleet.heterogeneity
     base = np.lexsort((drift, weight, urgency, urgency / fleet.upload_time))
-    return base, (urgency[base], fleet.upload_time[base], weight[base], drift[base])
+    return base, take(Devices(urgency, fleet.upload_time, weight, drift), base)
+
+
+def take(devices: Devices, places: Rows) -> Devices:
+    """The devices at these places."""
+    return Devices._make(column[places] for column in devices)
 
 
 def search_sets(instance: Instance, options: Options) -> list[Rows]:
@@ -65,24 +121,33 @@ def search_sets(instance: Instance, options: Options) -> list[Rows]:
         part = replace(instance, fleet=instance.fleet.take(rows))
         return [rows[found] for found in search_sets(part, options)]
     base, devices = selection_arrays(instance)
-    goal = (instance.time_weight, (instance.goal.deadline or 0.0))
+    goal = goal_numbers(instance.goal)
     rankings = _rankings(devices)
     prefixes = [_best_prefix(devices, goal, ranking, options) for ranking in rankings]
-    prefixes.sort(key=lambda prefix: prefix[0])
+    prefixes.sort(key=lambda prefix: prefix.cost)
     likely = [ranking[:_POOL_PER_RANKING] for ranking in rankings]
-    pool = np.unique(np.concatenate([*likely, *(members for _, members in prefixes[:2])]))
-    pooled = (devices[0][pool], devices[1][pool], devices[2][pool], devices[3][pool])
+    likely += [prefix.members for prefix in prefixes[:_PREFIXES_IN_POOL]]
+    pool = np.unique(np.concatenate(likely))
+    sets = _improved_sets(devices, goal, pool, prefixes, options)
+    return [base[sets[cost]] for cost in sorted(sets)[:_SETS_RETURNED] if cost < np.inf]
 
-    starts = [members for _, members in prefixes] + [pool[i : i + 1] for i in range(len(pool))]
-    trials = _SET_WORK // (len(pool) + 20 * len(prefixes[0][1]) + 100)
-    found = {prefixes[0][0]: prefixes[0][1]}
-    for members in starts[:32]:
+
+def _improved_sets(
+    devices: Devices, goal: GoalNumbers, pool: Rows, prefixes: list[_PricedSet], options: Options
+) -> dict[float, Rows]:
+    """By their cost, the sets that local search within the pool reaches: from each prefix, the
+    best first, and then from single devices."""
+    best, in_pool = prefixes[0], take(devices, pool)
+    starts = [prefix.members for prefix in prefixes] + list(pool[:_MOST_STARTS].reshape(-1, 1))
+    trials = _SET_STEPS // (len(pool) + _STEPS_PER_MEMBER * len(best.members) + _STEPS_PER_SET)
+    sets = {best.cost: best.members}
+    for members in starts[:_MOST_STARTS]:
         chosen = np.isin(pool, members)
-        cost, trials = kernels.improve_set(pooled, chosen, *goal, trials)
-        found[cost] = pool[chosen]
+        cost, trials = kernels.improve_set(in_pool, chosen, goal, trials)
+        sets[cost] = pool[chosen]
         if trials == 0 or options.out_of_time:
             break
-    return [base[found[cost]] for cost in sorted(found)[:4] if cost < np.inf]
+    return sets
 
 
 def _likeliest_devices(instance: Instance) -> Rows:
@@ -92,28 +157,32 @@ def _likeliest_devices(instance: Instance) -> Rows:
     return np.union1d(best, fleet.upload_time.argmin())
 
 
-def _rankings(devices: kernels.Devices) -> list[Rows]:
-    urgency, upload_time, weight, drift = devices
-    seconds_per_rate = upload_time * urgency / weight**2
-    scores = [upload_time, seconds_per_rate, urgency / weight]
-    if drift.any():
-        places = [score.argsort().argsort() for score in (seconds_per_rate, drift / weight)]
-        scores += [drift / weight, np.maximum(*places).astype(np.float64)]
+def _rankings(devices: Devices) -> list[Rows]:
+    """The devices by several measures of how cheap they are to take, the cheapest first."""
+    seconds_per_rate = devices.upload_time * devices.urgency / devices.weight**2
+    scores = [devices.upload_time, seconds_per_rate, devices.urgency / devices.weight]
+    if devices.drift.any():
+        drift = devices.drift / devices.weight
+        worse_place = np.maximum(seconds_per_rate.argsort().argsort(), drift.argsort().argsort())
+        scores += [drift, worse_place.astype(np.float64)]
     return [score.argsort() for score in scores]
 
 
 def _best_prefix(
-    devices: kernels.Devices, goal: tuple[float, float], ranking: Rows, options: Options
-) -> tuple[float, Rows]:
+    devices: Devices, goal: GoalNumbers, ranking: Rows, options: Options
+) -> _PricedSet:
+    """The cheapest of a ranking's prefixes, among lengths that grow by a constant factor."""
     chosen: Flags = np.zeros(len(ranking), dtype=bool)
-    least, best = np.inf, ranking[:1]
-    floor = (devices[3] / devices[2]).min()
-    for count in np.unique(np.geomspace(1, len(ranking), 40).round().astype(int)):
-        if goal[0] * devices[1][ranking[:count]].sum() + floor >= least:
+    best = _PricedSet(ranking[:1], np.inf)
+    least_drift = (devices.drift / devices.weight).min()
+    for count in np.unique(np.geomspace(1, len(ranking), _PREFIX_LENGTHS).round().astype(int)):
+        members = ranking[:count]
+        if goal.time_weight * devices.upload_time[members].sum() + least_drift >= best.cost:
             break  # The uploads alone cost more.
-        chosen[ranking[:count]] = True
-        if (cost := kernels.set_cost(devices, chosen, *goal)) < least:
-            least, best = cost, ranking[:count]
+        chosen[members] = True
+        cost = kernels.set_cost(devices, chosen, goal)
+        if cost < best.cost:
+            best = _PricedSet(members, cost)
         if options.out_of_time or cost == np.inf:
             break
-    return least, best
+    return best

@@ -33,6 +33,7 @@ class OrderSearch:
             self._solve_at(start)
 
     def _solve_at(self, start: float) -> None:
+        """Note the least loss at this first start, and keep its order if that is the best yet."""
         if start in self.losses:
             return
         self.losses[start], order = self.states.best_order(start)

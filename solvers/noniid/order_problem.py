@@ -7,7 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from wflopt.closed_form.noniid import balance_point, urgency
-from wflopt.core import Deadline, Floats, Instance, Rows
+from wflopt.core import Floats, Instance, Rows
+
+_SPLIT_MARGIN = 0.05
+"""A split at the very end of a range gains nothing, so it keeps this share away, on a log scale."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,25 @@ class OrderProblem:
 
     @classmethod
     def of(cls, instance: Instance, rows: Rows | None = None) -> "OrderProblem":
-        fleet, goal = instance.fleet, instance.goal
-        rows = np.arange(len(fleet)) if rows is None else rows
-        a, upload_time = urgency(fleet, rows, instance.loss_weight), fleet.upload_time[rows]
-        base = np.lexsort((a, a / upload_time))
-        spare = goal.deadline - math.fsum(upload_time.tolist()) if isinstance(goal, Deadline) else 0
-        return cls(rows[base], a[base], upload_time[base], instance.time_weight, float(spare))
+        """For these rows of the fleet, or for everyone."""
+        fleet, deadline = instance.fleet, instance.goal.deadline
+        if rows is None:
+            rows = np.arange(len(fleet))
+        urgencies, upload_time = urgency(fleet, rows, instance.loss_weight), fleet.upload_time[rows]
+        base = np.lexsort((urgencies, urgencies / upload_time))
+        fixed_start = 0.0 if deadline is None else deadline - math.fsum(upload_time.tolist())
+        return cls(
+            rows[base], urgencies[base], upload_time[base], instance.time_weight, fixed_start
+        )
+
+    @property
+    def leaves_no_time(self) -> bool:
+        """Whether the uploads fill the deadline, so that the first device cannot compute."""
+        return self.time_weight == 0 and self.fixed_start <= 0
 
     def start_range(self) -> tuple[float, float]:
         """The best first start of every order lies between these."""
-        if not self.time_weight:
+        if self.time_weight == 0:
             return self.fixed_start, self.fixed_start
         high = math.sqrt(self.urgency.sum() / self.time_weight)
         low = max(math.sqrt(self.urgency.min() / self.time_weight), high - self.upload_time.sum())
@@ -40,10 +52,12 @@ class OrderProblem:
 
     def cost(self, order: Rows) -> tuple[float, float]:
         """An order's least cost, and the first start that gives it."""
-        a = self.urgency[order]
+        urgencies = self.urgency[order]
         wait = np.concatenate(([0.0], self.upload_time[order[:-1]])).cumsum()
-        start = balance_point(a, wait, self.time_weight) if self.time_weight else self.fixed_start
-        return float((a / (start + wait)).sum()) + self.time_weight * start, start
+        start = self.fixed_start
+        if self.time_weight > 0:
+            start = balance_point(urgencies, wait, self.time_weight)
+        return float((urgencies / (start + wait)).sum()) + self.time_weight * start, start
 
 
 def chord_bound(losses: dict[float, float], time_weight: float) -> tuple[float, float]:
@@ -59,6 +73,6 @@ def chord_bound(losses: dict[float, float], time_weight: float) -> tuple[float, 
         start = min(max(math.sqrt(slope / time_weight), left), right)
         value = losses[right] + slope * (right - start) / (start * right) + time_weight * start
         if value <= bound:
-            margin = (right / left) ** 0.05  # A split at the very end would gain nothing.
+            margin = (right / left) ** _SPLIT_MARGIN
             bound, split = value, min(max(start, left * margin), right / margin)
     return bound, split

@@ -7,6 +7,7 @@ Devices with the same a and M are one *kind*, and a state counts how many of eac
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,24 +18,65 @@ from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.options import OUT_OF_MEMORY, LimitReachedError, Options
 
-_WORK_PER_CALL = 20_000_000
-"""Compiled code cannot be interrupted, so it returns to Python after this much work."""
+_STEPS_PER_CALL = 20_000_000
+"""Compiled code cannot be interrupted, so it returns to Python after this many steps."""
+_ROUNDING = 1e-12
+"""The relative error of a key. Only a swap that gains more than this rules a move out."""
+_NONE = -1
+_MIXER = 0x2545F4914F6CDD1D
+"""A large odd number, so that a product with it spreads a small number over all 64 bits."""
+
+# The memory limit is shared out by these.
+_BYTES_PER_STATE = 32
+"""Its row of the trail, and the copy that joining the trails makes."""
+_BYTES_PER_MOVE = 200
+"""The move and its entries in the merge, with room for the lists to grow."""
+_LAYERS_AT_ONCE = 2
+
 _Counts = NDArray[np.int32]
-_Layer = tuple[_Counts, Floats, Floats, Rows, Rows]
-"""For each state: the devices left of each kind, the next start, the loss so far, the kind
-placed last, and a hash of the counts."""
+_Move = tuple[int, int]
+"""A state, and the kind that it places next."""
+
+
+class _Kinds(NamedTuple):
+    """By rising key at the end of the round."""
+
+    urgency: Floats
+    upload_time: Floats
+    key_slope: Floats
+    """a / M, so that key(s) = urgency + key_slope s."""
+
+
+class _Layer(NamedTuple):
+    """The states in which the same number of devices is placed, with an entry for each."""
+
+    left: _Counts
+    """How many devices of each kind are still to be placed."""
+    next_start: Floats
+    loss: Floats
+    """Of the devices placed so far."""
+    last_kind: Rows
+    hashed: Rows
+    """A hash of the counts."""
+
+
+class _Arrivals(NamedTuple):
+    """For each state of the next layer, the cheapest move into it."""
+
+    parent: Rows
+    kind: Rows
+    loss: Floats
+    hashed: Rows
 
 
 class OrderStates:
     def __init__(self, problem: OrderProblem, options: Options) -> None:
         self.options, self.size = options, len(problem.rows)
-        a, upload_time = problem.urgency, problem.upload_time
-        new_kind = np.concatenate(
-            ([True], (a[1:] != a[:-1]) | (upload_time[1:] != upload_time[:-1]))
-        )
-        self.first = np.flatnonzero(new_kind)
-        self.count = np.diff(self.first, append=self.size).astype(np.int32)
-        self.urgency, self.upload_time = a[self.first], upload_time[self.first]
+        urgency, upload_time = problem.urgency, problem.upload_time
+        differs = (urgency[1:] != urgency[:-1]) | (upload_time[1:] != upload_time[:-1])
+        first_of_kind = np.flatnonzero(np.concatenate(([True], differs)))
+        self.count = np.diff(first_of_kind, append=self.size).astype(np.int32)
+        self.urgency, self.upload_time = urgency[first_of_kind], upload_time[first_of_kind]
         # The latest that a pair of neighbours can start, after the first start.
         self.span = max(0.0, float(upload_time.sum() - 2 * upload_time.min()))
         self.visited = 0
@@ -42,82 +84,81 @@ class OrderStates:
     def best_order(self, first_start: float) -> tuple[float, Rows]:
         """The least loss and its order. Raises LimitReachedError at a limit of the options."""
         ranked = np.argsort(self.urgency * (1 + (first_start + self.span) / self.upload_time))
-        kinds = (self.urgency[ranked], self.upload_time[ranked])
-        none = np.zeros(1, dtype=np.int64)
-        layer = (
-            self.count[ranked].reshape(1, -1),
-            np.array([float(first_start)]),
-            np.zeros(1),
-            none - 1,
-            none,
+        urgency, upload_time = self.urgency[ranked], self.upload_time[ranked]
+        kinds = _Kinds(urgency, upload_time, key_slope=urgency / upload_time)
+        nobody_placed = _Layer(
+            left=self.count[ranked].reshape(1, -1),
+            next_start=np.array([float(first_start)]),
+            loss=np.zeros(1),
+            last_kind=np.array([_NONE]),
+            hashed=np.zeros(1, dtype=np.int64),
         )
+        loss, trail = self._place_everyone(kinds, nobody_placed)
+        sequence = ranked[_trace_back(trail, self.size)]
+        # The devices of a kind stand together in the base order, and take its turns one by one.
+        order = np.empty(self.size, dtype=np.int64)
+        order[np.argsort(sequence, kind="stable")] = np.arange(self.size)
+        return loss, order
+
+    def _place_everyone(self, kinds: _Kinds, layer: _Layer) -> tuple[float, Rows]:
+        """The loss of the one last state, and the trail of all states."""
         trails, placed, states = [], 0, 0
         while placed < self.size:
-            self.options.check_limits(32 * states)
-            room = self.options.memory_limit * 1e6 - 32 * states
+            self.options.check_limits(_BYTES_PER_STATE * states)
+            free_bytes = self.options.memory_limit * 1e6 - _BYTES_PER_STATE * states
             with holding_interrupts():
-                layer, trail, placed = _advance(*kinds, layer, placed, self.size, states, room)
-            if len(layer[1]) == 0:
+                layer, trail, placed = _advance(kinds, layer, placed, self.size, states, free_bytes)
+            if len(layer.loss) == 0:
                 raise LimitReachedError(OUT_OF_MEMORY)
             trails.append(trail)
             states += len(trail)
         self.visited += states
-        sequence = ranked[_trace_back(np.concatenate(trails), self.size)]
-        # The devices of a kind stand together in the base order, and take its turns one by one.
-        order = np.empty(self.size, dtype=np.int64)
-        order[np.argsort(sequence, kind="stable")] = np.arange(self.size)
-        return float(layer[2][0]), order
+        return float(layer.loss[0]), np.concatenate(trails)
 
 
 @compiled
 def _advance(
-    urgency: Floats,
-    upload_time: Floats,
-    layer: _Layer,
-    placed: int,
-    size: int,
-    states: int,
-    room: float,
+    kinds: _Kinds, layer: _Layer, placed: int, size: int, states: int, free_bytes: float
 ) -> tuple[_Layer, Rows, int]:
     """Place more devices. Each new state gets a row (its parent's row, its kind) in the trail.
-    The layer comes back empty if it would not fit into `room` bytes."""
-    slope = urgency / upload_time
-    trail, work = [0][:0], 0
-    while placed < size and work < _WORK_PER_CALL and len(layer[1]):
-        width = len(layer[1])
-        moves = _allowed_moves(urgency, slope, upload_time, layer, room / 200)
-        layer, parent = _merge_moves(urgency, upload_time, layer, moves, room / 2)
-        for state in range(len(parent)):
-            trail.append(states - width + parent[state])
-            trail.append(layer[3][state])
-        states += len(parent)
-        work += (width + len(moves)) * len(urgency)
+    The layer comes back empty if it would not fit into `free_bytes`."""
+    trail = [0 for _ in range(0)]  # Empty, and Numba can tell its type.
+    steps = 0
+    while placed < size and steps < _STEPS_PER_CALL and len(layer.loss) > 0:
+        width = len(layer.loss)
+        moves = _allowed_moves(kinds, layer, free_bytes / _BYTES_PER_MOVE)
+        arrivals = _cheapest_arrivals(kinds, layer, moves)
+        layer = _next_layer(kinds, layer, arrivals, free_bytes / _LAYERS_AT_ONCE)
+        for state in range(len(layer.loss)):
+            trail.append(states - width + arrivals.parent[state])
+            trail.append(arrivals.kind[state])
+        states += len(layer.loss)
+        steps += (width + len(moves)) * len(kinds.urgency)
         placed += 1
     return layer, np.array(trail).reshape(-1, 2), placed
 
 
 @compiled
-def _allowed_moves(
-    urgency: Floats, slope: Floats, upload_time: Floats, layer: _Layer, most: float
-) -> list[tuple[int, int]]:
-    """The pairs (state, kind) that both rules allow. Kinds come by rising key at the end."""
-    left, start, _, last, _ = layer
-    moves = [(0, 0)][:0]
-    for state in range(len(start)):
-        now, previous, least_key = start[state], last[state], math.inf
+def _allowed_moves(kinds: _Kinds, layer: _Layer, most: float) -> list[_Move]:
+    """The moves that both rules allow, or none if there are more than `most`."""
+    urgency, upload_time, key_slope = kinds
+    left = layer.left
+    moves = [(0, 0) for _ in range(0)]
+    for state in range(len(layer.loss)):
+        now, previous = layer.next_start[state], layer.last_kind[state]
+        least_key = math.inf
         for kind in range(len(urgency)):
-            key = urgency[kind] + slope[kind] * now if left[state, kind] else math.inf
+            key = urgency[kind] + key_slope[kind] * now if left[state, kind] > 0 else math.inf
             if key >= least_key:
-                continue
+                continue  # An earlier kind has a smaller key both now and at the end.
             least_key = key
-            if previous >= 0:
+            if previous != _NONE:
                 then = now - upload_time[previous]
-                # The margin covers rounding: only a swap that surely gains is ruled out.
-                swapped = urgency[kind] + slope[kind] * then + 1e-12 * key
-                if swapped < urgency[previous] * (1 - 1e-12) + slope[previous] * (
-                    then - 1e-12 * now
-                ):
-                    continue
+                key_then = urgency[kind] + key_slope[kind] * then + _ROUNDING * key
+                previous_key = urgency[previous] * (1 - _ROUNDING)
+                previous_key += key_slope[previous] * (then - _ROUNDING * now)
+                if key_then < previous_key:
+                    continue  # It should have gone before its neighbour.
             moves.append((state, kind))
         if len(moves) > most:
             return moves[:0]
@@ -125,62 +166,74 @@ def _allowed_moves(
 
 
 @compiled
-def _merge_moves(
-    urgency: Floats, upload_time: Floats, layer: _Layer, moves: list[tuple[int, int]], room: float
-) -> tuple[_Layer, Rows]:
-    """The next layer, with the cheapest move into each state, and each state's parent."""
-    left, start, loss, _, code = layer
-    parent, last = np.empty(len(moves), np.int64), np.empty(len(moves), np.int64)
-    new_loss, new_code = np.empty(len(moves)), np.empty(len(moves), np.int64)
-    table, width = np.full(2 * len(moves) + 1, -1), 0
+def _cheapest_arrivals(kinds: _Kinds, layer: _Layer, moves: list[_Move]) -> _Arrivals:
+    """Of the moves that leave the same devices, keep the cheapest. A hash table finds them."""
+    left = layer.left
+    parent, last_kind = np.empty(len(moves), np.int64), np.empty(len(moves), np.int64)
+    loss, hashed = np.empty(len(moves)), np.empty(len(moves), np.int64)
+    table = np.full(2 * len(moves) + 1, _NONE)  # At most half full, so a free slot is near.
+    width = 0
     for state, kind in moves:
-        hashed = code[state] + _scramble(kind)
-        slot = hashed % len(table)
-        while table[slot] >= 0:
+        new_hash = layer.hashed[state] + _scramble(kind)
+        slot = new_hash % len(table)
+        while table[slot] != _NONE:
             other = table[slot]
-            if new_code[other] == hashed and _meet(
-                left[state], kind, left[parent[other]], last[other]
+            if hashed[other] == new_hash and _meet(
+                left[state], kind, left[parent[other]], last_kind[other]
             ):
                 break
             slot = (slot + 1) % len(table)
-        twin = table[slot]
-        if twin < 0:
-            twin = table[slot] = width
-            new_loss[twin], new_code[twin], width = math.inf, hashed, width + 1
-        cost = loss[state] + urgency[kind] / start[state]
-        if cost < new_loss[twin]:
-            parent[twin], last[twin], new_loss[twin] = state, kind, cost
+        if table[slot] == _NONE:
+            table[slot], loss[width], hashed[width] = width, math.inf, new_hash
+            width += 1
+        target = table[slot]
+        new_loss = layer.loss[state] + kinds.urgency[kind] / layer.next_start[state]
+        if new_loss < loss[target]:
+            parent[target], last_kind[target], loss[target] = state, kind, new_loss
+    return _Arrivals(parent[:width], last_kind[:width], loss[:width], hashed[:width])
 
-    if left.itemsize * len(urgency) * width > room:
+
+@compiled
+def _next_layer(kinds: _Kinds, layer: _Layer, arrivals: _Arrivals, free_bytes: float) -> _Layer:
+    """The states after these moves, or none if their counts would not fit into `free_bytes`."""
+    width, kind_count = len(arrivals.parent), len(kinds.urgency)
+    if layer.left.itemsize * kind_count * width > free_bytes:
         width = 0
-    new_left, new_start = np.empty((width, len(urgency)), np.int32), np.empty(width)
+    left, next_start = np.empty((width, kind_count), np.int32), np.empty(width)
     for state in range(width):
-        source, target = left[parent[state]], new_left[state]
-        for kind in range(len(urgency)):
+        parent, placed_kind = arrivals.parent[state], arrivals.kind[state]
+        source, target = layer.left[parent], left[state]
+        for kind in range(kind_count):
             target[kind] = source[kind]
-        target[last[state]] -= 1
-        new_start[state] = start[parent[state]] + upload_time[last[state]]
-    return (new_left, new_start, new_loss[:width], last[:width], new_code[:width]), parent[:width]
+        target[placed_kind] -= 1
+        next_start[state] = layer.next_start[parent] + kinds.upload_time[placed_kind]
+    return _Layer(
+        left, next_start, arrivals.loss[:width], arrivals.kind[:width], arrivals.hashed[:width]
+    )
 
 
 @compiled
 def _meet(one: _Counts, one_kind: int, other: _Counts, other_kind: int) -> bool:
     """Do these two moves lead to the same state? Equal hashes alone would be no proof."""
     differences = 0
-    for kind in range(len(one)):
-        differences += one[kind] - (kind == one_kind) != other[kind] - (kind == other_kind)
+    for kind in range(len(one)):  # With no early exit, the loop compiles to vector code.
+        one_left = one[kind] - 1 if kind == one_kind else one[kind]
+        other_left = other[kind] - 1 if kind == other_kind else other[kind]
+        if one_left != other_left:
+            differences += 1
     return differences == 0
 
 
 @compiled
 def _scramble(kind: int) -> int:
     """A well-mixed code for each kind; the product wraps around on purpose."""
-    code = (kind + 1) * 0x2545F4914F6CDD1D
-    return (code ^ (code >> 29)) * 0x2545F4914F6CDD1D >> 24
+    code = (kind + 1) * _MIXER
+    return (code ^ (code >> 29)) * _MIXER >> 24
 
 
 @compiled
 def _trace_back(trail: Rows, size: int) -> Rows:
+    """The kinds in upload order, read from the last state back through its parents."""
     sequence, state = np.empty(size, np.int64), len(trail) - 1
     for position in range(size - 1, -1, -1):
         state, sequence[position] = trail[state, 0], trail[state, 1]

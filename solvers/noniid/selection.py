@@ -8,21 +8,72 @@ from its end, so along a branch L and the upload time m can only rise.
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.solvers.compiled import compiled
-from wflopt.solvers.noniid.heuristic import selection_arrays
+from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
+from wflopt.solvers.noniid.heuristic import selection_arrays, take
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.options import Options
 
+_STEPS_PER_CALL = 2_000_000
+"""Compiled code cannot be interrupted, so it returns to Python after this many steps."""
+_FEW_LEFT = 3
+"""The sets that so few more devices can make are cheaper to try than to bound."""
 _MOST_CROWDED = 200
-_WORK_PER_CALL = 2_000_000
-"""Compiled code cannot be interrupted, so it returns to Python after this much work."""
-_URGENCY, _UPLOADS, _WEIGHT, _DRIFT, _WEIGHTED_TAIL = range(5)
-_Goal = tuple[float, float, float, float]
-"""B, the deadline, the least w tau of any device, and the y at which bounds are linearised."""
+"""The closer test takes time and memory by the square of a set's size, so larger ones skip it."""
+_ROOT_BISECTIONS = 20
+"""They leave the root's bound short by a millionth of its range."""
+_MOST_NEWTON_STEPS = 50
+_START_PRECISION = 1e-8
+"""Relative. The cost is flat at the best first start, so its own error is the square of this."""
+
+# Each test gives way by the rounding in its sums, so that it never cuts a set that could win.
+_DEADLINE_SLACK = 1 + 1e-15
+_FIRST_START_SLACK = 1 + 1e-13
+_ROUNDING = 1e-12
+
+
+class _Sums(NamedTuple):
+    """Sums over the members of a set."""
+
+    urgency: float
+    upload_time: float
+    weight: float
+    drift: float
+    weighted_tail: float
+    """Of b times the time from an upload's start to the end of the round."""
+
+
+_NOBODY = _Sums(0.0, 0.0, 0.0, 0.0, 0.0)
+
+
+class _Tree(NamedTuple):
+    """What stays the same during a walk."""
+
+    kinds: Devices
+    """From the end of the base order."""
+    copies: Rows
+    """How many devices each kind has."""
+    goal: GoalNumbers
+    least_drift: float
+    tangent_point: float
+    """The y at which bounds are linearised: that of a good set."""
+
+
+class _Path(NamedTuple):
+    """The branch that the walk is on. Each depth from 1 adds one device to the set."""
+
+    sums: Floats
+    """A row for each depth, which holds the `_Sums` of its set."""
+    kind: Rows
+    copies_used: Rows
+    """Of that kind, this device included."""
+    next_kind: Rows
+    """The next branch to try from there."""
 
 
 class SetTree:
@@ -30,45 +81,46 @@ class SetTree:
 
     def __init__(self, instance: Instance, good_set: Rows) -> None:
         base, devices = selection_arrays(instance)
-        members = np.isin(base, good_set)
-        columns = np.array(devices)[:, ::-1]
+        good = np.isin(base, good_set)
+        backwards = Devices._make(column[::-1] for column in devices)
         self.rows = base[::-1]
-        self.first = np.flatnonzero(np.diff(columns, prepend=np.nan).any(axis=0))
-        self.count = np.diff(self.first, append=len(base))
-        self.kinds = tuple(np.ascontiguousarray(column) for column in columns[:, self.first])
-        self.goal = (
-            instance.time_weight,
-            (instance.goal.deadline or 0.0),
-            float((devices[3] / devices[2]).min()),
-            float(math.sqrt(devices[0][members].sum()) / devices[2][members].sum()),
+        self.first_of_kind = np.flatnonzero(np.diff(backwards, prepend=np.nan).any(axis=0))
+        self.tree = _Tree(
+            kinds=take(backwards, self.first_of_kind),
+            copies=np.diff(self.first_of_kind, append=len(base)),
+            goal=goal_numbers(instance.goal),
+            least_drift=float((devices.drift / devices.weight).min()),
+            tangent_point=math.sqrt(devices.urgency[good].sum())
+            / float(devices.weight[good].sum()),
         )
         self.cutoff = math.inf
         """Only sets that may cost less are of interest. The caller lowers it as it goes."""
         self.nodes = 0
 
     def promising_sets(self, options: Options) -> Iterator[Rows]:
-        """Raises LimitReachedError at the time limit."""
+        """The sets that no bound rules out. Raises LimitReachedError at a limit of `options`."""
         depths = len(self.rows) + 1
-        sums = np.zeros((depths, 5))
-        kind, copies, next_kind = np.zeros((3, depths), dtype=np.int64)
+        path = _Path(
+            sums=np.zeros((depths, len(_Sums._fields))),
+            kind=np.zeros(depths, dtype=np.int64),
+            copies_used=np.zeros(depths, dtype=np.int64),
+            next_kind=np.zeros(depths, dtype=np.int64),
+        )
         depth = 0
         while depth >= 0:
-            options.check_limits(sums.nbytes)
-            stack = (sums, kind, copies, next_kind)
-            depth, found, nodes = _walk(
-                self.kinds, self.count, self.goal, self.cutoff, stack, depth
-            )
+            options.check_limits(path.sums.nbytes)
+            depth, found, nodes = _walk(self.tree, self.cutoff, path, depth)
             self.nodes += nodes
             if found:
-                yield self.rows[self.first[kind[1 : depth + 1]] + copies[1 : depth + 1] - 1]
+                kind, copy = path.kind[1 : depth + 1], path.copies_used[1 : depth + 1] - 1
+                yield self.rows[self.first_of_kind[kind] + copy]
 
     def root_bound(self) -> float:
         """The highest cost that the bound at the root can rule out, by bisection."""
-        low, high = self.goal[2], self.cutoff
-        nobody = np.zeros(5)
-        for _ in range(20):
+        low, high = self.tree.least_drift, self.cutoff
+        for _ in range(_ROOT_BISECTIONS):
             middle = (low + high) / 2
-            if _may_beat(self.kinds, self.count, self.goal, middle, nobody, 0, 0):
+            if _may_beat(self.tree, middle, _NOBODY, 0, 0):
                 high = middle
             else:
                 low = middle
@@ -76,138 +128,173 @@ class SetTree:
 
 
 @compiled
-def _walk(
-    kinds: Devices,
-    count: Rows,
-    goal: _Goal,
-    cutoff: float,
-    stack: tuple[Floats, Rows, Rows, Rows],
-    depth: int,
-) -> tuple[int, bool, int]:
-    """Go on from `depth` until a set may beat the cutoff, the tree ends or the work is spent."""
-    sums, kind, copies, next_kind = stack
-    time_weight, deadline, least_drift, _ = goal
-    nodes, work = 0, 0
-    while depth >= 0 and work < _WORK_PER_CALL:
-        added = next_kind[depth]
-        if added == len(count):
+def _walk(tree: _Tree, cutoff: float, path: _Path, depth: int) -> tuple[int, bool, int]:
+    """Go on from `depth` until a set may beat the cutoff, the tree ends or the steps are spent.
+    Returns the depth reached, whether such a set is there, and the number of nodes seen."""
+    kinds, copies, goal = tree.kinds, tree.copies, tree.goal
+    nodes, steps = 0, 0
+    while depth >= 0 and steps < _STEPS_PER_CALL:
+        kind = path.next_kind[depth]
+        if kind == len(copies):
             depth -= 1
             continue
-        next_kind[depth] += 1
-        used = copies[depth] + 1 if added == kind[depth] else 1
-        work += 1
-        if used > count[added]:
+        path.next_kind[depth] += 1
+        used = path.copies_used[depth] + 1 if kind == path.kind[depth] else 1
+        steps += 1
+        if used > copies[kind]:
             continue
+
         nodes += 1
-        child = sums[depth + 1]
-        for column in range(4):
-            child[column] = sums[depth, column] + kinds[column][added]
-        child[_WEIGHTED_TAIL] = sums[depth, _WEIGHTED_TAIL] + kinds[0][added] * child[_UPLOADS]
-        if 0 < deadline <= child[_UPLOADS] or time_weight * child[_UPLOADS] + least_drift >= cutoff:
+        sums = _with_device(_sums_at(path.sums, depth), kinds, kind)
+        too_late = 0 < goal.deadline <= sums.upload_time
+        if too_late or goal.time_weight * sums.upload_time + tree.least_drift >= cutoff:
             continue
-        # A handful of sets is cheaper to try than to bound.
-        if len(count) - added > 3 or count[added:].sum() > 3:
-            work += len(count) - added
-            if not _may_beat(kinds, count, goal, cutoff, child, added, used):
+        kinds_left = len(copies) - kind
+        if kinds_left > _FEW_LEFT or copies[kind:].sum() > _FEW_LEFT:
+            steps += kinds_left
+            if not _may_beat(tree, cutoff, sums, kind, used):
                 continue
+
         depth += 1
-        kind[depth], copies[depth], next_kind[depth] = added, used, added
-        y = math.sqrt(child[_URGENCY]) / child[_WEIGHT]
-        if _time_and_variance(goal, child, y)[0] + child[_DRIFT] / child[_WEIGHT] < cutoff:
-            work += depth * depth
-            if _may_beat_when_crowded(kinds, goal, cutoff, child, kind[1 : depth + 1]):
+        path.kind[depth], path.copies_used[depth], path.next_kind[depth] = kind, used, kind
+        for column, value in enumerate(sums):
+            path.sums[depth, column] = value
+        jensen_bound, _ = _time_and_variance(goal, sums, math.sqrt(sums.urgency) / sums.weight)
+        if jensen_bound + sums.drift / sums.weight < cutoff:
+            steps += depth * depth
+            if _may_beat_when_crowded(kinds, goal, cutoff, sums, path.kind[1 : depth + 1]):
                 return depth, True, nodes
     return depth, False, nodes
 
 
 @compiled
-def _time_and_variance(goal: _Goal, sums: Floats, y: float) -> tuple[float, float]:
-    """The least y^2 / (V - L) + B V over V >= m, which is convex in y, and its slope in y."""
-    time_weight, deadline, _, _ = goal
-    mean_tail = sums[_WEIGHTED_TAIL] / sums[_URGENCY] if sums[_URGENCY] else 0.0
-    if deadline:
-        computing = deadline * (1 + 1e-15) - mean_tail
-    else:
-        computing = max(y / math.sqrt(time_weight), sums[_UPLOADS] - mean_tail)
-    return y * y / computing + time_weight * (computing + mean_tail), 2 * y / computing
+def _sums_at(table: Floats, row: int) -> _Sums:
+    return _Sums(table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4])
 
 
 @compiled
-def _may_beat(
-    kinds: Devices, count: Rows, goal: _Goal, cutoff: float, sums: Floats, first: int, used: int
-) -> bool:
+def _with_device(sums: _Sums, kinds: Devices, kind: int) -> _Sums:
+    """The sums once a device of this kind uploads before all the others."""
+    upload_time = sums.upload_time + kinds.upload_time[kind]
+    return _Sums(
+        urgency=sums.urgency + kinds.urgency[kind],
+        upload_time=upload_time,
+        weight=sums.weight + kinds.weight[kind],
+        drift=sums.drift + kinds.drift[kind],
+        weighted_tail=sums.weighted_tail + kinds.urgency[kind] * upload_time,
+    )
+
+
+@compiled
+def _time_and_variance(goal: GoalNumbers, sums: _Sums, y: float) -> tuple[float, float]:
+    """The least y^2 / (V - L) + B V over V >= m, which is convex in y, and its slope in y."""
+    mean_tail = sums.weighted_tail / sums.urgency if sums.urgency > 0 else 0.0
+    if goal.deadline > 0:
+        computing = goal.deadline * _DEADLINE_SLACK - mean_tail
+    else:
+        computing = max(y / math.sqrt(goal.time_weight), sums.upload_time - mean_tail)
+    return y * y / computing + goal.time_weight * (computing + mean_tail), 2 * y / computing
+
+
+@compiled
+def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) -> bool:
     """Can this set, with any devices of kind `first` or later added, cost less than the cutoff?
+    It has `used` devices of kind `first` already.
 
     Take the tangent in y and multiply by P: it can only if slope sqrt(sum b) < sum gain_i, with
     gain_i = p_i (cutoff - intercept - w tau_i). As the root is concave, the best devices to add
     are a prefix by rising b / gain.
     """
-    value, slope = _time_and_variance(goal, sums, goal[3])
-    margin = cutoff - (value - slope * goal[3])
-    urgency, gain = sums[_URGENCY], margin * sums[_WEIGHT] - sums[_DRIFT]
-    if slope * math.sqrt(urgency) < gain:
+    kinds, copies, goal = tree.kinds, tree.copies, tree.goal
+    value, slope = _time_and_variance(goal, sums, tree.tangent_point)
+    margin = cutoff - (value - slope * tree.tangent_point)
+    urgency, total_gain = sums.urgency, margin * sums.weight - sums.drift
+    if slope * math.sqrt(urgency) < total_gain:
         return True
-    longest = goal[1] if goal[1] else (cutoff - goal[2]) / goal[0]
-    room = longest * (1 + 1e-12) - sums[_UPLOADS]
-    price = np.empty(len(count) - first)
-    for kind in range(first, len(count)):
-        own_gain = margin * kinds[2][kind] - kinds[3][kind]
-        useful = own_gain > 0 and kinds[1][kind] <= room
-        price[kind - first] = kinds[0][kind] / own_gain if useful else math.inf
+
+    longest = goal.deadline if goal.deadline > 0 else (cutoff - tree.least_drift) / goal.time_weight
+    spare_time = longest * (1 + _ROUNDING) - sums.upload_time
+    price = np.empty(len(copies) - first)
+    for kind in range(first, len(copies)):
+        gain = margin * kinds.weight[kind] - kinds.drift[kind]
+        useful = gain > 0 and kinds.upload_time[kind] <= spare_time
+        price[kind - first] = kinds.urgency[kind] / gain if useful else math.inf
+
     for place in np.argsort(price):
         if price[place] == math.inf:
             break
         kind = first + place
-        left = min(count[kind] - (used if place == 0 else 0), room // kinds[1][kind])
-        urgency += left * kinds[0][kind]
-        gain += left * (margin * kinds[2][kind] - kinds[3][kind])
-        if slope * math.sqrt(urgency) < gain:
+        unused = copies[kind] - used if kind == first else copies[kind]
+        added = min(unused, spare_time // kinds.upload_time[kind])
+        urgency += added * kinds.urgency[kind]
+        total_gain += added * (margin * kinds.weight[kind] - kinds.drift[kind])
+        if slope * math.sqrt(urgency) < total_gain:
             return True
     return False
 
 
 @compiled
 def _may_beat_when_crowded(
-    kinds: Devices, goal: _Goal, cutoff: float, sums: Floats, members: Rows
+    kinds: Devices, goal: GoalNumbers, cutoff: float, sums: _Sums, members: Rows
 ) -> bool:
-    """A closer test of one set, whose members come by falling ratio b / M.
-
-    Its loss is a sum, over the groups of its first so many members, of the step in the ratio times
-    the group's sum of M_i / s_i. That sum is least if the group uploads last, shortest first.
-    """
-    size, time_weight = len(members), goal[0]
-    if size > _MOST_CROWDED:
+    """A closer test of one set, which heeds that its members cannot all upload at the mean time.
+    It finds the best first start for `_loss_terms` by Newton's method, as in Theorem 6."""
+    if len(members) > _MOST_CROWDED:
         return True
-    uploads, urgency, wait = np.empty(size), np.empty(size * size), np.empty(size * size)
-    terms = 0
-    for count in range(size):
-        place, own = count, kinds[1][members[count]]
-        while place and uploads[place - 1] > own:
-            uploads[place], place = uploads[place - 1], place - 1
-        uploads[place] = own
-        step, others = kinds[0][members[count]] / own, 0.0
-        if count + 1 < size:
-            step -= kinds[0][members[count + 1]] / kinds[1][members[count + 1]]
-        for outsider in members[count + 1 :]:
-            others += kinds[1][outsider]
-        for upload in uploads[: count + 1 if step > 0 else 0]:
-            urgency[terms], wait[terms] = step * upload / sums[_WEIGHT] ** 2, others
-            terms, others = terms + 1, others + upload
-
-    allowed = cutoff - sums[_DRIFT] / sums[_WEIGHT] - time_weight * sums[_UPLOADS]
-    start = goal[1] * (1 + 1e-13) - sums[_UPLOADS]
-    if time_weight:  # The last group is everyone, and its first term is the first upload's.
-        start = math.sqrt(urgency[terms - size] / time_weight)
-    for _ in range(50):  # Newton's method for the first start, as in Theorem 6.
-        loss, pull, bend = 0.0, 0.0, 0.0
-        for term in range(terms):
-            inverse = 1 / (start + wait[term])
-            part = urgency[term] * inverse
-            loss, pull, bend = loss + part, pull + part * inverse, bend + part * inverse**2
-        if (loss + time_weight * start) * (1 - 1e-12) < allowed:
+    urgency, wait = _loss_terms(kinds, members, sums.weight)
+    time_weight = goal.time_weight
+    allowed = cutoff - sums.drift / sums.weight - time_weight * sums.upload_time
+    if goal.deadline > 0:
+        start = goal.deadline * _FIRST_START_SLACK - sums.upload_time
+    else:  # The last group is everyone, and its first term is the first upload's.
+        start = math.sqrt(urgency[len(urgency) - len(members)] / time_weight)
+    for _ in range(_MOST_NEWTON_STEPS):
+        loss, slope, curvature = 0.0, 0.0, 0.0
+        for i in range(len(urgency)):
+            inverse = 1 / (start + wait[i])
+            term = urgency[i] * inverse
+            loss += term
+            slope += term * inverse
+            curvature += term * inverse**2
+        if (loss + time_weight * start) * (1 - _ROUNDING) < allowed:
             return True
-        change = (math.sqrt(pull / time_weight) - 1) * pull / bend if time_weight else 0.0
-        if change <= 1e-8 * start:
+        step = (math.sqrt(slope / time_weight) - 1) * slope / curvature if time_weight > 0 else 0.0
+        if step <= _START_PRECISION * start:
             return False
-        start += change
+        start += step
     return True
+
+
+@compiled
+def _loss_terms(kinds: Devices, members: Rows, weight: float) -> tuple[Floats, Floats]:
+    """Numbers a_k and W_k such that, in any order, the loss is at least sum a_k / (t + W_k).
+
+    The members come by falling ratio b / M. The loss is a sum, over the groups of the first so
+    many, of the step in the ratio times the group's sum of M_i / s_i. That sum is least if the
+    group uploads last, shortest first.
+    """
+    size = len(members)
+    urgency, wait = np.empty(size * size), np.empty(size * size)
+    group_uploads = np.empty(size)  # Kept sorted as the group grows.
+    terms = 0
+    for newest in range(size):
+        upload_time = kinds.upload_time[members[newest]]
+        place = newest
+        while place > 0 and group_uploads[place - 1] > upload_time:
+            group_uploads[place] = group_uploads[place - 1]
+            place -= 1
+        group_uploads[place] = upload_time
+
+        ratio_step = kinds.urgency[members[newest]] / upload_time
+        if newest + 1 < size:
+            following = members[newest + 1]
+            ratio_step -= kinds.urgency[following] / kinds.upload_time[following]
+        if ratio_step > 0:
+            waited = 0.0
+            for outsider in members[newest + 1 :]:
+                waited += kinds.upload_time[outsider]
+            for seconds in group_uploads[: newest + 1]:
+                urgency[terms], wait[terms] = ratio_step * seconds / weight**2, waited
+                terms += 1
+                waited += seconds
+    return urgency[:terms], wait[:terms]

@@ -8,10 +8,11 @@ import pytest
 from cases import PROBLEMS
 
 from wflopt import Deadline, evaluate, generate, solve
-from wflopt.solvers import exact
+from wflopt.solvers.iid import exact as iid_exact
 from wflopt.solvers.iid import shortlist as iid_shortlist
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip import outer_approximation as proof
+from wflopt.solvers.noniid import exact as noniid_exact
 from wflopt.solvers.restricted import caps as capped
 
 SEEDS = range(3)
@@ -40,8 +41,8 @@ def test_the_envelope(seed, monkeypatch):
     def with_a_poor_prefix(instance):
         return replace(iid_shortlist.shortlist(instance), prefix=np.array([0]))
 
-    monkeypatch.setattr(exact, "shortlist", with_a_poor_prefix)
-    monkeypatch.setattr(exact, "search_selection", lambda *_: np.array([0]))
+    monkeypatch.setattr(iid_exact, "shortlist", with_a_poor_prefix)
+    monkeypatch.setattr(iid_exact, "search_selection", lambda *_: np.array([0]))
     assert_reaches(instance, [0], solve(instance, "enumerate").objective)
 
 
@@ -50,7 +51,7 @@ def test_the_order_search(seed, monkeypatch):
     instance = generate("lognormal", 6, "noniid", seed=seed)
     backwards = solve(instance, "closed-form").schedule.order[::-1]
     monkeypatch.setattr(
-        exact, "search_order", lambda problem, *_, **__: np.arange(len(problem.rows))[::-1]
+        noniid_exact, "search_order", lambda problem, *_, **__: np.arange(len(problem.rows))[::-1]
     )
     assert_reaches(instance, backwards, solve(instance, "enumerate").objective)
 
@@ -68,7 +69,7 @@ def test_the_set_tree(family, goal, monkeypatch):
         for chosen in members
     )
     optimum = min(solve(part).objective or np.inf for part in parts)
-    monkeypatch.setattr(exact, "heuristic", poor_heuristic)
+    monkeypatch.setattr(noniid_exact, "heuristic", poor_heuristic)
     assert_reaches(instance, poor_heuristic(instance, None).order, optimum)
 
 
