@@ -68,17 +68,18 @@ def stop_at_total(schedule: Schedule, total: float) -> Schedule:
 
 def total_batch(sums: Totals, goal: Weights | TotalBatch) -> float:
     """Theorem 3: the best total batch, unless the goal fixes it."""
-    if isinstance(goal, TotalBatch):
+    if goal.total_batch is not None:
         return goal.total_batch
     return max(sums.overlap_batch, math.sqrt(goal.loss_weight * sums.rate / goal.time_weight))
 
 
 def set_value(sums: Totals, goal: Weights | TotalBatch) -> float:
-    """f(S): the cost of a non-empty set under Theorems 2 and 3."""
+    """f(S): the cost of a non-empty set under Theorems 2 and 3.
+
+    A fixed total batch has A = 0 and B = 1, so its cost is the round time.
+    """
     total = total_batch(sums, goal)
     round_time = first_start(sums, total) + sums.upload_time
-    if isinstance(goal, TotalBatch):
-        return round_time
     return goal.loss_weight / total + goal.time_weight * round_time
 
 

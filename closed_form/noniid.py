@@ -6,6 +6,8 @@ from wflopt.closed_form.iid import waits
 from wflopt.core import Fleet, Floats, Rows, Schedule, Weights
 
 _MOST_NEWTON_STEPS = 100
+_LAST_DIGIT = 1e-15
+"""A step below this share of t is lost in its rounding."""
 
 
 def urgency(fleet: Fleet, order: Rows, loss_weight: float) -> Floats:
@@ -40,10 +42,10 @@ def balance_point(a: Floats, wait: Floats, time_weight: float) -> float:
     t = max(0.0, math.sqrt(a[0] / time_weight) - wait[0])
     for _ in range(_MOST_NEWTON_STEPS):
         start = t + wait
-        pull = a / start**2
-        total = pull.sum()
-        step = (math.sqrt(total / time_weight) - 1) * total / (pull / start).sum()
-        if step <= 1e-15 * t:
+        terms = a / start**2
+        total = terms.sum()
+        step = (math.sqrt(total / time_weight) - 1) * total / (terms / start).sum()
+        if step <= _LAST_DIGIT * t:
             break
         t += step
     return float(t)

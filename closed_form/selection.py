@@ -21,7 +21,8 @@ def greedy(fleet: Fleet, goal: Weights | TotalBatch) -> Rows:
     for row in scan:
         # A device with a lower ratio uploads before those chosen so far.
         larger = iid.join(iid.Totals(fleet.rate[row], fleet.upload_time[row], 0.0), sums)
-        if (larger_value := iid.set_value(larger, goal)) >= value:
+        larger_value = iid.set_value(larger, goal)
+        if larger_value >= value:
             break
         sums, value, count = larger, larger_value, count + 1
     return iid.upload_order(fleet, scan[:count])
@@ -67,7 +68,7 @@ def algorithm1(fleet: Fleet, goal: Weights | TotalBatch, reading: Reading = "inf
 
     def h(sums: iid.Totals) -> float:
         # The paper's h is f(N) - f(S). The constant cancels in a_i and b_i, and would cost digits.
-        return -(iid.set_value(sums, goal) if sums.rate else nobody)
+        return -(iid.set_value(sums, goal) if sums.rate > 0 else nobody)
 
     def union(earlier: iid.Totals, later: iid.Totals) -> iid.Totals:
         return iid.join(later, earlier) if backwards else iid.join(earlier, later)

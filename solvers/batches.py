@@ -8,12 +8,13 @@ import math
 import numpy as np
 
 from wflopt.closed_form import iid, noniid
-from wflopt.core import Deadline, Floats, Instance, InvalidScheduleError, Rows, Schedule, Weights
+from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check, check_order, check_set
 from wflopt.core.errors import BrokenConstraintError
 from wflopt.solvers.restricted.whole_batches import rounded
 
 _ROUNDING = 1e-12
+"""The relative error of a long sum, which must not decide whether a goal can be met."""
 
 
 def best_schedule(instance: Instance, order: Rows) -> Schedule:
@@ -57,7 +58,7 @@ def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:
     """Without constraints, each device computes as long as it can. That leaves one number to
     choose, the first start."""
     fleet, goal = instance.fleet, instance.goal
-    if isinstance(goal, Deadline):
+    if goal.deadline is not None:
         # An exact sum gives every order of one set the same first start.
         uploads = math.fsum(fleet.upload_time[order].tolist())
         if uploads > goal.deadline * (1 + _ROUNDING):
@@ -70,12 +71,14 @@ def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:
         if goal.total_batch is not None:
             return iid.stop_at_total(schedule, goal.total_batch)
         return schedule
-    if isinstance(goal, Weights) and not instance.pooled:
-        return noniid.best_schedule(fleet, order, goal)
-    return iid.best_schedule(fleet, order, goal)
+    if instance.pooled:
+        return iid.best_schedule(fleet, order, goal)
+    assert goal.total_batch is None, "only pooled batches have a total"
+    return noniid.best_schedule(fleet, order, goal)
 
 
 def _meeting_constraints(instance: Instance, usual: Schedule) -> Schedule:
+    """The usual schedule if it meets the constraints, or else the best in its order that does."""
     from wflopt.solvers.constrained.batches import best_batches, moved_first_start
 
     try:
@@ -112,10 +115,11 @@ def _first_start_under_caps(instance: Instance, order: Rows) -> float:
         if not instance.pooled:
             return noniid.balance_point(urgency[growing], wait[growing], instance.time_weight)
         slope = rate[growing].sum()
-        wanted = instance.goal.total_batch or math.sqrt(
-            instance.loss_weight * slope / instance.time_weight
-        )
-        return float(left + (wanted - np.minimum(cap, rate * (left + wait)).sum()) / slope)
+        wanted = instance.goal.total_batch
+        if wanted is None:
+            wanted = math.sqrt(instance.loss_weight * slope / instance.time_weight)
+        collected = np.minimum(cap, rate * (left + wait)).sum()
+        return float(left + (wanted - collected) / slope)
 
     kinks = [0.0, *np.unique(full_at[(full_at > 0) & (full_at < np.inf)]).tolist(), math.inf]
     pieces = range(len(kinks) - 1)

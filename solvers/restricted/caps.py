@@ -13,6 +13,9 @@ from wflopt.solvers.restricted.bounds import capped_bound, order_bound_under_cap
 MOST_PROVED = 10
 """The free-order model takes seconds at this size, and minutes soon after."""
 _SECONDS_WITHOUT_CAPS = 1.0
+"""That search gives only a bound and a start, so it must leave time for the others."""
+_PROVED_GAP = 10 * PRECISION
+"""A bound this close, relatively, is a proof. The searches' own bounds are ten times closer."""
 
 
 def exact_under_caps(instance: Instance, options: Options, exact: Search) -> Outcome:
@@ -26,9 +29,10 @@ def exact_under_caps(instance: Instance, options: Options, exact: Search) -> Out
     if loose.answer is not None:
         best.offer(loose.order)
     bound = quick_bound(instance) if loose.controllable_bound is None else loose.controllable_bound
-    enough = best.value - 10 * PRECISION * abs(best.value)
+    enough = best.value - _PROVED_GAP * abs(best.value)
     small = len(instance.fleet) <= MOST_PROVED
-    if bound < enough and (not small or instance.problem == "noniid"):
+    # The bound for a selection is slow, and not worth its time where the model will follow.
+    if bound < enough and not (small and instance.selects):
         bound = max(bound, capped_bound(instance, best.value, options))
     if bound >= enough:
         return Outcome(best.schedule, controllable_bound=bound)
@@ -45,6 +49,6 @@ def exact_under_caps(instance: Instance, options: Options, exact: Search) -> Out
 
 
 def _hasty_bound(instance: Instance) -> float:
-    if instance.problem == "noniid":
-        return order_bound_under_caps(instance)
-    return quick_bound(instance)
+    if instance.selects:
+        return quick_bound(instance)
+    return order_bound_under_caps(instance)

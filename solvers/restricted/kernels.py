@@ -1,104 +1,175 @@
 """The compiled local search for fleets with caps, for all three problems."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from wflopt.core import Floats, Rows
 from wflopt.solvers.compiled import compiled
+from wflopt.solvers.goal_numbers import GoalNumbers
 
-Devices = tuple[Floats, Floats, Floats, Floats, Floats]
-"""The rate, the upload time, the cap, p, and w tau."""
-Goal = tuple[float, float, float, float, bool]
-"""A, B, the deadline, the total batch (0 for what the goal lacks), and whether data is IID."""
+_EARLIEST_SHARE = 1e-15
+"""The search for a first start goes down to this share of the latest that it can be."""
 _BISECTIONS = 32
+"""On a log scale, they narrow that range to about eight digits."""
+_TOTAL_SLACK = 1 + 1e-12
+"""Caps that sum to the total batch must meet it, however the sum is rounded."""
+_LEAST_SWAP_GAIN = 1e-13
+"""A smaller relative gain may be rounding, and taking it could swap two devices to and fro."""
+_LEAST_MOVE_GAIN = 1e-9
+"""The same for a move, whose cost also carries the error of the bisection."""
+_FIRST_PLACES = 3
+"""These set the first start for all, so a move always tries them."""
+
+
+class CappedDevices(NamedTuple):
+    rate: Floats
+    upload_time: Floats
+    cap: Floats
+    weight: Floats
+    drift: Floats
+    """w tau."""
 
 
 @compiled
-def _variance(devices: Devices, pooled: bool, order: Rows, start: float) -> tuple[float, float]:
+def priced(
+    devices: CappedDevices, goal: GoalNumbers, pooled: bool, order: Rows
+) -> tuple[float, float]:
+    """An order's least objective and its first start; infinite if it cannot meet the goal."""
+    if len(order) == 0:
+        return math.inf, 0.0
+    uploads, weight, drift, least_rate = 0.0, 0.0, 0.0, math.inf
+    for i in order:
+        uploads += devices.upload_time[i]
+        weight += devices.weight[i]
+        drift += devices.weight[i] * devices.drift[i]
+        least_rate = min(least_rate, devices.rate[i])
+    if goal.deadline > 0:
+        start = goal.deadline - uploads
+    else:
+        start = _best_first_start(devices, goal, pooled, order, least_rate)
+    variance, _ = _variance(devices, pooled, order, start)
+    if start < 0 or _short_of_total(goal, variance):
+        return math.inf, 0.0
+    cost = goal.loss_weight * variance + drift / weight + goal.time_weight * (start + uploads)
+    return cost, start
+
+
+@compiled
+def _best_first_start(
+    devices: CappedDevices, goal: GoalNumbers, pooled: bool, order: Rows, least_rate: float
+) -> float:
+    """By bisection, below the start that the slowest device would need alone."""
+    if goal.total_batch > 0:
+        high = goal.total_batch / least_rate
+    else:
+        high = math.sqrt(goal.loss_weight / goal.time_weight / least_rate)
+    low = high * _EARLIEST_SHARE
+    for _ in range(_BISECTIONS):
+        middle = math.sqrt(low * high)
+        variance, slope = _variance(devices, pooled, order, middle)
+        if _short_of_total(goal, variance) or goal.loss_weight * slope > goal.time_weight:
+            low = middle
+        else:
+            high = middle
+    return high
+
+
+@compiled
+def _short_of_total(goal: GoalNumbers, variance: float) -> bool:
+    """A total batch is a goal for pooled batches only, whose variance is 1 / their sum."""
+    return variance * goal.total_batch > _TOTAL_SLACK
+
+
+@compiled
+def _variance(
+    devices: CappedDevices, pooled: bool, order: Rows, start: float
+) -> tuple[float, float]:
     """The variance term over A at this first start, and how fast it falls as that grows."""
     rate, upload_time, cap, weight, _ = devices
-    total, slope, weights = 0.0, 0.0, 0.0
+    total, slope, total_weight = 0.0, 0.0, 0.0
     for i in order:
         batch = min(rate[i] * start, cap[i])
         growth = rate[i] if batch < cap[i] else 0.0
         if pooled:
-            total, slope = total + batch, slope + growth
+            total += batch
+            slope += growth
         else:
             term = weight[i] ** 2 / batch
-            total, slope, weights = total + term, slope + term * growth / batch, weights + weight[i]
+            total += term
+            slope += term * growth / batch
+            total_weight += weight[i]
         start += upload_time[i]
-    return (1 / total, slope / total**2) if pooled else (total / weights**2, slope / weights**2)
+    if pooled:
+        return 1 / total, slope / total**2
+    return total / total_weight**2, slope / total_weight**2
 
 
 @compiled
-def priced(devices: Devices, goal: Goal, order: Rows) -> tuple[float, float]:
-    """An order's least objective and its first start; infinite if it cannot meet the goal."""
-    loss_weight, time_weight, deadline, total_batch, pooled = goal
-    uploads, weights, drift, slowest = 0.0, 0.0, 0.0, math.inf
-    for i in order:
-        uploads, slowest = uploads + devices[1][i], min(slowest, devices[0][i])
-        weights, drift = weights + devices[3][i], drift + devices[3][i] * devices[4][i]
-    start = deadline - uploads
-    if not deadline:
-        start = (
-            total_batch / slowest if total_batch else math.sqrt(loss_weight / time_weight / slowest)
-        )
-        low = start * 1e-15
-        for _ in range(_BISECTIONS):
-            middle = math.sqrt(low * start)
-            variance, fall = _variance(devices, pooled, order, middle)
-            if variance * total_batch > 1 + 1e-12 or loss_weight * fall > time_weight:
-                low = middle
-            else:
-                start = middle
-    variance = _variance(devices, pooled, order, start)[0]
-    if len(order) == 0 or start < 0 or variance * total_batch > 1 + 1e-12:
-        return math.inf, 0.0
-    return loss_weight * variance + drift / weights + time_weight * (start + uploads), start
-
-
-@compiled
-def _own_cost(devices: Devices, pooled: bool, i: int, start: float) -> float:
-    batch = min(devices[0][i] * start, devices[2][i])
-    return float(-batch if pooled else devices[3][i] ** 2 / batch)
-
-
-@compiled
-def swap_neighbours(devices: Devices, pooled: bool, order: Rows, first: float, passes: int) -> None:
+def swap_neighbours(
+    devices: CappedDevices, pooled: bool, order: Rows, first_start: float, passes: int
+) -> None:
     """At a fixed first start, a swap changes two devices' costs only, so it is cheap to test."""
-    upload_time = devices[1]
+    upload_time = devices.upload_time
     for _ in range(passes):
-        start, swapped = first, False
+        start, any_swap = first_start, False
         for place in range(len(order) - 1):
             i, j = order[place], order[place + 1]
-            now = _own_cost(devices, pooled, i, start)
-            now += _own_cost(devices, pooled, j, start + upload_time[i])
-            then = _own_cost(devices, pooled, j, start)
-            then += _own_cost(devices, pooled, i, start + upload_time[j])
-            if then + 1e-13 * abs(then) < now:
-                order[place], order[place + 1], swapped = j, i, True
+            as_is = _device_cost(devices, pooled, i, start)
+            as_is += _device_cost(devices, pooled, j, start + upload_time[i])
+            swapped = _device_cost(devices, pooled, j, start)
+            swapped += _device_cost(devices, pooled, i, start + upload_time[j])
+            if swapped + _LEAST_SWAP_GAIN * abs(swapped) < as_is:
+                order[place], order[place + 1] = j, i
+                any_swap = True
             start += upload_time[order[place]]
-        if not swapped:
+        if not any_swap:
             return
 
 
 @compiled
+def _device_cost(devices: CappedDevices, pooled: bool, i: int, start: float) -> float:
+    """A device's part in a sum that ranks the orders of one set as the loss does."""
+    batch = min(devices.rate[i] * start, devices.cap[i])
+    return float(-batch if pooled else devices.weight[i] ** 2 / batch)
+
+
+@compiled
 def best_move(
-    devices: Devices, goal: Goal, order: Rows, device: int, selecting: bool, stride: int
+    devices: CappedDevices,
+    goal: GoalNumbers,
+    pooled: bool,
+    selects: bool,
+    order: Rows,
+    device: int,
+    stride: int,
 ) -> Rows:
-    """The best of moving, adding or dropping `device`, or putting it in another's place.
+    """The best of dropping, moving or adding `device`, or putting it in another's place.
     Beyond the first few, only every `stride`-th place is tried."""
-    rest = order[order != device]
-    best, least = order, priced(devices, goal, order)[0]
-    for place in range(-1 if selecting else 0, len(rest) + 1):
-        if place > 2 and (place + device) % stride:
+    others = order[order != device]
+    is_outsider = len(others) == len(order)
+    best, least = order, priced(devices, goal, pooled, order)[0]
+    if selects:
+        best, least = _better(devices, goal, pooled, others, best, least)
+    alone = np.full(1, device)
+    for place in range(len(others) + 1):
+        if place >= _FIRST_PLACES and (place + device) % stride != 0:
             continue
-        for replaced in range(2 if selecting and 0 <= place < len(rest) == len(order) else 1):
-            trial = rest
-            if place >= 0:
-                trial = np.concatenate((rest[:place], np.full(1, device), rest[place + replaced :]))
-            cost = priced(devices, goal, trial)[0]
-            if cost + 1e-9 * abs(cost) < least:
-                best, least = trial, cost
+        inserted = np.concatenate((others[:place], alone, others[place:]))
+        best, least = _better(devices, goal, pooled, inserted, best, least)
+        if selects and is_outsider and place < len(others):
+            replacing = np.concatenate((others[:place], alone, others[place + 1 :]))
+            best, least = _better(devices, goal, pooled, replacing, best, least)
     return best
+
+
+@compiled
+def _better(
+    devices: CappedDevices, goal: GoalNumbers, pooled: bool, trial: Rows, best: Rows, least: float
+) -> tuple[Rows, float]:
+    """`trial` and its cost if it clearly beats `best`, which costs `least`; else those two."""
+    cost, _ = priced(devices, goal, pooled, trial)
+    if cost + _LEAST_MOVE_GAIN * abs(cost) < least:
+        return trial, cost
+    return best, least
