@@ -6,6 +6,13 @@ from itertools import islice
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MOST_TEXTS, _MOST_LETTERS = 12, 40
+"""So that a message stays a few lines long, whatever a file holds."""
+_NOISE = 1e-12
+"""A smaller share is the rounding error of two equal costs."""
+_LEAST_SHOWN = 5e-7
+"""A smaller share would round to 0.0000%."""
+_SMALL_SHARE, _HUGE_SHARE = 1e-3, 1e4
+"""Below the one, two decimals say too little. From the other on, the digits are too many."""
 
 
 def printable(text: object) -> str:
@@ -19,6 +26,11 @@ def some_of(texts: Collection[str]) -> str:
     if len(texts) > _MOST_TEXTS:
         shown.append(f"and {len(texts) - _MOST_TEXTS:,} more")
     return ", ".join(shown) or "nothing"
+
+
+def starred(method: str, outside_claim: str | None) -> str:
+    """A method's name, with a star if it ran outside the paper's claim."""
+    return f"{method} *" if outside_claim else method
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -37,10 +49,12 @@ def percent(share: float | None) -> str:
     if share is None:
         return "-"
     size = abs(share)
-    if size < 1e-12:
+    if size < _NOISE:
         return "0%"
-    if size < 5e-7:
+    if size < _LEAST_SHOWN:
         return "<0.0001%"
-    if size >= 1e4:
+    if size >= _HUGE_SHARE:
         return f"{100 * share:.2e}%"
-    return f"{100 * share:.{4 if size < 1e-3 else 2}f}%"
+    if size < _SMALL_SHARE:
+        return f"{100 * share:.4f}%"
+    return f"{100 * share:.2f}%"

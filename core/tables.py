@@ -49,21 +49,23 @@ class Table:
         return "\n".join([printable(self.title), *body, *map(printable, self.notes)])
 
     def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str) -> str:
-            sides = ("left" if i in self.text_columns else "right" for i in range(len(cells)))
-            return "<tr>" + "".join(
-                f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
-                for side, cell in zip(sides, cells, strict=True)
-            ) + "</tr>"  # fmt: skip
-
         header, *rows = self._lines()
+        title = html.escape(printable(self.title))
+        body = "".join(self._html_row(cells, "td") for cells in rows)
         notes = "".join(f"<p><small>{html.escape(printable(n))}</small></p>" for n in self.notes)
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p><b>{html.escape(printable(self.title))}</b></p><table><thead>{row(header, 'th')}"
-            f"</thead><tbody>{''.join(row(cells, 'td') for cells in rows)}</tbody></table>"
+            f"<p><b>{title}</b></p>"
+            f"<table><thead>{self._html_row(header, 'th')}</thead><tbody>{body}</tbody></table>"
             f"{notes}</div>"
         )
+
+    def _html_row(self, cells: list[str], tag: str) -> str:
+        parts = []
+        for column, cell in enumerate(cells):
+            side = "left" if column in self.text_columns else "right"
+            parts.append(f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>')
+        return f"<tr>{''.join(parts)}</tr>"
 
     def markdown(self) -> str:
         header, *rows = [[markdown_text(cell) for cell in line] for line in self._lines()]
@@ -77,13 +79,22 @@ class Table:
         header, *rows = [" & ".join(map(latex_text, line)) + r" \\" for line in self._lines()]
         sides = "".join("l" if i in self.text_columns else "r" for i in range(len(self.header)))
         notes = " ".join(map(latex_text, self.notes))
-        return "\n".join([
-            r"\begin{table}[!htbp]", r"\centering", rf"\caption{{{latex_text(self.title)}}}",
+        lines = [
+            r"\begin{table}[!htbp]",
+            r"\centering",
+            rf"\caption{{{latex_text(self.title)}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *rows,
-            r"\bottomrule", r"\end{tabular}}",
-            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {notes}}}", r"\end{table}", "",
-        ])  # fmt: skip
+            rf"\begin{{tabular}}{{{sides}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}}",
+            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {notes}}}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
 
 
 class Shown:
@@ -105,10 +116,14 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     """A character that plain pdflatex has no letter for is written as its code point."""
-    return "".join(
-        _LATEX.get(char) or (char if _LATEX_LETTERS.match(char) else f"(U+{ord(char):04X})")
-        for char in printable(text)
-    ).replace("--", "-{}-")
+    letters = "".join(_latex_letter(char) for char in printable(text))
+    return letters.replace("--", "-{}-")  # Two hyphens would become a dash.
+
+
+def _latex_letter(char: str) -> str:
+    if char in _LATEX:
+        return _LATEX[char]
+    return char if _LATEX_LETTERS.match(char) else f"(U+{ord(char):04X})"
 
 
 def csv_text(text: object) -> object:

@@ -9,35 +9,50 @@ from wflopt.core.tables import Table
 if TYPE_CHECKING:
     from wflopt.solvers.comparison import Comparison, Gaps
 
+_HEADER = (
+    "method",
+    "status",
+    "objective",
+    "gap",
+    "controllable gap",
+    "devices",
+    "round time",
+    "seconds",
+)
+
 
 def comparison_table(comparison: "Comparison") -> Table:
     results = comparison.results + comparison.added
-    reference, instance = comparison.reference, results[0].instance
-    header = ["method", "status", "objective", "gap", "controllable gap"]
-    header += ["devices", "round time", "seconds"]
-    rows = [_row(result, reference.gaps(result)) for result in results]
-    if instance.problem != "noniid":
-        header, *rows = [row[:4] + row[5:] for row in (header, *rows)]
+    header = list(_HEADER)
+    rows = [_row(result, comparison.reference.gaps(result)) for result in results]
+    if results[0].instance.selects:  # Then nothing is fixed, and the two gaps are the same.
+        column = header.index("controllable gap")
+        for row in (header, *rows):
+            del row[column]
+    return Table(comparison.title, header, rows, _notes(comparison), text_columns=(0, 1))
 
+
+def _notes(comparison: "Comparison") -> list[str]:
+    results, reference = comparison.results + comparison.added, comparison.reference
     notes = []
     if reference.objective is not None and not reference.proved:
         notes.append(
             "No optimum is proved. Each gap is a range, from the gap to the best schedule "
             "to the gap to the best bound."
         )
-    if instance.problem == "noniid":
+    if not results[0].instance.selects:
         notes.append("The controllable gap leaves out the uploads and drift, which all orders pay.")
     notes += _grouped("* {methods}: {text}.", ((r.method, r.outside_claim) for r in results))
     notes += _grouped("{methods}: {text}.", ((r.method, _trouble(r)) for r in results))
-    if false := [result.method for result in results if reference.refutes_bound(result)]:
+    if refuted := [result.method for result in results if reference.refutes_bound(result)]:
         notes.append(
-            f"{', '.join(false)}: its bound is false, since a checked schedule costs "
+            f"{', '.join(refuted)}: its bound is false, since a checked schedule costs "
             f"{display.objective(reference.objective)}. No gap rests on a user's bound."
         )
     if comparison.added:
         added = ", ".join(result.method for result in comparison.added)
         notes.append(f"Shown for reference, though not asked for: {added}.")
-    return Table(comparison.title, header, rows, notes, text_columns=(0, 1))
+    return notes
 
 
 def _row(result: Result, gaps: "Gaps") -> list[str]:
@@ -45,7 +60,7 @@ def _row(result: Result, gaps: "Gaps") -> list[str]:
     if gaps.gap_range:
         gap = " to ".join("?" if end is None else display.percent(end) for end in gaps.gap_range)
     return [
-        result.method + (" *" if result.outside_claim else ""),
+        display.starred(result.method, result.outside_claim),
         result.status,
         display.objective(result.objective),
         gap,
@@ -61,6 +76,7 @@ def _trouble(result: Result) -> str | None:
 
 
 def _grouped(form: str, texts: Iterable[tuple[str, str | None]]) -> list[str]:
+    """One note for each text, with all the methods that it is about."""
     methods: dict[str, list[str]] = {}
     for method, text in texts:
         if text:

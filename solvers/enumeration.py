@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wflopt.core import Deadline, Floats, Instance, Rows, TotalBatch
+from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
@@ -17,8 +17,14 @@ from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
+_EARLIEST_SHARE = 1e-100
+"""The search for a first start goes down to this share of the latest that it can be."""
 _BISECTIONS = 70
+"""On a log scale, they narrow that range to the last digit."""
+_ROUNDING = 1e-12
+"""Caps that sum to the total batch must meet it, however the sum is rounded."""
 _ORDERS_AT_ONCE = 5000
+"""Enough for NumPy to be quick, and few enough for the clock to be read often."""
 
 
 def enumerate_all(instance: Instance, rng: np.random.Generator, options: Options) -> Outcome:
@@ -63,23 +69,26 @@ class Orders:
 
     def __init__(self, instance: Instance, orders: Rows) -> None:
         fleet, columns = instance.fleet, np.ascontiguousarray(orders.T)
-        self.instance, self.pooled = instance, instance.problem == "iid"
-        self.rate, self.upload, weight, self.heterogeneity, self.cap = (
-            values[columns] for values in fleet.columns().values()
-        )
+        self.instance, self.pooled = instance, instance.pooled
+        self.rate = fleet.rate[columns]
+        self.upload_time = fleet.upload_time[columns]
+        self.heterogeneity = fleet.heterogeneity[columns]
+        self.cap = fleet.max_batch[columns]
+        weight = fleet.weight[columns]
         self.share = weight / weight.sum(axis=0)
-        self.wait = np.vstack([np.zeros(len(orders)), self.upload[:-1].cumsum(axis=0)])
+        self.wait = np.vstack([np.zeros(len(orders)), self.upload_time[:-1].cumsum(axis=0)])
 
     def first_starts(self) -> Floats:
         """The best for each order. Negative if the uploads alone miss the deadline."""
         goal = self.instance.goal
-        if isinstance(goal, Deadline):
-            return np.array([goal.deadline - math.fsum(row) for row in self.upload.T.tolist()])
-        if isinstance(goal, TotalBatch):
+        if goal.deadline is not None:
+            uploads: Floats = np.array([math.fsum(times) for times in self.upload_time.T.tolist()])
+            return goal.deadline - uploads
+        if goal.total_batch is not None:
             high: Floats = goal.total_batch / self.rate.min(axis=0)
         else:
             high = np.sqrt(goal.loss_weight / goal.time_weight / self.rate.min(axis=0))
-        low = high * 1e-100
+        low = high * _EARLIEST_SHARE
         for _ in range(_BISECTIONS):
             middle = np.sqrt(low) * np.sqrt(high)
             with np.errstate(all="ignore"):
@@ -94,11 +103,13 @@ class Orders:
         with np.errstate(divide="ignore"):
             variance = 1 / batch.sum(axis=0) if self.pooled else (self.share**2 / batch).sum(axis=0)
         value = instance.loss_weight * variance + instance.time_weight * first_start
-        if instance.problem != "noniid":
+        if instance.selects:
             value += instance.drift_weight * (self.share * self.heterogeneity).sum(axis=0)
-            value += instance.time_weight * self.upload.sum(axis=0)
-        enough = self.cap.sum(axis=0) >= (instance.goal.total_batch or 0) * (1 - 1e-12)
-        return np.where(enough & (first_start >= 0), value, np.inf)
+            value += instance.time_weight * self.upload_time.sum(axis=0)
+        feasible = first_start >= 0
+        if instance.goal.total_batch is not None:
+            feasible &= self.cap.sum(axis=0) >= instance.goal.total_batch * (1 - _ROUNDING)
+        return np.where(feasible, value, np.inf)
 
     def _batches(self, first_start: Floats) -> Floats:
         batch: Floats = np.minimum(self.cap, self.rate * (first_start + self.wait))
@@ -106,17 +117,20 @@ class Orders:
 
     def _later_is_better(self, first_start: Floats) -> Flags:
         instance, batch = self.instance, self._batches(first_start)
-        if isinstance(instance.goal, TotalBatch):
+        if instance.goal.total_batch is not None:
             wanted = np.minimum(instance.goal.total_batch, self.cap.sum(axis=0))
             return np.asarray(batch.sum(axis=0) < wanted)
-        pull = 1 / batch.sum(axis=0) ** 2 if self.pooled else (self.share / batch) ** 2
-        gain = instance.loss_weight * (pull * self.rate * (batch < self.cap)).sum(axis=0)
+        # How far the variance falls with one more sample, and how fast samples come.
+        per_sample = 1 / batch.sum(axis=0) ** 2 if self.pooled else (self.share / batch) ** 2
+        growth = np.where(batch < self.cap, self.rate, 0.0)
+        gain = instance.loss_weight * (per_sample * growth).sum(axis=0)
         return np.asarray(gain > instance.time_weight)
 
 
 def _all_orders(instance: Instance) -> Iterator[Rows]:
     size = len(instance.fleet)
-    for count in range(size if instance.problem == "noniid" else 1, size + 1):
+    fewest = 1 if instance.selects else size
+    for count in range(fewest, size + 1):
         orders = itertools.permutations(range(size), count)
         while chunk := list(itertools.islice(orders, _ORDERS_AT_ONCE)):
             yield np.array(chunk)
