@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from wflopt.claims.oracle import Number, Oracle
 
 TOLERANCE = 1e-9
+"""A smaller relative failure may be rounding."""
+_MOST_LISTED, _LISTED_IF_MORE = 12, 10
 
 
 @dataclass(frozen=True)
@@ -55,4 +57,6 @@ def shown(value: Number) -> str:
 def listed(devices: Iterable[int]) -> str:
     """Counted from 1, as the paper does."""
     numbers = [str(i + 1) for i in devices]
-    return "(" + ", ".join(numbers if len(numbers) <= 12 else [*numbers[:10], "..."]) + ")"
+    if len(numbers) > _MOST_LISTED:
+        numbers = [*numbers[:_LISTED_IF_MORE], "..."]
+    return f"({', '.join(numbers)})"

@@ -1,15 +1,20 @@
 """Section IV's claims about orders, batches and the set function."""
 
+import operator
 from dataclasses import replace
 from itertools import combinations, permutations
 
 import numpy as np
 
 from wflopt.claims.claim import Finding, above, listed, shown, worst
-from wflopt.claims.oracle import Oracle
+from wflopt.claims.oracle import Number, Oracle
 from wflopt.closed_form import iid, selection
 from wflopt.core import Rows, TotalBatch, Weights
 from wflopt.solvers.mip.cvxpy_driver import convex_schedule
+
+_ROUNDING = 1e-12
+"""The relative error of a sum of batches."""
+_TOTALS_TRIED = 30
 
 
 def goal_of(oracle: Oracle) -> Weights:
@@ -18,8 +23,10 @@ def goal_of(oracle: Oracle) -> Weights:
 
 
 def _totals_to_try(oracle: Oracle) -> list[float]:
-    """Total batches below, at and above the threshold R."""
-    overlap = float(oracle.totals(oracle.by_ratio(oracle.everyone))[2]) or 1.0
+    """Total batches at, below and above the threshold R."""
+    overlap = float(oracle.totals(oracle.by_ratio(oracle.everyone)).overlap_batch)
+    if overlap == 0:  # One device alone has no threshold.
+        overlap = 1.0
     return [overlap, overlap / 2, 3 * overlap]
 
 
@@ -49,11 +56,12 @@ def theorem2(oracle: Oracle) -> Finding | None:
     for total in _totals_to_try(oracle)[1:]:
         papers = iid.split_batch(oracle.fleet, rows, total).batch
         convex = convex_schedule(replace(oracle.instance, goal=TotalBatch(total)), rows).batch
-        times = [oracle.earliest_end(rows.tolist(), batches) for batches in (papers, convex)]
+        papers_time = oracle.earliest_end(rows.tolist(), papers)
+        convex_time = oracle.earliest_end(rows.tolist(), convex)
         text = f"at D = {total:g}, the paper's split takes {{}} and the convex model's {{}}"
-        findings.append(above(times[0], times[1], text))
+        findings.append(above(papers_time, convex_time, text))
         short = 1 - papers.sum() / total
-        if abs(short) > 1e-12:
+        if abs(short) > _ROUNDING:
             findings.append(
                 Finding(abs(short), f"the split of D = {total:g} sums to {papers.sum():g}")
             )
@@ -64,8 +72,8 @@ def theorem3(oracle: Oracle) -> Finding:
     rows = iid.upload_order(oracle.fleet)
     papers = iid.best_schedule(oracle.fleet, rows, goal_of(oracle)).batch.tolist()
     convex = convex_schedule(oracle.instance, rows).batch.tolist()
-    costs = [oracle.price(rows.tolist(), batches) for batches in (papers, convex)]
-    return above(costs[0], costs[1], "the paper's total costs {} and the convex model's {}")
+    text = "the paper's total costs {} and the convex model's {}"
+    return above(oracle.price(rows.tolist(), papers), oracle.price(rows.tolist(), convex), text)
 
 
 def remark3(oracle: Oracle) -> Finding | None:
@@ -96,47 +104,67 @@ def proposition1(oracle: Oracle) -> Finding:
 
 def selection_grows(oracle: Oracle) -> Finding | None:
     """Ties count for the claim: the fewest devices at one D against the most at a larger D."""
-    sets = [(len(devices), *oracle.totals(oracle.by_ratio(devices))) for devices in oracle.sets()]
-    largest = float(sum(oracle.rate) * sum(oracle.upload_time))
-    grid = np.geomspace(largest / 100, largest, 30)
-    totals = sorted(set(np.round(grid) if largest >= 10 else grid) - {0})
+    totals = _rising_totals(oracle)
+    tables = _least_round_times(oracle, totals)
+    reversals = []
+    for size in range(1, len(oracle.everyone)):
+        advantage = [_advantage_of_more(times, size) for times in tables]
+        for later in range(1, len(totals)):
+            earlier = int(np.argmax(advantage[:later]))
+            reversals.append((min(advantage[earlier], -advantage[later]), earlier, later))
+    if not reversals:
+        return None
+    excess, earlier, later = max(reversals)
 
-    def best_of_each_size(total: float) -> dict[int, float]:
-        times: dict[int, float] = {}
-        for size, rate, uploads, overlap in sets:
+    def best_size_at(place: int) -> str:
+        times = tables[place]
+        return f"{min(times, key=lambda size: times[size])} at D = {totals[place]:g}"
+
+    text = f"the best number of devices is {best_size_at(earlier)} and {best_size_at(later)}"
+    return Finding(excess, text)
+
+
+def _rising_totals(oracle: Oracle) -> list[float]:
+    """Total batches up to what everyone computes during all uploads; whole, unless that is tiny."""
+    largest = float(sum(oracle.rate) * sum(oracle.upload_time))
+    grid = np.geomspace(largest / 100, largest, _TOTALS_TRIED)
+    if largest >= 10:
+        grid = np.round(grid)
+    return sorted(set(grid) - {0})
+
+
+def _least_round_times(oracle: Oracle, totals: list[float]) -> list[dict[int, Number]]:
+    """For each total batch, the shortest round of each number of devices."""
+    tables: list[dict[int, Number]] = [{} for _ in totals]
+    for devices in oracle.sets():
+        size = len(devices)
+        rate, uploads, overlap = oracle.totals(oracle.by_ratio(devices))
+        for total, times in zip(totals, tables, strict=True):
             time = uploads + max(0, (oracle.number(total) - overlap) / rate)
             times[size] = min(time, times.get(size, time))
-        return times
+    return tables
 
-    def lead(times: dict[int, float], size: int) -> float:
-        """By how much sets of more than `size` devices beat the others."""
-        few = min(time for count, time in times.items() if count <= size)
-        return float(few / min(time for count, time in times.items() if count > size) - 1)
 
-    tables, findings = [best_of_each_size(total) for total in totals], []
-    for size in range(1, len(oracle.everyone)):
-        leads = [lead(times, size) for times in tables]
-        for later in range(1, len(totals)):
-            early = max(range(later), key=leads.__getitem__)
-            findings.append((min(leads[early], -leads[later]), early, later))
-    if not findings:
-        return None
-    excess, *places = max(findings)
-    counts = (f"{min(tables[k], key=tables[k].__getitem__)} at D = {totals[k]:g}" for k in places)
-    return Finding(excess, "the best number of devices is " + " and ".join(counts))
+def _advantage_of_more(times: dict[int, Number], size: int) -> float:
+    """By how much sets of more than `size` devices beat the others, relatively."""
+    with_few = min(time for count, time in times.items() if count <= size)
+    with_more = min(time for count, time in times.items() if count > size)
+    return float(with_few / with_more - 1)
 
 
 def lemma1_submodular(oracle: Oracle) -> Finding | None:
+    """h is submodular if f(S+i) + f(S+j) <= f(S+i+j) + f(S) for every S, i and j."""
     f = {frozenset(devices): oracle.f(devices) for devices in oracle.sets()}
-    gains = (
-        (f[base | {i}] + f[base | {j}], f[base | {i, j}] + f[base], sorted(base), i, j)
-        for base in f
-        for i, j in combinations(set(oracle.everyone) - base, 2)
-    )
-    if (closest := max(gains, key=lambda gain: gain[0] / gain[1], default=None)) is None:
+
+    def sides(base: frozenset[int], i: int, j: int) -> tuple[Number, Number]:
+        return f[base | {i}] + f[base | {j}], f[base | {i, j}] + f[base]
+
+    cases = [(base, i, j) for base in f for i, j in combinations(set(oracle.everyone) - base, 2)]
+    if not cases:
         return None
-    apart, together, base, i, j = closest
-    text = f"for S = {listed(base)}, i = {i + 1}, j = {j + 1}: "
+    base, i, j = max(cases, key=lambda case: operator.truediv(*sides(*case)))
+    apart, together = sides(base, i, j)
+    text = f"for S = {listed(sorted(base))}, i = {i + 1}, j = {j + 1}: "
     return above(apart, together, text + "f(S+i) + f(S+j) = {} and f(S+i+j) + f(S) = {}")
 
 

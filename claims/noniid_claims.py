@@ -12,11 +12,14 @@ from wflopt.core import Rows, Schedule
 from wflopt.solvers.mip.cvxpy_driver import convex_schedule
 
 _INTERLEAVINGS = 20
+_INHERITED_ERROR = 1e-7
+"""Theorem 5 starts from Clarabel's first batch, whose error of about 1e-4 enters squared."""
 
 
 def _against_convex(oracle: Oracle, papers: Schedule, convex: Schedule, what: str) -> Finding:
-    costs = [oracle.price(s.order.tolist(), s.batch.tolist()) for s in (papers, convex)]
-    return above(costs[0], costs[1], what + " cost {} and the convex model's {}")
+    papers_cost = oracle.price(papers.order.tolist(), papers.batch.tolist())
+    convex_cost = oracle.price(convex.order.tolist(), convex.batch.tolist())
+    return above(papers_cost, convex_cost, what + " cost {} and the convex model's {}")
 
 
 def _as_listed(oracle: Oracle) -> Rows:
@@ -43,7 +46,7 @@ def proposition2(oracle: Oracle) -> Finding | None:
             clock += part * oracle.upload_time[i]
         order = list(waits)
         whole = noniid.best_schedule(fleet, np.array(order), goal_of(oracle)).batch.tolist()
-        broken = oracle.noniid(order, list(waits.values()))[0]
+        broken = oracle.noniid(order, list(waits.values())).objective
         text = f"in the order {listed(order)}, whole uploads cost {{}} and interleaved ones {{}}"
         findings.append(above(oracle.price(order, whole), broken, text))
     return worst(findings)
@@ -54,8 +57,7 @@ def theorem5(oracle: Oracle) -> Finding:
     convex = convex_schedule(oracle.instance, _as_listed(oracle))
     papers = noniid.remaining_batches(oracle.fleet, convex.order, convex.batch[0])
     finding = _against_convex(oracle, papers, convex, "the theorem's batches")
-    # The theorem inherits the error of Clarabel's first batch, 1e-4, which enters squared.
-    return Finding(finding.excess - 1e-7, finding.text)
+    return Finding(finding.excess - _INHERITED_ERROR, finding.text)
 
 
 def theorem6(oracle: Oracle, as_printed: bool) -> Finding:
@@ -69,17 +71,17 @@ def theorem6(oracle: Oracle, as_printed: bool) -> Finding:
 def _is_best_order(oracle: Oracle, order: Order, method: str) -> Finding:
     best = oracle.best_order
     text = f"{method} gives {listed(order)} at {{}}, and the best order {listed(best)} costs {{}}"
-    return above(oracle.noniid(order)[0], oracle.noniid(best)[0], text)
+    return above(oracle.noniid(order).objective, oracle.noniid(best).objective, text)
 
 
 def _precise_algorithm2(oracle: Oracle) -> Order:
     """Algorithm 2 once more, as rounding could tip the printed score to a worse order."""
     base = ordering.base_order(oracle.fleet).tolist()
     rate, _, overlap = oracle.totals(base)
-    total, everyones_weight = rate * oracle.noniid(base)[1] + overlap, sum(oracle.weight)
+    total, everyones_weight = rate * oracle.noniid(base).first_start + overlap, sum(oracle.weight)
 
     def score(order: Order) -> Number:
-        start = max(0, (total - oracle.totals(order)[2]) / rate)
+        start = max(0, (total - oracle.totals(order).overlap_batch) / rate)
         later = list(zip(order, oracle.waits(order), strict=True))[1:]
         terms = (oracle.weight[i] ** 2 / oracle.rate[i] / (start + wait) for i, wait in later)
         return start + oracle.loss_weight / everyones_weight**2 * sum(terms)
@@ -93,7 +95,7 @@ def algorithm2_is_optimal(oracle: Oracle, corrected: bool) -> Finding:
     else:
         rule = ordering.algorithm2_corrected if corrected else ordering.algorithm2
         order = rule(oracle.fleet, goal_of(oracle)).tolist()
-    return _is_best_order(oracle, order, "algorithm2" + "-corrected" * corrected)
+    return _is_best_order(oracle, order, "algorithm2-corrected" if corrected else "algorithm2")
 
 
 def proposition3_intended(oracle: Oracle) -> Finding | None:
@@ -103,10 +105,10 @@ def proposition3_intended(oracle: Oracle) -> Finding | None:
 
 def rounding(oracle: Oracle) -> Finding:
     order = oracle.best_order
-    start = oracle.noniid(order)[1]
+    start = oracle.noniid(order).first_start
     waits = zip(order, oracle.waits(order), strict=True)
     batch, device = min((oracle.rate[i] * (start + wait), i) for i, wait in waits)
     text = f"the least optimal batch is {shown(batch)}, on device {device + 1}"
-    return Finding(
-        float(1 - 2 * batch), text + ": it rounds to 0, an infinite loss" * (batch < 0.5)
-    )
+    if batch < 0.5:
+        text += ": it rounds to 0, an infinite loss"
+    return Finding(float(1 - 2 * batch), text)

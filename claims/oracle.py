@@ -10,16 +10,32 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate, combinations, permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 from wflopt.core import InputError, Instance, Status
 from wflopt.solvers.solving import solve
 
 DIGITS = 60
 _MOST_SETS_OF, _MOST_ORDERS_OF = 10, 6
+"""For more devices, brute force is too slow and `exact` gives the optimum."""
+_LAST_STEP, _LAST_PRECISE_STEP = 1e-9, 1e-40
+"""Newton's method doubles its digits, so after a step this small all of them are right."""
 Number = Any
 """A float or a Decimal, as the oracle was asked."""
 Order = Sequence[int]
+
+
+class Totals(NamedTuple):
+    """c, m and R of an order."""
+
+    rate: Number
+    upload_time: Number
+    overlap_batch: Number
+
+
+class Optimum(NamedTuple):
+    objective: Number
+    first_start: Number
 
 
 class Oracle:
@@ -44,13 +60,12 @@ class Oracle:
     def waits(self, order: Order) -> list[Number]:
         return list(accumulate((self.upload_time[i] for i in order[:-1]), initial=self.number(0)))
 
-    def totals(self, order: Order) -> tuple[Number, Number, Number]:
-        """c, m and R."""
+    def totals(self, order: Order) -> Totals:
         rate = uploads = overlap = self.number(0)
         for i in order:
             rate, overlap = rate + self.rate[i], overlap + self.rate[i] * uploads
             uploads += self.upload_time[i]
-        return rate, uploads, overlap
+        return Totals(rate, uploads, overlap)
 
     def by_ratio(self, devices: Iterable[int]) -> list[int]:
         return sorted(devices, key=lambda i: (self.rate[i] / self.upload_time[i], i))
@@ -75,29 +90,27 @@ class Oracle:
             return self._proved("iid")
         return min(self.sets(), key=self.f)
 
-    def noniid(self, order: Order, waits: list[Number] | None = None) -> tuple[Number, Number]:
+    def noniid(self, order: Order, waits: list[Number] | None = None) -> Optimum:
         """The least non-IID objective of an order, without the drift, and its first start."""
         waits = waits or self.waits(order)
         scale = self.loss_weight / sum(self.weight) ** 2
-        terms = [
-            (scale * self.weight[i] ** 2 / self.rate[i], w)
-            for i, w in zip(order, waits, strict=True)
-        ]
-        start = self.sqrt(terms[0][0] / self.time_weight)
+        urgency = [scale * self.weight[i] ** 2 / self.rate[i] for i in order]
+        terms = list(zip(urgency, waits, strict=True))
+        start = self.sqrt(urgency[0] / self.time_weight)
         while True:  # Newton's method from the left, on a convex function, never overshoots.
             excess = sum(a / (start + w) ** 2 for a, w in terms) - self.time_weight
             step = excess / sum(2 * a / (start + w) ** 3 for a, w in terms)
             start += step
-            if step <= start * self.number(1e-40 if self.precise else 1e-9):
+            if step <= start * self.number(_LAST_PRECISE_STEP if self.precise else _LAST_STEP):
                 break
         loss = sum(a / (start + w) for a, w in terms)
-        return loss + self.time_weight * (start + sum(self.upload_time)), start
+        return Optimum(loss + self.time_weight * (start + sum(self.upload_time)), start)
 
     @cached_property
     def best_order(self) -> Order:
         if len(self.everyone) > _MOST_ORDERS_OF:
             return self._proved("noniid")
-        return min(permutations(self.everyone), key=lambda order: self.noniid(order)[0])
+        return min(permutations(self.everyone), key=lambda order: self.noniid(order).objective)
 
     def earliest_end(self, order: Order, batches: Iterable[float]) -> Number:
         """The shortest round in which these batches can be computed and uploaded in this order."""
@@ -109,7 +122,7 @@ class Oracle:
     def price(self, order: Order, batches: Sequence[float]) -> Number:
         """The objective of these batches, without the drift, by the problem's definition."""
         sizes = [self.number(batch) for batch in batches]
-        if self.instance.problem == "iid":
+        if self.instance.pooled:
             sizes, shares = [sum(sizes)], [1]
         else:
             shares = [self.weight[i] / sum(self.weight) for i in order]

@@ -22,6 +22,9 @@ LOADS = (0.1, 1, 10, 100, 1e3, 1e4, 1e5, 1e6)
 FLEETS = 10
 _QUANTILES = {"worst": 0, "5%": 0.05, "25%": 0.25, "median": 0.5}
 METHODS = (*READINGS, "greedy")
+_LEAST_RATIO_DRAWN = -0.5
+_DARK_CELL = 0.6
+"""Above this share, a cell of the heat map needs white text."""
 
 
 @dataclass(frozen=True)
@@ -35,35 +38,12 @@ class Study:
 
     def summary(self) -> list[dict[str, Any]]:
         """A quantile or a worst value is None where it falls on a run that selected nobody."""
-        rows = []
-        for method in METHODS:
-            own = self.of(method)
-            defined = own[~own["everyone_is_best"]]
-            ratio, gap = defined["ratio"].fillna(-np.inf), _ranked_gaps(own)
-            rows.append({
-                "method": method,
-                "instances": len(own),
-                "undefined": len(own) - len(defined),
-                "nobody": int(defined["gap"].isna().sum()),
-                "no_schedule": int(own["gap"].isna().sum()),
-                "share_below_third": own["below"].mean(),
-                "ratio": {
-                    name: _finite(ratio.quantile(share, interpolation="lower"))
-                    for name, share in _QUANTILES.items()
-                },
-                "gap": {
-                    "median": _finite(gap.median()),
-                    "mean": _finite(own["gap"].mean()),
-                    "worst": _finite(gap.max()),
-                },
-                "worst_instance": own.loc[ratio.idxmin(), "instance"],
-            })  # fmt: skip
-        return rows
+        return [_summary_row(method, self.of(method)) for method in METHODS]
 
     def answer(self, searched: Verdict, repaired: Verdict) -> str:
         """What was claimed, what was found, and what guarantee remains."""
         shares = [f"{row['share_below_third']:.1%} for {row['method']}" for row in self.summary()]
-        broken = [name for name, own in searched.readings.items() if own.counterexample]
+        broken = [name for name, reading in searched.readings.items() if reading.counterexample]
         defined = int((~self.of("greedy")["everyone_is_best"]).sum())
         remains = (
             f"What remains, with no counterexample in {repaired.trials:,} trials, is that the 1/3 "
@@ -72,14 +52,16 @@ class Study:
             if repaired.verdict == "holds"
             else "No guarantee remains, as even the repaired one failed its test."
         )
-        return "\n".join([
+        claimed = (
             "The paper claims that Algorithm 1 gains at least 1/3 of the most that can be gained "
-            "by leaving devices out: h(X) >= h(S*)/3, where h(S) = f(all) - f(S).",
+            "by leaving devices out: h(X) >= h(S*)/3, where h(S) = f(all) - f(S)."
+        )
+        found = (
             f"We found counterexamples for {len(broken)} of its {len(READINGS)} readings, and on "
             f"{defined:,} random instances the share below 1/3 was {', '.join(shares[:-1])} "
-            f"(and {shares[-1]}, which makes no such claim).",
-            remains,
-        ])  # fmt: skip
+            f"(and {shares[-1]}, which makes no such claim)."
+        )
+        return f"{claimed}\n{found}\n{remains}"
 
     def tables(self) -> list[Table]:
         summary = self.summary()
@@ -102,7 +84,7 @@ class Study:
     def _breakdown(self, by: str) -> Table:
         rows = [
             [f"{group:g}" if by == "load" else str(group)]
-            + [_breakdown_cell(own) for _, own in runs.groupby("method", sort=False)]
+            + [_breakdown_cell(part) for _, part in runs.groupby("method", sort=False)]
             for group, runs in self.runs.groupby(by, sort=False)
         ]
         header = [by, *READINGS, "greedy *"]
@@ -111,43 +93,67 @@ class Study:
     def figure(self) -> Picture:
         figure, grid = panels(2, len(METHODS), (13, 6.6), sharex="row", sharey="row")
         for method, scatter, heat in zip(METHODS, *grid, strict=True):
-            own = self.of(method)
-            for below, colour in ((0, COLOURS[1]), (1, COLOURS[2])):
-                points = own[own["below"] == below]
-                scatter.scatter(
-                    1 + points["gap"],
-                    points["ratio"].clip(lower=-0.5),
-                    6,
-                    colour,
-                    alpha=0.45,
-                    linewidths=0,
-                )
-            scatter.axhline(1 / 3, color="black", linestyle="--", linewidth=1)
-            scatter.set(xscale="log", xlabel="f(X) / f(S*)", ylim=(-0.55, 1.05))
-            name = "greedy (no such claim)" if method == "greedy" else method
-            title = f"{name}\n{own['below'].mean():.1%} below 1/3"
-            if nobody := (own["gap"].isna() & ~own["everyone_is_best"]).sum():
-                title += f"\n({nobody} with nobody, not drawn)"
-            scatter.set_title(title)
-
-            shares = own.groupby(["devices", "load"])["below"].mean().unstack()
-            image = heat.imshow(
-                100 * shares, cmap="Oranges", vmin=0, vmax=100, origin="lower", aspect="auto"
-            )
-            for (row, column), share in np.ndenumerate(shares):
-                text, colour = (
-                    "-" if np.isnan(share) else f"{100 * share:.0f}",
-                    "white" if share > 0.6 else "black",
-                )
-                heat.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
-            heat.set_xticks(range(len(LOADS)), [f"$10^{{{np.log10(load):.0f}}}$" for load in LOADS])
-            heat.set_yticks(range(len(SIZES)), map(str, SIZES))
-            heat.set(xlabel="load")
-            heat.grid(False)
-        grid[0, 0].set_ylabel("h(X) / h(S*), cut off at -0.5")
+            _draw_ratios(scatter, method, self.of(method))
+            image = _draw_shares(heat, self.of(method))
+        grid[0, 0].set_ylabel(f"h(X) / h(S*), cut off at {_LEAST_RATIO_DRAWN}")
         grid[1, 0].set_ylabel("devices")
         figure.colorbar(image, ax=grid[1], label="% below 1/3 (-: undefined)")
         return figure
+
+
+def _draw_ratios(axes: Any, method: str, runs: pd.DataFrame) -> None:
+    """Each run's ratio against its cost."""
+    for below, colour in ((0, COLOURS[1]), (1, COLOURS[2])):
+        points = runs[runs["below"] == below]
+        ratio = points["ratio"].clip(lower=_LEAST_RATIO_DRAWN)
+        axes.scatter(1 + points["gap"], ratio, s=6, c=colour, alpha=0.45, linewidths=0)
+    axes.axhline(1 / 3, color="black", linestyle="--", linewidth=1)
+    axes.set(xscale="log", xlabel="f(X) / f(S*)", ylim=(_LEAST_RATIO_DRAWN - 0.05, 1.05))
+    name = "greedy (no such claim)" if method == "greedy" else method
+    title = f"{name}\n{runs['below'].mean():.1%} below 1/3"
+    if nobody := (runs["gap"].isna() & ~runs["everyone_is_best"]).sum():
+        title += f"\n({nobody} with nobody, not drawn)"
+    axes.set_title(title)
+
+
+def _draw_shares(axes: Any, runs: pd.DataFrame) -> Any:
+    """A heat map of the share below 1/3, by size and load. Returns its image."""
+    shares = runs.groupby(["devices", "load"])["below"].mean().unstack()
+    image = axes.imshow(
+        100 * shares, cmap="Oranges", vmin=0, vmax=100, origin="lower", aspect="auto"
+    )
+    for (row, column), share in np.ndenumerate(shares):
+        text = "-" if np.isnan(share) else f"{100 * share:.0f}"
+        colour = "white" if share > _DARK_CELL else "black"
+        axes.text(column, row, text, ha="center", va="center", fontsize=8, color=colour)
+    axes.set_xticks(range(len(LOADS)), [f"$10^{{{np.log10(load):.0f}}}$" for load in LOADS])
+    axes.set_yticks(range(len(SIZES)), map(str, SIZES))
+    axes.set(xlabel="load")
+    axes.grid(False)
+    return image
+
+
+def _summary_row(method: str, runs: pd.DataFrame) -> dict[str, Any]:
+    defined = runs[~runs["everyone_is_best"]]
+    ratio, gap = defined["ratio"].fillna(-np.inf), _ranked_gaps(runs)
+    return {
+        "method": method,
+        "instances": len(runs),
+        "undefined": len(runs) - len(defined),
+        "nobody": int(defined["gap"].isna().sum()),
+        "no_schedule": int(runs["gap"].isna().sum()),
+        "share_below_third": runs["below"].mean(),
+        "ratio": {
+            name: _finite(ratio.quantile(share, interpolation="lower"))
+            for name, share in _QUANTILES.items()
+        },
+        "gap": {
+            "median": _finite(gap.median()),
+            "mean": _finite(runs["gap"].mean()),
+            "worst": _finite(gap.max()),
+        },
+        "worst_instance": runs.loc[ratio.idxmin(), "instance"],
+    }
 
 
 def _ranked_gaps(runs: pd.DataFrame) -> pd.Series:
@@ -198,10 +204,16 @@ def study_theorem4(seed: int = 0, fleets: int = FLEETS) -> Study:
             value = solve(instance, method).objective or np.nan
             ratio = np.nan if undefined else (everyone - value) / (everyone - best.objective)
             below = np.isnan(value) or ratio < 1 / 3 - TOLERANCE
-            rows.append({
-                **{"instance": name, "family": family, "devices": size, "load": load},
-                **{"method": method, "everyone_is_best": undefined, "ratio": ratio},
+            row = {
+                "instance": name,
+                "family": family,
+                "devices": size,
+                "load": load,
+                "method": method,
+                "everyone_is_best": undefined,
+                "ratio": ratio,
                 "below": np.nan if undefined else float(below),
                 "gap": value / best.objective - 1,
-            })  # fmt: skip
+            }
+            rows.append(row)
     return Study(pd.DataFrame(rows))

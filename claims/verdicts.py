@@ -15,6 +15,9 @@ from wflopt.core.tables import Table
 from wflopt.files.json_files import instance_to_dict, to_json, write_instance
 from wflopt.files.new_files import numbered
 
+_MOST_SPELT_OUT = 10
+"""The numbers of a larger fleet would not fit on a line."""
+
 
 @dataclass
 class ReadingResult:
@@ -53,7 +56,9 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         found = [
-            self._example(name, own) for name, own in self.readings.items() if own.counterexample
+            self._example(name, reading)
+            for name, reading in self.readings.items()
+            if reading.counterexample
         ]
         return {
             "claim": self.claim.name,
@@ -62,38 +67,45 @@ class Verdict:
             "trials": self.trials,
             "counterexample": found[0] if found else None,
             "counterexamples": found,
-            "control": self.control and vars(self.control),
+            "control": vars(self.control) if self.control else None,
             "notes": self.notes,
         }
 
     def __str__(self) -> str:
         lines = [f"{self.claim.name}: {self.claim.statement}"]
-        for name, own in self.readings.items():
-            label = f"  {name}: " if name else "  "
-            if own.counterexample:
-                lines += [f"{label}refuted by {describe(own.counterexample.instance)}"]
-                lines += [f"    {own.counterexample.finding.text}"]
-                if own.worst and own.worst is not own.counterexample:
-                    lines += [f"    worst found: {own.worst.finding.text}"]
-                lines += [f"    {self._command(own.file)}"] if own.file else []
-            else:
-                lines += [label + _in_words(own.trials, self.claim.condition)]
-                lines += [f"    {own.worst.finding.text}"] if own.worst else []
+        for name, reading in self.readings.items():
+            headline, *details = self._reading_lines(reading)
+            lines.append(f"  {name}: {headline}" if name else f"  {headline}")
+            lines += [f"    {detail}" for detail in details]
         lines += [f"  {note}" for note in (self.control, *self.notes) if note]
         return "\n".join(map(printable, lines))
+
+    def _reading_lines(self, reading: ReadingResult) -> list[str]:
+        found, worst = reading.counterexample, reading.worst
+        if found is None:
+            lines = [_in_words(reading.trials, self.claim.condition)]
+            if worst:
+                lines.append(worst.finding.text)
+            return lines
+        lines = [f"refuted by {describe(found.instance)}", found.finding.text]
+        if worst and worst is not found:
+            lines.append(f"worst found: {worst.finding.text}")
+        if reading.file:
+            lines.append(self._command(reading.file))
+        return lines
 
     def _command(self, file: Path) -> str:
         return f"wflopt verify {self.claim.name} --instance {shlex.quote(file.as_posix())}"
 
-    def _example(self, name: str, own: ReadingResult) -> dict[str, Any]:
-        assert own.counterexample is not None
-        worst = own.worst or own.counterexample
+    def _example(self, name: str, reading: ReadingResult) -> dict[str, Any]:
+        assert reading.counterexample is not None
+        worst = reading.worst or reading.counterexample
         return {
             "reading": name or None,
-            "instance": instance_to_dict(own.counterexample.instance),
-            "finding": own.counterexample.finding.text,
-            "file": own.file and str(own.file),
-            "command": own.file and self._command(own.file),
+            "instance": instance_to_dict(reading.counterexample.instance),
+            "finding": reading.counterexample.finding.text,
+            "file": str(reading.file) if reading.file else None,
+            "command": self._command(reading.file) if reading.file else None,
             "worst": {"instance": instance_to_dict(worst.instance), "finding": worst.finding.text},
         }
 
@@ -113,15 +125,17 @@ def _save_once(instance: Instance, folder: Path, label: str) -> Path:
 def _in_words(trials: int, condition: str) -> str:
     if not trials:
         return f"the claim says nothing here: it needs {condition}"
-    return f"no counterexample in {trials:,} trial" + "s" * (trials > 1)
+    counted = "1 trial" if trials == 1 else f"{trials:,} trials"
+    return f"no counterexample in {counted}"
 
 
 def describe(instance: Instance) -> str:
     fleet = instance.fleet
-    if len(fleet) > 10:
+    if len(fleet) > _MOST_SPELT_OUT:
         return instance.describe()
     columns = {"C": fleet.rate, "M": fleet.upload_time}
-    columns |= {} if instance.problem == "iid" else {"p": fleet.weight}
+    if not instance.pooled:
+        columns["p"] = fleet.weight
     parts = [f"{key} = ({', '.join(f'{x:g}' for x in values)})" for key, values in columns.items()]
     return ", ".join([*parts, f"A = {instance.loss_weight:.10g}", f"B = {instance.time_weight:g}"])
 

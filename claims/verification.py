@@ -16,6 +16,7 @@ from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
 
 _SAMPLES = 50
+"""So many parts of a fleet are tested if it is too large for a claim's test."""
 
 
 def verify(
@@ -32,8 +33,11 @@ def verify(
     verdict = Verdict(chosen, {})
     for name, test in chosen.readings.items():
         search = Search(chosen, test, rng)
-        worst, small = search.run(trials or chosen.trials) or (None, None)
-        verdict.readings[name] = ReadingResult(search.applicable, small, worst)
+        found = search.run(trials or chosen.trials)
+        reading = ReadingResult(search.applicable)
+        if found is not None:
+            reading.worst, reading.counterexample = found
+        verdict.readings[name] = reading
     if claim == "theorem4-repaired":
         verdict.control = cuts.control(rng, trials or chosen.trials)
     return verdict

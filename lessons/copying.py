@@ -18,7 +18,9 @@ _SOLVERS = {
 
 def copy_lessons(folder: str | Path, *, solutions: bool = False) -> dict[Path, bool]:
     """Each file, and whether it was written. One that exists may hold a student's work."""
-    sources = sorted(HOME.glob("*.ipynb")) + sorted(HOME.glob("solutions/*.md")) * solutions
+    sources = sorted(HOME.glob("*.ipynb"))
+    if solutions:
+        sources += sorted(HOME.glob("solutions/*.md"))
     written = {}
     for source in sources:
         target = Path(folder) / source.relative_to(HOME)

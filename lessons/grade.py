@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from wflopt.claims.verification import verify
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import (
-    Deadline,
     Fleet,
     InputError,
     Instance,
@@ -74,12 +73,9 @@ def order(instance: Instance, answer: Any, rule: Rules = None) -> Grade:
         return Grade(False, "No schedule in that order can meet the goal.")
     if broken := _broken(rule, {int(device) for device in answer}):
         return Grade(False, f"Those phones break the rule: {broken[0]}.")
-    counted = isinstance(instance.goal, Deadline) and instance.problem == "iid"
-    gives = (
-        f"That gives {instance.loss_weight / cost:.6g} samples"
-        if counted
-        else f"That gives {cost:.6g}"
-    )
+    gives = f"That gives {cost:.6g}"
+    if instance.pooled and instance.goal.deadline is not None:
+        gives = f"That gives {instance.loss_weight / cost:.6g} samples"
     if (gap := cost / _optimum(instance, rule) - 1) > TOLERANCE:
         return Grade(False, f"{gives}, {display.percent(gap)} worse than the optimum.")
     return Grade(True, f"{gives}, which is the proven optimum to {TOLERANCE:.2%}.")
@@ -135,7 +131,7 @@ def counterexample(claim: str, answer: Any, reading: str, devices: int) -> Grade
     """Does the claim fail on this instance, of so many devices? `reading` names a method."""
     if answer is None:
         return _UNANSWERED
-    if not isinstance(answer, Instance) or len(answer.fleet) != devices or answer.problem != "iid":
+    if not isinstance(answer, Instance) or len(answer.fleet) != devices or not answer.pooled:
         return Grade(False, f'The answer is an "iid" Instance with {devices} phones.')
     try:
         found = verify(claim, instance=answer).readings[reading]

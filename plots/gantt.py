@@ -12,22 +12,22 @@ from wflopt.core import Floats, InputError, Result, display
 from wflopt.plots.style import Picture, literal, panels
 
 _COMPUTING, _UPLOADING = "#9ecae1", "#D55E00"
-_MOST_NAMES, _MOST_ROWS = 25, 1000
+_MOST_NAMES, _MOST_LETTERS = 25, 20
+"""More would not fit beside the axis."""
+_MOST_ROWS = 1000
+"""More rows than pixels would show nothing more."""
 _MOST_SHARED_RATIO = 4
+"""One time axis shows which round is shorter, but past this ratio it shrinks some to nothing."""
 
 
 def gantt(results: Result | Iterable[Result]) -> Picture:
     """A panel for each result that has a schedule. A comparison is such a list of results."""
     shown = [results] if isinstance(results, Result) else list(results)
-    if not (shown := [result for result in shown if result.schedule is not None]):
+    shown = [result for result in shown if result.schedule is not None]
+    if not shown:
         raise InputError("there is no schedule to draw")
-    columns = len(shown) if len(shown) <= 3 else 2 if len(shown) == 4 else 3
-    rows = math.ceil(len(shown) / columns)
-    most = min(max(result.selected or 0 for result in shown), _MOST_NAMES)
-    size = (4.2 * columns if columns > 1 else 7.5, rows * (1.5 + 0.16 * max(most, 5)) + 0.4)
-    figure, grid = panels(rows, columns, size)
+    figure, grid = _panels_for(shown)
     ends = [result.round_time or 0 for result in shown]
-    # One time axis shows which round is shorter, unless it would shrink some to nothing.
     shared = max(ends) <= _MOST_SHARED_RATIO * min(ends)
     for axes, result, end in zip(grid.flat, shown, ends, strict=False):
         _draw(axes, result)
@@ -44,15 +44,25 @@ def gantt(results: Result | Iterable[Result]) -> Picture:
     return figure
 
 
+def _panels_for(results: list[Result]) -> tuple[Picture, Any]:
+    """Up to three panels side by side, or four as a square, each tall enough for its names."""
+    columns = 2 if len(results) == 4 else min(len(results), 3)
+    rows = math.ceil(len(results) / columns)
+    names = min(max(result.selected or 0 for result in results), _MOST_NAMES)
+    width = 7.5 if columns == 1 else 4.2 * columns
+    panel_height, legend_height = 1.5 + 0.16 * max(names, 5), 0.4
+    return panels(rows, columns, (width, rows * panel_height + legend_height))
+
+
 def _draw(axes: Any, result: Result) -> None:
     fleet, schedule = result.instance.fleet, result.schedule
     assert schedule is not None
-    step = math.ceil(len(schedule) / _MOST_ROWS)  # More rows than pixels would show nothing more.
+    step = math.ceil(len(schedule) / _MOST_ROWS)
     place = np.arange(1.0, len(schedule) + 1)[::step]
     named = len(schedule) <= _MOST_NAMES
     half = step * (0.35 if named else 0.5)
     computed = (schedule.batch / fleet.rate[schedule.order])[::step]
-    _bars(axes, place, half, 0 * place, computed, _COMPUTING)
+    _bars(axes, place, half, np.zeros_like(place), computed, _COMPUTING)
     _bars(
         axes, place, half, schedule.upload_start[::step], schedule.ends(fleet)[::step], _UPLOADING
     )
@@ -61,15 +71,21 @@ def _draw(axes: Any, result: Result) -> None:
     axes.grid(False, axis="y")
     if named:
         names = (fleet.name[row] for row in schedule.order)
-        labels = [literal(name if len(name) <= 20 else name[:17] + "...") for name in names]
+        labels = [literal(_shortened(name)) for name in names]
         axes.set_yticks(place, labels, fontsize=8)
     else:
         axes.set_ylabel("place in the upload order")
-    name = literal(result.method) + " *" * bool(result.outside_claim)
+    name = literal(display.starred(result.method, result.outside_claim))
     figures = (
         f"objective {display.number(result.objective, 6)}, {len(schedule):,} of {len(fleet):,}"
     )
     axes.set_title(f"{name}\n{figures} devices", fontsize=10)
+
+
+def _shortened(name: str) -> str:
+    if len(name) <= _MOST_LETTERS:
+        return name
+    return name[: _MOST_LETTERS - len("...")] + "..."
 
 
 def _bars(axes: Any, place: Floats, half: float, left: Floats, right: Floats, colour: str) -> None:

@@ -14,8 +14,17 @@ from wflopt.core.display import printable
 
 # Told apart with any colour vision; markers and dashes do the same in grey print.
 COLOURS = (
-    *("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7"),
-    *("#E69F00", "#56B4E9", "#777777", "#882255", "#999933", "#332288"),
+    "#000000",  # black
+    "#0072B2",  # blue
+    "#D55E00",  # vermilion
+    "#009E73",  # green
+    "#CC79A7",  # pink
+    "#E69F00",  # orange
+    "#56B4E9",  # sky blue
+    "#777777",  # grey
+    "#882255",  # wine
+    "#999933",  # olive
+    "#332288",  # indigo
 )
 _MARKERS = "osD^v<>Pph*"
 _DASHES = ("-", "--", "-.", ":")

@@ -2,62 +2,88 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import LogLocator
 
-from wflopt.core import Deadline, InputError, Instance, Result, Status
+from wflopt.core import Deadline, Floats, InputError, Instance, Result, Status, display
 from wflopt.core.checker import check
 from wflopt.plots.style import Picture, legend_below, literal, looks, panels
 from wflopt.solvers.solving import solve
 
 _POINTS = 40
 _SECONDS_FOR_A_POINT = 0.25
+_REACH = 2.5
+"""The curve goes beyond the methods' points by this factor of their time for computing."""
+_LEAST_SPARE = 1e-9
+"""A deadline must exceed the uploads by this share, or rounding may leave no schedule."""
+_WIDE, _VERY_WIDE = 20, 1e4
+"""Values that span a wide ratio get a log axis, and a very wide one fewer ticks on it."""
 
 
 def loss_curve(results: Result | Iterable[Result]) -> Picture:
     """For results on one instance. Each point of the curve is `exact` under that deadline."""
     shown = [results] if isinstance(results, Result) else list(results)
-    points = [(r, r.round_time, r.schedule) for r in shown if r.round_time and r.schedule]
-    if not points:
+    round_times = [result.round_time for result in shown if result.round_time and result.schedule]
+    if not round_times:
         raise InputError("there is no schedule to draw")
-    instance, ends = shown[0].instance, [end for _, end, _ in points]
-
-    def within(seconds: float) -> Instance:
-        return replace(
-            instance, goal=Deadline(seconds, instance.loss_weight or 1, instance.drift_weight)
-        )
-
-    uploads = instance.fleet.upload_time
-    floor = uploads.sum() if instance.problem == "noniid" else uploads.min()
-    spare = np.maximum(np.array(ends) - floor, 1e-9 * floor)
-    times = floor + np.union1d(np.geomspace(spare.min() / 2.5, 2.5 * spare.max(), _POINTS), spare)
-    curve = [solve(within(time), time_limit=_SECONDS_FOR_A_POINT) for time in times]
+    instance = shown[0].instance
+    deadlines = _deadlines_around(round_times, instance.least_upload_time)
+    curve = [solve(_within(instance, time), time_limit=_SECONDS_FOR_A_POINT) for time in deadlines]
     losses = np.array([result.objective for result in curve], dtype=float)
     proved = all(result.status in (Status.OPTIMAL, Status.NO_SCHEDULE) for result in curve)
 
-    figure, ((axes,),) = panels(1, 1, (7.5, 5.2))
-    axes.plot(
-        times, losses, color="grey", label="least loss " + ("possible" if proved else "found")
-    )
-    style = looks(result.method for result in shown)
-    for index, (result, end, schedule) in enumerate(points):
-        # Hollow markers of falling size stay visible where methods agree.
-        look = style[result.method] | {"linestyle": "none", "markerfacecolor": "none"}
-        look |= {"markersize": 6 + 10 * (1 - (index + 1) / len(points)), "markeredgewidth": 1.5}
-        label = literal(result.method) + " *" * bool(result.outside_claim)
-        axes.plot(end, check(within(end), schedule).loss, label=label, **look)
+    figure, grid = panels(1, 1, (7.5, 5.2))
+    axes = grid[0, 0]
+    label = "least loss possible" if proved else "least loss found"
+    axes.plot(deadlines, losses, color="grey", label=label)
+    _draw_methods(axes, instance, shown)
     axes.set(xlabel="round time in seconds", ylabel="loss terms")
     axes.set_title(instance.describe(), fontsize=10)
-    if times[-1] > 20 * times[0]:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=(1, 3) if times[-1] < 1e4 * times[0] else (1,))
-        )
-        axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
-    if np.nanmax(losses) > 20 * np.nanmin(losses) > 0:
-        axes.set_yscale("log")
+    _choose_scales(axes, deadlines, losses)
     if any(result.outside_claim for result in shown):
         axes.plot([], " ", label="* outside the paper's claim")
     legend_below(axes, 3, labelspacing=1.2)
     return figure
+
+
+def _within(instance: Instance, seconds: float) -> Instance:
+    """The same round under a deadline. A goal that does not weigh the loss gets A = 1."""
+    loss_weight = instance.loss_weight if instance.loss_weight > 0 else 1.0
+    return replace(instance, goal=Deadline(seconds, loss_weight, instance.drift_weight))
+
+
+def _deadlines_around(round_times: list[float], least_upload_time: float) -> Floats:
+    spare = np.maximum(np.array(round_times) - least_upload_time, _LEAST_SPARE * least_upload_time)
+    grid = np.geomspace(spare.min() / _REACH, _REACH * spare.max(), _POINTS)
+    deadlines: Floats = least_upload_time + np.union1d(grid, spare)
+    return deadlines
+
+
+def _draw_methods(axes: Any, instance: Instance, results: list[Result]) -> None:
+    """Hollow markers of falling size stay visible where methods agree."""
+    style = looks(result.method for result in results)
+    scheduled = [result for result in results if result.round_time and result.schedule]
+    for number, result in enumerate(scheduled, start=1):
+        assert result.schedule is not None
+        assert result.round_time is not None
+        look = style[result.method] | {
+            "linestyle": "none",
+            "markerfacecolor": "none",
+            "markersize": 6 + 10 * (1 - number / len(scheduled)),
+            "markeredgewidth": 1.5,
+        }
+        loss = check(_within(instance, result.round_time), result.schedule).loss
+        label = literal(display.starred(result.method, result.outside_claim))
+        axes.plot(result.round_time, loss, label=label, **look)
+
+
+def _choose_scales(axes: Any, deadlines: Floats, losses: Floats) -> None:
+    span = deadlines[-1] / deadlines[0]
+    if span > _WIDE:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if span < _VERY_WIDE else (1,)))
+        axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
+    if np.nanmax(losses) > _WIDE * np.nanmin(losses) > 0:
+        axes.set_yscale("log")

@@ -29,17 +29,31 @@ class Curves:
     bound: Floats
 
     @classmethod
-    def of(cls, plans: Sequence[Plan], *measured: Sequence[Floats]) -> "Curves":
+    def of(
+        cls,
+        plans: Sequence[Plan],
+        excess_loss: Sequence[Floats],
+        accuracy: Sequence[Floats],
+        bound: Sequence[Floats],
+    ) -> "Curves":
+        """From a plan and its measurements for each seed."""
         rounds = [result for plan in plans for result in plan.rounds]
-        time = np.cumsum([[0, *(r.round_time or 0 for r in plan.rounds)] for plan in plans], axis=1)
-        idle = sum(result.schedule is None for result in rounds)
-        timeouts = sum(result.status == Status.TIME_LIMIT for result in rounds)
-        claim = next(filter(None, (result.outside_claim for result in rounds)), None)
-        return cls(plans[0].method, claim, idle, timeouts, time, *map(np.array, measured))
+        round_times = [[0, *(result.round_time or 0 for result in plan.rounds)] for plan in plans]
+        claims = (result.outside_claim for result in rounds if result.outside_claim)
+        return cls(
+            method=plans[0].method,
+            outside_claim=next(claims, None),
+            idle_rounds=sum(result.schedule is None for result in rounds),
+            timeouts=sum(result.status == Status.TIME_LIMIT for result in rounds),
+            time=np.cumsum(round_times, axis=1),
+            excess_loss=np.array(excess_loss),
+            accuracy=np.array(accuracy),
+            bound=np.array(bound),
+        )
 
     @property
     def label(self) -> str:
-        return f"{self.method} *" if self.outside_claim else self.method
+        return display.starred(self.method, self.outside_claim)
 
     def with_lost_rounds(self, text: str) -> str:
         """The text, and how many rounds were idle or timed out, if any were."""
@@ -65,18 +79,18 @@ class Training(Shown):
         return [
             {
                 "split": self.split,
-                "method": own.method,
+                "method": runs.method,
                 "seconds_to_target": [
-                    float(x) if x < np.inf else None for x in own.seconds_to(self.target)
+                    float(x) if x < np.inf else None for x in runs.seconds_to(self.target)
                 ],
-                "idle_rounds": own.idle_rounds,
-                "timeouts": own.timeouts,
-                "total_time": float(own.time[:, -1].mean()),
-                "accuracy": float(own.accuracy[:, -1].mean()),
-                "excess_loss": float(own.excess_loss[:, -1].mean()),
-                "bound": float(own.bound[:, -1].mean()),
+                "idle_rounds": runs.idle_rounds,
+                "timeouts": runs.timeouts,
+                "total_time": float(runs.time[:, -1].mean()),
+                "accuracy": float(runs.accuracy[:, -1].mean()),
+                "excess_loss": float(runs.excess_loss[:, -1].mean()),
+                "bound": float(runs.bound[:, -1].mean()),
             }
-            for own in self.curves
+            for runs in self.curves
         ]
 
     def table(self) -> Table:
@@ -92,13 +106,10 @@ class Training(Shown):
             f"the last round. Excess loss is F(w) - F(w*) on the training set.",
             f"L = {constants.smoothness:.3g}, mu = {constants.strong_convexity:g}, eta = 1/L, "
             f"sigma = {constants.sigma:.3g}{tau}, xi = {constants.xi:g}.",
-            *{
-                f"* Outside its scope: {own.outside_claim}."
-                for own in self.curves
-                if own.outside_claim
-            },
         ]
-        if any(own.idle_rounds for own in self.curves):
+        claims = dict.fromkeys(runs.outside_claim for runs in self.curves if runs.outside_claim)
+        notes += [f"* Outside its scope: {claim}." for claim in claims]
+        if any(runs.idle_rounds for runs in self.curves):
             notes.append(
                 "An idle round has no schedule: it takes no time, and nothing is learnt. Rounds "
                 "are counted over all seeds."
@@ -106,57 +117,62 @@ class Training(Shown):
         title = f"Digits, split {self.split}, {len(fleet)} devices, {constants.rounds} rounds"
         return Table(title, header, rows, notes)
 
-    def _cells(self, own: Curves, summary: dict[str, Any]) -> list[str]:
-        seconds = own.seconds_to(self.target)
+    def _cells(self, runs: Curves, summary: dict[str, Any]) -> list[str]:
+        seconds = runs.seconds_to(self.target)
         median, least, most = (
             "never" if x == np.inf else f"{x:.4g}"
             for x in (np.median(seconds), seconds.min(), seconds.max())
         )
-        if 0 < (never := np.isinf(seconds).sum()) < len(seconds):
+        never = np.isinf(seconds).sum()
+        if 0 < never < len(seconds):
             median += f" ({never}/{len(seconds)} never)"
         loss, bound = summary["excess_loss"], summary["bound"]
         return [
-            own.label,
+            runs.label,
             median,
             "-" if least == "never" else f"{least} to {most}",
-            own.with_lost_rounds(f"{summary['total_time']:.0f}"),
+            runs.with_lost_rounds(f"{summary['total_time']:.0f}"),
             f"{summary['accuracy']:.1%}",
-            *(display.number(x, 3) for x in (loss, bound, bound / loss)),
+            display.number(loss, 3),
+            display.number(bound, 3),
+            display.number(bound / loss, 3),
         ]
 
     def figure(self) -> Picture:
         """Each line is the median over the seeds, and its band their range."""
-        figure, (row,) = panels(1, 3, (13, 4.4), sharex=True)
-        style = looks(own.method for own in self.curves)
-        for own in self.curves:
-            look, time = style[own.method] | {"marker": ""}, np.median(own.time, axis=0)[1:]
-            label = own.with_lost_rounds(literal(own.label))
-            for axes, values in zip(
-                row, (own.bound, own.excess_loss, 100 * own.accuracy), strict=True
-            ):
-                later = values[:, 1:]
-                axes.plot(time, np.median(later, axis=0), label=label, **look)
-                axes.fill_between(
-                    time,
-                    later.min(axis=0),
-                    later.max(axis=0),
-                    color=look["color"],
-                    alpha=0.15,
-                    linewidth=0,
-                )
-        row[0].set(title="the paper's bound", ylabel="F(w) - F(w*)", yscale="log", xscale="log")
-        row[1].set(title="measured loss", yscale="log")
-        row[1].sharey(row[0])
-        row[0].autoscale()
-        row[2].set(title="test accuracy in %", ylim=(70, 100))
-        row[2].axhline(100 * self.target, color="grey", linewidth=0.8)
-        for axes in row:
+        figure, grid = panels(1, 3, (13, 4.4), sharex=True)
+        bound_axes, loss_axes, accuracy_axes = grid.flat
+        style = looks(runs.method for runs in self.curves)
+        for runs in self.curves:
+            look = style[runs.method] | {
+                "marker": "",
+                "label": runs.with_lost_rounds(literal(runs.label)),
+            }
+            _draw_band(bound_axes, runs.time, runs.bound, look)
+            _draw_band(loss_axes, runs.time, runs.excess_loss, look)
+            _draw_band(accuracy_axes, runs.time, 100 * runs.accuracy, look)
+        bound_axes.set(title="the paper's bound", ylabel="F(w) - F(w*)", yscale="log", xscale="log")
+        loss_axes.set(title="measured loss", yscale="log")
+        loss_axes.sharey(bound_axes)
+        bound_axes.autoscale()
+        accuracy_axes.set(title="test accuracy in %", ylim=(70, 100))
+        accuracy_axes.axhline(100 * self.target, color="grey", linewidth=0.8)
+        for axes in grid.flat:
             axes.set_xlabel("simulated seconds")
         figure.suptitle(f"Digits, split {self.split}")
-        title = (
-            "* outside the paper's claim" if any(own.outside_claim for own in self.curves) else None
-        )
+        starred = any(runs.outside_claim for runs in self.curves)
         figure.legend(
-            handles=row[0].get_lines(), loc="outside right center", frameon=False, title=title
+            handles=bound_axes.get_lines(),
+            loc="outside right center",
+            frameon=False,
+            title="* outside the paper's claim" if starred else None,
         )
         return figure
+
+
+def _draw_band(axes: Any, time: Floats, values: Floats, look: dict[str, Any]) -> None:
+    """The median and range over the seeds. A log axis has no place for time 0."""
+    median_time, later = np.median(time[:, 1:], axis=0), values[:, 1:]
+    axes.plot(median_time, np.median(later, axis=0), **look)
+    least, most = later.min(axis=0), later.max(axis=0)
+    axes.fill_between(median_time, least, most, color=look["color"], alpha=0.15, linewidth=0)

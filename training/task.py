@@ -13,6 +13,9 @@ from wflopt.core import Floats, InputError, Rows
 
 REGULARISATION = 0.01
 _TEST_SHARE = 0.25
+_BRIGHTEST_PIXEL, _CLASSES = 16, 10
+_UNTIL_ROUNDING = {"ftol": 1e-15, "gtol": 1e-9}
+"""Excess losses are measured from the best model, so it is solved as far as floats allow."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,8 @@ class Samples:
             model = flat.reshape(start.shape)
             return self.loss(model), self.gradient(model).ravel()
 
-        exactly = {"ftol": 1e-15, "gtol": 1e-9}
         found = minimize(
-            value_and_slope, start.ravel(), jac=True, method="L-BFGS-B", options=exactly
+            value_and_slope, start.ravel(), jac=True, method="L-BFGS-B", options=_UNTIL_ROUNDING
         )
         return np.asarray(found.x).reshape(start.shape)
 
@@ -81,8 +83,7 @@ def load_digits(rng: np.random.Generator) -> tuple[Samples, Samples]:
         raise InputError('train needs scikit-learn: pip install ".[train]" in the clone') from None
     pixels, digits = datasets.load_digits(return_X_y=True)
     test, training = np.split(rng.permutation(len(digits)), [round(_TEST_SHARE * len(digits))])
-    features = np.column_stack(
-        [(pixels - pixels[training].mean(axis=0)) / 16, np.ones(len(digits))]
-    )
-    everything = Samples(features, np.eye(10)[digits])
+    centred = (pixels - pixels[training].mean(axis=0)) / _BRIGHTEST_PIXEL
+    features = np.column_stack([centred, np.ones(len(digits))])
+    everything = Samples(features, np.eye(_CLASSES)[digits])
     return everything.take(training), everything.take(test)
