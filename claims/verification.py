@@ -50,6 +50,8 @@ def _on_own_fleet(
         raise InputError("the claims are about the weighted objective: give weights as the goal")
     if instance.fleet.has_caps or instance.integer:
         raise InputError("the paper has neither max_batch nor whole batches: leave them out")
+    if instance.constraints:
+        raise InputError("the paper has no constraints: leave them out")
     instance, fleet = replace(instance, problem=claim.problem), instance.fleet
     instances, notes = [instance], []
     if claim.equal and all(np.ptp(fleet.columns()[column]) for column in claim.equal):

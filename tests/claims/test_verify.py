@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from cases import ROOT
 
-from wflopt import CLAIMS, generate, study_theorem4, verify, write_instance
+from wflopt import CLAIMS, Constraint, InputError, generate, study_theorem4, verify, write_instance
 from wflopt.benchmarks.paper import experiments as paper_experiments
 from wflopt.claims import search
 from wflopt.claims.claim import Finding
@@ -109,6 +109,12 @@ def test_every_claim_runs_on_a_users_large_fleet(command):
     assert verdicts["proposition1"] == verdicts["proposition3"] == "not-applicable"
     assert verdicts["theorem1"] == verdicts["theorem3"] == "holds"
     assert {claim for claim, verdict in verdicts.items() if verdict == "refuted"} <= REFUTED
+
+
+def test_an_instance_with_constraints_is_refused():
+    two = Constraint("two devices", selected={0: 1, 1: 1}, at_least=2)
+    with pytest.raises(InputError, match="no constraints"):
+        verify("theorem4", instance=replace(generate(size=4), constraints=[two]))
 
 
 def test_the_study_reports_what_its_rows_hold():
