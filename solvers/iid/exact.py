@@ -10,11 +10,15 @@ from wflopt.solvers.options import LimitReachedError, Options
 
 _OVERTIME_SHARE = 0.1
 """An unfinished envelope holds no schedule, so the heuristic gets this share of the time limit."""
+_LONG_SHORTLIST = 2000
+"""A shorter one's envelope is done so soon that checking a first schedule would slow the solve."""
 
 
 def exact_iid(instance: Instance, options: Options) -> Outcome:
     short = shortlist(instance)
     stats = {"shortlist": len(short.devices)}
+    if len(short.devices) >= _LONG_SHORTLIST and not options.out_of_time:
+        options.report(short.prefix)
     try:
         curve = envelope(instance.fleet, short.devices, short.shortest, short.longest, options)
     except LimitReachedError as limit:

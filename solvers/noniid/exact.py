@@ -4,6 +4,7 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.solvers.answers import Outcome
+from wflopt.solvers.batches import best_schedule
 from wflopt.solvers.bounds import order_bound, quick_bound
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.noniid.heuristic import search_order
@@ -16,20 +17,29 @@ from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 def exact_order(instance: Instance, options: Options) -> Outcome:
     """The order search, from a quick heuristic order."""
     problem = OrderProblem.of(instance)
-    search = OrderSearch(problem, search_order(problem, options, leaders=0), options)
+    schedule = None
+
+    def report(order: Rows) -> None:
+        # The last schedule reported is also the answer, so it is built and checked only once.
+        nonlocal schedule
+        schedule = best_schedule(instance, problem.rows[order])
+        options.report(schedule)
+
+    first_order = search_order(problem, options, leaders=0)
+    report(first_order)
+    search = OrderSearch(problem, first_order, options, on_better=report)
     try:
         search.run()
         bound, stopped = search.bound, None
     except LimitReachedError as limit:
         bound, stopped = max(search.bound, order_bound(problem)), str(limit)
     stats = {"starts": len(search.losses), "states": search.states.visited}
-    order = problem.rows[search.order]
-    return Outcome(order, controllable_bound=bound, stopped=stopped, stats=stats)
+    return Outcome(schedule, controllable_bound=bound, stopped=stopped, stats=stats)
 
 
 def exact_selection(instance: Instance, options: Options) -> Outcome:
     """Branch and bound: the tree offers the sets that its bounds cannot rule out, and the order
-    search settles each."""
+    search settles each. The heuristic's incumbent reports each better schedule."""
     best = heuristic(instance, options)
     if not options.has_time_for(len(instance.fleet)):
         return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)

@@ -1,6 +1,7 @@
 """The best non-IID order for a given set, with a proof over the first start."""
 
 import math
+from collections.abc import Callable
 
 from wflopt.core import Rows
 from wflopt.solvers.noniid.order_problem import OrderProblem, chord_bound
@@ -12,9 +13,17 @@ PRECISION = 1e-10
 
 
 class OrderSearch:
-    """After a LimitReachedError from `run`, `order` and `bound` still hold."""
+    """Starts from `order`, and tells `on_better` of each better one. After a LimitReachedError
+    from `run`, `order` and `bound` still hold."""
 
-    def __init__(self, problem: OrderProblem, order: Rows, options: Options) -> None:
+    def __init__(
+        self,
+        problem: OrderProblem,
+        order: Rows,
+        options: Options,
+        on_better: Callable[[Rows], None] = lambda order: None,
+    ) -> None:
+        self.on_better = on_better
         self.problem, self.states = problem, OrderStates(problem, options)
         self.order = order
         self.cost, self.start = problem.cost(order)
@@ -41,3 +50,4 @@ class OrderSearch:
             cost, best_start = self.problem.cost(order)
             if cost < self.cost:
                 self.order, self.cost, self.start = order, cost, best_start
+                self.on_better(order)
