@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wflopt.core import Fleet, Floats, Goal, Rows
 from wflopt.core.arrays import Flags
@@ -24,13 +25,10 @@ _BYTES_PER_LINE = 100
 _SUM_SLACK = 1 + 1e-9
 """Covers the rounding in a long sum of upload times, so that no needed line is dropped."""
 
-
-class _Lines(NamedTuple):
-    """An upper envelope by rising slope: line k is `rate[k]` V - `lost[k]`, from `begin[k]` on."""
-
-    rate: Floats
-    lost: Floats
-    begin: Floats
+_LINE = np.dtype([("rate", np.float64), ("lost", np.float64), ("begin", np.float64)])
+"""The line `rate` V - `lost`, which is the best from the round time `begin` on."""
+_Lines = NDArray[np.void]
+"""An upper envelope: an array of `_LINE` by rising rate."""
 
 
 class _Steps(NamedTuple):
@@ -90,20 +88,20 @@ def envelope(
     # G_k is read at V less the uploads of later devices, and so never below this.
     later_uploads = upload_time[::-1].cumsum()[::-1] - upload_time
     steps = _Steps(rate, upload_time, floor=shortest - later_uploads * _SUM_SLACK)
-    lines = _Lines(rate=np.zeros(1), lost=np.zeros(1), begin=np.array([-math.inf]))
+    lines = np.array([(0.0, 0.0, -math.inf)], dtype=_LINE)  # The empty set.
     switch_count = np.zeros(len(devices), dtype=np.int64)
     switches, done, switch_bytes = [np.empty(0)], 0, 0
     while done < len(devices):
-        options.check_limits(_BYTES_PER_LINE * len(lines.rate) + switch_bytes)
+        options.check_limits(_BYTES_PER_LINE * len(lines) + switch_bytes)
         with holding_interrupts():
             lines, new_switches, done = _add_devices(lines, steps, longest, done, switch_count)
         switches.append(new_switches)
         switch_bytes += 2 * new_switches.nbytes  # Joining them at the end makes a copy.
-    nonempty = lines.rate > 0
+    lines = lines[lines["rate"] > 0]
     return Envelope(
-        rate=lines.rate[nonempty],
-        lost=lines.lost[nonempty],
-        begin=np.maximum(lines.begin[nonempty], shortest),
+        rate=np.array(lines["rate"]),
+        lost=np.array(lines["lost"]),
+        begin=np.maximum(lines["begin"], shortest),
         longest=longest,
         devices=devices,
         upload_time=upload_time,
@@ -121,18 +119,18 @@ def _add_devices(
     switches = [0.0 for _ in range(0)]  # Empty, and Numba can tell its type.
     lines_merged = 0
     while device < len(steps.rate) and lines_merged < _LINES_PER_CALL:
-        lines_merged += len(lines.rate)
+        lines_merged += len(lines)
         lines, takes = _merge(lines, steps.rate[device], steps.upload_time[device], longest)
         taking = False
-        for line in range(len(takes)):
+        for line in range(len(lines)):
             if takes[line] != taking:
                 taking = takes[line]
-                switches.append(lines.begin[line])
+                switches.append(lines[line]["begin"])
                 switch_count[device] += 1
         first = 0
-        while first + 1 < len(takes) and lines.begin[first + 1] <= steps.floor[device]:
+        while first + 1 < len(lines) and lines[first + 1]["begin"] <= steps.floor[device]:
             first += 1
-        lines = _Lines(lines.rate[first:], lines.lost[first:], lines.begin[first:])
+        lines = lines[first:]
         device += 1
     return lines, np.array(switches), device
 
@@ -140,31 +138,32 @@ def _add_devices(
 @compiled
 def _merge(lines: _Lines, rate: float, upload_time: float, longest: float) -> tuple[_Lines, Flags]:
     """The envelope of the lines without a device and with it, and which of its lines take it."""
-    size = len(lines.rate)
-    new_rate, new_lost, new_begin = np.empty(2 * size), np.empty(2 * size), np.empty(2 * size)
+    size = len(lines)
+    merged = np.empty(2 * size, dtype=_LINE)
     takes = np.empty(2 * size, dtype=np.bool_)
     without, with_it, top = 0, 0, -1
     while with_it < size:  # Both kinds come by rising slope, and the steepest has the device.
-        slope = lines.rate[with_it] + rate
-        take = without == size or slope < lines.rate[without]
+        slope = lines[with_it]["rate"] + rate
+        take = without == size or slope < lines[without]["rate"]
         if take:
-            lost = lines.lost[with_it] + upload_time * slope
+            lost = lines[with_it]["lost"] + upload_time * slope
             with_it += 1
         else:
-            slope, lost = lines.rate[without], lines.lost[without]
+            slope, lost = lines[without]["rate"], lines[without]["lost"]
             without += 1
         begin = -math.inf
         while top >= 0:  # Drop the lines that this one overtakes before they begin.
             # A parallel line gives plus or minus infinity, and an equal one NaN.
-            begin = (lost - new_lost[top]) / (slope - new_rate[top])
-            if not begin <= new_begin[top]:
+            begin = (lost - merged[top]["lost"]) / (slope - merged[top]["rate"])
+            if not begin <= merged[top]["begin"]:
                 break
             top -= 1
         if begin <= longest and begin < math.inf:
             top += 1
-            new_rate[top], new_lost[top], new_begin[top], takes[top] = slope, lost, begin, take
-    kept = top + 1
-    return _Lines(new_rate[:kept], new_lost[:kept], new_begin[:kept]), takes[:kept]
+            line = merged[top]
+            line["rate"], line["lost"], line["begin"] = slope, lost, begin
+            takes[top] = take
+    return merged[: top + 1], takes[: top + 1]
 
 
 @compiled

@@ -47,7 +47,12 @@ def search_selection(instance: Instance, short: Shortlist, options: Options) -> 
     def descend(members: Flags, held: int = _NOBODY) -> float:
         return float(_descend(devices, goal, members, value_if_flipped, held))
 
-    chosen = min((np.isin(rows, start) for start in starts), key=descend)
+    def as_flags(start: Rows) -> Flags:
+        in_start = np.zeros(len(fleet), dtype=bool)
+        in_start[start] = True
+        return in_start[rows]
+
+    chosen = min(map(as_flags, starts), key=descend)
     value = descend(chosen)
 
     kicks = min(_MOST_KICKS, _DEVICES_SWEPT_IN_KICKS // len(rows))

@@ -123,7 +123,8 @@ def search_sets(instance: Instance, options: Options) -> list[Rows]:
     base, devices = selection_arrays(instance)
     goal = goal_numbers(instance.goal)
     rankings = _rankings(devices)
-    prefixes = [_best_prefix(devices, goal, ranking, options) for ranking in rankings]
+    lengths = np.unique(np.geomspace(1, len(base), _PREFIX_LENGTHS).round().astype(int))
+    prefixes = [_best_prefix(devices, goal, ranking, lengths, options) for ranking in rankings]
     prefixes.sort(key=lambda prefix: prefix.cost)
     likely = [ranking[:_POOL_PER_RANKING] for ranking in rankings]
     likely += [prefix.members for prefix in prefixes[:_PREFIXES_IN_POOL]]
@@ -169,13 +170,13 @@ def _rankings(devices: Devices) -> list[Rows]:
 
 
 def _best_prefix(
-    devices: Devices, goal: GoalNumbers, ranking: Rows, options: Options
+    devices: Devices, goal: GoalNumbers, ranking: Rows, lengths: Rows, options: Options
 ) -> _PricedSet:
-    """The cheapest of a ranking's prefixes, among lengths that grow by a constant factor."""
+    """The cheapest of a ranking's prefixes, among those of these rising lengths."""
     chosen: Flags = np.zeros(len(ranking), dtype=bool)
     best = _PricedSet(ranking[:1], np.inf)
     least_drift = (devices.drift / devices.weight).min()
-    for count in np.unique(np.geomspace(1, len(ranking), _PREFIX_LENGTHS).round().astype(int)):
+    for count in lengths:
         members = ranking[:count]
         if goal.time_weight * devices.upload_time[members].sum() + least_drift >= best.cost:
             break  # The uploads alone cost more.

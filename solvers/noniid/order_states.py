@@ -60,15 +60,6 @@ class _Layer(NamedTuple):
     """A hash of the counts."""
 
 
-class _Arrivals(NamedTuple):
-    """For each state of the next layer, the cheapest move into it."""
-
-    parent: Rows
-    kind: Rows
-    loss: Floats
-    hashed: Rows
-
-
 class OrderStates:
     def __init__(self, problem: OrderProblem, options: Options) -> None:
         self.options, self.size = options, len(problem.rows)
@@ -127,12 +118,11 @@ def _advance(
     while placed < size and steps < _STEPS_PER_CALL and len(layer.loss) > 0:
         width = len(layer.loss)
         moves = _allowed_moves(kinds, layer, free_bytes / _BYTES_PER_MOVE)
-        arrivals = _cheapest_arrivals(kinds, layer, moves)
-        layer = _next_layer(kinds, layer, arrivals, free_bytes / _LAYERS_AT_ONCE)
-        for state in range(len(layer.loss)):
-            trail.append(states - width + arrivals.parent[state])
-            trail.append(arrivals.kind[state])
-        states += len(layer.loss)
+        layer, parent = _next_layer(kinds, layer, moves, free_bytes / _LAYERS_AT_ONCE)
+        for state in range(len(parent)):
+            trail.append(states - width + parent[state])
+            trail.append(layer.last_kind[state])
+        states += len(parent)
         steps += (width + len(moves)) * len(kinds.urgency)
         placed += 1
     return layer, np.array(trail).reshape(-1, 2), placed
@@ -142,13 +132,15 @@ def _advance(
 def _allowed_moves(kinds: _Kinds, layer: _Layer, most: float) -> list[_Move]:
     """The moves that both rules allow, or none if there are more than `most`."""
     urgency, upload_time, key_slope = kinds
-    left = layer.left
+    left, next_start, _, last_kind, _ = layer
     moves = [(0, 0) for _ in range(0)]
-    for state in range(len(layer.loss)):
-        now, previous = layer.next_start[state], layer.last_kind[state]
-        least_key = math.inf
+    for state in range(len(next_start)):
+        now, previous = next_start[state], last_kind[state]
+        counts, least_key = left[state], math.inf
         for kind in range(len(urgency)):
-            key = urgency[kind] + key_slope[kind] * now if left[state, kind] > 0 else math.inf
+            if counts[kind] == 0:
+                continue
+            key = urgency[kind] + key_slope[kind] * now
             if key >= least_key:
                 continue  # An earlier kind has a smaller key both now and at the end.
             least_key = key
@@ -166,20 +158,24 @@ def _allowed_moves(kinds: _Kinds, layer: _Layer, most: float) -> list[_Move]:
 
 
 @compiled
-def _cheapest_arrivals(kinds: _Kinds, layer: _Layer, moves: list[_Move]) -> _Arrivals:
-    """Of the moves that leave the same devices, keep the cheapest. A hash table finds them."""
-    left = layer.left
+def _next_layer(
+    kinds: _Kinds, layer: _Layer, moves: list[_Move], free_bytes: float
+) -> tuple[_Layer, Rows]:
+    """The states after these moves and each one's parent, or none if they would not fit into
+    `free_bytes`. Of the moves that leave the same devices, the cheapest is kept."""
+    urgency, upload_time, _ = kinds
+    old_left, old_start, old_loss, _, old_hashed = layer
     parent, last_kind = np.empty(len(moves), np.int64), np.empty(len(moves), np.int64)
     loss, hashed = np.empty(len(moves)), np.empty(len(moves), np.int64)
-    table = np.full(2 * len(moves) + 1, _NONE)  # At most half full, so a free slot is near.
+    table = np.full(2 * len(moves) + 1, _NONE)  # A hash table of states, at most half full.
     width = 0
     for state, kind in moves:
-        new_hash = layer.hashed[state] + _scramble(kind)
+        new_hash = old_hashed[state] + _scramble(kind)
         slot = new_hash % len(table)
         while table[slot] != _NONE:
             other = table[slot]
             if hashed[other] == new_hash and _meet(
-                left[state], kind, left[parent[other]], last_kind[other]
+                old_left[state], kind, old_left[parent[other]], last_kind[other]
             ):
                 break
             slot = (slot + 1) % len(table)
@@ -187,29 +183,20 @@ def _cheapest_arrivals(kinds: _Kinds, layer: _Layer, moves: list[_Move]) -> _Arr
             table[slot], loss[width], hashed[width] = width, math.inf, new_hash
             width += 1
         target = table[slot]
-        new_loss = layer.loss[state] + kinds.urgency[kind] / layer.next_start[state]
+        new_loss = old_loss[state] + urgency[kind] / old_start[state]
         if new_loss < loss[target]:
             parent[target], last_kind[target], loss[target] = state, kind, new_loss
-    return _Arrivals(parent[:width], last_kind[:width], loss[:width], hashed[:width])
 
-
-@compiled
-def _next_layer(kinds: _Kinds, layer: _Layer, arrivals: _Arrivals, free_bytes: float) -> _Layer:
-    """The states after these moves, or none if their counts would not fit into `free_bytes`."""
-    width, kind_count = len(arrivals.parent), len(kinds.urgency)
-    if layer.left.itemsize * kind_count * width > free_bytes:
+    if old_left.itemsize * len(urgency) * width > free_bytes:
         width = 0
-    left, next_start = np.empty((width, kind_count), np.int32), np.empty(width)
+    left, next_start = np.empty((width, len(urgency)), np.int32), np.empty(width)
     for state in range(width):
-        parent, placed_kind = arrivals.parent[state], arrivals.kind[state]
-        source, target = layer.left[parent], left[state]
-        for kind in range(kind_count):
-            target[kind] = source[kind]
-        target[placed_kind] -= 1
-        next_start[state] = layer.next_start[parent] + kinds.upload_time[placed_kind]
-    return _Layer(
-        left, next_start, arrivals.loss[:width], arrivals.kind[:width], arrivals.hashed[:width]
-    )
+        before, after = old_left[parent[state]], left[state]
+        for kind in range(len(urgency)):
+            after[kind] = before[kind]
+        after[last_kind[state]] -= 1
+        next_start[state] = old_start[parent[state]] + upload_time[last_kind[state]]
+    return _Layer(left, next_start, loss[:width], last_kind[:width], hashed[:width]), parent[:width]
 
 
 @compiled
@@ -217,11 +204,16 @@ def _meet(one: _Counts, one_kind: int, other: _Counts, other_kind: int) -> bool:
     """Do these two moves lead to the same state? Equal hashes alone would be no proof."""
     differences = 0
     for kind in range(len(one)):  # With no early exit, the loop compiles to vector code.
-        one_left = one[kind] - 1 if kind == one_kind else one[kind]
-        other_left = other[kind] - 1 if kind == other_kind else other[kind]
-        if one_left != other_left:
+        if one[kind] != other[kind]:
             differences += 1
-    return differences == 0
+    if one_kind == other_kind:
+        return differences == 0
+    # Each state must have placed what the other is about to, and they must differ in nothing else.
+    return bool(
+        differences == 2
+        and one[one_kind] == other[one_kind] + 1
+        and other[other_kind] == one[other_kind] + 1
+    )
 
 
 @compiled
