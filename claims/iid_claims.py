@@ -9,7 +9,7 @@ from wflopt.claims.claim import Finding, above, listed, shown, worst
 from wflopt.claims.oracle import Oracle
 from wflopt.closed_form import iid, selection
 from wflopt.core import Rows, TotalBatch, Weights
-from wflopt.solvers.mip.cvxpy_driver import convex_schedule
+from wflopt.solvers.mip.convex import convex_schedule
 
 
 def goal_of(oracle: Oracle) -> Weights:

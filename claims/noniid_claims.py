@@ -9,7 +9,7 @@ from wflopt.claims.iid_claims import goal_of
 from wflopt.claims.oracle import Number, Oracle, Order
 from wflopt.closed_form import noniid, ordering
 from wflopt.core import Rows, Schedule
-from wflopt.solvers.mip.cvxpy_driver import convex_schedule
+from wflopt.solvers.mip.convex import convex_schedule
 
 _INTERLEAVINGS = 20
 

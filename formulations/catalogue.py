@@ -1,40 +1,126 @@
-"""Which builder each formulation's name stands for."""
+"""The formulations, and the methods that solve them. Nothing here imports Pyomo or CVXPY.
 
-from dataclasses import replace
+To add one, write a module for each tool with a function `build(data)` and its mathematics in its
+docstring, and add an entry to `VARIANTS`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import Enum
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from wflopt.core import Instance
-from wflopt.formulations.scaling import Known, scale
+from wflopt.formulations import size
+from wflopt.formulations.scaling import Reference, Scaled, scale
+
+MOST_FOR_PAIRS = 60
+"""Models that order every pair grow as n^3, and past this size take too long to build."""
 
 
-def model_kind(instance: Instance, variant: str) -> str:
-    """The builder's name. `variant` is "best", "textbook" or "free-order"."""
-    if instance.problem != "iid":
-        return "ordering" if instance.problem == "noniid" else "selection"
-    if variant == "best":  # Theorem 1's order, which the strong model assumes, fails under caps.
-        return "free_order" if instance.fleet.has_caps else "strong"
-    return variant.replace("-", "_")
+class Tool(Enum):
+    PYOMO = "pyomo"
+    CVXPY = "cvxpy"
 
 
-def build(
-    instance: Instance,
-    known: Known,
-    tool: str,
-    variant: str,
-    *,
-    dominance: bool,
-    longest_round: float | None = None,
-) -> Any:
-    """A PyomoModel or a CvxpyModel.
+@dataclass(frozen=True)
+class Formulation:
+    """One model of one problem, written in both tools."""
 
-    Without `dominance`, the known schedule gives the scale alone: no rule or bound assumes that
-    it is feasible, or that a better device can always replace a worse one.
-    """
-    family = "iid" if instance.problem == "iid" else "noniid"
-    builder = getattr(
-        import_module(f".{tool}.{family}", __package__), model_kind(instance, variant)
-    )
-    ordering_rules = dominance and variant != "free-order"
-    data = scale(instance, known, dominance=ordering_rules, cutoff=dominance)
-    return builder(replace(data, longest_round=longest_round))
+    in_pyomo: str
+    in_cvxpy: str
+    """The two modules, which are imported only when needed."""
+    problem: str
+    coefficients: size.Size
+    most_devices: int
+    chooses_order: bool = True
+    """If not, it assumes Theorem 1's order, which fails once a batch is limited."""
+
+    def takes(self, instance: Instance) -> bool:
+        if instance.limits_batches and not self.chooses_order:
+            return False
+        return instance.problem == self.problem
+
+    def module(self, tool: Tool) -> ModuleType:
+        return import_module(self.in_pyomo if tool is Tool.PYOMO else self.in_cvxpy, __package__)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A way to choose a formulation: the first of these that takes the instance."""
+
+    suffix: str
+    """What follows the tool's name in the method's."""
+    summary: str
+    formulations: tuple[Formulation, ...]
+    dominance: bool = True
+    """Whether rules about which device is better may narrow the model."""
+
+    def formulation(self, instance: Instance) -> Formulation:
+        return next(candidate for candidate in self.formulations if candidate.takes(instance))
+
+    @property
+    def most_devices(self) -> Mapping[str, int]:
+        """For each problem that it takes, where no batch is limited."""
+        most: dict[str, int] = {}
+        for formulation in self.formulations:
+            most.setdefault(formulation.problem, formulation.most_devices)
+        return most
+
+
+_STRONG = Formulation(
+    ".pyomo.strong", ".cvxpy.strong", "iid", size.per_device(32), 5000, chooses_order=False
+)
+_TEXTBOOK = Formulation(
+    ".pyomo.textbook", ".cvxpy.textbook", "iid", size.per_device(12), 5000, chooses_order=False
+)
+_FREE_ORDER = Formulation(
+    ".pyomo.free_order", ".cvxpy.free_order", "iid", size.per_pair(7), MOST_FOR_PAIRS
+)
+_ORDERING = Formulation(".pyomo.ordering", ".cvxpy.ordering", "noniid", size.of_ordering, 400)
+_SELECTION = Formulation(
+    ".pyomo.selection", ".cvxpy.selection", "noniid-select", size.of_selection, MOST_FOR_PAIRS
+)
+
+BEST = Variant("", "the best mixed-integer model", (_STRONG, _FREE_ORDER, _ORDERING, _SELECTION))
+ANY_ORDER = Variant(
+    "-free-order",
+    "the model that assumes no rule about the order",
+    (_FREE_ORDER, replace(_ORDERING, most_devices=MOST_FOR_PAIRS), _SELECTION),
+    dominance=False,
+)
+VARIANTS = (
+    BEST,
+    Variant("-textbook", "the big-M model", (_TEXTBOOK,)),
+    ANY_ORDER,
+)
+
+
+@dataclass(frozen=True)
+class ModelMethod:
+    """A variant in one tool, such as `pyomo-textbook`."""
+
+    tool: Tool
+    variant: Variant
+
+    @property
+    def name(self) -> str:
+        return self.tool.value + self.variant.suffix
+
+    def scaled(self, instance: Instance, reference: Reference, *, editable: bool = False) -> Scaled:
+        """For an `editable` model, the reference gives the units alone: no rule or bound assumes
+        that it is feasible, or that a better device can always replace a worse one."""
+        dominance = self.variant.dominance and not editable
+        return scale(instance, reference, dominance=dominance, cutoff=not editable)
+
+    def coefficients(self, data: Scaled) -> int:
+        return self.variant.formulation(data.instance).coefficients(data)
+
+    def build(self, data: Scaled) -> Any:
+        """A PyomoModel or a CvxpyModel."""
+        return self.variant.formulation(data.instance).module(self.tool).build(data)
+
+
+_ALL = [ModelMethod(tool, variant) for tool in Tool for variant in VARIANTS]
+MODEL_METHODS = {method.name: method for method in _ALL}

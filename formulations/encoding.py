@@ -1,10 +1,10 @@
 """Between a schedule and the values of a model's variables, whose names both tools share.
 
-selected[i]     1 if device i takes part
-before[i, j]    1 if both take part and i uploads before j
-lead            the start of the first upload, in the model's own unit
-makespan        the round time, in the model's own unit
-work[i]         device i's batch, in the model's own unit
+selected[i]         1 if device i takes part
+before[i, j]        1 if both take part and i uploads before j
+first_start         the start of the first upload, in the model's own unit
+scaled_round_time   the round time, in the model's own unit
+scaled_batch[i]     device i's batch, in the model's own unit
 """
 
 from typing import Any
@@ -17,6 +17,8 @@ from wflopt.formulations.scaling import Scaled
 
 Values = dict[str, Any]
 """Numbers and arrays, by the name of a variable."""
+DECISIONS = ("selected", "before", "first_start", "scaled_round_time", "scaled_batch")
+"""The variables from which a schedule is read."""
 
 
 def encode(data: Scaled, schedule: Schedule) -> Values:
@@ -36,7 +38,7 @@ def encode(data: Scaled, schedule: Schedule) -> Values:
     return {
         "selected": selected,
         "before": _before(data.size, order),
-        "work": by_row(schedule.batch / data.sample_unit),
+        "scaled_batch": by_row(schedule.batch / data.sample_unit),
         "share": by_row(fleet.weight[order] / fleet.weight[order].sum()),
         "start": start,
         "tail": tail,
@@ -59,12 +61,12 @@ def read_order(data: Scaled, values: Values) -> Rows:
 def read_schedule(data: Scaled, values: Values) -> Schedule:
     """The schedule with the model's own times and batches, which honour a user's constraints."""
     fleet, order = data.instance.fleet, read_order(data, values)
-    if data.instance.problem == "noniid":
-        first_start = values["lead"] * data.known.schedule.upload_start[0]
+    if not data.instance.selects:
+        first_start = values["first_start"] * data.reference.schedule.upload_start[0]
     else:
-        makespan = min(values["makespan"], data.deadline or np.inf)
-        first_start = makespan * data.time_unit - fleet.upload_time[order].sum()
-    batch = values["work"][order] * data.sample_unit if "work" in values else None
+        round_time = min(values["scaled_round_time"], data.deadline or np.inf)
+        first_start = round_time * data.time_unit - fleet.upload_time[order].sum()
+    batch = values["scaled_batch"][order] * data.sample_unit if "scaled_batch" in values else None
     return settle(data.instance, order, float(first_start), batch)
 
 

@@ -5,22 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from wflopt.closed_form.iid import upload_order
-from wflopt.core import Deadline, Floats, Instance, Rows
-from wflopt.formulations.scaling import KNOWN_COST, PAD, Scaled
+from wflopt.core import Floats, Instance, Rows
+from wflopt.formulations.encoding import encode
+from wflopt.formulations.scaling import PAD, Scaled
 
 _CELLS = 4000
+_ROUNDING = 1e-12
+_LEAST_USUAL_COMPUTING = 1e-3
+"""A cone that is balanced around a shorter time has coefficients too far apart."""
 
 
 @dataclass(frozen=True)
 class StrongData:
-    """Arrays are by row. `delay` is measured in hundredths of the unit of time, like the costs."""
+    """Arrays are by row."""
 
     order: Rows
     """Theorem 1's order."""
     tail_factor: Floats
     """The square root of (r_k - r_{k-1}) / 2, with r = C / M along that order."""
-    own_delay: Floats
+    linear_delay: Floats
     """C_i M_i / 2."""
+    usual_computing: float
+    """The mean computing time in the reference schedule."""
     least_rate: float
     most_rate: float
     dominated: list[tuple[int, int]]
@@ -34,13 +40,17 @@ def strong_data(data: Scaled) -> StrongData:
     ratio_step = np.empty(data.size)
     ratio_step[order] = np.diff(data.rate[order] / data.upload_time[order], prepend=0)
     too_slow = data.upload_time > data.horizon
+    least_rate, most_rate = _rate_range(data)
+    computing = encode(data, data.reference.schedule)["computing"]
     return StrongData(
-        order,
-        np.sqrt(KNOWN_COST * np.maximum(ratio_step, 0) / 2),
-        np.where(too_slow, 0, KNOWN_COST * data.rate * data.upload_time / 2),
-        *_rate_range(data),
-        dominance_pairs(data.rate, data.upload_time) if data.dominance else [],
-        np.flatnonzero(too_slow),
+        order=order,
+        tail_factor=np.sqrt(np.maximum(ratio_step, 0) / 2),
+        linear_delay=np.where(too_slow, 0, data.rate * data.upload_time / 2),
+        usual_computing=max(computing, _LEAST_USUAL_COMPUTING),
+        least_rate=least_rate,
+        most_rate=most_rate,
+        dominated=dominance_pairs(data.rate, data.upload_time) if data.dominance else [],
+        too_slow=np.flatnonzero(too_slow),
     )
 
 
@@ -66,13 +76,13 @@ def cell_bounds(instance: Instance) -> tuple[Floats, Floats]:
     grid = np.geomspace(fleet.rate.min(), fleet.rate.sum(), _CELLS + 1)
     low, high = grid[:-1], grid[1:]
     delay = _least_lost_samples(fleet.rate, fleet.upload_time, low) / low
-    if isinstance(goal, Deadline):
+    if goal.deadline is not None:
         # Rounding in the difference must not raise the bound.
-        computing = goal.deadline * (1 + 1e-12) - delay
+        computing = goal.deadline * (1 + _ROUNDING) - delay
         with np.errstate(divide="ignore"):
             return grid, goal.loss_weight / (high * np.maximum(computing, 0))
-    if total := (goal.total_batch or 0):
-        return grid, total / high + delay
+    if goal.total_batch is not None:
+        return grid, goal.total_batch / high + delay
     loss_weight, time_weight = instance.loss_weight, instance.time_weight
     return grid, 2 * np.sqrt(loss_weight * time_weight / high) + time_weight * delay
 

@@ -1,17 +1,34 @@
-"""A model's mathematics, with what each row means: as text, LaTeX or Markdown."""
+"""A model's mathematics, read from its module's docstring and shown as text, LaTeX or Markdown.
 
+The docstring has a title, and then the sections `Symbols`, `Minimise` and `Subject to`. In the
+last, each row is a line `name: formula` and, further indented, a line with its meaning.
+"""
+
+import ast
+import inspect
 import re
-import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from types import ModuleType
+from typing import NamedTuple
 
-from wflopt.core import Deadline, Goal, TotalBatch
+from wflopt.core import Instance
 from wflopt.core.tables import Shown, Table, latex_text, markdown_text
 
-_WRITTEN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-KINDS = tuple(kind for kind in _WRITTEN if kind != "shared")
-_PLAIN = {r"\le": "<=", r"\ge": ">=", r"^{\prime}": "'", r" \quad": "", "\\": ""}
+_IN_LATEX = {
+    r"<=": r"\\le",
+    r">=": r"\\ge",
+    r"\b(sum|min|tau|in)(?![a-z])": r"\\\1",
+    r"_(\w\w)\b": r"_{\1}",
+    r"'": r"^{\\prime}",
+    r", (?=.*(=|\\le))": r", \\quad ",
+    r" or ": r" \\quad or \\quad ",
+}
+
+
+class Row(NamedTuple):
+    formula: str
+    meaning: str
 
 
 @dataclass(frozen=True)
@@ -19,27 +36,41 @@ class Mathematics(Shown):
     title: str
     objective: str
     symbols: str
-    rows: dict[str, list[str]]
-    """By name: the formula in LaTeX, and its meaning."""
-    sizes: Mapping[str, int]
-    notes: list[str]
+    rows: dict[str, Row]
+    """By the name that the row has in the model."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def on_instance(self, instance: Instance, sizes: Mapping[str, int], note: str) -> "Mathematics":
+        """With only the rows that one instance's model has, and their counts."""
+        goal, objective, notes = instance.goal, self.objective, [note]
+        if goal.total_batch is not None:
+            objective = "V"
+        if goal.deadline is not None:
+            objective = re.sub(r" \+ B [Vt]", "", objective)
+            notes.insert(0, f"The deadline holds the round to V <= {goal.deadline:g}.")
+        rows = {name: row for name, row in self.rows.items() if sizes.get(name)}
+        return replace(self, objective=objective, rows=rows, sizes=sizes, notes=notes)
 
     def table(self) -> Table:
-        rows = [[_plain(f), str(self.sizes[name]), why] for name, (f, why) in self.rows.items()]
-        title = f"{self.title}. Minimise {_plain(self.objective)}"
+        rows = [
+            [row.formula, str(self.sizes[name]), row.meaning] for name, row in self.rows.items()
+        ]
+        title = f"{self.title}. Minimise {self.objective}"
         notes = [self.symbols, *self.notes]
         return Table(title, ["subject to", "rows", "meaning"], rows, notes, text_columns=(0, 2))
 
     def latex(self) -> str:
         """A whole document."""
         rows = [
-            rf"${formula}$ & {self.sizes[name]} & {latex_text(meaning)} \\"
+            rf"${_latex(formula)}$ & {self.sizes[name]} & {latex_text(meaning)} \\"
             for name, (formula, meaning) in self.rows.items()
         ]
         return "\n".join([
             r"\documentclass{article}", r"\usepackage[margin=2cm]{geometry}",
             r"\usepackage{booktabs}", r"\begin{document}",
-            rf"\section*{{{latex_text(self.title)}}}", rf"Minimise ${self.objective}$ subject to",
+            rf"\section*{{{latex_text(self.title)}}}",
+            rf"Minimise ${_latex(self.objective)}$ subject to",
             r"\begin{center}\renewcommand{\arraystretch}{1.4}",
             r"\begin{tabular}{p{8.5cm}rp{6.5cm}}", r"\toprule", r"constraint & rows & meaning \\",
             r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{center}",
@@ -48,30 +79,32 @@ class Mathematics(Shown):
         ])  # fmt: skip
 
     def markdown(self) -> str:
-        rows = [f"| $`{formula}`$ | {meaning} |" for formula, meaning in self.rows.values()]
+        rows = [f"| $`{_latex(row.formula)}`$ | {row.meaning} |" for row in self.rows.values()]
         table = "\n".join(["| subject to | meaning |", "|---|---|", *rows])
-        parts = [f"### {self.title}", markdown_text(self.symbols), f"Minimise $`{self.objective}`$"]
+        parts = [
+            f"### {self.title}",
+            markdown_text(self.symbols),
+            f"Minimise $`{_latex(self.objective)}`$",
+        ]
         return "\n\n".join([*parts, table]) + "\n"
 
 
-def mathematics(
-    kind: str, sizes: Mapping[str, int] | None = None, goal: Goal | None = None, *notes: str
-) -> Mathematics:
-    """With `sizes`, the rows that one instance's model has; without, all that it can have."""
-    written = _WRITTEN[kind]
-    rows = {name: _WRITTEN["shared"][name] for name in written["shared"]} | written["rows"]
-    objective = written["objective"]
-    if sizes is not None:
-        rows = {name: row for name, row in rows.items() if sizes.get(name)}
-    if isinstance(goal, TotalBatch):
-        objective = "V"
-    elif isinstance(goal, Deadline):
-        objective = re.sub(r" \+ B [Vt]", "", objective)
-        notes = (f"The deadline holds the round to V <= {goal.deadline:g}.", *notes)
-    return Mathematics(written["title"], objective, written["symbols"], rows, sizes or {}, [*notes])
+def mathematics(model: ModuleType) -> Mathematics:
+    """All the rows that a model can have."""
+    # From the source, since `python -OO` drops docstrings.
+    docstring = ast.get_docstring(ast.parse(inspect.getsource(model))) or ""
+    title, *paragraphs = docstring.split("\n\n")
+    sections = {heading: lines for heading, *lines in map(str.splitlines, paragraphs)}
+    lines = [line.strip() for line in sections["Subject to"]]
+    rows = {}
+    for statement, meaning in zip(lines[::2], lines[1::2], strict=True):
+        name, formula = statement.split(": ")
+        rows[name] = Row(formula, meaning)
+    symbols = " ".join(line.strip() for line in sections["Symbols"])
+    return Mathematics(title.removesuffix("."), sections["Minimise"][0].strip(), symbols, rows)
 
 
-def _plain(latex: str) -> str:
-    for macro, text in _PLAIN.items():
-        latex = latex.replace(macro, text)
-    return re.sub(r"_\{(\w+)\}", r"_\1", latex)
+def _latex(formula: str) -> str:
+    for plain, macro in _IN_LATEX.items():
+        formula = re.sub(plain, macro, formula)
+    return formula

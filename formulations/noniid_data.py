@@ -2,16 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from wflopt.closed_form.noniid import balance_point
-from wflopt.core import Deadline, Floats
+from wflopt.core import Floats
 from wflopt.formulations.precedence import Precedence
 from wflopt.formulations.scaling import LEAST_BIG_M, PAD, Scaled
 
 _MOST_COEFFICIENT = 1e5
-_CROWDING_LEADS = np.array([0.5, 0.8, 0.95, 1.0, 1.05, 1.25, 2.0])
+_CROWDING_STARTS = np.array([0.5, 0.8, 0.95, 1.0, 1.05, 1.25, 2.0])
+"""Where the crowding rows are tight, as multiples of the reference schedule's first start."""
+
+
+class Crowding(NamedTuple):
+    """The valid rows weight @ loss + slope * first_start >= floor."""
+
+    weight: Floats
+    slope: Floats
+    floor: Floats
 
 
 @dataclass(frozen=True)
@@ -20,10 +30,10 @@ class OrderData:
 
     precedence: Precedence
     start_unit: Floats
-    """Each device's start in the known schedule."""
-    lead_unit: float
-    """The known schedule's first start."""
-    lead_range: tuple[float, float]
+    """Each device's start in the reference schedule."""
+    first_start_unit: float
+    """The reference schedule's first start."""
+    first_start_range: tuple[float, float]
     """Bounds on the first start t, in its unit."""
     forced_wait: Floats
     """The uploads that must come before each device."""
@@ -33,34 +43,37 @@ class OrderData:
     """The square root of a_i, for a start in the device's own unit."""
     least_loss: Floats
     """The loss at the cap."""
-    crowding_weight: Floats
-    crowding_slope: Floats
-    crowding_floor: Floats
-    """Valid rows: weight @ loss + slope * lead >= floor."""
+    crowding: Crowding
+
+
+def urgency_of_all(data: Scaled) -> Floats:
+    """a_i = A q_i^2 / C_i, with everyone taking part."""
+    weight = data.instance.fleet.weight
+    urgency: Floats = data.loss_weight * (weight / weight.sum()) ** 2 / data.rate
+    return urgency
 
 
 def order_data(data: Scaled) -> OrderData:
-    fleet, known = data.instance.fleet, data.known.schedule
-    share = fleet.weight / fleet.weight.sum()
-    urgency = data.loss_weight * share**2 / data.rate
+    fleet, reference = data.instance.fleet, data.reference.schedule
+    share, urgency = fleet.weight / fleet.weight.sum(), urgency_of_all(data)
     unit = np.empty(data.size)
-    unit[known.order] = known.upload_start / data.time_unit
-    lead_unit = float(unit.min())
+    unit[reference.order] = reference.upload_start / data.time_unit
+    first_start_unit = float(unit.min())
 
-    if isinstance(data.instance.goal, Deadline):
-        cost_if_first = urgency / lead_unit
+    if data.deadline is not None:
+        cost_if_first = urgency / first_start_unit
     else:
         cost_if_first = 2 * np.sqrt(urgency * data.time_weight)
     least_loss = data.loss_weight * share**2 / data.max_batch
-    may_lead = cost_if_first + (least_loss.sum() - least_loss) <= data.cutoff
+    may_go_first = cost_if_first + (least_loss.sum() - least_loss) <= data.cutoff
     precedence = _precedence(data, urgency)
-    if may_lead.sum() == 1:
-        precedence = precedence.with_first(int(may_lead.argmax()))
+    if may_go_first.sum() == 1:
+        precedence = precedence.with_first(int(may_go_first.argmax()))
 
     while True:  # Forced pairs narrow the starts, and narrower starts force more pairs.
         forced_wait = data.upload_time @ precedence.forced
         longest_wait = data.upload_time @ precedence.possible
-        least, most = _lead_range(data, urgency, forced_wait, longest_wait)
+        least, most = _first_start_range(data, urgency, forced_wait, longest_wait)
         if not data.dominance:
             break
         windows = (least + forced_wait, most + longest_wait)
@@ -72,26 +85,26 @@ def order_data(data: Scaled) -> OrderData:
     unit = np.maximum(
         unit, (precedence.undecided * data.upload_time).max(axis=1) / _MOST_COEFFICIENT
     )
-    behind_leader = np.where(may_lead, 0, data.upload_time[may_lead].min())
+    behind_the_first = np.where(may_go_first, 0, data.upload_time[may_go_first].min())
     return OrderData(
-        precedence,
-        unit,
-        lead_unit,
-        (least / lead_unit, most / lead_unit),
-        forced_wait,
-        (least + np.maximum(forced_wait, behind_leader)) / unit * (1 - PAD),
-        np.sqrt(urgency / unit),
-        least_loss,
-        *_crowding_rows(urgency, data.upload_time, lead_unit, (least, most)),
+        precedence=precedence,
+        start_unit=unit,
+        first_start_unit=first_start_unit,
+        first_start_range=(least / first_start_unit, most / first_start_unit),
+        forced_wait=forced_wait,
+        least_start=(least + np.maximum(forced_wait, behind_the_first)) / unit * (1 - PAD),
+        root_urgency=np.sqrt(urgency / unit),
+        least_loss=least_loss,
+        crowding=_crowding_rows(urgency, data.upload_time, first_start_unit, (least, most)),
     )
 
 
-def _lead_range(
+def _first_start_range(
     data: Scaled, urgency: Floats, forced_wait: Floats, longest_wait: Floats
 ) -> tuple[float, float]:
     if data.deadline is not None:
-        spare = float(data.known.schedule.upload_start[0]) / data.time_unit
-        return (spare if data.uses_known_cost else 0.0), spare  # An edit may shorten the round.
+        spare = float(data.reference.schedule.upload_start[0]) / data.time_unit
+        return (spare if data.has_cutoff else 0.0), spare  # An edit may shorten the round.
     if not data.dominance:
         return urgency.min() / data.cutoff, data.cutoff / data.time_weight
     least = _balance(urgency, longest_wait, data.time_weight)
@@ -100,25 +113,28 @@ def _lead_range(
 
 
 def _crowding_rows(
-    urgency: Floats, upload_time: Floats, lead_unit: float, lead_range: tuple[float, float]
-) -> tuple[Floats, Floats, Floats]:
+    urgency: Floats,
+    upload_time: Floats,
+    first_start_unit: float,
+    first_start_range: tuple[float, float],
+) -> Crowding:
     """Fractional binaries let every device start in the middle of the round. These rows do not:
     a group's sum of M_i / s_i is least when it uploads last, shortest upload first. That least
     value is convex in t, so its tangents are valid. The groups are the base order's suffixes."""
     ratio = urgency / upload_time
-    leads = np.unique(np.clip(lead_unit * _CROWDING_LEADS, *lead_range))
+    first_starts = np.unique(np.clip(first_start_unit * _CROWDING_STARTS, *first_start_range))
     weights, slopes, floors = [], [], []
     for threshold in np.unique(ratio):
         group = ratio >= threshold
         uploads = np.sort(upload_time[group])
         wait = np.concatenate(([upload_time[~group].sum()], uploads[:-1])).cumsum()
-        for lead in leads:
-            terms = threshold * uploads / (lead + wait)
-            slope = (terms / (lead + wait)).sum()
+        for first_start in first_starts:
+            terms = threshold * uploads / (first_start + wait)
+            slope = (terms / (first_start + wait)).sum()
             weights.append(np.where(group, threshold / ratio, 0))
-            slopes.append(slope * lead_unit)
-            floors.append(terms.sum() + slope * lead)
-    return np.array(weights), np.array(slopes), np.array(floors)
+            slopes.append(slope * first_start_unit)
+            floors.append(terms.sum() + slope * first_start)
+    return Crowding(np.array(weights), np.array(slopes), np.array(floors))
 
 
 @dataclass(frozen=True)
@@ -130,21 +146,24 @@ class SelectionData:
     """pair_share[i, j] = p_i / (p_i + p_j), which keeps the rows on shares near 1."""
     root_urgency: Floats
     """The square root of A / C_i."""
-    longest_lead: float
+    root_loss_at_cap: Floats
+    """The square root of A / U_i, which is 0 without a cap."""
+    latest_first_start: float
 
 
 def selection_data(data: Scaled) -> SelectionData:
     weight = data.instance.fleet.weight
-    longest_lead = data.horizon
+    latest_first_start = data.horizon
     if data.deadline is None and data.longest_round is None:
         slowest = math.sqrt(data.loss_weight / (data.time_weight * data.rate.min()))
-        longest_lead = min(longest_lead, slowest * (1 + PAD))
+        latest_first_start = min(latest_first_start, slowest * (1 + PAD))
     return SelectionData(
-        _precedence(data, weight**2 / data.rate),
-        weight / weight.sum(),
-        weight[:, None] / (weight[:, None] + weight),
-        np.sqrt(data.loss_weight / data.rate),
-        max(longest_lead, LEAST_BIG_M),
+        precedence=_precedence(data, weight**2 / data.rate),
+        least_share=weight / weight.sum(),
+        pair_share=weight[:, None] / (weight[:, None] + weight),
+        root_urgency=np.sqrt(data.loss_weight / data.rate),
+        root_loss_at_cap=np.sqrt(data.loss_weight / data.max_batch),
+        latest_first_start=max(latest_first_start, LEAST_BIG_M),
     )
 
 

@@ -7,6 +7,9 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 
+_CLEARLY = 1 - 1e-9
+"""A tie, to rounding, settles no pair."""
+
 
 @dataclass(frozen=True)
 class Precedence:
@@ -31,7 +34,7 @@ class Precedence:
         the smaller from j's earliest start to the last at which j could still precede i."""
         a_i, slope_i = urgency[:, None], (urgency / upload_time)[:, None]
         first, last = earliest, np.maximum(latest[:, None] - upload_time, earliest)
-        smaller = [a_i + slope_i * s < (a_i.T + slope_i.T * s) * (1 - 1e-9) for s in (first, last)]
+        smaller = [a_i + slope_i * s < (a_i.T + slope_i.T * s) * _CLEARLY for s in (first, last)]
         forced = self.forced | (smaller[0] & smaller[1] & self.possible)
         for middle in range(len(forced)):
             forced |= forced[:, middle, None] & forced[middle]

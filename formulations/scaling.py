@@ -1,7 +1,7 @@
 """An instance in units that a solver can handle.
 
 Solvers work to absolute tolerances, so in raw units they call wrong answers optimal. Here a
-known schedule takes 1 unit of time, has a total rate of about 1, and costs 100.
+reference schedule takes 1 unit of time, has a total rate of about 1, and costs 100.
 """
 
 import math
@@ -9,18 +9,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wflopt.core import Deadline, Floats, Instance, Schedule, TotalBatch
+from wflopt.core import Floats, Instance, Schedule
 
-KNOWN_COST = 100.0
+REFERENCE_COST = 100.0
 LEAST_BIG_M = 1e-6
 """A solver would drop a much smaller one, and so forbid what it should allow."""
 PAD = 1e-6
 """Computed bounds are widened by this share, so that rounding cannot cut off the optimum."""
+_LARGEST_DRIFT = 1e9
+"""A solver could not take a larger one. Lowering a cost keeps a bound true."""
 
 
 @dataclass(frozen=True)
-class Known:
-    """A heuristic's schedule, with the checker's figures for it."""
+class Reference:
+    """The schedule that gives a model its units, with the checker's figures for it."""
 
     schedule: Schedule
     controllable: float
@@ -32,7 +34,7 @@ class Scaled:
     """The numbers that go into a model. A goal that has no such number has None or 0."""
 
     instance: Instance
-    known: Known
+    reference: Reference
     time_unit: float
     sample_unit: float
     cost_unit: float
@@ -57,8 +59,8 @@ class Scaled:
         return len(self.rate)
 
     @property
-    def uses_known_cost(self) -> bool:
-        """Whether bounds in the model assume that the known schedule is feasible."""
+    def has_cutoff(self) -> bool:
+        """Whether bounds in the model assume that the reference schedule is feasible."""
         return self.cutoff < math.inf
 
     def longest_round_under(self, objective: float) -> float:
@@ -67,7 +69,7 @@ class Scaled:
         return (objective - least_drift) / self.instance.time_weight * (1 + PAD)
 
     @property
-    def most_work(self) -> Floats:
+    def largest_batch(self) -> Floats:
         """Big-M: the largest batch that each device can have."""
         computable = np.maximum(self.rate * (self.horizon - self.upload_time), LEAST_BIG_M)
         return np.minimum(computable, self.max_batch)
@@ -88,30 +90,30 @@ class Scaled:
         return min(computing + float(self.upload_time.sum()), by_cost) * (1 + PAD)
 
 
-def scale(instance: Instance, known: Known, *, dominance: bool, cutoff: bool) -> Scaled:
-    fleet, goal, order = instance.fleet, instance.goal, known.schedule.order
+def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: bool) -> Scaled:
+    fleet, goal, order = instance.fleet, instance.goal, reference.schedule.order
     drift = instance.drift_weight * fleet.heterogeneity
     # Drift may be negative, so the size of the cost is taken with the drift's sign removed.
-    known_drift = 0.0
-    if instance.problem == "noniid-select":
-        known_drift = float(np.average(drift[order], weights=fleet.weight[order]))
-    cost_unit = (known.controllable - known_drift + abs(known_drift)) / KNOWN_COST
-    time_unit = known.round_time
+    reference_drift = 0.0
+    if instance.selects:
+        reference_drift = float(np.average(drift[order], weights=fleet.weight[order]))
+    cost_unit = (reference.controllable - reference_drift + abs(reference_drift)) / REFERENCE_COST
+    time_unit = reference.round_time
     sample_unit = float(min(fleet.rate[order].sum() * time_unit, fleet.max_batch[order].sum()))
     return Scaled(
         instance,
-        known,
+        reference,
         time_unit,
         sample_unit,
         cost_unit,
         rate=fleet.rate * time_unit / sample_unit,
         upload_time=fleet.upload_time / time_unit,
         max_batch=fleet.max_batch / sample_unit,
-        drift=np.minimum(drift / cost_unit, 1e9),  # Lowering a cost keeps a bound true.
+        drift=np.minimum(drift / cost_unit, _LARGEST_DRIFT),
         loss_weight=instance.loss_weight / sample_unit / cost_unit,
         time_weight=instance.time_weight * time_unit / cost_unit,
-        deadline=goal.deadline / time_unit if isinstance(goal, Deadline) else None,
-        total_batch=goal.total_batch / sample_unit if isinstance(goal, TotalBatch) else None,
-        cutoff=known.controllable / cost_unit + KNOWN_COST * PAD if cutoff else math.inf,
+        deadline=None if goal.deadline is None else goal.deadline / time_unit,
+        total_batch=None if goal.total_batch is None else goal.total_batch / sample_unit,
+        cutoff=reference.controllable / cost_unit + REFERENCE_COST * PAD if cutoff else math.inf,
         dominance=dominance and not fleet.has_caps,
     )

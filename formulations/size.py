@@ -1,4 +1,9 @@
-"""How large a model will be, found without building it."""
+"""About how many non-zero coefficients a model has, found without building it.
+
+The time that a build takes follows that. The factors are counted from the models, and rounded up.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -6,22 +11,28 @@ from wflopt.formulations.noniid_data import order_data, selection_data
 from wflopt.formulations.precedence import Precedence
 from wflopt.formulations.scaling import Scaled
 
-# Coefficients outside the rows on three devices, counted from the builders and rounded up.
-_PER_DEVICE = {"strong": 32, "textbook": 12}
-_PER_PAIR = {"free_order": 7, "selection": 10}
+Size = Callable[[Scaled], int]
 
 
-def coefficients(data: Scaled, kind: str) -> int:
-    """About how many non-zero coefficients the model has. The work of building it follows that."""
-    if kind in _PER_DEVICE:
-        return _PER_DEVICE[kind] * data.size
-    if kind == "ordering":
-        extra = order_data(data)
-        others = np.count_nonzero(extra.crowding_weight) + 2 * extra.precedence.undecided.sum()
-        return _in_cycles(extra.precedence) + int(others)
-    free = kind == "free_order"
-    precedence = Precedence.free(data.size) if free else selection_data(data).precedence
-    return _in_cycles(precedence) + _PER_PAIR[kind] * data.size**2
+def per_device(coefficients: int) -> Size:
+    """For a model with a fixed order."""
+    return lambda data: coefficients * data.size
+
+
+def per_pair(coefficients: int) -> Size:
+    """For a model that orders every pair, and so also has rows on every three devices."""
+    return lambda data: _in_cycles(Precedence.free(data.size)) + coefficients * data.size**2
+
+
+def of_ordering(data: Scaled) -> int:
+    constants = order_data(data)
+    in_crowding = np.count_nonzero(constants.crowding.weight)
+    in_starts = 2 * constants.precedence.undecided.sum()
+    return _in_cycles(constants.precedence) + int(in_crowding + in_starts)
+
+
+def of_selection(data: Scaled) -> int:
+    return _in_cycles(selection_data(data).precedence) + 10 * data.size**2
 
 
 def _in_cycles(precedence: Precedence) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 from wflopt.core import PROBLEMS
 from wflopt.core.errors import InputError, unknown_name
+from wflopt.formulations.catalogue import BEST, MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
 from wflopt.solvers import paper
 from wflopt.solvers.method import Method
 from wflopt.solvers.plugins.loading import name_of
@@ -19,44 +20,23 @@ MODEL = "model"
 PAPER = "paper"
 """Of the paper's algorithms, which `train` runs."""
 
-_MOST_FOR_PAIRS = 60
-"""Models that order every pair grow as n^3, and past this size take too long to build."""
 _ALGORITHM1 = ("greedy", "algorithm1", "algorithm1-zero", "algorithm1-reversed")
 _ALGORITHM2 = ("greedy", "algorithm2", "algorithm2-corrected")
 
 
-def _models(tool: str, solver: str) -> list[Method]:
-    row = partial(Method, function=f"wflopt.solvers.mip.{tool}_driver:run", warm_up=True)
-    return [
-        row(
-            tool,
-            f"the best mixed-integer model, by {solver}",
-            parameters={"variant": "best"},
-            tags=(MODEL, COMPARE),
-            max_devices={
-                "iid": 5000,
-                "noniid": 400,
-                "noniid-select": _MOST_FOR_PAIRS,
-                "caps": _MOST_FOR_PAIRS,
-            },
-        ),
-        row(
-            f"{tool}-textbook",
-            f"the big-M model, by {solver}",
-            parameters={"variant": "textbook"},
-            tags=(MODEL,),
-            problems=("iid",),
-            caps=False,
-            max_devices={"iid": 5000},
-        ),
-        row(
-            f"{tool}-free-order",
-            f"the model that assumes no rule about the order, by {solver}",
-            parameters={"variant": "free-order"},
-            tags=(MODEL,),
-            max_devices=dict.fromkeys(PROBLEMS, _MOST_FOR_PAIRS),
-        ),
-    ]
+def _model_row(method: ModelMethod) -> Method:
+    variant, solver = method.variant, "HiGHS" if method.tool is Tool.PYOMO else "SCIP"
+    return Method(
+        method.name,
+        f"{variant.summary}, by {solver}",
+        "wflopt.solvers.mip.search:run",
+        parameters={"formulation": method},
+        tags=(MODEL, COMPARE) if variant == BEST else (MODEL,),
+        problems=tuple(variant.most_devices),
+        caps=any(formulation.chooses_order for formulation in variant.formulations),
+        max_devices={**variant.most_devices, "caps": MOST_FOR_PAIRS},
+        warm_up=True,
+    )
 
 
 _ours = partial(Method, tags=(COMPARE, QUICK), warm_up=True)
@@ -79,12 +59,11 @@ _algorithm2 = partial(
 _ROWS = [
     _ours("exact", "our own exact algorithms", "wflopt.solvers.exact:exact"),
     _ours("fast", "our own heuristics", "wflopt.solvers.fast:fast"),
-    *_models("pyomo", "HiGHS"),
-    *_models("cvxpy", "SCIP"),
+    *map(_model_row, MODEL_METHODS.values()),
     Method(
         "cvxpy-convex",
         "the order of closed-form, with batches from the convex model, by Clarabel",
-        "wflopt.solvers.mip.cvxpy_driver:run_convex",
+        "wflopt.solvers.mip.convex:run",
         goals=("weights", "total-batch"),
         max_devices=dict.fromkeys(PROBLEMS, 10_000),
         warm_up=True,

@@ -14,7 +14,7 @@ from wflopt.closed_form import baselines, iid, ordering
 from wflopt.core import Fleet, Instance, Rows, Schedule, TotalBatch, Weights
 from wflopt.core.checker import check
 from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.mip.cvxpy_driver import convex_schedule
+from wflopt.solvers.mip.convex import convex_schedule
 from wflopt.solvers.solving import solve
 
 FLEETS, DEVICES = 20, 10

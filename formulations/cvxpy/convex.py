@@ -1,7 +1,25 @@
-"""The convex problem that is left once the set and the order are given.
+"""A given set and order: the convex model.
 
 It assumes none of Theorems 2, 3, 5 and 6: every batch and every start is a variable, and the
 channel may stand idle. So it is what those theorems are tested against.
+
+Symbols
+    Devices are numbered in upload order. C: rate. M: upload time. q: share of the data.
+    A, B: the weights of loss and time. V: round time. s: upload start. D: batch. U: cap.
+    The first objective is that of (3), the second that of (5) without its constant drift.
+
+Minimise
+    A / sum_i D_i + B V or A sum_i q_i^2 / D_i + B V
+
+Subject to
+    compute_first: D_i <= C_i s_i
+        a batch is computed before its upload
+    one_at_a_time: s_{i+1} >= s_i + M_i, s_{n+1} = V
+        uploads do not overlap, but may leave gaps
+    cap: D_i <= U_i
+        no batch exceeds its cap
+    enough_samples: sum_i D_i >= D
+        under a total batch, in place of the loss
 """
 
 from dataclasses import dataclass
@@ -11,14 +29,14 @@ import cvxpy as cp
 import numpy as np
 
 from wflopt.closed_form.iid import waits
-from wflopt.core import Schedule
+from wflopt.core import Instance, Schedule
 from wflopt.formulations.encoding import settle
 from wflopt.formulations.scaling import Scaled
 
 
 @dataclass(frozen=True)
 class ConvexModel:
-    """Variables are by upload position, each in units of its value in the known schedule."""
+    """Variables are by upload position, each in units of its value in the reference schedule."""
 
     data: Scaled
     problem: Any
@@ -28,49 +46,68 @@ class ConvexModel:
     """In seconds."""
 
     def schedule(self) -> Schedule:
-        instance, known = self.data.instance, self.data.known.schedule
-        first_start = float((self.upload_start.value - waits(instance.fleet, known.order)).max())
+        instance, reference = self.data.instance, self.data.reference.schedule
+        first_start = float(
+            (self.upload_start.value - waits(instance.fleet, reference.order)).max()
+        )
         if self.data.deadline is not None:
-            first_start = min(first_start, known.upload_start[0])
-        return settle(instance, known.order, first_start, self.batch.value)
+            first_start = min(first_start, reference.upload_start[0])
+        return settle(instance, reference.order, first_start, self.batch.value)
+
+
+def row_counts(instance: Instance) -> dict[str, int]:
+    """With everyone taking part."""
+    return {
+        "compute_first": len(instance.fleet),
+        "one_at_a_time": len(instance.fleet),
+        "cap": int(np.isfinite(instance.fleet.max_batch).sum()),
+        "enough_samples": 0 if instance.goal.total_batch is None else 1,
+    }
 
 
 def fixed_order(
     data: Scaled, *, total_batch: float | None = None, first_batch: float | None = None
 ) -> ConvexModel:
-    """The best batches and starts for the known schedule's order.
+    """The best batches and starts for the reference schedule's order.
 
     `total_batch` and `first_batch`, in samples, fix the sum and the first device's batch.
     """
-    instance, known = data.instance, data.known.schedule
-    order, size = known.order, len(known)
+    instance, reference = data.instance, data.reference.schedule
+    order, size = reference.order, len(reference)
     rate, upload_time = data.rate[order], data.upload_time[order]
     # In (3) the first start and batch may be 0, which is no unit, and only their sum matters.
-    iid = instance.problem == "iid"
-    start_unit = np.ones(size) if iid else known.upload_start / data.time_unit
-    work_unit = (np.full(size, known.batch.sum()) if iid else known.batch) / data.sample_unit
-    relative_start, relative_work = cp.Variable(size, nonneg=True), cp.Variable(size, nonneg=True)
-    start, work = cp.multiply(start_unit, relative_start), cp.multiply(work_unit, relative_work)
+    if instance.pooled:
+        start_unit, batch_unit = (
+            np.ones(size),
+            np.full(size, reference.batch.sum() / data.sample_unit),
+        )
+    else:
+        start_unit, batch_unit = (
+            reference.upload_start / data.time_unit,
+            reference.batch / data.sample_unit,
+        )
+    relative_start, relative_batch = cp.Variable(size, nonneg=True), cp.Variable(size, nonneg=True)
+    start, batch = cp.multiply(start_unit, relative_start), cp.multiply(batch_unit, relative_batch)
     end = start + upload_time
 
-    constraints = [relative_work <= cp.multiply(rate / work_unit, start)]
+    constraints = [relative_batch <= cp.multiply(rate / batch_unit, start)]
     if size > 1:
         constraints.append(end[:-1] / start_unit[1:] <= relative_start[1:])
     if len(capped := np.flatnonzero(np.isfinite(data.max_batch[order]))):
-        constraints.append(relative_work[capped] <= (data.max_batch[order] / work_unit)[capped])
+        constraints.append(relative_batch[capped] <= (data.max_batch[order] / batch_unit)[capped])
     if data.deadline is not None:
         constraints.append(end[-1] <= data.deadline)
     if data.total_batch is not None:
-        constraints.append(cp.sum(work) / data.total_batch >= 1)
+        constraints.append(cp.sum(batch) / data.total_batch >= 1)
     if total_batch is not None:
-        constraints.append(cp.sum(work) * data.sample_unit / total_batch == 1)
+        constraints.append(cp.sum(batch) * data.sample_unit / total_batch == 1)
     if first_batch is not None:
-        constraints.append(work[0] * data.sample_unit / first_batch == 1)
+        constraints.append(batch[0] * data.sample_unit / first_batch == 1)
 
-    if iid:
-        loss = data.loss_weight / work_unit[0] * cp.inv_pos(cp.sum(relative_work))
+    if instance.pooled:
+        loss = data.loss_weight / batch_unit[0] * cp.inv_pos(cp.sum(relative_batch))
     else:
         share = instance.fleet.weight[order] / instance.fleet.weight[order].sum()
-        loss = (data.loss_weight * share**2 / work_unit) @ cp.inv_pos(relative_work)
+        loss = (data.loss_weight * share**2 / batch_unit) @ cp.inv_pos(relative_batch)
     problem = cp.Problem(cp.Minimize(loss + data.time_weight * start[-1]), constraints)
-    return ConvexModel(data, problem, data.sample_unit * work, data.time_unit * start)
+    return ConvexModel(data, problem, data.sample_unit * batch, data.time_unit * start)

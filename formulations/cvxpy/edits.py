@@ -40,15 +40,17 @@ class CvxpyEditor:
 
     def carry_over(self, edits: Edits, other: Any) -> None:
         """Add the edits to another model in the same units."""
-        twins = {id(own): twin for own, twin in self._twins(other)}
+        twins = {id(variable): twin for variable, twin in self._twins(other)}
         other.constraints += [row.tree_copy(twins) for row in edits.rows]
 
     def copy_values_from(self, other: Any) -> None:
-        for own, twin in self._twins(other):
-            own.save_value(twin.value)
+        for variable, twin in self._twins(other):
+            variable.save_value(twin.value)
 
     def _twins(self, other: Any) -> list[tuple[Any, Any]]:
         by_name = {variable.name(): variable for variable in other.problem.variables()}
         return [
-            (own, by_name[own.name()]) for own in self.variables.values() if own.name() in by_name
+            (variable, by_name[variable.name()])
+            for variable in self.variables.values()
+            if variable.name() in by_name
         ]

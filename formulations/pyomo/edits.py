@@ -70,21 +70,21 @@ class PyomoEditor:
 
     def carry_over(self, edits: Edits, other: Any) -> None:
         """Add the edits to another model in the same units."""
-        twins = {id(own): twin for own, twin in self._twins(other)}
+        twins = {id(variable): twin for variable, twin in self._twins(other)}
         other.model.edits = pyo.ConstraintList()
         for expression in edits.rows:
             other.model.edits.add(replace_expressions(expression, twins))
 
     def copy_values_from(self, other: Any) -> None:
-        for own, twin in self._twins(other):
-            if not own.fixed:
-                own.set_value(twin.value, skip_validation=True)
+        for variable, twin in self._twins(other):
+            if not variable.fixed:
+                variable.set_value(twin.value, skip_validation=True)
 
     def _twins(self, other: Any) -> list[tuple[Any, Any]]:
         return [
-            (own, family[own.index()])
-            for own in self.variables
-            if (family := other.model.component(own.parent_component().name)) is not None
+            (variable, family[variable.index()])
+            for variable in self.variables
+            if (family := other.model.component(variable.parent_component().name)) is not None
         ]
 
 

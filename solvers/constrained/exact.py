@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wflopt.core import Instance
+from wflopt.formulations.catalogue import BEST, ModelMethod, Tool
 from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.fast import heuristic
@@ -31,9 +32,9 @@ def exact_under_constraints(instance: Instance, options: Options, exact: Search)
         return Outcome(best.schedule, controllable_bound=bound)
 
     if METHODS["pyomo"].why_unfit(instance) is None:
-        from wflopt.solvers.mip.pyomo_driver import search
+        from wflopt.solvers.mip.search import search
 
-        outcome = search(instance, options, "best")
+        outcome = search(instance, options, ModelMethod(Tool.PYOMO, BEST))
     else:
         outcome = _without_a_model(instance, options)
     best.offer(outcome.answer)

@@ -1,67 +1,17 @@
-"""Solving a CVXPY model: mixed-integer cones with SCIP, and a fixed order with Clarabel."""
+"""Solving a CVXPY model of mixed-integer cones."""
 
 import math
-import warnings
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import cvxpy as cp
-from numpy.random import Generator
 
-from wflopt.core import InputError, Instance, Rows, Schedule
-from wflopt.core.checker import check
-from wflopt.formulations.cvxpy.convex import fixed_order
+from wflopt.core import InputError, Schedule
 from wflopt.formulations.cvxpy.model import CvxpyModel
 from wflopt.formulations.encoding import Values
-from wflopt.formulations.scaling import Known, scale
-from wflopt.solvers.answers import Outcome
-from wflopt.solvers.enumeration import Orders
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.cvxpy_backends import find_backend
-from wflopt.solvers.mip.outer_approximation import Attempt, run_formulation
-from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.mip.outer_approximation import Attempt
 from wflopt.solvers.options import LimitReachedError, Options
-from wflopt.solvers.paper import papers_order
-from wflopt.solvers.restricted.whole_orders import search_then_round
-
-
-def run(instance: Instance, rng: Generator, options: Options, variant: str) -> Outcome:
-    return search_then_round(partial(search, variant=variant), instance, options)
-
-
-def search(instance: Instance, options: Options, variant: str) -> Outcome:
-    pace = find_backend(options).seconds_per_coefficient
-    return run_formulation(instance, options, "cvxpy", variant, CvxpyDriver, pace)
-
-
-def run_convex(instance: Instance, rng: Generator, options: Options) -> Outcome:
-    """Everyone, in the order of `closed-form`, with batches from the convex model."""
-
-    def in_that_order(instance: Instance, options: Options) -> Outcome:
-        return Outcome(convex_schedule(instance, papers_order(instance), options))
-
-    return search_then_round(in_that_order, instance, options)
-
-
-def convex_schedule(
-    instance: Instance, order: Rows, options: Options | None = None, **fixed: float
-) -> Schedule:
-    """The best schedule for this order, by Clarabel. Its objective is good to about 1e-7,
-    its batches to about 1e-4. `fixed` may give `total_batch` and `first_batch`."""
-    instance = replace(instance, integer=False)
-    # The guide only sets the units. It comes from bisection, as the theorems are under test.
-    first_start = max(0.0, float(Orders(instance, order[None]).first_starts()[0]))
-    guide = Schedule.back_to_back(instance.fleet, order, first_start)
-    cost = check(instance, guide)
-    known = Known(guide, cost.controllable, cost.round_time)
-    convex = fixed_order(scale(instance, known, dominance=False, cutoff=False), **fixed)
-    with own_turn(options), warnings.catch_warnings():  # Those filters are the whole process's.
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        convex.problem.solve(solver=cp.CLARABEL, max_threads=1)
-    if convex.batch.value is None:
-        raise RuntimeError(f"Clarabel found no solution: {convex.problem.status}")
-    return convex.schedule()
 
 
 class CvxpyDriver:
@@ -80,6 +30,10 @@ class CvxpyDriver:
             "constraints": int(sum(row.size for row in linear)),
             "cones": int(sum(row.num_cones() for row in cones)),
         }
+
+    @staticmethod
+    def seconds_per_coefficient(options: Options) -> float:
+        return find_backend(options).seconds_per_coefficient
 
     def relax(self, options: Options) -> float:
         return -math.inf  # The solver takes the cones as they are.

@@ -10,11 +10,11 @@ from typing import Any
 
 from wflopt.core import InputError, Instance, Result, Schedule, Status
 from wflopt.core.checker import check
-from wflopt.formulations import catalogue
+from wflopt.formulations.catalogue import ANY_ORDER, ModelMethod
 from wflopt.formulations.edits import Edits
-from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.mip.outer_approximation import prove
+from wflopt.solvers.mip.search import driver_of
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.registry import METHODS
 from wflopt.solvers.solving import run_checked
@@ -35,12 +35,12 @@ def solve_model(
     instance, edits = built.data.instance, built.editor.edits()
     if refusal := edits.refusal or _too_large_for_free_order(built, edits):
         return Result(instance, _NAME, Status.ERROR, reason=refusal)
-    if edits.rows and built.data.uses_known_cost:
+    if edits.rows and built.data.has_cutoff:
         edits.doubt = "dominance=True assumes that nothing is added"
 
     def run(instance: Instance, options: Options) -> Outcome:
         if edits.doubt:
-            return replace(_prove(built, options), controllable_bound=None)
+            return replace(_prove(built, built.method, options), controllable_bound=None)
         return _solve_carried_over(built, edits, options)
 
     result = run_checked(instance, _NAME, run, Options(time_limit, solver=solver))
@@ -55,9 +55,9 @@ def solve_model(
 
 def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
     data = built.data
-    if data.uses_known_cost:
-        return _prove(built, options)  # It has no edits, so its rules still hold.
-    if data.deadline is not None or data.instance.problem == "noniid":
+    if data.has_cutoff:
+        return _prove(built, built.method, options)  # It has no edits, so its rules still hold.
+    if data.deadline is not None or not data.instance.selects:
         return _solve(built, edits, options)  # These models have no big-M on the round time.
     if edits.touched <= {"selected", "before"}:
         return _solve(built, edits, options)  # No set or order is best with a longer round.
@@ -80,32 +80,26 @@ def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
 
 
 def _solve(built: Any, edits: Edits, options: Options, seconds: float | None = None) -> Outcome:
-    variant = "free-order" if "batch" in edits.touched else built.variant
-    data = built.data
-    new = catalogue.build(
-        data.instance, data.known, _tool(built), variant, dominance=False, longest_round=seconds
-    )
+    method, data = _method_that_allows(built, edits), built.data
+    new_data = method.scaled(data.instance, data.reference, editable=True)
+    new = method.build(replace(new_data, longest_round=seconds))
     built.editor.carry_over(edits, new)
-    outcome = _prove(new, options)
+    outcome = _prove(new, method, options)
     built.editor.copy_values_from(new)
     return outcome
 
 
-def _prove(built: Any, options: Options) -> Outcome:
-    driver: Any
-    if _tool(built) == "pyomo":
-        from wflopt.solvers.mip.pyomo_driver import PyomoDriver as driver
-    else:
-        from wflopt.solvers.mip.cvxpy_driver import CvxpyDriver as driver
-    return prove(driver(built, options), options, edited=True)
+def _prove(built: Any, method: ModelMethod, options: Options) -> Outcome:
+    return prove(driver_of(method.tool)(built, options), options, edited=True)
 
 
-def _tool(built: Any) -> str:
-    return "pyomo" if isinstance(built, PyomoModel) else "cvxpy"
+def _method_that_allows(built: Any, edits: Edits) -> ModelMethod:
+    method: ModelMethod = built.method
+    return replace(method, variant=ANY_ORDER) if "batch" in edits.touched else method
 
 
 def _too_large_for_free_order(built: Any, edits: Edits) -> str | None:
-    name = f"{_tool(built)}-free-order"
-    if "batch" in edits.touched and (reason := METHODS[name].why_unfit(built.data.instance)):
+    name = _method_that_allows(built, edits).name
+    if reason := METHODS[name].why_unfit(built.data.instance):
         return f"a row on batches can change the best order. That needs {name}: {reason}"
     return None

@@ -11,16 +11,16 @@ import pyomo.environ as pyo
 
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.files.atomic import replacing
+from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, Tool
+from wflopt.formulations.pyomo.file_rows import TIME_ROOM, cover_cones
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import KNOWN_COST
-from wflopt.formulations.whole_range import TIME_ROOM, cover_cones
+from wflopt.formulations.scaling import REFERENCE_COST
 from wflopt.solvers.answers import Outcome
-from wflopt.solvers.mip.models import build_model
+from wflopt.solvers.mip.models import CONVEX, build_model
 from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, prove
 from wflopt.solvers.mip.pyomo_driver import PyomoDriver
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
-from wflopt.solvers.registry import METHODS
 from wflopt.solvers.solving import run_checked
 
 
@@ -63,7 +63,7 @@ def export_model(
     path = Path(path)
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"a model's file must end in .lp, .mps or .tex, but is {path}")
-    if not method.startswith("pyomo"):
+    if method == CONVEX or (method in MODEL_METHODS and MODEL_METHODS[method].tool is Tool.CVXPY):
         raise InputError("LP and MPS files hold no cones, so only the pyomo models can be exported")
     check_limits(time_limit)
     if not dominance:
@@ -88,17 +88,16 @@ def export_model(
 
 
 def _require_small_enough(instance: Instance) -> None:
-    most = METHODS["pyomo-free-order"].max_devices["noniid"]
-    if instance.problem == "noniid" and len(instance.fleet) > most:
+    if not instance.selects and len(instance.fleet) > MOST_FOR_PAIRS:
         raise InputError(
             f"a file that may be edited has a row for every three devices, so it takes at most "
-            f"{most}, not {len(instance.fleet):,}. With --dominance (in Python, dominance=True), "
-            "the file is smaller but must not be edited"
+            f"{MOST_FOR_PAIRS}, not {len(instance.fleet):,}. With --dominance (in Python, "
+            "dominance=True), the file is smaller but must not be edited"
         )
 
 
 def _objective_size(built: PyomoModel) -> float:
-    return KNOWN_COST * built.data.cost_unit + abs(built.data.instance.fixed_cost)
+    return REFERENCE_COST * built.data.cost_unit + abs(built.data.instance.fixed_cost)
 
 
 def _objective_scale(built: PyomoModel, dominance: bool) -> float:
@@ -117,7 +116,7 @@ def _cap_cost(built: PyomoModel, result: Result) -> None:
     """With a small objective, absolute tolerances would let dearer schedules pass as optimal."""
     cost_unit, model = built.data.cost_unit, built.model
     if cost_unit < _SMALL_COST_UNIT and result.controllable is not None:
-        attained = result.controllable / cost_unit + SOLVER_GAP * KNOWN_COST
+        attained = result.controllable / cost_unit + SOLVER_GAP * REFERENCE_COST
         model.no_worse_than_found = pyo.Constraint(expr=model.cost.expr <= attained)
 
 
@@ -145,7 +144,8 @@ def _first_lines(built: PyomoModel, result: Result, scale: float, dominance: boo
     return [
         *lines,
         "Indices are zero-based rows of the fleet.",
-        f"makespan is in units of {data.time_unit!r} s, and work of {data.sample_unit!r} samples.",
+        f"scaled_round_time is in units of {data.time_unit!r} s.",
+        f"scaled_batch is in units of {data.sample_unit!r} samples.",
     ]
 
 

@@ -1,28 +1,25 @@
 """Running a mixed-integer model until its bound meets a schedule that the checker accepts."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
-from wflopt.core import Instance, Schedule
+from wflopt.core import Schedule
 from wflopt.core.result import PROOF_TOLERANCE
-from wflopt.formulations import catalogue
 from wflopt.formulations.encoding import Values, read_order, read_schedule
-from wflopt.formulations.scaling import KNOWN_COST, Known, Scaled, scale
-from wflopt.formulations.size import coefficients
+from wflopt.formulations.scaling import REFERENCE_COST, Scaled
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.mip.pace import fits
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, Options
 
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
 _TARGET_GAP = 0.8 * PROOF_TOLERANCE
-_BOUND_MARGIN = 2e-8 * KNOWN_COST  # A solver's bound holds only to its own tolerances.
+_BOUND_MARGIN = 2e-8 * REFERENCE_COST  # A solver's bound holds only to its own tolerances.
 _MOST_SOLVES = 200
+"""A proof takes a handful. A model that needs more is at the limit of the solver's precision."""
 
 
 @dataclass(frozen=True)
@@ -54,39 +51,11 @@ class Driver(Protocol):
         """Forbid this value of the binaries. Returns False if it was the only one."""
 
 
-def known_schedule(instance: Instance, options: Options) -> Known:
-    best = heuristic(instance, options)
-    assert best.schedule is not None
-    return Known(best.schedule, best.value, best.round_time)
-
-
-def run_formulation(
-    instance: Instance,
-    options: Options,
-    tool: str,
-    variant: str,
-    driver: Any,
-    seconds_per_coefficient: float,
-) -> Outcome:
-    """Build a model and prove it. A build cannot be interrupted, so one that would not fit in the
-    time that is left is not begun."""
-    with own_turn(options):
-        known = known_schedule(instance, options)
-        data = scale(instance, known, dominance=variant != "free-order", cutoff=True)
-        size = coefficients(data, catalogue.model_kind(instance, variant))
-        if not fits(size * seconds_per_coefficient, options):
-            reason = f"{OUT_OF_TIME}, which is too short to build the model"
-            return Outcome(known.schedule, controllable_bound=quick_bound(instance), stopped=reason)
-        built = catalogue.build(instance, known, tool, variant, dominance=True)
-        build_seconds = options.elapsed
-        return replace(prove(driver(built, options), options), build_seconds=build_seconds)
-
-
 def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
     """Solve, check the solver's schedule, tighten the model, and repeat until the bounds meet.
 
-    In a model that a user may have `edited`, neither the known schedule nor the best batches for
-    an order need be feasible, so only the model's own solutions count.
+    In a model that a user may have `edited`, neither the reference schedule nor the best batches
+    for an order need be feasible, so only the model's own solutions count.
     """
     with own_turn(options):
         return _close_gap(driver, options, edited)
@@ -96,7 +65,7 @@ def _close_gap(driver: Driver, options: Options, edited: bool) -> Outcome:
     data = driver.data
     best = Incumbent(data.instance, report=options.report)
     if not edited:
-        best.offer(data.known.schedule)
+        best.offer(data.reference.schedule)
 
     def in_user_units(bound: float) -> float:
         return (bound - _BOUND_MARGIN) * data.cost_unit
@@ -107,7 +76,7 @@ def _close_gap(driver: Driver, options: Options, edited: bool) -> Outcome:
     seen: set[bytes] = set()
     excluded, stopped = False, True
     while not options.out_of_time:
-        size = abs(best.value) / data.cost_unit if best.schedule else KNOWN_COST
+        size = abs(best.value) / data.cost_unit if best.schedule else REFERENCE_COST
         attempt = driver.solve(options, best, SOLVER_GAP * size)
         nodes += attempt.nodes
         schedule = None

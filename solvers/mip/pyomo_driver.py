@@ -2,39 +2,32 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from itertools import takewhile
 from typing import Any
 
 import pyomo.environ as pyo
-from numpy.random import Generator
 from pyomo.contrib.solver.common.results import TerminationCondition
 
-from wflopt.core import Instance, Schedule
+from wflopt.core import Schedule
 from wflopt.formulations.encoding import Values
-from wflopt.formulations.pyomo.model import Cone, PyomoModel
-from wflopt.solvers.answers import Outcome
+from wflopt.formulations.pyomo.cone import Cone
+from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.mip.outer_approximation import Attempt, run_formulation
+from wflopt.solvers.mip.outer_approximation import Attempt
 from wflopt.solvers.mip.pyomo_backends import find_backend
 from wflopt.solvers.options import LimitReachedError, Options
-from wflopt.solvers.restricted.whole_orders import search_then_round
 
 _INFEASIBLE = (TerminationCondition.provenInfeasible, TerminationCondition.infeasibleOrUnbounded)
 _SEED_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)
 _ROOT_ROUNDS = 25
+_LEAST_ROOT_GAIN = 1e-5
+"""A round of tangents that raises the bound by less is the last before the integer solve."""
 _VIOLATION = 1e-7
+"""A tangent that cuts off less than this is within the solver's tolerance."""
+_SAME_SLOPE = 1e-5
+"""Tangents whose slopes differ by less than this share differ by 1e-10 of the cost."""
 # HiGHS drops coefficients below 1e-9 and refuses rows above 1e15; a tangent has slope squared.
 _LEAST_SLOPE, _MOST_SLOPE = 1e-4, 1e4
-
-
-def run(instance: Instance, rng: Generator, options: Options, variant: str) -> Outcome:
-    return search_then_round(partial(search, variant=variant), instance, options)
-
-
-def search(instance: Instance, options: Options, variant: str) -> Outcome:
-    pace = find_backend(options).seconds_per_coefficient
-    return run_formulation(instance, options, "pyomo", variant, PyomoDriver, pace)
 
 
 class PyomoDriver:
@@ -54,9 +47,13 @@ class PyomoDriver:
             "cones": len(built.cones),
         }
 
+    @staticmethod
+    def seconds_per_coefficient(options: Options) -> float:
+        return find_backend(options).seconds_per_coefficient
+
     def relax(self, options: Options) -> float:
-        """Seed tangents around the known schedule, then where the linear relaxation needs them."""
-        self._add_tangents_at(self.data.known.schedule, _SEED_SLOPES)
+        """Seed tangents around the reference schedule, then where the relaxation needs them."""
+        self._add_tangents_at(self.data.reference.schedule, _SEED_SLOPES)
         bound = -math.inf
         for variable in self.binaries:
             variable.domain = pyo.UnitInterval
@@ -68,7 +65,7 @@ class PyomoDriver:
                 if attempt.stopped or attempt.values is None:
                     break
                 gain, bound = attempt.bound - bound, attempt.bound
-                if not self._add_violated_tangents() or gain < 1e-5:
+                if not self._add_violated_tangents() or gain < _LEAST_ROOT_GAIN:
                     break
         finally:
             for variable in self.binaries:
@@ -141,10 +138,12 @@ class PyomoDriver:
         return added
 
     def _add_tangent(self, cone: Cone, slope: float) -> bool:
-        slope, known = min(slope, _MOST_SLOPE), self.slopes[cone.name]
-        if slope < _LEAST_SLOPE or any(abs(slope - other) < 1e-5 * slope for other in known):
+        slope, present = min(slope, _MOST_SLOPE), self.slopes[cone.name]
+        if slope < _LEAST_SLOPE or any(
+            abs(slope - other) < _SAME_SLOPE * slope for other in present
+        ):
             return False
-        known.append(slope)
+        present.append(slope)
         self.model.tangent[cone.name, len(self.model.tangent)] = cone.tangent(slope)
         self.stats["tangents"] = len(self.model.tangent)
         return True

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from wflopt.core import Instance
+from wflopt.formulations.catalogue import ANY_ORDER, ModelMethod, Tool
 from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.fast import heuristic
@@ -36,9 +37,9 @@ def exact_under_caps(instance: Instance, options: Options, exact: Search) -> Out
         stopped = OUT_OF_TIME if options.out_of_time else None
         return Outcome(best.schedule, controllable_bound=bound, stopped=stopped)
 
-    from wflopt.solvers.mip.pyomo_driver import search
+    from wflopt.solvers.mip.search import search
 
-    proved = search(instance, options, "free-order")
+    proved = search(instance, options, ModelMethod(Tool.PYOMO, ANY_ORDER))
     best.offer(proved.order)
     bound = max(bound, proved.controllable_bound or bound)
     return replace(proved, answer=best.schedule, controllable_bound=bound)

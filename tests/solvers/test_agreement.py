@@ -10,8 +10,8 @@ from wflopt import METHODS, Deadline, Fleet, Instance, TotalBatch, Weights, chec
 from wflopt.solvers import exact
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.mip import outer_approximation as proof
-from wflopt.solvers.mip.cvxpy_driver import convex_schedule
+from wflopt.solvers.mip import reference
+from wflopt.solvers.mip.convex import convex_schedule
 
 MODELS = [name for name in METHODS if name.startswith(("pyomo", "cvxpy")) and "convex" not in name]
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
@@ -57,7 +57,7 @@ def test_the_models_agree_with_enumeration_from_a_poor_start(problem, goal, meth
     if problem not in METHODS[method].problems:
         assert solve(random_instance(0, problem, goal=goal), method).status == "skipped"
         return
-    monkeypatch.setattr(proof, "heuristic", second_best)
+    monkeypatch.setattr(reference, "heuristic", second_best)
     for seed in range(4):
         instance = random_instance(seed, problem, 2 + seed, goal)
         assert_proves(solve(instance, method), solve(instance, "enumerate").controllable, 1e-6)
@@ -67,7 +67,7 @@ def test_the_models_agree_with_enumeration_from_a_poor_start(problem, goal, meth
 @pytest.mark.parametrize("name", ["noniid-hard-n4", "noniid-hard-n5", "noniid-hard-n7"])
 def test_the_models_find_the_hard_orders_themselves(name, method, monkeypatch):
     case = next(case for case in REFERENCE if case["id"] == name)
-    monkeypatch.setattr(proof, "heuristic", second_best)
+    monkeypatch.setattr(reference, "heuristic", second_best)
     assert solve(reference_instance(case), method).objective == pytest.approx(case["optimum"], 1e-6)
 
 
@@ -143,5 +143,5 @@ def test_scip_sees_a_gain_of_a_millionth_among_tiny_terms(monkeypatch):
     solve(instance, "cvxpy")  # Warm up now: that needs the real heuristic.
     nearly_best = Incumbent(instance)
     nearly_best.offer(np.array([2, 1, 0, 3]))
-    monkeypatch.setattr(proof, "heuristic", lambda *_: nearly_best)
+    monkeypatch.setattr(reference, "heuristic", lambda *_: nearly_best)
     assert_proves(solve(instance, "cvxpy"), solve(instance, "enumerate").controllable, 1e-6)

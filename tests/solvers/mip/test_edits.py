@@ -35,7 +35,7 @@ def test_caps_added_to_the_textbook_model_free_its_order(tool):
 def test_a_bound_on_a_variable_is_an_edit_too():
     instance = Instance(Fleet([1, 10], [1, 1]), "iid", Deadline(3))
     built = build_model(instance, "pyomo-textbook")
-    built.model.work[1].setub(10 / built.data.sample_unit)
+    built.model.scaled_batch[1].setub(10 / built.data.sample_unit)
     assert solve_model(built).objective == pytest.approx(1 / 12)
 
 

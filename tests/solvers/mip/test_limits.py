@@ -25,13 +25,13 @@ from wflopt import (
     Instance,
     TotalBatch,
     Weights,
+    build_model,
     compare,
     generate,
     solve,
 )
 from wflopt.core.errors import ContradictionError
-from wflopt.formulations import catalogue
-from wflopt.formulations.size import coefficients
+from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.method import Method
 from wflopt.solvers.mip import cvxpy_backends, pyomo_backends, pyomo_driver, turns
@@ -69,8 +69,7 @@ def test_a_memory_limit_gives_a_schedule_and_a_true_bound(problem, family):
 
 def test_each_highs_setting_takes_effect(phones):
     options = Options()
-    known = proof.known_schedule(phones, options)
-    built = catalogue.build(phones, known, "pyomo", "best", dominance=True)
+    built = build_model(phones, "pyomo", dominance=True)
     driver = pyomo_driver.PyomoDriver(built, options)
     proof.prove(driver, options)
     wanted = {"mip_rel_gap": 0, "mip_abs_gap": 100 * proof.SOLVER_GAP, "threads": 1}
@@ -290,7 +289,7 @@ def test_waiting_for_another_thread_is_not_charged(phones, monkeypatch):
 def test_a_model_that_cannot_be_built_in_time_is_not_begun(method, monkeypatch):
     instance = generate("proportional", 400, "noniid")
     solve(generate(size=3, problem="noniid"), method)
-    monkeypatch.setattr(catalogue, "build", lambda *_, **__: pytest.fail("it was begun"))
+    monkeypatch.setattr(ModelMethod, "build", lambda *_, **__: pytest.fail("it was begun"))
     result = solve(instance, method, time_limit=0.5)
     assert result.status == "time_limit"
     assert 0 < result.lower_bound <= solve(instance, "fast").objective <= result.objective
@@ -298,22 +297,21 @@ def test_a_model_that_cannot_be_built_in_time_is_not_begun(method, monkeypatch):
 
 @pytest.mark.parametrize(
     ("problem", "variant"),
-    [("iid", "best"), ("iid", "textbook"), *((problem, "free-order") for problem in PROBLEMS)],
+    [("iid", ""), ("iid", "-textbook"), *((problem, "-free-order") for problem in PROBLEMS)],
 )
 def test_a_models_size_is_known_before_it_is_built(problem, variant):
     instance = generate("proportional", 20, problem)
-    known = proof.known_schedule(instance, Options())
-    built = catalogue.build(instance, known, "cvxpy", variant, dominance=True)
+    built = build_model(instance, "cvxpy" + variant, dominance=True)
     entries = built.problem.get_problem_data("SCIP")[0]["A"].nnz
-    expected = coefficients(built.data, catalogue.model_kind(instance, variant))
+    expected = MODEL_METHODS["cvxpy" + variant].coefficients(built.data)
     assert expected == pytest.approx(entries, rel=0.25)
 
 
 def test_handing_a_model_over_stops_at_the_time_limit(phones):
-    known, late = proof.known_schedule(phones, Options()), Options(0)
-    built = catalogue.build(phones, known, "pyomo", "best", dominance=True)
+    late = Options(0)
+    built = build_model(phones, "pyomo", dominance=True)
     with pytest.raises(LimitReachedError):
         pyomo_backends.find_backend(late).solver.set_instance(built.model)
-    built = catalogue.build(phones, known, "cvxpy", "best", dominance=True)
+    built = build_model(phones, "cvxpy", dominance=True)
     with pytest.raises(LimitReachedError):
         built.problem.solve(cvxpy_backends.find_backend(late).solver)

@@ -8,11 +8,9 @@ from pathlib import Path
 
 import pyomo.environ as pyo
 import pytest
-from cases import KINDS, PROBLEMS, ROOT, random_instance
+from cases import KINDS, PROBLEMS, random_instance
 
 import wflopt
-from wflopt.formulations.mathematics import KINDS as MODEL_KINDS
-from wflopt.formulations.mathematics import mathematics
 
 VARIANTS = [
     (problem, goal, variant)
@@ -76,20 +74,6 @@ def test_a_forced_slow_device_pays_in_full_and_an_impossible_edit_has_no_schedul
     built = wflopt.build_model(phones, tool)
     add(built, built.model.round_time <= 0.1)
     assert wflopt.solve_model(built).status == "no_schedule"
-
-
-@variants
-@pytest.mark.parametrize("caps", [False, True])
-def test_the_mathematics_accounts_for_every_row(problem, goal, variant, caps):
-    instance = random_instance(1, problem, 6, goal, caps and variant != "-textbook")
-    described = wflopt.describe_model(instance, "cvxpy" + variant)
-    assert set(described.rows) == {name for name, size in described.sizes.items() if size}
-
-
-@pytest.mark.parametrize("kind", MODEL_KINDS)
-def test_the_docs_hold_each_models_mathematics(kind):
-    page = ROOT / "docs/formulations.md"
-    assert mathematics(kind).markdown() in page.read_text(encoding="utf-8")
 
 
 def test_the_model_command(command, phones):

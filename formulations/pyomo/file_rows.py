@@ -7,18 +7,18 @@ x >= z^2 / y falls short by at most ((r - 1) / (r + 1))^2 of x.
 
 import math
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
 
 from wflopt.core import Floats
 from wflopt.formulations.iid_data import strong_data
-from wflopt.formulations.pyomo.model import Cone, PyomoModel
-from wflopt.formulations.scaling import KNOWN_COST, Scaled
+from wflopt.formulations.noniid_data import urgency_of_all
+from wflopt.formulations.pyomo.cone import SHORTFALL, Cone, Span
+from wflopt.formulations.pyomo.model import PyomoModel
+from wflopt.formulations.scaling import REFERENCE_COST, Scaled
 
-SHORTFALL = 5e-4
-"""The share of a schedule's loss that the rows may miss: half of the 0.1% that a file promises."""
 TIME_ROOM = 10.0
 """The rows also cover computing times up to this many times shorter than the best ones."""
 _COARSE_SHORTFALL = 0.25  # Slopes a factor of 3 apart, for cones that exact rows also hold.
@@ -28,31 +28,13 @@ _TINY_START = 1e-4
 """With tangents at a start below this share of the round, HiGHS can call a file infeasible."""
 
 
-class Span(NamedTuple):
-    """The slopes z / y that a cone can have, and how closely the tangents must follow it."""
-
-    least: float
-    most: float
-    shortfall: float = SHORTFALL
-
-
 def cover_cones(built: PyomoModel) -> None:
     """Add the rows to a model that was built without dominance."""
-    model, data = built.model, built.data
-    if data.instance.problem == "noniid":
-        spans = _ordering_spans(built)
-        if _first_start_is_tiny(data):
-            _add_loss_if_first(model, data)
-    elif data.instance.problem == "noniid-select":
-        spans = _selection_spans(data)
-    elif model.component("delay") is not None:
-        spans = _strong_spans(data)
-        _add_exact_delay(model, data)
-    else:
-        spans = _work_spans(data)
+    model, spans = built.model, built.prepare_file(built)
     model.cover = pyo.Constraint(pyo.Any)
     for cone in built.cones:
-        for number, slope in enumerate(_slopes(spans[cone.name])):
+        span = spans.get(cone.name, Span(_LEAST_SLOPE, _MOST_SLOPE))
+        for number, slope in enumerate(_slopes(span)):
             model.cover[cone.name, number] = _balanced_tangent(cone, slope)
 
 
@@ -79,26 +61,29 @@ def _least_samples(data: Scaled) -> float:
     return float(np.minimum(alone, data.max_batch)[alone > 0].min())
 
 
-def _work_spans(data: Scaled) -> dict[str, Span]:
+def for_total_batch(built: PyomoModel) -> dict[str, Span]:
     """The textbook and free-order models have one cone, whose y is the total batch."""
+    data = built.data
     if data.total_batch is not None:
         return {}
     root = math.sqrt(data.loss_weight)
-    return {"loss": Span(root / data.most_work.sum(), TIME_ROOM * root / _least_samples(data))}
+    return {"loss": Span(root / data.largest_batch.sum(), TIME_ROOM * root / _least_samples(data))}
 
 
-def _strong_spans(data: Scaled) -> dict[str, Span]:
-    extra = strong_data(data)
+def for_strong(built: PyomoModel) -> dict[str, Span]:
+    data, constants = built.data, strong_data(built.data)
+    _add_exact_delay(built.model, data)
+    root_cost = math.sqrt(REFERENCE_COST)  # A cone whose x is no cost has it in its slope.
     # A tail over the total rate is at most M / C of the device at which the tail begins.
-    steepest = extra.tail_factor * data.upload_time / data.rate
-    flattest = extra.tail_factor * data.upload_time.min() / extra.most_rate
+    steepest = root_cost * constants.tail_factor * data.upload_time / data.rate
+    flattest = root_cost * constants.tail_factor * data.upload_time.min() / constants.most_rate
     spans = {
         f"delay_{i}": Span(flattest[i], steepest[i], _COARSE_SHORTFALL) for i in range(data.size)
     }
     if data.total_batch is not None:
         return spans
-    low, high = math.sqrt(extra.least_rate), math.sqrt(extra.most_rate)
-    root_cost, root_weight = math.sqrt(KNOWN_COST), math.sqrt(data.loss_weight)
+    low, high = math.sqrt(constants.least_rate), math.sqrt(constants.most_rate)
+    root_weight = math.sqrt(data.loss_weight)
     share = SHORTFALL / 4  # The three cones form a chain, in which the second counts twice.
     spans["root_rate"] = Span(root_cost * low, root_cost * high, share)
     spans["inverse_root"] = Span(root_cost / high, root_cost / low, share)
@@ -133,18 +118,12 @@ def _add_exact_delay(model: Any, data: Scaled) -> None:
         return m.lost_time[i] >= data.rate[i] * m.tail_per_rate[i] - unless_selected
 
     model.exact_computing_time = pyo.Constraint(
-        expr=model.computing + pyo.quicksum(model.lost_time.values()) <= model.makespan
+        expr=model.computing + pyo.quicksum(model.lost_time.values()) <= model.scaled_round_time
     )
 
 
-def _urgency(data: Scaled) -> Floats:
-    weight = data.instance.fleet.weight
-    urgency: Floats = data.loss_weight * (weight / weight.sum()) ** 2 / data.rate
-    return urgency
-
-
 def _first_start(data: Scaled) -> float:
-    return float(data.known.schedule.upload_start[0]) / data.time_unit
+    return float(data.reference.schedule.upload_start[0]) / data.time_unit
 
 
 def _first_start_is_tiny(data: Scaled) -> bool:
@@ -154,7 +133,7 @@ def _first_start_is_tiny(data: Scaled) -> bool:
 def _add_loss_if_first(model: Any, data: Scaled) -> None:
     """A deadline fixes the first start, so one exact row gives each device's loss in first place.
     The tangents then need to cover only the later places."""
-    loss = _urgency(data) / _first_start(data)
+    loss = urgency_of_all(data) / _first_start(data)
 
     @model.Constraint(model.DEVICES)
     def loss_if_first(m: Any, i: int) -> Any:
@@ -162,9 +141,11 @@ def _add_loss_if_first(model: Any, data: Scaled) -> None:
         return m.loss[i] >= loss[i] * (1 - ahead)
 
 
-def _ordering_spans(built: PyomoModel) -> dict[str, Span]:
+def for_ordering(built: PyomoModel) -> dict[str, Span]:
     data = built.data
-    urgency = _urgency(data)
+    if _first_start_is_tiny(data):
+        _add_loss_if_first(built.model, data)
+    urgency = urgency_of_all(data)
     uploads = float(data.upload_time.sum())
     if data.deadline is None:
         # At an order's best timing, the a_i / s_i^2 of those below their caps sum to at most B.
@@ -180,7 +161,8 @@ def _ordering_spans(built: PyomoModel) -> dict[str, Span]:
     return {f"loss_{i}": Span(least[i], most[i]) for i in range(data.size)}
 
 
-def _selection_spans(data: Scaled) -> dict[str, Span]:
+def for_selection(built: PyomoModel) -> dict[str, Span]:
+    data = built.data
     weight = data.instance.fleet.weight
     least_share = weight / weight.sum()
     least_z = np.sqrt(data.loss_weight / data.rate) * least_share

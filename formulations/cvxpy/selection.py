@@ -1,0 +1,101 @@
+"""Problem (5) in full: the selection model.
+
+As in the ordering model, a binary for each ordered pair chooses the order. Devices may now be left
+out, so the shares of the data are variables too.
+
+Symbols
+    C: rate. M: upload time. p: weight. tau: heterogeneity.
+    A, w, B: the weights of loss, drift and time. V: round time.
+    x: binary, takes part. o_ij: binary, both take part and i is before j; dominance removes some.
+    q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. U: cap.
+
+Minimise
+    sum_i e_i + w sum_i tau_i q_i + B V
+
+Subject to
+    someone: sum_i x_i >= 1
+        someone takes part
+    ordered_if_both: o_ij + o_ji >= x_i + x_j - 1
+        two that take part are ordered
+    ordered_only_if_selected: o_ij + o_ji <= x_i
+        one that is left out is not
+    no_cycle: o_ij + o_jk + o_ki <= 2
+        no three devices are in a circle
+    shares_sum: sum_i q_i = 1
+        the shares sum to 1
+    no_share_unless_selected: q_i <= x_i
+        a device left out has no share
+    least_share: q_i >= x_i p_i / sum_j p_j
+        tightens: a share is least when all take part
+    proportional: p_j q_i - p_i q_j <= p_j (1 - x_j)
+        shares are in proportion to the weights
+    round_length: V = t + sum_i M_i x_i
+        the round time
+    within_first_start: t_i <= t
+        a device has at most the first start
+    no_start_unless_selected: t_i <= H x_i
+        and none of it if left out
+    start_time: s_i = t_i + sum_j M_j o_ji
+        uploads go back to back
+    loss: e_i s_i >= A q_i^2 / C_i
+        cone: each device's loss
+    cap: e_i U_i >= A q_i^2
+        cone: its loss at the cap
+"""
+
+import cvxpy as cp
+import numpy as np
+
+from wflopt.formulations.cvxpy import parts
+from wflopt.formulations.cvxpy.cone import cone
+from wflopt.formulations.cvxpy.model import CvxpyModel
+from wflopt.formulations.noniid_data import SelectionData, selection_data
+from wflopt.formulations.scaling import Scaled
+
+
+def build(data: Scaled) -> CvxpyModel:
+    built, constants = CvxpyModel(data), selection_data(data)
+    parts.add_selection(built)
+    parts.add_order_of_selected(built, constants.precedence)
+    _add_shares(built, constants)
+    _add_starts(built, constants)
+    m = built.model
+    m.loss = cp.Variable(data.size, nonneg=True, name="loss")
+    m.cost = cp.sum(m.loss) + data.drift @ m.share + data.time_weight * m.scaled_round_time
+    _add_loss_cones(built, constants)
+    return built
+
+
+def _add_shares(built: CvxpyModel, constants: SelectionData) -> None:
+    """Those who take part share 1 in proportion to their weights."""
+    size, m = built.data.size, built.model
+    m.share = cp.Variable(size, bounds=[0, 1], name="share")
+    built.require("shares_sum", cp.sum(m.share) == 1)
+    built.require("no_share_unless_selected", m.share <= m.selected)
+    built.require("least_share", m.share >= cp.multiply(constants.least_share, m.selected))
+    i, j = np.nonzero(~np.eye(size, dtype=bool))
+    if len(i):
+        of_i, of_j = constants.pair_share[i, j], constants.pair_share[j, i]
+        excess = cp.multiply(of_j, m.share[i]) - cp.multiply(of_i, m.share[j])
+        built.require("proportional", excess <= cp.multiply(of_j, 1 - m.selected[j]))
+
+
+def _add_starts(built: CvxpyModel, constants: SelectionData) -> None:
+    """A device that takes part starts after the first start and the uploads before its own."""
+    data, m, latest = built.data, built.model, constants.latest_first_start
+    m.first_start = cp.Variable(bounds=[0, latest], name="first_start")
+    m.first_start_if_selected = cp.Variable(data.size, nonneg=True, name="first_start_if_selected")
+    m.start = m.first_start_if_selected + data.upload_time @ m.before
+    built.require("start_time")  # It needs no row, since `start` is that very expression.
+    uploads = data.upload_time @ m.selected
+    built.require("round_length", m.scaled_round_time == m.first_start + uploads)
+    built.require("within_first_start", m.first_start_if_selected <= m.first_start)
+    built.require("no_start_unless_selected", m.first_start_if_selected <= latest * m.selected)
+
+
+def _add_loss_cones(built: CvxpyModel, constants: SelectionData) -> None:
+    m = built.model
+    built.require("loss", cone(m.loss, m.start, cp.multiply(constants.root_urgency, m.share)))
+    if len(capped := np.flatnonzero(constants.root_loss_at_cap)):
+        root_loss = cp.multiply(constants.root_loss_at_cap[capped], m.share[capped])
+        built.require("cap", cone(m.loss[capped], 1, root_loss))

@@ -1,0 +1,86 @@
+"""The variables and rows that several Pyomo models share."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+
+from wflopt.formulations.precedence import Precedence, index_tuples
+from wflopt.formulations.pyomo.cone import Cone
+from wflopt.formulations.scaling import Scaled
+
+
+def new_model(name: str, data: Scaled) -> Any:
+    model = pyo.ConcreteModel(name)
+    model.DEVICES = pyo.Set(initialize=range(data.size))
+    return model
+
+
+def add_selection(model: Any, data: Scaled) -> None:
+    """Someone takes part, and the round ends within the horizon."""
+    model.selected = pyo.Var(model.DEVICES, domain=pyo.Binary)
+    model.scaled_round_time = pyo.Var(bounds=(0, data.horizon))
+    model.round_time = pyo.Expression(expr=data.time_unit * model.scaled_round_time)
+    model.someone = pyo.Constraint(expr=pyo.quicksum(model.selected.values()) >= 1)
+
+
+def uploads(model: Any, data: Scaled) -> Any:
+    """The upload time of all who take part."""
+    return pyo.quicksum(data.upload_time[i] * model.selected[i] for i in model.DEVICES)
+
+
+def add_before(model: Any, precedence: Precedence, arcs: Any) -> None:
+    """A binary for each of these ordered pairs, with no three of them in a cycle."""
+    model.ARCS = pyo.Set(initialize=index_tuples(np.argwhere(arcs)), dimen=2)
+    model.before = pyo.Var(model.ARCS, domain=pyo.Binary)
+
+    @model.Constraint(index_tuples(precedence.cycles()))
+    def no_cycle(m: Any, i: int, j: int, k: int) -> Any:
+        around = (m.before[arc] if arc in m.ARCS else 1 for arc in ((i, j), (j, k), (k, i)))
+        return sum(around) <= 2
+
+
+def add_order_of_selected(model: Any, precedence: Precedence) -> None:
+    """Two devices are ordered, one way or the other, exactly when both take part."""
+    add_before(model, precedence, precedence.possible)
+
+    def ordered(m: Any, i: int, j: int) -> Any:
+        return sum(m.before[arc] for arc in ((i, j), (j, i)) if arc in m.ARCS)
+
+    pairs = [(i, j) for i in model.DEVICES for j in model.DEVICES if i != j]
+
+    @model.Constraint([(i, j) for i, j in pairs if i < j])
+    def ordered_if_both(m: Any, i: int, j: int) -> Any:
+        return ordered(m, i, j) >= m.selected[i] + m.selected[j] - 1
+
+    @model.Constraint(pairs)
+    def ordered_only_if_selected(m: Any, i: int, j: int) -> Any:
+        return ordered(m, i, j) <= m.selected[i]
+
+
+def add_batches(model: Any, data: Scaled) -> None:
+    """Only a device that takes part has a batch, and no more than its cap."""
+    model.scaled_batch = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
+    big_m = data.largest_batch
+
+    @model.Expression(model.DEVICES)
+    def batch(m: Any, i: int) -> Any:
+        return data.sample_unit * m.scaled_batch[i]
+
+    @model.Constraint(model.DEVICES)
+    def no_batch_unless_selected(m: Any, i: int) -> Any:
+        return m.scaled_batch[i] <= big_m[i] * m.selected[i]
+
+
+def add_goal_on_total_batch(model: Any, data: Scaled) -> list[Cone]:
+    """The objective of problem (3), in a model that has batches."""
+    samples = pyo.quicksum(model.scaled_batch.values())
+    time_cost = data.time_weight * model.scaled_round_time
+    if data.total_batch is not None:
+        model.enough_samples = pyo.Constraint(expr=samples >= data.total_batch)
+        model.cost = pyo.Objective(expr=time_cost)
+        return []
+    model.loss = pyo.Var(domain=pyo.NonNegativeReals)
+    model.cost = pyo.Objective(expr=model.loss + time_cost)
+    return [Cone("loss", model.loss, samples, math.sqrt(data.loss_weight))]

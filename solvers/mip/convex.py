@@ -1,0 +1,47 @@
+"""Solving the convex model of a given order, with Clarabel."""
+
+import warnings
+from dataclasses import replace
+
+import cvxpy as cp
+from numpy.random import Generator
+
+from wflopt.core import Instance, Rows, Schedule
+from wflopt.core.checker import check
+from wflopt.formulations.cvxpy.convex import fixed_order
+from wflopt.formulations.scaling import Reference, scale
+from wflopt.solvers.answers import Outcome
+from wflopt.solvers.enumeration import Orders
+from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.options import Options
+from wflopt.solvers.paper import papers_order
+from wflopt.solvers.restricted.whole_orders import search_then_round
+
+
+def run(instance: Instance, rng: Generator, options: Options) -> Outcome:
+    """Everyone, in the order of `closed-form`, with batches from the convex model."""
+
+    def in_that_order(instance: Instance, options: Options) -> Outcome:
+        return Outcome(convex_schedule(instance, papers_order(instance), options))
+
+    return search_then_round(in_that_order, instance, options)
+
+
+def convex_schedule(
+    instance: Instance, order: Rows, options: Options | None = None, **fixed: float
+) -> Schedule:
+    """The best schedule for this order, by Clarabel. Its objective is good to about 1e-7,
+    its batches to about 1e-4. `fixed` may give `total_batch` and `first_batch`."""
+    instance = replace(instance, integer=False)
+    # The guide only sets the units. It comes from bisection, as the theorems are under test.
+    first_start = max(0.0, float(Orders(instance, order[None]).first_starts()[0]))
+    guide = Schedule.back_to_back(instance.fleet, order, first_start)
+    cost = check(instance, guide)
+    reference = Reference(guide, cost.controllable, cost.round_time)
+    convex = fixed_order(scale(instance, reference, dominance=False, cutoff=False), **fixed)
+    with own_turn(options), warnings.catch_warnings():  # Those filters are the whole process's.
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        convex.problem.solve(solver=cp.CLARABEL, max_threads=1)
+    if convex.batch.value is None:
+        raise RuntimeError(f"Clarabel found no solution: {convex.problem.status}")
+    return convex.schedule()

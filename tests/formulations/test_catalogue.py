@@ -1,0 +1,55 @@
+"""Each model, its twin in the other tool, its docstring and the docs all state the same rows."""
+
+import subprocess
+import sys
+
+import pytest
+from cases import KINDS, ROOT, random_instance
+
+import wflopt
+from wflopt.formulations.catalogue import VARIANTS, Tool
+from wflopt.formulations.cvxpy import convex
+from wflopt.formulations.mathematics import mathematics
+
+FORMULATIONS = {each.in_pyomo: each for variant in VARIANTS for each in variant.formulations}
+
+
+def assert_the_mathematics_names_every_row(instance):
+    for variant in VARIANTS:
+        method = "cvxpy" + variant.suffix
+        if wflopt.METHODS[method].why_unfit(instance) is None:
+            described = wflopt.describe_model(instance, method)
+            assert set(described.rows) == {name for name, size in described.sizes.items() if size}
+            built = wflopt.build_model(instance, method, dominance=True)
+            assert set(built.rows) == set(described.rows)
+            assert sum(map(len, built.rows.values())) == len(built.constraints)
+
+
+@pytest.mark.parametrize(("problem", "goal"), KINDS)
+@pytest.mark.parametrize("caps", [False, True])
+def test_the_mathematics_names_every_row_of_both_tools(problem, goal, caps):
+    assert_the_mathematics_names_every_row(random_instance(1, problem, 6, goal, caps))
+
+
+@pytest.mark.parametrize("name", FORMULATIONS)
+def test_twins_state_the_same_mathematics(name):
+    in_pyomo, in_cvxpy = (mathematics(FORMULATIONS[name].module(tool)) for tool in Tool)
+    assert in_pyomo == in_cvxpy
+
+
+def test_the_docs_hold_each_models_mathematics():
+    page = (ROOT / "docs/formulations.md").read_text(encoding="utf-8")
+    for module in (convex, *(each.module(Tool.PYOMO) for each in FORMULATIONS.values())):
+        assert mathematics(module).markdown() in page
+
+
+def test_help_and_an_exact_solve_import_neither_tool():
+    script = """
+import contextlib, sys, wflopt
+from wflopt.cli import main
+with contextlib.suppress(SystemExit):
+    main(["--help"])
+print(wflopt.solve(wflopt.generate(size=5)).status, {"pyomo", "cvxpy"} & set(sys.modules))
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ended.stdout.endswith("optimal set()\n"), ended.stderr
