@@ -1,7 +1,8 @@
 """The formulations, and the methods that solve them. Nothing here imports Pyomo or CVXPY.
 
 To add one, write a module for each tool with a function `build(data)` and its mathematics in its
-docstring, and add an entry to `VARIANTS`.
+docstring, and add an entry to `VARIANTS`. The constraints are added for it, over its `selected`,
+`round_time` and, if it chooses the order, `batch`.
 """
 
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from typing import Any
 
 from wflopt.core import Instance
 from wflopt.formulations import size
+from wflopt.formulations.scaled_rows import scaled_rows
 from wflopt.formulations.scaling import Reference, Scaled, scale
 
 MOST_FOR_PAIRS = 60
@@ -111,15 +113,23 @@ class ModelMethod:
     def scaled(self, instance: Instance, reference: Reference, *, editable: bool = False) -> Scaled:
         """For an `editable` model, the reference gives the units alone: no rule or bound assumes
         that it is feasible, or that a better device can always replace a worse one."""
+        editable = editable or not reference.feasible
         dominance = self.variant.dominance and not editable
         return scale(instance, reference, dominance=dominance, cutoff=not editable)
 
     def coefficients(self, data: Scaled) -> int:
-        return self.variant.formulation(data.instance).coefficients(data)
+        count = self.variant.formulation(data.instance).coefficients(data)
+        if data.instance.constraints:
+            rows = data.instance.constraint_rows
+            count += rows.selected.nnz + rows.batch.nnz + len(rows)
+        return count
 
     def build(self, data: Scaled) -> Any:
-        """A PyomoModel or a CvxpyModel."""
-        return self.variant.formulation(data.instance).module(self.tool).build(data)
+        """A PyomoModel or a CvxpyModel, with the instance's constraints."""
+        built = self.variant.formulation(data.instance).module(self.tool).build(data)
+        if data.instance.constraints:
+            built.add_constraints(scaled_rows(data))
+        return built
 
 
 _ALL = [ModelMethod(tool, variant) for tool in Tool for variant in VARIANTS]

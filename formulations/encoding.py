@@ -38,7 +38,7 @@ def encode(data: Scaled, schedule: Schedule) -> Values:
     return {
         "selected": selected,
         "before": _before(data.size, order),
-        "scaled_batch": by_row(schedule.batch / data.sample_unit),
+        "scaled_batch": by_row(schedule.batch) / data.batch_unit,
         "share": by_row(fleet.weight[order] / fleet.weight[order].sum()),
         "start": start,
         "tail": tail,
@@ -66,7 +66,9 @@ def read_schedule(data: Scaled, values: Values) -> Schedule:
     else:
         round_time = min(values["scaled_round_time"], data.deadline or np.inf)
         first_start = round_time * data.time_unit - fleet.upload_time[order].sum()
-    batch = values["scaled_batch"][order] * data.sample_unit if "scaled_batch" in values else None
+    batch = None
+    if "scaled_batch" in values:
+        batch = (values["scaled_batch"] * data.batch_unit)[order]
     return settle(data.instance, order, float(first_start), batch)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import Floats, Instance, Rows
+from wflopt.formulations.constraint_data import allowed_total_rate, upper_rows
 from wflopt.formulations.encoding import encode
 from wflopt.formulations.scaling import PAD, Scaled
 
@@ -49,21 +50,33 @@ def strong_data(data: Scaled) -> StrongData:
         usual_computing=max(computing, _LEAST_USUAL_COMPUTING),
         least_rate=least_rate,
         most_rate=most_rate,
-        dominated=dominance_pairs(data.rate, data.upload_time) if data.dominance else [],
+        dominated=dominance_pairs(data) if data.dominance else [],
         too_slow=np.flatnonzero(too_slow),
     )
 
 
-def dominance_pairs(rate: Floats, upload_time: Floats) -> list[tuple[int, int]]:
-    """Pairs in which the first computes and uploads no slower, less those implied by others."""
-    ranked = np.lexsort((upload_time, -rate))
+def dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
+    """Pairs in which the first computes and uploads no slower, and takes up no more of any
+    constraint, less some that others imply."""
+    upload_time, uses = data.upload_time, _uses_of_rows(data)
+    ranked = np.lexsort((upload_time, -data.rate))
     pairs = []
     for place, worse in enumerate(ranked.tolist()):
         faster = ranked[:place][::-1]
         better = faster[upload_time[faster] <= upload_time[worse]]
+        if uses is not None:
+            better = better[(uses[better] <= uses[worse]).all(axis=1)]
         record = np.maximum.accumulate(upload_time[better])
         pairs += [(row, worse) for row in better[np.diff(record, prepend=0) > 0].tolist()]
     return pairs
+
+
+def _uses_of_rows(data: Scaled) -> Floats | None:
+    """For each device, what its taking part adds to each row that has an upper limit."""
+    if not data.instance.constraints:
+        return None
+    uses: Floats = upper_rows(data.instance).selected.toarray().T
+    return uses
 
 
 def cell_bounds(instance: Instance) -> tuple[Floats, Floats]:
@@ -110,5 +123,9 @@ def _rate_range(data: Scaled) -> tuple[float, float]:
     """The least and the most total rate, in model units, that an optimum can have."""
     grid, bound = cell_bounds(data.instance)
     possible = np.flatnonzero(bound <= data.cutoff * data.cost_unit)
+    least, most = grid[possible[0]], grid[possible[-1] + 1]
+    if data.instance.constraints and data.has_cutoff:
+        allowed = allowed_total_rate(data.instance)
+        least, most = max(least, allowed.least), min(most, allowed.most)
     unit = data.sample_unit / data.time_unit
-    return grid[possible[0]] / unit * (1 - PAD), grid[possible[-1] + 1] / unit * (1 + PAD)
+    return least / unit * (1 - PAD), most / unit * (1 + PAD)

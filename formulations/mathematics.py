@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from wflopt.core import Instance
+from wflopt.core.display import some_of
 from wflopt.core.tables import Shown, Table, latex_text, markdown_text
 
 _IN_LATEX = {
@@ -29,6 +30,12 @@ _IN_LATEX = {
 class Row(NamedTuple):
     formula: str
     meaning: str
+
+
+_CONSTRAINT = Row(
+    "lo <= sum_i (f_i x_i + g_i D_i) + k V <= hi",
+    "the instance's constraints, each with its numbers",
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,9 @@ class Mathematics(Shown):
             objective = re.sub(r" \+ B [Vt]", "", objective)
             notes.insert(0, f"The deadline holds the round to V <= {goal.deadline:g}.")
         rows = {name: row for name, row in self.rows.items() if sizes.get(name)}
+        if instance.constraints:
+            rows["constraint"] = _CONSTRAINT
+            notes.append(f"The constraints are {some_of(instance.constraint_rows.names)}.")
         return replace(self, objective=objective, rows=rows, sizes=sizes, notes=notes)
 
     def table(self) -> Table:

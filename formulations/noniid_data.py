@@ -8,10 +8,13 @@ import numpy as np
 
 from wflopt.closed_form.noniid import balance_point
 from wflopt.core import Floats
+from wflopt.formulations.constraint_data import allowed_round_of_all
 from wflopt.formulations.precedence import Precedence
 from wflopt.formulations.scaling import LEAST_BIG_M, PAD, Scaled
 
 _MOST_COEFFICIENT = 1e5
+_ROUNDING = 1e-12
+"""The error of a round time less its uploads, as a share of the round."""
 _CROWDING_STARTS = np.array([0.5, 0.8, 0.95, 1.0, 1.05, 1.25, 2.0])
 """Where the crowding rows are tight, as multiples of the reference schedule's first start."""
 
@@ -39,6 +42,7 @@ class OrderData:
     """The uploads that must come before each device."""
     least_start: Floats
     """In each device's own unit."""
+    share: Floats
     root_urgency: Floats
     """The square root of a_i, for a start in the device's own unit."""
     least_loss: Floats
@@ -53,6 +57,26 @@ def urgency_of_all(data: Scaled) -> Floats:
     return urgency
 
 
+def spare_time(data: Scaled) -> float:
+    """What a deadline leaves for the first start, with everyone taking part."""
+    deadline = data.instance.goal.deadline or math.inf
+    return (deadline - data.instance.least_upload_time) / data.time_unit
+
+
+class BatchData(NamedTuple):
+    """For the variables `scaled_batch`, which these models have only if a constraint needs them."""
+
+    computing_time: Floats
+    """Of one unit."""
+    root_loss: Floats
+    """The square root of A over one unit."""
+
+
+def batch_data(data: Scaled) -> BatchData:
+    unit = data.batch_unit / data.sample_unit
+    return BatchData(unit / data.rate, np.sqrt(data.loss_weight / unit))
+
+
 def order_data(data: Scaled) -> OrderData:
     fleet, reference = data.instance.fleet, data.reference.schedule
     share, urgency = fleet.weight / fleet.weight.sum(), urgency_of_all(data)
@@ -61,7 +85,7 @@ def order_data(data: Scaled) -> OrderData:
     first_start_unit = float(unit.min())
 
     if data.deadline is not None:
-        cost_if_first = urgency / first_start_unit
+        cost_if_first = urgency / spare_time(data)
     else:
         cost_if_first = 2 * np.sqrt(urgency * data.time_weight)
     least_loss = data.loss_weight * share**2 / data.max_batch
@@ -74,6 +98,8 @@ def order_data(data: Scaled) -> OrderData:
         forced_wait = data.upload_time @ precedence.forced
         longest_wait = data.upload_time @ precedence.possible
         least, most = _first_start_range(data, urgency, forced_wait, longest_wait)
+        if data.instance.constraints and data.has_cutoff:
+            least, most = _nearest_allowed(data, least, most)
         if not data.dominance:
             break
         windows = (least + forced_wait, most + longest_wait)
@@ -93,6 +119,7 @@ def order_data(data: Scaled) -> OrderData:
         first_start_range=(least / first_start_unit, most / first_start_unit),
         forced_wait=forced_wait,
         least_start=(least + np.maximum(forced_wait, behind_the_first)) / unit * (1 - PAD),
+        share=share,
         root_urgency=np.sqrt(urgency / unit),
         least_loss=least_loss,
         crowding=_crowding_rows(urgency, data.upload_time, first_start_unit, (least, most)),
@@ -103,13 +130,23 @@ def _first_start_range(
     data: Scaled, urgency: Floats, forced_wait: Floats, longest_wait: Floats
 ) -> tuple[float, float]:
     if data.deadline is not None:
-        spare = float(data.reference.schedule.upload_start[0]) / data.time_unit
-        return (spare if data.has_cutoff else 0.0), spare  # An edit may shorten the round.
+        spare = spare_time(data)
+        may_be_shorter = data.has_rows_on_batches or not data.has_cutoff  # The latter by an edit.
+        return (0.0 if may_be_shorter else spare), spare
     if not data.dominance:
         return urgency.min() / data.cutoff, data.cutoff / data.time_weight
     least = _balance(urgency, longest_wait, data.time_weight)
     least = max(least, math.sqrt(urgency.min() / data.time_weight))
     return least * (1 - PAD), _balance(urgency, forced_wait, data.time_weight) * (1 + PAD)
+
+
+def _nearest_allowed(data: Scaled, least: float, most: float) -> tuple[float, float]:
+    """The cost is convex in the first start, so constraints move it to the nearest they allow."""
+    allowed = np.array(allowed_round_of_all(data.instance)) - data.instance.least_upload_time
+    least, most = np.clip([least, most], *(allowed / data.time_unit)).tolist()
+    return max(least * (1 - PAD) - _ROUNDING, 0), min(
+        most * (1 + PAD) + _ROUNDING, spare_time(data)
+    )
 
 
 def _crowding_rows(
@@ -154,7 +191,7 @@ class SelectionData:
 def selection_data(data: Scaled) -> SelectionData:
     weight = data.instance.fleet.weight
     latest_first_start = data.horizon
-    if data.deadline is None and data.longest_round is None:
+    if data.deadline is None and data.longest_round is None and not data.may_lengthen_the_round:
         slowest = math.sqrt(data.loss_weight / (data.time_weight * data.rate.min()))
         latest_first_start = min(latest_first_start, slowest * (1 + PAD))
     return SelectionData(

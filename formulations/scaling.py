@@ -6,10 +6,17 @@ reference schedule takes 1 unit of time, has a total rate of about 1, and costs 
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from wflopt.core import Floats, Instance, Schedule
+from wflopt.formulations.constraint_data import (
+    Limits,
+    forced_round,
+    implied_limits,
+    longest_needed_round,
+)
 
 REFERENCE_COST = 100.0
 LEAST_BIG_M = 1e-6
@@ -18,6 +25,10 @@ PAD = 1e-6
 """Computed bounds are widened by this share, so that rounding cannot cut off the optimum."""
 _LARGEST_DRIFT = 1e9
 """A solver could not take a larger one. Lowering a cost keeps a bound true."""
+_LEAST_BATCH_UNIT = 1e-5
+"""As a share of what the device could compute, which another order may call for."""
+_ROOM_FOR_EDITS = 10.0
+"""Where nothing bounds the round, an edit may make it so many times as long as the reference."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,19 @@ class Reference:
     schedule: Schedule
     controllable: float
     round_time: float
+    feasible: bool = True
+    """If not, it is a schedule of the instance without its constraints."""
+    none_exists: bool = False
+    """Whether it has been proved that no schedule meets them."""
+
+    def cost_size(self, instance: Instance) -> float:
+        """Drift may be negative, so the size of the cost is taken with the drift's sign removed."""
+        if not instance.selects:
+            return self.controllable
+        fleet, order = instance.fleet, self.schedule.order
+        drifts = instance.drift_weight * fleet.heterogeneity[order]
+        drift = float(np.average(drifts, weights=fleet.weight[order]))
+        return self.controllable - drift + abs(drift)
 
 
 @dataclass(frozen=True)
@@ -50,7 +74,7 @@ class Scaled:
     cutoff: float
     """No optimum costs more. Infinite for a model that may be edited."""
     dominance: bool
-    """Whether to add the rules that hold only while nothing else constrains the schedule."""
+    """Whether to add the rules that hold only while nothing is added to the model."""
     longest_round: float | None = None
     """In seconds, if a user has set the horizon."""
 
@@ -69,37 +93,90 @@ class Scaled:
         return (objective - least_drift) / self.instance.time_weight * (1 + PAD)
 
     @property
+    def has_rows_on_batches(self) -> bool:
+        return bool(self.instance.constraints and self.instance.constraint_rows.on_batches.any())
+
+    @property
+    def may_lengthen_the_round(self) -> bool:
+        instance = self.instance
+        return bool(instance.constraints) and instance.constraint_rows.may_lengthen_the_round
+
+    @cached_property
+    def limits(self) -> Limits:
+        """What the constraints allow, in the model's units."""
+        if not self.instance.constraints:
+            return Limits(math.inf, np.full(self.size, math.inf))
+        seconds, samples = implied_limits(self.instance)
+        return Limits(seconds / self.time_unit, samples / self.sample_unit)
+
+    @cached_property
+    def batch_unit(self) -> Floats:
+        """The samples in one unit of each `scaled_batch`. In problem (5) a small batch costs the
+        most, so each has a unit of its own."""
+        if self.instance.pooled:
+            return np.full(self.size, self.sample_unit)
+        allowed = np.where(self.limits.batch > 0, self.limits.batch, math.inf)
+        unit: Floats = np.minimum.reduce([self.rate, self.max_batch, allowed]) * self.sample_unit
+        order, batch = self.reference.schedule.order, self.reference.schedule.batch
+        unit[order] = np.clip(batch, _LEAST_BATCH_UNIT * unit[order], unit[order])
+        return unit
+
+    @property
     def largest_batch(self) -> Floats:
-        """Big-M: the largest batch that each device can have."""
-        computable = np.maximum(self.rate * (self.horizon - self.upload_time), LEAST_BIG_M)
-        return np.minimum(computable, self.max_batch)
+        """Big-M: the largest value that each `scaled_batch` can have."""
+        per_unit = self.sample_unit / self.batch_unit
+        computable = np.minimum(self.rate * (self.horizon - self.upload_time), self.limits.batch)
+        return np.minimum(np.maximum(computable * per_unit, LEAST_BIG_M), self.max_batch * per_unit)
 
     @property
     def horizon(self) -> float:
-        """H: no optimal round is longer."""
+        """H: the longest round that the model allows."""
         if self.deadline is not None:
             return self.deadline
         if self.longest_round is not None:
             return self.longest_round / self.time_unit
+        by_cost = (self.cutoff - float(self.drift.min())) / self.time_weight
+        by_rows = max(self.limits.round_time, LEAST_BIG_M)
+        return min(self._longest_useful_round(), by_cost, by_rows) * (1 + PAD)
+
+    @property
+    def horizon_is_safe(self) -> bool:
+        """Whether the horizon that the model sets for itself is sure to cut off no optimum."""
+        if self.deadline is not None or self.has_cutoff or not self.instance.selects:
+            return True
+        if not (self.may_lengthen_the_round and self.has_rows_on_batches):
+            return True
+        return self._longest_useful_round() >= longest_needed_round(self.instance) / self.time_unit
+
+    def _longest_useful_round(self) -> float:
+        """All uploads, after the best computing time of the slowest device alone. No set gains by
+        a longer round, unless a constraint calls for it."""
         slowest = float(self.rate.min())
         if self.total_batch is not None:
             computing = self.total_batch / slowest
         else:
             computing = math.sqrt(self.loss_weight / (self.time_weight * slowest))
-        by_cost = (self.cutoff - float(self.drift.min())) / self.time_weight
-        return min(computing + float(self.upload_time.sum()), by_cost) * (1 + PAD)
+        usual = computing + float(self.upload_time.sum())
+        if not self.may_lengthen_the_round:
+            return usual
+        forced: float = forced_round(self.instance).most / self.time_unit
+        if not self.has_rows_on_batches:
+            return max(usual, forced)
+        enough = longest_needed_round(self.instance) / self.time_unit
+        if self.has_cutoff:
+            return enough
+        as_dear = self.longest_round_under(self.reference.controllable) / self.time_unit
+        return min(enough, max(usual + forced, as_dear, _ROOM_FOR_EDITS))
 
 
 def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: bool) -> Scaled:
     fleet, goal, order = instance.fleet, instance.goal, reference.schedule.order
     drift = instance.drift_weight * fleet.heterogeneity
-    # Drift may be negative, so the size of the cost is taken with the drift's sign removed.
-    reference_drift = 0.0
-    if instance.selects:
-        reference_drift = float(np.average(drift[order], weights=fleet.weight[order]))
-    cost_unit = (reference.controllable - reference_drift + abs(reference_drift)) / REFERENCE_COST
+    cost_unit = reference.cost_size(instance) / REFERENCE_COST
     time_unit = reference.round_time
     sample_unit = float(min(fleet.rate[order].sum() * time_unit, fleet.max_batch[order].sum()))
+    if instance.constraints and instance.constraint_rows.on_batches.any():
+        sample_unit = float(reference.schedule.batch.sum())
     return Scaled(
         instance,
         reference,
@@ -115,5 +192,5 @@ def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: 
         deadline=None if goal.deadline is None else goal.deadline / time_unit,
         total_batch=None if goal.total_batch is None else goal.total_batch / sample_unit,
         cutoff=reference.controllable / cost_unit + REFERENCE_COST * PAD if cutoff else math.inf,
-        dominance=dominance and not fleet.has_caps,
+        dominance=dominance and not instance.limits_batches,
     )

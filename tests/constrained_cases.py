@@ -4,6 +4,7 @@ It tries every set and order. For each, SciPy's LP solver decides whether any ba
 Clarabel minimises the true objective over a start and a batch for every device, gaps allowed.
 """
 
+from dataclasses import replace
 from itertools import permutations
 
 import clarabel
@@ -63,6 +64,76 @@ def constrained_instance(seed, problem, goal="weights", size=None):
     return Instance(fleet, problem, goals[goal], constraints=rows)
 
 
+def awkward_row(rng, instance):
+    """A row of a kind that breaks a model's big-M, its units or its cones."""
+    fleet, size = instance.fleet, len(instance.fleet)
+    one, other = rng.choice(size, 2, replace=False).tolist()
+    seconds = fleet.upload_time.sum()
+    samples, far = fleet.rate[one] * seconds, 10 ** rng.uniform(0.5, 3.5)
+    count = int(rng.integers(1, size + 1))
+    rows = {
+        "no batch": {"batch": {one: 1}, "at_most": 0},
+        "no batches": {"batch": {one: 1, other: 2}, "selected": {other: -samples}, "at_most": 0},
+        "tiny batches": {"batch": {one: 1, other: 1}, "at_most": samples / far},
+        "tiny total": {"batch": 1, "at_most": samples / far},
+        "huge batch": {"batch": {one: 1}, "at_least": samples * far},
+        "equal batches": {"batch": {one: 1, other: -1}, "at_least": 0, "at_most": 0},
+        "unequal batches": {"batch": {one: 1, other: -far}, "at_least": 0},
+        "least batch": {"batch": {one: 1}, "selected": {one: -samples}, "at_least": 0},
+        "exact total": {"batch": 1, "at_least": samples, "at_most": samples},
+        "long round": {"round_time": 1, "at_least": seconds * far},
+        "long unless": {
+            "round_time": 1,
+            "selected": {one: seconds * far},
+            "at_least": seconds * far,
+        },
+        "short round": {"round_time": 1, "at_most": seconds * rng.uniform(0.2, 1.3)},
+        "count": {"selected": 1, "at_least": count, "at_most": count},
+        "only if": {"selected": {one: 1, other: -1}, "at_most": 0},
+        "not": {"selected": {one: 1}, "at_most": 0},
+        "budget": {"selected": rng.uniform(0, 2, size), "at_most": 0.4 * size},
+    }
+    name = rng.choice(list(rows))
+    return Constraint(str(name), **rows[name])
+
+
+def awkward_instance(seed, problem, goal="weights", size=None):
+    instance = constrained_instance(seed, problem, goal, size)
+    rng = np.random.default_rng([seed, len(problem), len(goal), 1])
+    rows = [awkward_row(rng, instance) for _ in range(rng.integers(1, 4))]
+    return replace(instance, constraints=[*instance.constraints[: rng.integers(2)], *rows])
+
+
+def in_odd_units(instance, seed):
+    """The same instance with other units of time, samples and cost, and each row multiplied.
+    Returns it with the factor on its objective."""
+    rng, fleet, goal = np.random.default_rng(seed), instance.fleet, instance.goal
+    second, sample, cost = 10 ** rng.uniform(-6, 6, 3)
+    fleet = fleet.replace(
+        rate=fleet.rate * sample / second,
+        upload_time=fleet.upload_time * second,
+        max_batch=fleet.max_batch * sample,
+    )
+    loss, drift = goal.loss_weight * sample * cost, goal.drift_weight * cost
+    if goal.name == "total-batch":
+        goal, cost = TotalBatch(goal.total_batch * sample), second
+    elif goal.name == "deadline":
+        goal = Deadline(goal.deadline * second, loss, drift)
+    else:
+        goal = Weights(loss, goal.time_weight * cost / second, drift)
+    rows = []
+    for row in instance.constraints:
+        factor = 10 ** rng.uniform(-9, 9)
+        selected, batch = (factor * spread(part, len(fleet)) for part in (row.selected, row.batch))
+        limits = (factor * row.at_least, factor * row.at_most)
+        rows.append(
+            Constraint(
+                row.name, selected, batch / sample, factor * row.round_time / second, *limits
+            )
+        )
+    return Instance(fleet, instance.problem, goal, constraints=rows), cost
+
+
 def brute_force(instance):
     """The least objective; infinite if no schedule exists."""
     size = len(instance.fleet)
@@ -108,21 +179,37 @@ def least_objective(instance, order):
         return np.inf
 
     time_weight = 1.0 if "total_batch" in goal else goal.get("time_weight", 0.0)
-    cones = [clarabel.NonnegativeConeT(len(limits))]
-    for place, (factor, y) in enumerate(losses):  # term y >= A factor
-        matrix = np.vstack([matrix, -(term[place] + y), term[place] - y, 0 * y])
-        limits = np.append(limits, [0, 0, 2 * np.sqrt(goal.get("loss_weight", 0) * factor)])
-        cones.append(clarabel.SecondOrderConeT(3))
     cost = time_weight * start[-1] + term[: len(losses)].sum(axis=0)
+    numerators = [goal.get("loss_weight", 0) * factor for factor, _ in losses]
+    terms = [(term[place], y, numerators[place]) for place, (_, y) in enumerate(losses)]
+    rough = minimise(cost, matrix, limits, terms, guess=np.ones(3 * count))[1]
+    value = minimise(cost, matrix, limits, terms, guess=rough)[0]  # In units that suit it.
+    drift = 0 if pooled else goal.get("drift_weight", 0) * share @ fleet.heterogeneity[order]
+    return value + time_weight * last_upload + drift
+
+
+def minimise(cost, matrix, limits, terms, guess):
+    """Subject to matrix x <= limits, and to e y >= numerator for each of the terms."""
+    size = np.abs(guess).reshape(3, -1)
+    unit = np.maximum(size, 1e-3 * size.max(axis=1, keepdims=True) + 1e-6).ravel()
+    row_size = np.maximum(np.abs(matrix * unit).max(axis=1), np.abs(limits))
+    matrix, limits = matrix * unit / row_size[:, None], limits / row_size
+    cones = [clarabel.NonnegativeConeT(len(limits))]
+    for e, y, numerator in terms:
+        root = np.sqrt(numerator / (e @ unit) / (y @ unit))
+        e, y = e * unit / (e @ unit), y * unit / (y @ unit)
+        matrix = np.vstack([matrix, -(e + y), e - y, 0 * y])
+        limits = np.append(limits, [0, 0, 2 * root])
+        cones.append(clarabel.SecondOrderConeT(3))
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
-    nothing = sparse.csc_matrix((3 * count, 3 * count))
+    nothing, scaled_cost = sparse.csc_matrix((len(cost), len(cost))), cost * unit / (cost @ unit)
     solver = clarabel.DefaultSolver(
-        nothing, cost, sparse.csc_matrix(matrix), limits, cones, settings
+        nothing, scaled_cost, sparse.csc_matrix(matrix), limits, cones, settings
     )
-    drift = 0 if pooled else goal.get("drift_weight", 0) * share @ fleet.heterogeneity[order]
-    return solver.solve().obj_val + time_weight * last_upload + drift
+    solution = np.array(solver.solve().x) * unit
+    return cost @ solution, solution
 
 
 def spread(given, size):

@@ -40,6 +40,8 @@ def model(
     solved = result.status == "optimal"
     if solved and result.objective is not None:
         say(f"wrote {out}, whose optimum is {display.objective(result.objective)}")
+    elif result.status == "no_schedule":
+        say(f"wrote {out}, but it has no schedule: {result.reason}")
     elif dominance:
         say(f"wrote {out}, but its optimum is only a lower bound: {result.reason}")
     else:

@@ -27,10 +27,13 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from scipy import sparse
 
 from wflopt.closed_form.iid import waits
 from wflopt.core import Instance, Schedule
+from wflopt.formulations.cvxpy.model import stated
 from wflopt.formulations.encoding import settle
+from wflopt.formulations.scaled_rows import scaled_rows
 from wflopt.formulations.scaling import Scaled
 
 
@@ -62,6 +65,7 @@ def row_counts(instance: Instance) -> dict[str, int]:
         "one_at_a_time": len(instance.fleet),
         "cap": int(np.isfinite(instance.fleet.max_batch).sum()),
         "enough_samples": 0 if instance.goal.total_batch is None else 1,
+        "constraint": len(instance.constraints),
     }
 
 
@@ -103,6 +107,11 @@ def fixed_order(
         constraints.append(cp.sum(batch) * data.sample_unit / total_batch == 1)
     if first_batch is not None:
         constraints.append(batch[0] * data.sample_unit / first_batch == 1)
+    if instance.constraints:
+        shape = (data.size, size)
+        by_row = sparse.csr_array((np.ones(size), (order, np.arange(size))), shape)
+        samples, seconds = data.sample_unit * (by_row @ batch), data.time_unit * end[-1]
+        constraints += stated(scaled_rows(data), by_row.sum(axis=1), samples, seconds)
 
     if instance.pooled:
         loss = data.loss_weight / batch_unit[0] * cp.inv_pos(cp.sum(relative_batch))

@@ -5,7 +5,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
 
+from wflopt.core.constraint_rows import ConstraintRows
 from wflopt.formulations.catalogue import ModelMethod
 from wflopt.formulations.cvxpy.edits import CvxpyEditor
 from wflopt.formulations.encoding import DECISIONS, Values
@@ -33,9 +35,30 @@ class CvxpyModel:
         self.rows.setdefault(name, []).extend(constraints)
         self.constraints += constraints
 
+    def add_constraints(self, rows: ConstraintRows) -> None:
+        m, data = self.model, self.data
+        selected = m.selected if data.instance.selects else np.ones(data.size)
+        batch = m.batch if data.has_rows_on_batches else np.zeros(data.size)
+        self.require("constraint", *stated(rows, selected, batch, m.round_time))
+
     def watch_for_edits(self, method: ModelMethod) -> None:
         self.method, self.editor = method, CvxpyEditor(self)
 
     def values(self) -> Values:
         """The variables' current values, as arrays by row."""
         return {name: part.value for name, part in vars(self.model).items() if name in DECISIONS}
+
+
+def stated(rows: ConstraintRows, selected: Any, batch: Any, round_time: Any) -> list[Any]:
+    """An instance's constraints, over these expressions in its own units."""
+    total = rows.round_time * round_time + rows.selected @ selected + rows.batch @ batch
+    equal = rows.at_least == rows.at_most
+    below, above = ~equal & (rows.at_least > -np.inf), ~equal & (rows.at_most < np.inf)
+    constraints = []
+    if equal.any():
+        constraints.append(total[equal] == rows.at_most[equal])
+    if below.any():
+        constraints.append(total[below] >= rows.at_least[below])
+    if above.any():
+        constraints.append(total[above] <= rows.at_most[above])
+    return constraints

@@ -46,11 +46,17 @@ def add_order_of_selected(built: CvxpyModel, precedence: Precedence) -> None:
         built.require("ordered_only_if_selected", ordered <= selected[i], ordered <= selected[j])
 
 
+def add_batch_variables(built: CvxpyModel) -> None:
+    """`batch` is the same in samples, for constraints."""
+    m = built.model
+    m.scaled_batch = cp.Variable(built.data.size, nonneg=True, name="scaled_batch")
+    m.batch = cp.multiply(built.data.batch_unit, m.scaled_batch)
+
+
 def add_batches(built: CvxpyModel) -> None:
     """Only a device that takes part has a batch, and no more than its cap."""
     data, m = built.data, built.model
-    m.scaled_batch = cp.Variable(data.size, nonneg=True, name="scaled_batch")
-    m.batch = data.sample_unit * m.scaled_batch
+    add_batch_variables(built)
     big_m = data.largest_batch
     built.require("no_batch_unless_selected", m.scaled_batch <= cp.multiply(big_m, m.selected))
 

@@ -1,13 +1,13 @@
 """Problem (5) in full: the selection model.
 
 As in the ordering model, a binary for each ordered pair chooses the order. Devices may now be left
-out, so the shares of the data are variables too.
+out, so the shares of the data are variables too. It has batches only if a constraint mentions one.
 
 Symbols
     C: rate. M: upload time. p: weight. tau: heterogeneity.
     A, w, B: the weights of loss, drift and time. V: round time.
     x: binary, takes part. o_ij: binary, both take part and i is before j; dominance removes some.
-    q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. U: cap.
+    q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. D: batch. U: cap.
 
 Minimise
     sum_i e_i + w sum_i tau_i q_i + B V
@@ -41,6 +41,12 @@ Subject to
         cone: each device's loss
     cap: e_i U_i >= A q_i^2
         cone: its loss at the cap
+    no_batch_unless_selected: D_i <= min(C_i (H - M_i), U_i) x_i
+        under a constraint on batches: a device left out has none, and none exceeds its cap
+    compute_first: D_i <= C_i s_i
+        and a batch is computed before its upload
+    batch_loss: e_i D_i >= A q_i^2
+        cone: each device's loss, in place of the other two
 """
 
 import cvxpy as cp
@@ -49,7 +55,7 @@ import numpy as np
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.cone import cone
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.noniid_data import SelectionData, selection_data
+from wflopt.formulations.noniid_data import SelectionData, batch_data, selection_data
 from wflopt.formulations.scaling import Scaled
 
 
@@ -62,7 +68,10 @@ def build(data: Scaled) -> CvxpyModel:
     m = built.model
     m.loss = cp.Variable(data.size, nonneg=True, name="loss")
     m.cost = cp.sum(m.loss) + data.drift @ m.share + data.time_weight * m.scaled_round_time
-    _add_loss_cones(built, constants)
+    if data.has_rows_on_batches:
+        _add_batches(built)
+    else:
+        _add_loss_cones(built, constants)
     return built
 
 
@@ -99,3 +108,11 @@ def _add_loss_cones(built: CvxpyModel, constants: SelectionData) -> None:
     if len(capped := np.flatnonzero(constants.root_loss_at_cap)):
         root_loss = cp.multiply(constants.root_loss_at_cap[capped], m.share[capped])
         built.require("cap", cone(m.loss[capped], 1, root_loss))
+
+
+def _add_batches(built: CvxpyModel) -> None:
+    parts.add_batches(built)
+    m = built.model
+    computing_time, root_loss = batch_data(built.data)
+    built.require("compute_first", cp.multiply(computing_time, m.scaled_batch) <= m.start)
+    built.require("batch_loss", cone(m.loss, m.scaled_batch, cp.multiply(root_loss, m.share)))

@@ -14,7 +14,7 @@ import pyomo.environ as pyo
 
 from wflopt.core import Floats
 from wflopt.formulations.iid_data import strong_data
-from wflopt.formulations.noniid_data import urgency_of_all
+from wflopt.formulations.noniid_data import spare_time, urgency_of_all
 from wflopt.formulations.pyomo.cone import SHORTFALL, Cone, Span
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import REFERENCE_COST, Scaled
@@ -26,16 +26,40 @@ _COARSE_SHORTFALL = 0.25  # Slopes a factor of 3 apart, for cones that exact row
 _LEAST_SLOPE, _MOST_SLOPE = 1e-4, 1e7
 _TINY_START = 1e-4
 """With tangents at a start below this share of the round, HiGHS can call a file infeasible."""
+_MOST_SLOPE_UNDER_CONSTRAINTS = 1e5
+"""A loss that needs a steeper tangent is thousands of times the reference schedule's cost."""
+_CLEARLY_POSITIVE = 1e-3
 
 
 def cover_cones(built: PyomoModel) -> None:
     """Add the rows to a model that was built without dominance."""
     model, spans = built.model, built.prepare_file(built)
     model.cover = pyo.Constraint(pyo.Any)
+    instance = built.data.instance
+    # Constraints on time or batches can move a loss far from what is best for its set and order.
+    loss_is_unbounded = bool(instance.constraints) and not instance.constraint_rows.on_the_set.all()
     for cone in built.cones:
         span = spans.get(cone.name, Span(_LEAST_SLOPE, _MOST_SLOPE))
+        if loss_is_unbounded and cone.family in ("loss", "batch_loss"):
+            span = span._replace(least=_LEAST_SLOPE, most=_MOST_SLOPE_UNDER_CONSTRAINTS)
         for number, slope in enumerate(_slopes(span)):
             model.cover[cone.name, number] = _balanced_tangent(cone, slope)
+
+
+def forbid_zero_batches(built: PyomoModel) -> None:
+    """For an instance without a schedule. To tangents, a batch of 0 is dear but possible, so
+    without these rows a solver might find one."""
+    model, instance = built.model, built.data.instance
+    if not built.data.has_rows_on_batches:
+        return
+    if instance.pooled:
+        samples = pyo.quicksum(model.scaled_batch.values())
+        model.some_batch = pyo.Constraint(expr=samples >= _CLEARLY_POSITIVE)
+        return
+
+    @model.Constraint(model.DEVICES)
+    def some_batch(m: Any, i: int) -> Any:
+        return m.scaled_batch[i] >= _CLEARLY_POSITIVE * (m.selected[i] if instance.selects else 1)
 
 
 def _slopes(span: Span) -> list[float]:
@@ -122,18 +146,14 @@ def _add_exact_delay(model: Any, data: Scaled) -> None:
     )
 
 
-def _first_start(data: Scaled) -> float:
-    return float(data.reference.schedule.upload_start[0]) / data.time_unit
-
-
 def _first_start_is_tiny(data: Scaled) -> bool:
-    return data.deadline is not None and _first_start(data) < _TINY_START
+    return data.deadline is not None and spare_time(data) < _TINY_START
 
 
 def _add_loss_if_first(model: Any, data: Scaled) -> None:
     """A deadline fixes the first start, so one exact row gives each device's loss in first place.
     The tangents then need to cover only the later places."""
-    loss = urgency_of_all(data) / _first_start(data)
+    loss = urgency_of_all(data) / spare_time(data)
 
     @model.Constraint(model.DEVICES)
     def loss_if_first(m: Any, i: int) -> Any:
@@ -152,7 +172,7 @@ def for_ordering(built: PyomoModel) -> dict[str, Span]:
         earliest = np.sqrt(urgency / data.time_weight) / TIME_ROOM
         latest = TIME_ROOM * math.sqrt(urgency.sum() / data.time_weight) + uploads
     else:
-        earliest = np.full(data.size, _first_start(data))
+        earliest = np.full(data.size, spare_time(data))
         if _first_start_is_tiny(data):
             earliest += data.upload_time.min()
         latest = data.deadline

@@ -1,6 +1,6 @@
 """A built Pyomo model with its cones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 from wflopt.core import Schedule
+from wflopt.core.constraint_rows import ConstraintRows
 from wflopt.formulations.catalogue import ModelMethod
 from wflopt.formulations.encoding import DECISIONS, Values, encode
 from wflopt.formulations.pyomo.cone import Cone, Span
@@ -33,17 +34,29 @@ class PyomoModel:
     editor: PyomoEditor | None = None
     """These two are set in a model that is handed to a user."""
 
+    def add_constraints(self, rows: ConstraintRows) -> None:
+        """They go by number, since a name may be any text, and two may be the same."""
+        model, selects = self.model, self.data.instance.selects
+
+        @model.Constraint(range(len(rows)))
+        def constraint(m: Any, row: int) -> Any:
+            terms = [rows.round_time[row] * m.round_time]
+            terms += [factor * m.batch[i] for i, factor in _entries(rows.batch, row)]
+            for i, factor in _entries(rows.selected, row):
+                terms.append(factor * m.selected[i] if selects else factor)
+            return rows.at_least[row], pyo.quicksum(terms), rows.at_most[row]
+
     def watch_for_edits(self, method: ModelMethod) -> None:
         self.method, self.editor = method, PyomoEditor(self)
 
-    def values(self) -> Values:
-        """The variables' current values, as arrays by row."""
+    def values(self, value_of: Callable[[Any], float] = lambda entry: entry.value or 0.0) -> Values:
+        """The variables' values, as arrays by row. By default, those that they now hold."""
         values: Values = {}
         for variable in self.model.component_objects(pyo.Var):
             if variable.name in DECISIONS:
                 array = np.zeros((self.data.size,) * variable.dim())
                 for index, entry in variable.items():
-                    array[() if index is None else index] = entry.value or 0.0
+                    array[() if index is None else index] = value_of(entry)
                 values[variable.name] = array
         if "before" in values:
             values["before"] += self.fixed_before
@@ -62,3 +75,9 @@ class PyomoModel:
                 if not entry.fixed:  # A fixed variable's value is a user's constraint.
                     value = array if index is None else array[index]
                     entry.set_value(float(value), skip_validation=True)
+
+
+def _entries(matrix: Any, row: int) -> Iterator[tuple[int, float]]:
+    """The columns and values of one row of a sparse matrix."""
+    places = slice(matrix.indptr[row], matrix.indptr[row + 1])
+    return zip(matrix.indices[places].tolist(), matrix.data[places].tolist(), strict=True)

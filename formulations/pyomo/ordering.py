@@ -1,13 +1,14 @@
 """Problem (5) with everyone: the ordering model.
 
 A binary for each ordered pair of devices chooses the order. Each device computes until its upload,
-so its loss depends only on its start. The objective leaves out what no order can change.
+so its loss depends only on its start, and the model has batches only if a constraint mentions one.
+The objective leaves out what no order can change.
 
 Symbols
     C: rate. M: upload time. q: share of the data. A, B: the weights of loss and time.
     o_ij: binary, i is before j; pairs that dominance settles are constants. t: first start.
     s: upload start. e: loss, at least its value at the cap. a = A q^2 / C.
-    The uploads and drift are constant, and left out.
+    D: batch, at most its cap. The uploads and drift are constant, and left out.
 
 Minimise
     sum_i e_i + B t
@@ -21,6 +22,10 @@ Subject to
         uploads go back to back
     loss: e_i s_i >= a_i
         cone: each device's loss
+    compute_first: D_i <= C_i s_i
+        under a constraint on batches: a batch is computed before its upload
+    batch_loss: e_i D_i >= A q_i^2
+        cone: each device's loss, in place of the other
     crowding: sum_{i in G} e_i M_i / a_i >= F_G(t_0) + F_G'(t_0) (t - t_0)
         tightens: F_G(t) is the sum of M/s if the group G uploads last, shortest first
 """
@@ -30,7 +35,7 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from wflopt.formulations.noniid_data import order_data
+from wflopt.formulations.noniid_data import OrderData, batch_data, order_data
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.cone import Cone
 from wflopt.formulations.pyomo.model import PyomoModel
@@ -66,10 +71,13 @@ def build(data: Scaled) -> PyomoModel:
         group_loss = sum(weight[i] * m.loss[i] for i in np.flatnonzero(weight).tolist())
         return group_loss + crowded.slope[row] * m.first_start >= crowded.floor[row]
 
-    cones = [
-        Cone("loss", model.loss[i], model.start[i], constants.root_urgency[i], device=i)
-        for i in model.DEVICES
-    ]
+    if data.has_rows_on_batches:
+        cones = _add_batches(model, data, constants)
+    else:
+        cones = [
+            Cone("loss", model.loss[i], model.start[i], constants.root_urgency[i], device=i)
+            for i in model.DEVICES
+        ]
     return PyomoModel(
         data,
         model,
@@ -78,3 +86,20 @@ def build(data: Scaled) -> PyomoModel:
         fixed_before=precedence.forced,
         start_unit=constants.start_unit,
     )
+
+
+def _add_batches(model: Any, data: Scaled, constants: OrderData) -> list[Cone]:
+    parts.add_batch_variables(model, data)
+    computing_time, root_loss = batch_data(data)
+    for i, cap in enumerate(data.instance.fleet.max_batch / data.batch_unit):
+        model.scaled_batch[i].setub(cap)
+
+    @model.Constraint(model.DEVICES)
+    def compute_first(m: Any, i: int) -> Any:
+        return computing_time[i] / constants.start_unit[i] * m.scaled_batch[i] <= m.start[i]
+
+    root_loss = root_loss * constants.share
+    return [
+        Cone("batch_loss", model.loss[i], model.scaled_batch[i], root_loss[i], device=i)
+        for i in model.DEVICES
+    ]

@@ -59,14 +59,19 @@ def add_order_of_selected(model: Any, precedence: Precedence) -> None:
         return ordered(m, i, j) <= m.selected[i]
 
 
-def add_batches(model: Any, data: Scaled) -> None:
-    """Only a device that takes part has a batch, and no more than its cap."""
+def add_batch_variables(model: Any, data: Scaled) -> None:
+    """`batch` is the same in samples, for constraints."""
     model.scaled_batch = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
-    big_m = data.largest_batch
 
     @model.Expression(model.DEVICES)
     def batch(m: Any, i: int) -> Any:
-        return data.sample_unit * m.scaled_batch[i]
+        return data.batch_unit[i] * m.scaled_batch[i]
+
+
+def add_batches(model: Any, data: Scaled) -> None:
+    """Only a device that takes part has a batch, and no more than its cap."""
+    add_batch_variables(model, data)
+    big_m = data.largest_batch
 
     @model.Constraint(model.DEVICES)
     def no_batch_unless_selected(m: Any, i: int) -> Any:

@@ -1,13 +1,13 @@
 """Problem (5) in full: the selection model.
 
 As in the ordering model, a binary for each ordered pair chooses the order. Devices may now be left
-out, so the shares of the data are variables too.
+out, so the shares of the data are variables too. It has batches only if a constraint mentions one.
 
 Symbols
     C: rate. M: upload time. p: weight. tau: heterogeneity.
     A, w, B: the weights of loss, drift and time. V: round time.
     x: binary, takes part. o_ij: binary, both take part and i is before j; dominance removes some.
-    q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. U: cap.
+    q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. D: batch. U: cap.
 
 Minimise
     sum_i e_i + w sum_i tau_i q_i + B V
@@ -41,13 +41,19 @@ Subject to
         cone: each device's loss
     cap: e_i U_i >= A q_i^2
         cone: its loss at the cap
+    no_batch_unless_selected: D_i <= min(C_i (H - M_i), U_i) x_i
+        under a constraint on batches: a device left out has none, and none exceeds its cap
+    compute_first: D_i <= C_i s_i
+        and a batch is computed before its upload
+    batch_loss: e_i D_i >= A q_i^2
+        cone: each device's loss, in place of the other two
 """
 
 from typing import Any
 
 import pyomo.environ as pyo
 
-from wflopt.formulations.noniid_data import SelectionData, selection_data
+from wflopt.formulations.noniid_data import SelectionData, batch_data, selection_data
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.cone import Cone
 from wflopt.formulations.pyomo.model import PyomoModel
@@ -63,7 +69,8 @@ def build(data: Scaled) -> PyomoModel:
     model.loss = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
     loss_and_drift = sum(model.loss[i] + data.drift[i] * model.share[i] for i in model.DEVICES)
     model.cost = pyo.Objective(expr=loss_and_drift + data.time_weight * model.scaled_round_time)
-    return PyomoModel(data, model, _loss_cones(model, constants), file_rows.for_selection)
+    cones = _add_batches(model, data) if data.has_rows_on_batches else _loss_cones(model, constants)
+    return PyomoModel(data, model, cones, file_rows.for_selection)
 
 
 def _add_shares(model: Any, constants: SelectionData) -> None:
@@ -118,3 +125,18 @@ def _loss_cones(model: Any, constants: SelectionData) -> list[Cone]:
         if constants.root_loss_at_cap[i] > 0:
             cones.append(Cone("cap", loss, 1, constants.root_loss_at_cap[i] * share, device=i))
     return cones
+
+
+def _add_batches(model: Any, data: Scaled) -> list[Cone]:
+    parts.add_batches(model, data)
+    computing_time, root_loss = batch_data(data)
+
+    @model.Constraint(model.DEVICES)
+    def compute_first(m: Any, i: int) -> Any:
+        return computing_time[i] * m.scaled_batch[i] <= m.start[i]
+
+    batch, share = model.scaled_batch, model.share
+    return [
+        Cone("batch_loss", model.loss[i], batch[i], root_loss[i] * share[i], device=i)
+        for i in model.DEVICES
+    ]

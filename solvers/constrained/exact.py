@@ -10,10 +10,10 @@ from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS
 from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.registry import METHODS
 
-NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
 _SECONDS_WITHOUT_CONSTRAINTS = 2.0
 _SAME_COST = 1e-9
 

@@ -7,11 +7,13 @@ import cvxpy as cp
 from numpy.random import Generator
 
 from wflopt.core import Instance, Rows, Schedule
-from wflopt.core.checker import check
 from wflopt.formulations.cvxpy.convex import fixed_order
-from wflopt.formulations.scaling import Reference, scale
+from wflopt.formulations.scaling import scale
 from wflopt.solvers.answers import Outcome
+from wflopt.solvers.batches import best_schedule
 from wflopt.solvers.enumeration import Orders
+from wflopt.solvers.mip.nudging import nudged
+from wflopt.solvers.mip.reference import reference_of
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import Options
 from wflopt.solvers.paper import papers_order
@@ -33,15 +35,20 @@ def convex_schedule(
     """The best schedule for this order, by Clarabel. Its objective is good to about 1e-7,
     its batches to about 1e-4. `fixed` may give `total_batch` and `first_batch`."""
     instance = replace(instance, integer=False)
-    # The guide only sets the units. It comes from bisection, as the theorems are under test.
-    first_start = max(0.0, float(Orders(instance, order[None]).first_starts()[0]))
-    guide = Schedule.back_to_back(instance.fleet, order, first_start)
-    cost = check(instance, guide)
-    reference = Reference(guide, cost.controllable, cost.round_time)
+    reference = reference_of(instance, _guide(instance, order))
     convex = fixed_order(scale(instance, reference, dominance=False, cutoff=False), **fixed)
     with own_turn(options), warnings.catch_warnings():  # Those filters are the whole process's.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
         convex.problem.solve(solver=cp.CLARABEL, max_threads=1)
     if convex.batch.value is None:
         raise RuntimeError(f"Clarabel found no solution: {convex.problem.status}")
-    return convex.schedule()
+    return nudged(instance, convex.schedule())
+
+
+def _guide(instance: Instance, order: Rows) -> Schedule:
+    """It only sets the units. It comes from bisection, as the theorems are under test. Under
+    constraints, an order that has no batches raises the error that names the one it breaks."""
+    if instance.constraints:
+        return best_schedule(instance, order)
+    first_start = max(0.0, float(Orders(instance, order[None]).first_starts()[0]))
+    return Schedule.back_to_back(instance.fleet, order, first_start)

@@ -1,16 +1,17 @@
 """What CVXPY leaves to each solver: its settings, and where to read its bound."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import cvxpy as cp
+import numpy as np
 from cvxpy.reductions.solvers.conic_solvers.conic_solver import dims_to_solver_dict
 from cvxpy.reductions.solvers.conic_solvers.scip_conif import SCIP
 from cvxpy.reductions.solvers.defines import INSTALLED_MI_SOLVERS, INSTALLED_SOLVERS
-from pyscipopt import SCIP_PARAMSETTING, quicksum
+from pyscipopt import SCIP_EVENTTYPE, SCIP_PARAMSETTING, quicksum
 
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
@@ -58,6 +59,8 @@ class Backend:
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
         self.cutoff = math.inf
+        self.listener: Callable[[Any], None] | None = None
+        """Gets each better solution during a solve, in the form of a finished one. Only SCIP's."""
 
     @property
     def seconds_left(self) -> float:
@@ -231,9 +234,18 @@ class _QuickScip(SCIP):  # type: ignore[misc]
         model.setHeuristics(SCIP_PARAMSETTING.FAST)  # First, as it resets each heuristic.
         super()._set_params(model, *rest)
 
-    def _solve(self, model: Any, *rest: Any) -> Any:
+    def _solve(self, model: Any, variables: list[Any], *rest: Any) -> Any:
         """Read the clock after the model has been handed over, which can take seconds."""
         model.setParam("limits/time", self.backend.seconds_left)
         model.setObjlimit(min(self.backend.cutoff, _NO_LIMIT))
+        if (listener := self.backend.listener) is not None:
+
+            def tell_listener(model: Any, event: Any) -> None:
+                best = model.getBestSol()
+                primal = np.array([model.getSolVal(best, variable) for variable in variables])
+                unread = dict.fromkeys(("value", cp.settings.SOLVE_TIME, cp.settings.NUM_ITERS), 0)
+                listener({"status": cp.OPTIMAL, "primal": primal, **unread})
+
+            model.attachEventHandlerCallback(tell_listener, [SCIP_EVENTTYPE.BESTSOLFOUND])
         with without_scip_notices():
-            return super()._solve(model, *rest)
+            return super()._solve(model, variables, *rest)

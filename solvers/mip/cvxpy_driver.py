@@ -1,6 +1,7 @@
 """Solving a CVXPY model of mixed-integer cones."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import cvxpy as cp
@@ -19,6 +20,7 @@ class CvxpyDriver:
         self.built, self.data = built, built.data
         self.backend = find_backend(options)
         self.exclusions: list[Any] = []
+        self.hear: Callable[[Values], object] = lambda values: None
         problem = built.problem
         self.binaries = [x for x in problem.variables() if x.attributes["boolean"]]
         cones = [row for row in problem.constraints if isinstance(row, cp.SOC)]
@@ -34,6 +36,9 @@ class CvxpyDriver:
     @staticmethod
     def seconds_per_coefficient(options: Options) -> float:
         return find_backend(options).seconds_per_coefficient
+
+    def on_solution(self, hear: Callable[[Values], object]) -> None:
+        self.hear = hear
 
     def relax(self, options: Options) -> float:
         return -math.inf  # The solver takes the cones as they are.
@@ -54,6 +59,12 @@ class CvxpyDriver:
         constant = float(matrices[cp.settings.PARAM_PROB].apply_parameters()[1])
         # Only a cheaper schedule is of interest, so the incumbent's cost prunes from the start.
         self.backend.cutoff = best.value / self.data.cost_unit - constant - gap
+
+        def hear_solution(raw: Any) -> None:
+            problem.unpack(chain.invert(raw, inverse))
+            self.hear(self.built.values())
+
+        self.backend.listener = hear_solution
         try:
             with self.backend.surroundings():
                 raw = chain.solve_via_data(

@@ -6,21 +6,20 @@ carried over to a new model that assumes no more than they allow.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from wflopt.core import InputError, Instance, Result, Schedule, Status
-from wflopt.core.checker import check
+from wflopt.core import InputError, Instance, Result, Status
 from wflopt.formulations.catalogue import ANY_ORDER, ModelMethod
 from wflopt.formulations.edits import Edits
 from wflopt.solvers.answers import Outcome
-from wflopt.solvers.mip.outer_approximation import prove
+from wflopt.solvers.mip.long_rounds import find_optimum
+from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS, prove
 from wflopt.solvers.mip.search import driver_of
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.registry import METHODS
 from wflopt.solvers.solving import run_checked
 
-_LONGER = 1000.0
-"""If no schedule fits into the model's longest round, one so many times as long is tried."""
 _NAME = "edited model"
 
 
@@ -47,36 +46,22 @@ def solve_model(
     if edits.doubt and result.status in (Status.FEASIBLE, Status.NO_SCHEDULE):
         found = "not proved optimal" if result.schedule else "none was found, but one may exist"
         return replace(result, reason=f"{found}: {edits.doubt}")
-    if result.status == Status.NO_SCHEDULE and (seconds := result.stats.get("longest_round")):
-        reason = f"none meets the constraints within {seconds:.6g} s; `longest_round` raises that"
-        return replace(result, reason=reason)
+    if result.status == Status.NO_SCHEDULE and "longest_round" in result.stats:
+        return replace(result, reason=f"{result.reason}; `longest_round` raises that")
     return result
 
 
 def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
     data = built.data
+    if data.reference.none_exists:
+        return Outcome(None, reason=NO_SCHEDULE_EXISTS)
     if data.has_cutoff:
         return _prove(built, built.method, options)  # It has no edits, so its rules still hold.
     if data.deadline is not None or not data.instance.selects:
         return _solve(built, edits, options)  # These models have no big-M on the round time.
-    if edits.touched <= {"selected", "before"}:
+    if data.horizon_is_safe and edits.touched <= {"selected", "before"}:
         return _solve(built, edits, options)  # No set or order is best with a longer round.
-
-    seconds = data.horizon * data.time_unit
-    outcome = _solve(built, edits, options, seconds)
-    if outcome.answer is None and not outcome.stopped:
-        seconds *= _LONGER
-        outcome = _solve(built, edits, options, seconds)
-    if not isinstance(outcome.answer, Schedule):
-        return replace(
-            outcome, controllable_bound=None, stats={**outcome.stats, "longest_round": seconds}
-        )
-    # A round whose time alone costs more than this schedule cannot be better.
-    needed = data.longest_round_under(check(data.instance, outcome.answer).objective)
-    if needed <= seconds:
-        return outcome
-    longer = _solve(built, edits, options, needed)
-    return longer if longer.answer is not None else replace(longer, answer=outcome.answer)
+    return find_optimum(data, partial(_solve, built, edits, options))
 
 
 def _solve(built: Any, edits: Edits, options: Options, seconds: float | None = None) -> Outcome:

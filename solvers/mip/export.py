@@ -3,22 +3,25 @@
 import math
 import shutil
 import tempfile
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyomo.environ as pyo
 
-from wflopt.core import InputError, Instance, Result, Status
+from wflopt.core import InputError, Instance, Result, Schedule, Status
 from wflopt.files.atomic import replacing
-from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, Tool
-from wflopt.formulations.pyomo.file_rows import TIME_ROOM, cover_cones
+from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
+from wflopt.formulations.pyomo.file_rows import TIME_ROOM, cover_cones, forbid_zero_batches
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import REFERENCE_COST
+from wflopt.formulations.scaling import REFERENCE_COST, Reference
 from wflopt.solvers.answers import Outcome
-from wflopt.solvers.mip.models import CONVEX, build_model
-from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, prove
+from wflopt.solvers.mip.models import CONVEX, fitting_method
+from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS, SOLVER_GAP, prove
 from wflopt.solvers.mip.pyomo_driver import PyomoDriver
+from wflopt.solvers.mip.reference import find_reference, reference_of
+from wflopt.solvers.mip.search import search
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.solving import run_checked
@@ -42,6 +45,9 @@ _COARSE_BELOW = 1e-2
 _LARGEST_EXPORTED = 1e15
 """Solvers take costs not far above this for infinite."""
 _SMALL_COST_UNIT = 1e-3
+"""Below this, a solver's absolute gap is wider than the gap of a proof."""
+_COMMENT_WIDTH = 90
+"""Some readers refuse a long line."""
 
 
 def export_model(
@@ -69,22 +75,42 @@ def export_model(
     if not dominance:
         _require_small_enough(instance)
     with replacing(path) as draft, own_turn():
-        built = build_model(instance, method, dominance=dominance)
+        chosen, options = fitting_method(instance, method), Options(time_limit)
+        reference = _best_reference(instance, chosen, options)
+        with options.clock.paused():
+            built = chosen.build(chosen.scaled(instance, reference, editable=not dominance))
         scale = _objective_scale(built, dominance)
 
         def run(instance: Instance, options: Options) -> Outcome:
+            if reference.none_exists:
+                return Outcome(None, reason=NO_SCHEDULE_EXISTS)
             return prove(PyomoDriver(built, options), options)
 
-        result = run_checked(instance, method, run, Options(time_limit))
+        result = run_checked(instance, method, run, options)
         model = built.model
         model.del_component("excluded")  # Those rows cut off schedules that are feasible.
         if dominance:
             _cap_cost(built, result)
         else:
             cover_cones(built)
+        if reference.none_exists:
+            forbid_zero_batches(built)
         model.cost.expr = scale * (built.data.cost_unit * model.cost.expr + instance.fixed_cost)
         _write(model, draft, _first_lines(built, result, scale, dominance))
     return replace(result, stats=result.stats | {"objective_scale": scale})
+
+
+def _best_reference(instance: Instance, method: ModelMethod, options: Options) -> Reference:
+    """Under constraints the heuristic may give poor units or none, so a first solve gives them."""
+    if instance.constraints:
+        outcome = search(instance, options.for_another_instance(options.time_limit / 2), method)
+        if isinstance(outcome.answer, Schedule):
+            return reference_of(instance, outcome.answer)
+        if outcome.reason == NO_SCHEDULE_EXISTS:
+            stand_in = find_reference(instance.without_constraints(), options)
+            return replace(stand_in, feasible=False, none_exists=True)
+    with options.clock.paused():  # A file's units must not depend on the time limit.
+        return find_reference(instance, Options())
 
 
 def _require_small_enough(instance: Instance) -> None:
@@ -139,14 +165,40 @@ def _first_lines(built: PyomoModel, result: Result, scale: float, dominance: boo
             lines.append("A solver's absolute gap, often 1e-6, can add up to 0.1% to that optimum.")
     if result.status == Status.OPTIMAL:
         lines.append("Unedited, the optimal value is exact, but the times are only rough.")
+    elif result.status == Status.NO_SCHEDULE:
+        lines.append(f"No schedule: {result.reason}.")
     elif dominance:
         lines.append("The solve did not finish, so the optimal value is only a lower bound.")
     return [
         *lines,
         "Indices are zero-based rows of the fleet.",
         f"scaled_round_time is in units of {data.time_unit!r} s.",
-        f"scaled_batch is in units of {data.sample_unit!r} samples.",
+        *_lines_on_batches(built),
+        *_lines_on_constraints(built),
     ]
+
+
+def _lines_on_batches(built: PyomoModel) -> list[str]:
+    data = built.data
+    if built.model.component("scaled_batch") is None:
+        return []
+    if data.instance.pooled:
+        return [f"scaled_batch is in units of {data.sample_unit!r} samples."]
+    units = enumerate(data.batch_unit.tolist())
+    return [f"scaled_batch({i}) is in units of {unit!r} samples." for i, unit in units]
+
+
+def _lines_on_constraints(built: PyomoModel) -> list[str]:
+    """A name is quoted in ASCII, and only in a comment, so that no reader can take it for a row."""
+    data = built.data
+    if not data.instance.constraints:
+        return []
+    lines = ["The constraints are rescaled, and bounds follow from them: do not loosen one here."]
+    if not data.horizon_is_safe:
+        lines.append("After an edit they may need a longer round than scaled_round_time allows.")
+    for number, name in enumerate(data.instance.constraint_rows.names):
+        lines += textwrap.wrap(f"constraint({number}) is {name!a}", _COMMENT_WIDTH)
+    return lines
 
 
 def _write(model: Any, path: Path, comments: list[str]) -> None:

@@ -30,16 +30,21 @@ def build_model(
     better device can always replace a worse one, so after an edit they may cut off the optimum.
     `longest_round` replaces the big-M on the round time, for an edit that forces a long round.
     """
-    if method not in MODEL_METHODS:
-        raise unknown_name("formulation", method, MODEL_METHODS)
-    _require_fit(instance, method)
+    chosen = fitting_method(instance, method)
     if longest_round is not None:
         require_positive("longest_round", longest_round)
-    chosen = MODEL_METHODS[method]
     data = chosen.scaled(instance, find_reference(instance, Options()), editable=not dominance)
     built = chosen.build(replace(data, longest_round=longest_round))
     built.watch_for_edits(chosen)
     return built
+
+
+def fitting_method(instance: Instance, method: str) -> ModelMethod:
+    """Raises InputError unless this names a mixed-integer model that takes the instance."""
+    if method not in MODEL_METHODS:
+        raise unknown_name("formulation", method, MODEL_METHODS)
+    _require_fit(instance, method)
+    return MODEL_METHODS[method]
 
 
 def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:

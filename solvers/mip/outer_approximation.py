@@ -1,25 +1,30 @@
 """Running a mixed-integer model until its bound meets a schedule that the checker accepts."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from wflopt.core import Schedule
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.formulations.encoding import Values, read_order, read_schedule
-from wflopt.formulations.scaling import REFERENCE_COST, Scaled
+from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, Options
 
+NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
 _TARGET_GAP = 0.8 * PROOF_TOLERANCE
 _BOUND_MARGIN = 2e-8 * REFERENCE_COST  # A solver's bound holds only to its own tolerances.
 _MOST_SOLVES = 200
 """A proof takes a handful. A model that needs more is at the limit of the solver's precision."""
+_MUCH_CHEAPER = 4.0
+"""A schedule so many times cheaper than the reference shows the model's units to be too coarse."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,9 @@ class Driver(Protocol):
     data: Scaled
     stats: dict[str, Any]
 
+    def on_solution(self, hear: Callable[[Values], object]) -> None:
+        """Call this with each better solution as the solver finds it, if the solver can."""
+
     def relax(self, options: Options) -> float:
         """Prepare the first solve. Returns a lower bound."""
 
@@ -53,68 +61,115 @@ class Driver(Protocol):
 
 def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
     """Solve, check the solver's schedule, tighten the model, and repeat until the bounds meet.
+    It ends early, with no bound, at a schedule for which `needs_new_units` holds.
 
     In a model that a user may have `edited`, neither the reference schedule nor the best batches
     for an order need be feasible, so only the model's own solutions count.
     """
     with own_turn(options):
-        return _close_gap(driver, options, edited)
+        proof = _Proof(driver, options, edited)
+        proof.close_gap()
+        return proof.outcome()
 
 
-def _close_gap(driver: Driver, options: Options, edited: bool) -> Outcome:
-    data = driver.data
-    best = Incumbent(data.instance, report=options.report)
-    if not edited:
-        best.offer(data.reference.schedule)
+def needs_new_units(data: Scaled, better: Reference) -> bool:
+    """Under constraints the reference may be infeasible or poor, and the model's bounds with it."""
+    instance = data.instance
+    if not instance.constraints:
+        return False
+    much_cheaper = _MUCH_CHEAPER * better.cost_size(instance) < data.reference.cost_size(instance)
+    return much_cheaper or not data.reference.feasible
 
-    def in_user_units(bound: float) -> float:
-        return (bound - _BOUND_MARGIN) * data.cost_unit
 
-    bound = in_user_units(driver.relax(options))
-    nodes = 0
-    history: list[tuple[float | None, float | None]] = []
-    seen: set[bytes] = set()
-    excluded, stopped = False, True
-    while not options.out_of_time:
-        size = abs(best.value) / data.cost_unit if best.schedule else REFERENCE_COST
-        attempt = driver.solve(options, best, SOLVER_GAP * size)
-        nodes += attempt.nodes
-        schedule = None
-        if attempt.values is not None:
-            order = read_order(data, attempt.values)
-            schedule = best.offer(read_schedule(data, attempt.values) if edited else order)
-        # What was excluded has been evaluated, so it costs at least as much as the incumbent.
-        bound = max(bound, min(in_user_units(attempt.bound), best.value if excluded else math.inf))
-        history.append((_finite(bound), _finite(best.value)))
-        closed = best.schedule is not None and best.value - bound <= _TARGET_GAP * abs(best.value)
-        if closed or attempt.stopped or attempt.values is None or len(history) == _MOST_SOLVES:
-            stopped = attempt.stopped
-            break
-        repeated = order.tobytes() in seen
-        seen.add(order.tobytes())
-        if driver.tighten(schedule) and (edited or not repeated):
-            continue
-        if options.out_of_time:  # The tightening was cut short, so its failure says nothing.
-            break
-        # Only the solver's tolerances make this solution look cheaper than it is.
-        if edited or not driver.exclude(attempt.values):
-            bound, stopped = bound if edited else best.value, False
-            break
-        excluded = True
+class _Proof:
+    def __init__(self, driver: Driver, options: Options, edited: bool) -> None:
+        self.driver, self.data, self.options, self.edited = driver, driver.data, options, edited
+        self.best = Incumbent(self.data.instance, report=options.report)
+        self.bound, self.nodes, self.stopped = -math.inf, 0, False
+        self.history: list[tuple[float | None, float | None]] = []
+        if not edited:
+            self.best.offer(self.data.reference.schedule)
+            driver.on_solution(lambda values: self.best.offer(read_order(self.data, values)))
 
-    if bound == math.inf and best.schedule is not None:
-        raise RuntimeError("the solver calls the model infeasible, but a checked schedule exists")
-    stats: dict[str, Any] = dict(driver.stats, nodes=nodes, solves=len(history), history=history)
-    if "root_bound" in stats:
-        stats["root_bound"] = _finite(stats["root_bound"] * data.cost_unit)
-    if stopped:
-        bound = max(bound, quick_bound(data.instance))
-    return Outcome(
-        best.schedule,
-        controllable_bound=_finite(bound),
-        stopped=OUT_OF_TIME if stopped else None,
-        stats=stats,
-    )
+    def close_gap(self) -> None:
+        driver, options, best = self.driver, self.options, self.best
+        self.bound = self._in_users_units(driver.relax(options))
+        seen: set[bytes] = set()
+        excluded = False
+        while not options.out_of_time:
+            size = abs(best.value) / self.data.cost_unit if best.schedule else REFERENCE_COST
+            attempt = driver.solve(options, best, SOLVER_GAP * size)
+            self.nodes, self.stopped = self.nodes + attempt.nodes, attempt.stopped
+            schedule = None if attempt.values is None else self._offer(attempt.values)
+            if self._outgrew_the_model():
+                self.bound = -math.inf
+                return
+            # What was excluded has been evaluated, so it costs at least as much as the incumbent.
+            if_excluded = best.value if excluded else math.inf
+            self.bound = max(self.bound, min(self._in_users_units(attempt.bound), if_excluded))
+            self.history.append((_finite(self.bound), _finite(best.value)))
+            if attempt.values is None or attempt.stopped or self._is_over():
+                return
+
+            order = read_order(self.data, attempt.values).tobytes()
+            worth_another_look = self.edited or (schedule is not None and order not in seen)
+            seen.add(order)
+            if driver.tighten(schedule) and worth_another_look:
+                continue
+            if options.out_of_time:  # The tightening was cut short, so its failure says nothing.
+                break
+            if self.edited:
+                return
+            # Only the solver's tolerances make this solution look feasible, or cheaper than it is.
+            if not driver.exclude(attempt.values):
+                self.bound = best.value
+                return
+            excluded = True
+        self.stopped = True
+
+    def outcome(self) -> Outcome:
+        data, schedule, bound = self.data, self.best.schedule, self.bound
+        if bound == math.inf and schedule is not None:
+            raise RuntimeError(
+                "the solver calls the model infeasible, but a checked schedule exists"
+            )
+        stats: dict[str, Any] = dict(self.driver.stats, nodes=self.nodes)
+        stats |= {"solves": len(self.history), "history": self.history}
+        if "root_bound" in stats:
+            stats["root_bound"] = _finite(stats["root_bound"] * data.cost_unit)
+        if self.stopped:
+            bound = max(bound, quick_bound(data.instance))
+            why = OUT_OF_TIME if schedule else f"{OUT_OF_TIME}, before any schedule was found"
+            return Outcome(schedule, controllable_bound=_finite(bound), stopped=why, stats=stats)
+        reason = None
+        if bound == math.inf:
+            reason = NO_SCHEDULE_EXISTS
+        elif schedule is None:
+            reason = "none was found within the solver's precision, but one may exist"
+        return Outcome(schedule, controllable_bound=_finite(bound), reason=reason, stats=stats)
+
+    def _offer(self, values: Values) -> Schedule | None:
+        """The schedule that the solver's solution stands for, if that is feasible."""
+        data = self.data
+        if not self.edited and (schedule := self.best.offer(read_order(data, values))):
+            return schedule
+        if self.edited or data.instance.constraints:
+            return self.best.offer(nudged(data.instance, read_schedule(data, values)))
+        return None
+
+    def _outgrew_the_model(self) -> bool:
+        best = self.best
+        if self.edited or best.schedule is None:
+            return False
+        return needs_new_units(self.data, Reference(best.schedule, best.value, best.round_time))
+
+    def _is_over(self) -> bool:
+        value = self.best.value
+        closed = value < math.inf and value - self.bound <= _TARGET_GAP * abs(value)
+        return closed or len(self.history) == _MOST_SOLVES
+
+    def _in_users_units(self, bound: float) -> float:
+        return (bound - _BOUND_MARGIN) * self.data.cost_unit
 
 
 def _finite(value: float) -> float | None:

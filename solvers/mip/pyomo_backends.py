@@ -1,7 +1,7 @@
 """What Pyomo leaves to each solver: its settings, its output, its clock and its count of nodes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -29,6 +29,8 @@ _ALIASES = {
 }
 _LEAST_SECONDS = 1e-3
 _ROWS_AT_ONCE = 200
+Listener = Callable[[Callable[[Any], float]], object]
+"""It is given a function from a Pyomo variable to its value in a solution."""
 
 
 class Backend:
@@ -69,6 +71,9 @@ class Backend:
             raise KeyboardInterrupt  # The solver took the signal for itself.
         return results
 
+    def on_solution(self, listener: Listener) -> None:
+        """From now on, tell of each better solution during a solve. Only HiGHS does."""
+
     def nodes(self, results: Any) -> int:
         return max(0, int(getattr(results.extra_info, self.node_count, 0)))
 
@@ -93,6 +98,9 @@ class Highs(Backend):
 
     def _new_solver(self) -> Any:
         return _TimelyHighs(self.options)
+
+    def on_solution(self, listener: Listener) -> None:
+        self.solver.listener = listener
 
     def _hand_over(self, model: Any) -> None:
         """This solver reads the clock itself, after it has taken the model."""
@@ -181,6 +189,8 @@ def _streams_left_alone() -> Iterator[None]:
 class _TimelyHighs(highs.Highs):  # type: ignore[misc]
     """Pyomo's link to HiGHS, made quiet, and watching the clock while it hands rows over."""
 
+    listener: Listener | None = None
+
     def __init__(self, options: Options | None = None, **settings: Any) -> None:
         super().__init__(**settings)
         if options is not None:  # Pyomo calls this again for each new model, without them.
@@ -188,7 +198,14 @@ class _TimelyHighs(highs.Highs):  # type: ignore[misc]
 
     def add_block(self, block: Any) -> None:
         self._solver_model.setOptionValue("output_flag", False)
+        self._solver_model.cbMipImprovingSolution.subscribe(self._tell_listener)
         super().add_block(block)
+
+    def _tell_listener(self, event: Any) -> None:
+        if self.listener is not None:
+            solution, column = event.data_out.mip_solution, self._pyomo_var_to_solver_var_map
+            # Pyomo leaves out a variable that is in no row.
+            self.listener(lambda x: solution[column[id(x)]] if id(x) in column else 0.0)
 
     def add_constraints(self, cons: list[Any]) -> None:
         for first in range(0, len(cons), _ROWS_AT_ONCE):

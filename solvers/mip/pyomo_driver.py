@@ -1,7 +1,7 @@
 """Solving a Pyomo model with a linear solver, by adding tangents to its cones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -50,6 +50,9 @@ class PyomoDriver:
     @staticmethod
     def seconds_per_coefficient(options: Options) -> float:
         return find_backend(options).seconds_per_coefficient
+
+    def on_solution(self, hear: Callable[[Values], object]) -> None:
+        self.backend.on_solution(lambda value_of: hear(self.built.values(value_of)))
 
     def relax(self, options: Options) -> float:
         """Seed tangents around the reference schedule, then where the relaxation needs them."""

@@ -1,12 +1,47 @@
 """Finding the schedule from which a model takes its units, its bounds and its first solution."""
 
-from wflopt.core import Instance
+from dataclasses import replace
+
+import numpy as np
+
+from wflopt.core import Instance, Schedule
+from wflopt.core.checker import check
 from wflopt.formulations.scaling import Reference
+from wflopt.solvers.constrained.sets import cheapest_set
 from wflopt.solvers.fast import heuristic
+from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.mip.first_schedule import search_first_schedule
 from wflopt.solvers.options import Options
 
 
 def find_reference(instance: Instance, options: Options) -> Reference:
-    best = heuristic(instance, options)
-    assert best.schedule is not None
-    return Reference(best.schedule, best.value, best.round_time)
+    """The heuristic's schedule; failing that, any that meets the constraints; and failing that,
+    the heuristic's without them."""
+    if instance.constraints:  # Then the heuristic is slow and may be poor, so it gets only half.
+        half = replace(options, time_limit=options.elapsed + options.seconds_left / 2)
+        found = heuristic(instance, half).schedule
+    else:
+        found = heuristic(instance, options).schedule
+    if found is not None:
+        return reference_of(instance, found)
+
+    plain = instance.without_constraints()
+    stand_in = replace(find_reference(plain, options.for_another_instance()), feasible=False)
+    # The formulation may yet find one, so half of the time is kept for it.
+    brief = options.for_another_instance(options.seconds_left / 2)
+    best = Incumbent(instance, report=options.report)
+    if brief.out_of_time:
+        return stand_in
+    if instance.limits_batches:
+        none_exists = search_first_schedule(best, stand_in.round_time, brief)
+    else:
+        free = np.zeros(len(instance.fleet))
+        none_exists = cheapest_set(instance, free, brief.seconds_left).impossible
+    if best.schedule is not None:
+        return reference_of(instance, best.schedule)
+    return replace(stand_in, none_exists=none_exists)
+
+
+def reference_of(instance: Instance, schedule: Schedule) -> Reference:
+    cost = check(instance, schedule)
+    return Reference(schedule, cost.controllable, cost.round_time)

@@ -6,13 +6,15 @@ from typing import Any
 
 from numpy.random import Generator
 
-from wflopt.core import Instance
+from wflopt.core import Instance, Schedule
 from wflopt.formulations.catalogue import ModelMethod, Tool
+from wflopt.formulations.scaling import Scaled
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.mip.outer_approximation import prove
+from wflopt.solvers.mip.long_rounds import find_schedule
+from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS, needs_new_units, prove
 from wflopt.solvers.mip.pace import fits
-from wflopt.solvers.mip.reference import find_reference
+from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.restricted.whole_orders import search_then_round
@@ -23,20 +25,42 @@ def run(instance: Instance, rng: Generator, options: Options, formulation: Model
 
 
 def search(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
-    """For fractional batches. A build cannot be interrupted, so one that would not fit in the
-    time that is left is not begun."""
-    driver = driver_of(method.tool)
-    pace = driver.seconds_per_coefficient(options)
-    with own_turn(options):
-        reference = find_reference(instance, options)
-        data = method.scaled(instance, reference)
+    """For fractional batches. Under constraints the first model may only serve to find a good
+    schedule, around which the next is built."""
+    pace = driver_of(method.tool).seconds_per_coefficient(options)
+    build_seconds = 0.0
+
+    def build_and_prove(data: Scaled) -> Outcome:
+        """A build cannot be interrupted, so one that would not end in time is not begun."""
+        nonlocal build_seconds
+        started = options.elapsed if build_seconds else 0.0  # The first includes the heuristic.
         if not fits(method.coefficients(data) * pace, options):
             reason = f"{OUT_OF_TIME}, which is too short to build the model"
-            bound = quick_bound(instance)
-            return Outcome(reference.schedule, controllable_bound=bound, stopped=reason)
+            schedule = data.reference.schedule if data.reference.feasible else None
+            return Outcome(schedule, controllable_bound=quick_bound(instance), stopped=reason)
         built = method.build(data)
-        build_seconds = options.elapsed
-        return replace(prove(driver(built, options), options), build_seconds=build_seconds)
+        build_seconds += options.elapsed - started
+        return prove(driver_of(method.tool)(built, options), options)
+
+    def within(data: Scaled, seconds: float) -> Outcome:
+        return build_and_prove(replace(data, longest_round=seconds))
+
+    with own_turn(options):
+        reference = find_reference(instance, options)
+        if reference.none_exists:
+            return Outcome(None, reason=NO_SCHEDULE_EXISTS)
+        while True:
+            data = method.scaled(instance, reference)
+            if data.horizon_is_safe:
+                outcome = build_and_prove(data)
+            else:
+                outcome, _ = find_schedule(data, partial(within, data))
+            if outcome.stopped or not isinstance(outcome.answer, Schedule):
+                break
+            reference = reference_of(instance, outcome.answer)
+            if not needs_new_units(data, reference):
+                break
+    return replace(outcome, build_seconds=build_seconds)
 
 
 def driver_of(tool: Tool) -> Any:

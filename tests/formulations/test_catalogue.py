@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from cases import KINDS, ROOT, random_instance
@@ -53,3 +54,11 @@ print(wflopt.solve(wflopt.generate(size=5)).status, {"pyomo", "cvxpy"} & set(sys
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert ended.stdout.endswith("optimal set()\n"), ended.stderr
+
+
+@pytest.mark.parametrize(("problem", "goal"), KINDS)
+def test_the_mathematics_names_every_row_under_constraints(problem, goal):
+    plain = random_instance(1, problem, 4, goal)
+    for row in ({"selected": 1, "at_most": 4}, {"batch": {0: 1, 1: -1}, "at_least": 0}):
+        instance = replace(plain, constraints=[wflopt.Constraint("mine", **row)])
+        assert_the_mathematics_names_every_row(instance)
