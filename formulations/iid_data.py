@@ -12,6 +12,8 @@ from wflopt.formulations.scaling import PAD, Scaled
 
 _CELLS = 4000
 _ROUNDING = 1e-12
+_MOST_COMPARISONS = 5e8
+"""Of two devices in one constraint. Past this, dominance takes seconds to find."""
 _LEAST_USUAL_COMPUTING = 1e-3
 """A cone that is balanced around a shorter time has coefficients too far apart."""
 
@@ -58,6 +60,8 @@ def strong_data(data: Scaled) -> StrongData:
 def dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
     """Pairs in which the first computes and uploads no slower, and takes up no more of any
     constraint, less some that others imply."""
+    if data.size**2 * len(data.instance.constraints) > _MOST_COMPARISONS:
+        return []
     upload_time, uses = data.upload_time, _uses_of_rows(data)
     ranked = np.lexsort((upload_time, -data.rate))
     pairs = []

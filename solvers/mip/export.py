@@ -23,7 +23,7 @@ from wflopt.solvers.mip.pyomo_driver import PyomoDriver
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.search import search
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
+from wflopt.solvers.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.solving import run_checked
 
 
@@ -84,7 +84,10 @@ def export_model(
         def run(instance: Instance, options: Options) -> Outcome:
             if reference.none_exists:
                 return Outcome(None, reason=NO_SCHEDULE_EXISTS)
-            return prove(PyomoDriver(built, options), options)
+            outcome = prove(PyomoDriver(built, options), options)
+            if outcome.answer is not None and outcome.controllable_bound is None:
+                return replace(outcome, stopped=OUT_OF_TIME)  # The first solve left poor units.
+            return outcome
 
         result = run_checked(instance, method, run, options)
         model = built.model
