@@ -86,6 +86,8 @@ class _Proof:
         self.driver, self.data, self.options, self.edited = driver, driver.data, options, edited
         self.best = Incumbent(self.data.instance, report=options.report)
         self.bound, self.nodes, self.stopped = -math.inf, 0, False
+        self.excluded = False
+        """Whether some solution has been forbidden after it was priced."""
         self.history: list[tuple[float | None, float | None]] = []
         if not edited:
             self.best.offer(self.data.reference.schedule)
@@ -95,7 +97,6 @@ class _Proof:
         driver, options, best = self.driver, self.options, self.best
         self.bound = self._in_users_units(driver.relax(options))
         seen: set[bytes] = set()
-        excluded = False
         while not options.out_of_time:
             size = abs(best.value) / self.data.cost_unit if best.schedule else REFERENCE_COST
             attempt = driver.solve(options, best, SOLVER_GAP * size)
@@ -105,7 +106,7 @@ class _Proof:
                 self.bound = -math.inf
                 return
             # What was excluded has been evaluated, so it costs at least as much as the incumbent.
-            if_excluded = best.value if excluded else math.inf
+            if_excluded = best.value if self.excluded else math.inf
             self.bound = max(self.bound, min(self._in_users_units(attempt.bound), if_excluded))
             self.history.append((_finite(self.bound), _finite(best.value)))
             if attempt.values is None or attempt.stopped or self._is_over():
@@ -121,10 +122,10 @@ class _Proof:
             if self.edited:
                 return
             # Only the solver's tolerances make this solution look feasible, or cheaper than it is.
+            self.excluded = True
             if not driver.exclude(attempt.values):
                 self.bound = best.value
                 return
-            excluded = True
         self.stopped = True
 
     def outcome(self) -> Outcome:
@@ -142,7 +143,8 @@ class _Proof:
             why = OUT_OF_TIME if schedule else f"{OUT_OF_TIME}, before any schedule was found"
             return Outcome(schedule, controllable_bound=_finite(bound), stopped=why, stats=stats)
         reason = None
-        if bound == math.inf:
+        # The search for an order's batches has a precision too, so its failures prove nothing.
+        if bound == math.inf and not (self.excluded and data.has_rows_on_batches):
             reason = NO_SCHEDULE_EXISTS
         elif schedule is None:
             reason = "none was found within the solver's precision, but one may exist"

@@ -7,6 +7,7 @@ import numpy as np
 from wflopt.core import Instance, Schedule
 from wflopt.core.checker import check
 from wflopt.formulations.scaling import Reference
+from wflopt.solvers.constrained.heuristic import search_under_constraints
 from wflopt.solvers.constrained.sets import cheapest_set
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
@@ -37,7 +38,8 @@ def find_reference(instance: Instance, options: Options) -> Reference:
     else:
         free = np.zeros(len(instance.fleet))
         none_exists = cheapest_set(instance, free, brief.seconds_left).impossible
-    if best.schedule is not None:
+    if best.schedule is not None:  # It was found without a look at its cost.
+        search_under_constraints(best, stand_in.schedule.order, brief)
         return reference_of(instance, best.schedule)
     return replace(stand_in, none_exists=none_exists)
 

@@ -76,6 +76,7 @@ def test_exact_agrees(problem, goal):
 @kinds
 @pytest.mark.parametrize("method", MODEL_METHODS)
 def test_each_model_agrees_from_a_poor_start_or_none(problem, goal, method, monkeypatch):
+    monkeypatch.setattr(reference, "search_under_constraints", lambda *_: None)
     for seed in range(6):
         monkeypatch.setattr(reference, "heuristic", no_start if seed in (0, 1, 5) else poor_start)
         instance, optimum = case(seed, problem, goal)
@@ -148,6 +149,13 @@ def test_without_a_proof_the_result_says_how_far_it_looked(tool, phones, monkeyp
     result = solve(replace(phones, constraints=[much, out]), tool)
     assert result.status == "no_schedule"
     assert re.fullmatch(r"none was found .* within \S+ s a round", result.reason)
+
+
+def test_a_batch_too_small_for_the_solver_is_not_taken_for_a_proof(phones):
+    fleet = phones.fleet.take(np.arange(2))
+    rows = [Constraint("next to nothing", batch=1, at_most=1e-13)]
+    result = solve(replace(phones, fleet=fleet, goal=Deadline(9), constraints=rows), "pyomo")
+    assert result.status == "optimal" or "none was found" in result.reason
 
 
 @pytest.mark.parametrize("method", ["exact", *TOOLS])
