@@ -201,6 +201,16 @@ class _QuickScip(SCIP):  # type: ignore[misc]
     def name(self) -> str:
         return "SCIP_FOR_WFLOPT"
 
+    def solve_via_data(
+        self, data: Any, warm_start: bool, verbose: bool, solver_opts: Any, solver_cache: Any = None
+    ) -> Any:
+        """SCIP's LP solver can fail on rows with coefficients far apart. Presolving mends those."""
+        raw = super().solve_via_data(data, warm_start, verbose, dict(solver_opts))
+        if raw["scip_status"] != "unknown":
+            return raw
+        presolving = {**solver_opts, "presolving/maxrounds": -1}
+        return super().solve_via_data(data, warm_start, verbose, presolving)
+
     def _define_data(self, data: dict[str, Any]) -> tuple[Any, ...]:
         dims = dims_to_solver_dict(data[cp.settings.DIMS])
         return data[cp.settings.A].tocsr(), data[cp.settings.B], data[cp.settings.C], dims

@@ -37,6 +37,8 @@ class Backend:
     """Any solver, with its own tolerances. Pyomo hides its log, and all else printed meanwhile."""
 
     settings: ClassVar[dict[str, Any]] = {}
+    without_sub_searches: ClassVar[dict[str, Any]] = {}
+    """The settings that stop it solving smaller integer models in search of solutions."""
     node_count = ""
     """The name of that count among Pyomo's extra results."""
     seconds_per_coefficient = 3e-5
@@ -45,6 +47,7 @@ class Backend:
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
         self.has_model = False
+        self.sub_searches = True
         self.solver = self._new_solver()
 
     @property
@@ -58,13 +61,16 @@ class Backend:
             if self.options.out_of_time:
                 raise LimitReachedError(OUT_OF_TIME)
             seconds = max(self.options.seconds_left, _LEAST_SECONDS)
+            settings = self.settings
+            if not self.sub_searches:
+                settings = settings | self.without_sub_searches
             results = self.solver.solve(
                 model,
                 threads=1,
                 time_limit=None if math.isinf(seconds) else seconds,
                 load_solutions=False,
                 raise_exception_on_nonoptimal_result=False,
-                solver_options=self.settings,
+                solver_options=settings,
                 **gaps_and_start,
             )
         if results.termination_condition == TerminationCondition.interrupted:
@@ -93,6 +99,11 @@ class Backend:
 
 class Highs(Backend):
     settings: ClassVar = {"mip_feasibility_tolerance": 1e-8, "primal_feasibility_tolerance": 1e-8}
+    without_sub_searches: ClassVar = {
+        "mip_heuristic_run_rins": False,
+        "mip_heuristic_run_rens": False,
+        "mip_heuristic_run_root_reduced_cost": False,
+    }
     node_count = "mip_node_count"
     seconds_per_coefficient = 6e-6  # Only the build cannot be interrupted.
 

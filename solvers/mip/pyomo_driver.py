@@ -34,6 +34,10 @@ class PyomoDriver:
     def __init__(self, built: PyomoModel, options: Options) -> None:
         self.built, self.model, self.data = built, built.model, built.data
         self.options, self.backend = options, find_backend(options)
+        instance = self.data.instance
+        if instance.constraints and instance.pooled and not instance.limits_batches:
+            # In choosing a set under constraints they take half of the time, and add little.
+            self.backend.sub_searches = False
         if self.model.component("tangent") is None:
             self.model.tangent = pyo.Constraint(pyo.Any)
         self.slopes: dict[str, list[float]] = {cone.name: [] for cone in built.cones}

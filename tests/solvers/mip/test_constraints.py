@@ -151,6 +151,13 @@ def test_without_a_proof_the_result_says_how_far_it_looked(tool, phones, monkeyp
     assert re.fullmatch(r"none was found .* within \S+ s a round", result.reason)
 
 
+def test_scip_recovers_from_a_failure_of_its_lp_solver(monkeypatch):
+    monkeypatch.setattr(reference, "heuristic", no_start)
+    monkeypatch.setattr(reference, "search_under_constraints", lambda *_: None)
+    instance, optimum = case(41, "iid", "weights")
+    assert_agrees(solve_model(build_model(instance, "cvxpy")), optimum)
+
+
 def test_a_batch_too_small_for_the_solver_is_not_taken_for_a_proof(phones):
     fleet = phones.fleet.take(np.arange(2))
     rows = [Constraint("next to nothing", batch=1, at_most=1e-13)]

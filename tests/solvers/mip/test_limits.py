@@ -30,6 +30,7 @@ from wflopt import (
     generate,
     solve,
 )
+from wflopt.core.constraints import device_count
 from wflopt.core.errors import ContradictionError
 from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod
 from wflopt.solvers.answers import Outcome
@@ -69,10 +70,12 @@ def test_a_memory_limit_gives_a_schedule_and_a_true_bound(problem, family):
 
 def test_each_highs_setting_takes_effect(phones):
     options = Options()
-    built = build_model(phones, "pyomo", dominance=True)
+    limited = replace(phones, constraints=device_count(None, 2))
+    built = build_model(limited, "pyomo", dominance=True)
     driver = pyomo_driver.PyomoDriver(built, options)
     proof.prove(driver, options)
     wanted = {"mip_rel_gap": 0, "mip_abs_gap": 100 * proof.SOLVER_GAP, "threads": 1}
+    wanted |= driver.backend.without_sub_searches
     for name, value in (wanted | driver.backend.settings).items():
         status, taken = driver.backend.solver._solver_model.getOptionValue(name)
         assert (status, taken) == (highspy.HighsStatus.kOk, pytest.approx(value, rel=1e-12, abs=0))
