@@ -10,7 +10,7 @@ from wflopt.claims.claim import Finding, above, listed, shown, worst
 from wflopt.claims.oracle import Number, Oracle
 from wflopt.closed_form import iid, selection
 from wflopt.core import Rows, TotalBatch, Weights
-from wflopt.solvers.mip.cvxpy_driver import convex_schedule
+from wflopt.solvers.mip.convex import convex_schedule
 
 _ROUNDING = 1e-12
 """The relative error of a sum of batches."""

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from wflopt.core import Instance
+from wflopt.formulations.catalogue import BEST, ModelMethod, Tool
 from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS
 from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.registry import METHODS
 
-NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
 _SECONDS_WITHOUT_CONSTRAINTS = 2.0
 _SAME_COST = 1e-9
 
@@ -31,9 +32,9 @@ def exact_under_constraints(instance: Instance, options: Options, exact: Search)
         return Outcome(best.schedule, controllable_bound=bound)
 
     if METHODS["pyomo"].why_unfit(instance) is None:
-        from wflopt.solvers.mip.pyomo_driver import search
+        from wflopt.solvers.mip.search import search
 
-        outcome = search(instance, options, "best")
+        outcome = search(instance, options, ModelMethod(Tool.PYOMO, BEST))
     else:
         outcome = _without_a_model(instance, options)
     best.offer(outcome.answer)

@@ -1,7 +1,7 @@
 """What Pyomo leaves to each solver: its settings, its output, its clock and its count of nodes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -29,12 +29,16 @@ _ALIASES = {
 }
 _LEAST_SECONDS = 1e-3
 _ROWS_AT_ONCE = 200
+Listener = Callable[[Callable[[Any], float]], object]
+"""It is given a function from a Pyomo variable to its value in a solution."""
 
 
 class Backend:
     """Any solver, with its own tolerances. Pyomo hides its log, and all else printed meanwhile."""
 
     settings: ClassVar[dict[str, Any]] = {}
+    without_sub_searches: ClassVar[dict[str, Any]] = {}
+    """The settings that stop it solving smaller integer models in search of solutions."""
     node_count = ""
     """The name of that count among Pyomo's extra results."""
     seconds_per_coefficient = 3e-5
@@ -43,6 +47,7 @@ class Backend:
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
         self.has_model = False
+        self.sub_searches = True
         self.solver = self._new_solver()
 
     @property
@@ -56,18 +61,24 @@ class Backend:
             if self.options.out_of_time:
                 raise LimitReachedError(OUT_OF_TIME)
             seconds = max(self.options.seconds_left, _LEAST_SECONDS)
+            settings = self.settings
+            if not self.sub_searches:
+                settings = settings | self.without_sub_searches
             results = self.solver.solve(
                 model,
                 threads=1,
                 time_limit=None if math.isinf(seconds) else seconds,
                 load_solutions=False,
                 raise_exception_on_nonoptimal_result=False,
-                solver_options=self.settings,
+                solver_options=settings,
                 **gaps_and_start,
             )
         if results.termination_condition == TerminationCondition.interrupted:
             raise KeyboardInterrupt  # The solver took the signal for itself.
         return results
+
+    def on_solution(self, listener: Listener) -> None:
+        """From now on, tell of each better solution during a solve. Only HiGHS does."""
 
     def nodes(self, results: Any) -> int:
         return max(0, int(getattr(results.extra_info, self.node_count, 0)))
@@ -88,11 +99,19 @@ class Backend:
 
 class Highs(Backend):
     settings: ClassVar = {"mip_feasibility_tolerance": 1e-8, "primal_feasibility_tolerance": 1e-8}
+    without_sub_searches: ClassVar = {
+        "mip_heuristic_run_rins": False,
+        "mip_heuristic_run_rens": False,
+        "mip_heuristic_run_root_reduced_cost": False,
+    }
     node_count = "mip_node_count"
     seconds_per_coefficient = 6e-6  # Only the build cannot be interrupted.
 
     def _new_solver(self) -> Any:
         return _TimelyHighs(self.options)
+
+    def on_solution(self, listener: Listener) -> None:
+        self.solver.listener = listener
 
     def _hand_over(self, model: Any) -> None:
         """This solver reads the clock itself, after it has taken the model."""
@@ -181,6 +200,8 @@ def _streams_left_alone() -> Iterator[None]:
 class _TimelyHighs(highs.Highs):  # type: ignore[misc]
     """Pyomo's link to HiGHS, made quiet, and watching the clock while it hands rows over."""
 
+    listener: Listener | None = None
+
     def __init__(self, options: Options | None = None, **settings: Any) -> None:
         super().__init__(**settings)
         if options is not None:  # Pyomo calls this again for each new model, without them.
@@ -188,7 +209,14 @@ class _TimelyHighs(highs.Highs):  # type: ignore[misc]
 
     def add_block(self, block: Any) -> None:
         self._solver_model.setOptionValue("output_flag", False)
+        self._solver_model.cbMipImprovingSolution.subscribe(self._tell_listener)
         super().add_block(block)
+
+    def _tell_listener(self, event: Any) -> None:
+        if self.listener is not None:
+            solution, column = event.data_out.mip_solution, self._pyomo_var_to_solver_var_map
+            # Pyomo leaves out a variable that is in no row.
+            self.listener(lambda x: solution[column[id(x)]] if id(x) in column else 0.0)
 
     def add_constraints(self, cons: list[Any]) -> None:
         for first in range(0, len(cons), _ROWS_AT_ONCE):
