@@ -10,7 +10,7 @@ from wflopt.solvers.fast import heuristic
 from wflopt.solvers.noniid.heuristic import search_order
 from wflopt.solvers.noniid.order import PRECISION, OrderSearch
 from wflopt.solvers.noniid.order_problem import OrderProblem
-from wflopt.solvers.noniid.selection import SetTree
+from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 
@@ -43,9 +43,8 @@ def exact_selection(instance: Instance, options: Options) -> Outcome:
     best = heuristic(instance, options)
     if not options.has_time_for(len(instance.fleet)):
         return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)
-    tree = SetTree(instance, best.order)
-    tree.cutoff = bound = _cutoff(best.value)
-    stopped, sets_ordered = None, 0
+    tree = SelectionTree(instance, _cutoff(best.value), instance.least_drift)
+    bound, stopped, sets_ordered = tree.cutoff, None, 0
     try:
         for rows in tree.promising_sets(options):
             problem = OrderProblem.of(instance, rows)
@@ -60,9 +59,7 @@ def exact_selection(instance: Instance, options: Options) -> Outcome:
                 tree.cutoff = _cutoff(best.value)
             bound = min(bound, tree.cutoff, search.bound + fixed_cost)
     except LimitReachedError as limit:
-        stopped, bound = str(limit), quick_bound(instance)
-        if options.has_time_for(len(instance.fleet)):
-            bound = max(bound, tree.root_bound())
+        stopped, bound = str(limit), max(min(bound, tree.bound), quick_bound(instance))
     stats = {"nodes": tree.nodes, "sets": sets_ordered}
     return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)
 

@@ -1,0 +1,66 @@
+"""Splitting a node that its bound did not rule out. The choices here affect only speed."""
+
+import math
+
+import numpy as np
+
+from wflopt.core import Rows
+from wflopt.solvers.noniid.kernels import Devices
+from wflopt.solvers.noniid.selection.bound import Looseness
+from wflopt.solvers.noniid.selection.node import Node, keeping
+import os
+E=lambda k,v: float(os.environ.get(k,v))
+
+_FEW_OPEN = E("FEW",2)
+"""The sets of so few open devices are cheaper to try than to bound more closely."""
+_WIDE = E("WIDE",2.0)
+"""A range whose ends differ by this factor is split before any device is."""
+_NARROW = 1+E("NARROW",1e-4)
+"""A range within this factor is not split again, so the search is finite."""
+_WORTH_MENDING = E("SM",0.25)
+TH=E("TH",.3)
+"""A cause is attacked if it makes this part of the looseness."""
+
+
+def children(devices: Devices, kind: Rows, node: Node, looseness: Looseness) -> list[Node]:
+    """Two nodes that hold between them all the sets of this one, which has an open device."""
+    box = node.box
+    if len(node.taken) - np.count_nonzero(node.taken) <= _FEW_OPEN:
+        return _split_on_a_device(devices, kind, node)
+    weight_ratio, time_ratio = box.heaviest / box.lightest, box.longest / box.shortest
+    if max(weight_ratio, time_ratio) > _WIDE:
+        return _split_weight(node) if weight_ratio > time_ratio else _split_time(node)
+
+    worth_mending = _WORTH_MENDING * looseness.total
+    by_weight = looseness.weight_range if weight_ratio > _NARROW else 0.0
+    by_time = looseness.time_range if time_ratio > _NARROW else 0.0
+    if looseness.fractions < TH*looseness.total and max(by_weight, by_time) > max(worth_mending, 0.0):
+        return _split_weight(node) if by_weight > by_time else _split_time(node)
+    return _split_on_a_device(devices, kind, node)
+
+
+def _split_weight(node: Node) -> list[Node]:
+    middle = math.sqrt(node.box.lightest * node.box.heaviest)
+    halves = node.box._replace(heaviest=middle), node.box._replace(lightest=middle)
+    return [node._replace(box=half) for half in halves]
+
+
+def _split_time(node: Node) -> list[Node]:
+    middle = math.sqrt(node.box.shortest * node.box.longest)
+    halves = node.box._replace(longest=middle), node.box._replace(shortest=middle)
+    return [node._replace(box=half) for half in halves]
+
+
+def _split_on_a_device(devices: Devices, kind: Rows, node: Node) -> list[Node]:
+    """On the one with the most weight in doubt. If it has identical copies, the question is how
+    many of them to take: at most as many as the relaxation, or more."""
+    doubt = (node.share * (1 - node.share) + 1e-9) * devices.weight[node.places] ** 2
+    chosen = node.places[np.where(node.taken, -1.0, doubt).argmax()]
+    copies = np.flatnonzero((kind[node.places] == kind[chosen]) & ~node.taken)
+    copies = copies[np.argsort(-node.share[copies])]
+    count = min(int(node.share[copies].sum()), len(copies) - 1)
+
+    taken, kept = node.taken.copy(), np.ones_like(node.taken)
+    taken[copies[: count + 1]] = True
+    kept[copies[count:]] = False
+    return [node._replace(taken=taken), keeping(node, kept, node.box)]

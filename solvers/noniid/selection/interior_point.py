@@ -1,0 +1,198 @@
+"""A primal-dual interior-point method for one convex program, in O(n) a step:
+
+    minimise    sum cost_j x_j - sum rise_j ln(s_j),    s_j = end - sum over k >= j of length_k x_k
+    subject to  sum weight_j x_j = total_weight,   s_0 >= 0,   0 <= x_j <= 1.
+
+Its caller makes a true bound of any prices, so a rough solution costs only speed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wflopt.core import Floats
+from wflopt.core.arrays import Flags
+from wflopt.solvers.compiled import compiled
+
+_MOST_STEPS = 40
+_TO_THE_BOUNDARY = 0.995
+_MOST_START_LOST = 0.75
+"""In one step. Newton's model of a logarithm is poor beyond that."""
+_FIRST_CENTRING, _LEAST_CENTRING, _MOST_CENTRING = 0.2, 0.03, 0.5
+"""The part of the present duality gap that a step aims at."""
+
+
+class Program(NamedTuple):
+    cost: Floats
+    rise: Floats
+    length: Floats
+    weight: Floats
+    free: Flags
+    """The other x are 1."""
+    end: float
+    total_weight: float
+    softness: float
+    """The weight may miss its total by this times its price, so a solution always exists."""
+    weight_tolerance: float
+    gap_tolerance: float
+
+
+class Point(NamedTuple):
+    """The variables and their prices, or a step in them."""
+
+    share: Floats
+    """x."""
+    first_start: float
+    """s_0."""
+    price_at_zero: Floats
+    price_at_one: Floats
+    time_price: float
+    weight_price: float
+
+
+@compiled
+def solve(program: Program, first_share: Floats) -> tuple[Point, Floats]:
+    """The last point and its s. `first_share` must be strictly inside the limits on x and s_0."""
+    point, centring = _first_point(program, first_share), _FIRST_CENTRING
+    for _ in range(_MOST_STEPS):
+        start, gradient = _starts_and_gradient(program, point)
+        if _is_solved(program, point, gradient):
+            break
+        step = _newton_step(program, point, start, gradient, centring)
+        primal, dual = _step_lengths(program, point, step)
+        if not (primal > 0 and dual > 0):
+            break
+        point = Point(
+            point.share + primal * step.share,
+            point.first_start + primal * step.first_start,
+            point.price_at_zero + dual * step.price_at_zero,
+            point.price_at_one + dual * step.price_at_one,
+            point.time_price + dual * step.time_price,
+            point.weight_price + primal * step.weight_price,
+        )
+        centring = min(max((1 - min(primal, dual)) ** 2, _LEAST_CENTRING), _MOST_CENTRING)
+    return point, _starts_and_gradient(program, point)[0]
+
+
+@compiled
+def _first_point(program: Program, share: Floats) -> Point:
+    """Prices on the limits of x that balance its gradient."""
+    first_start = program.end - (program.length * share).sum()
+    zeros = np.zeros(len(share))
+    _, gradient = _starts_and_gradient(program, Point(share, first_start, zeros, zeros, 0.0, 0.0))
+    gap = (_linear_gap(program, share, gradient) + program.gap_tolerance) / program.free.sum()
+    at_zero = np.where(program.free, np.maximum(gradient, 0.0) + gap / share, 0.0)
+    at_one = np.where(program.free, np.maximum(-gradient, 0.0) + gap / (1 - share), 0.0)
+    return Point(share, first_start, at_zero, at_one, gap / first_start, 0.0)
+
+
+@compiled
+def _starts_and_gradient(program: Program, point: Point) -> tuple[Floats, Floats]:
+    """The gradient in x counts the price of weight, but not that of time."""
+    start, gradient = np.empty(len(point.share)), np.empty(len(point.share))
+    now, price = point.first_start, 0.0
+    for j in range(len(start)):
+        start[j] = now
+        price += program.rise[j] / now
+        gradient[j] = (
+            program.cost[j] + program.length[j] * price - point.weight_price * program.weight[j]
+        )
+        now += program.length[j] * point.share[j]
+    return start, gradient
+
+
+@compiled
+def _linear_gap(program: Program, share: Floats, gradient: Floats) -> float:
+    """The most that any other x could gain, if the gradient stayed as it is."""
+    gap = 0.0
+    for j in range(len(share)):
+        if program.free[j]:
+            gap += gradient[j] * share[j] - min(gradient[j], 0.0)
+    return gap
+
+
+@compiled
+def _missing_weight(program: Program, point: Point) -> float:
+    weight = (program.weight * point.share).sum()
+    return float(program.total_weight - weight - program.softness * point.weight_price)
+
+
+@compiled
+def _is_solved(program: Program, point: Point, gradient: Floats) -> bool:
+    missing = abs(_missing_weight(program, point))
+    gap = _linear_gap(program, point.share, gradient + point.time_price * program.length)
+    gap += point.time_price * point.first_start + abs(point.weight_price) * missing
+    return bool(gap < program.gap_tolerance and missing < program.weight_tolerance)
+
+
+@compiled
+def _newton_step(
+    program: Program, point: Point, start: Floats, gradient: Floats, centring: float
+) -> Point:
+    """Towards the point at which each limit's slack, times its price, is the same small `aim`."""
+    share, at_zero, at_one = point.share, point.price_at_zero, point.price_at_one
+    products = (share * at_zero + (1 - share) * at_one).sum() + point.first_start * point.time_price
+    aim = centring * products / (2 * program.free.sum() + 1)
+
+    ease, force = np.zeros(len(share)), np.zeros(len(share))
+    for j in range(len(share)):
+        if program.free[j]:
+            ease[j] = 1 / (at_zero[j] / share[j] + at_one[j] / (1 - share[j]))
+            push = 1 / share[j] - 1 / (1 - share[j]) - program.length[j] / point.first_start
+            force[j] = aim * push - gradient[j]
+    curvature = program.rise / start**2
+    curvature[0] += point.time_price / point.first_start
+
+    # The step is linear in the change of the weight's price, which the weight's total then fixes.
+    at_same_price = _solve_nested(program.length, ease, curvature, force)
+    per_unit_price = _solve_nested(program.length, ease, curvature, program.weight)
+    missing = _missing_weight(program, point) - (program.weight * at_same_price).sum()
+    weight_price = missing / ((program.weight * per_unit_price).sum() + program.softness)
+    move = at_same_price + weight_price * per_unit_price
+    start_move = -(program.length * move).sum()
+    return Point(
+        share=move,
+        first_start=start_move,
+        price_at_zero=np.where(program.free, (aim - at_zero * move) / share - at_zero, 0.0),
+        price_at_one=np.where(program.free, (aim + at_one * move) / (1 - share) - at_one, 0.0),
+        time_price=(aim - point.time_price * start_move) / point.first_start - point.time_price,
+        weight_price=weight_price,
+    )
+
+
+@compiled
+def _solve_nested(length: Floats, ease: Floats, curvature: Floats, force: Floats) -> Floats:
+    """The d that minimises sum (d_j^2 / ease_j + curvature_j tail_j^2) / 2 - force_j d_j, where
+    tail_j = sum over k >= j of length_k d_k.
+
+    With the best d before j, those terms are a quadratic in tail_j alone. One pass forwards finds
+    each quadratic, and one backwards finds d.
+    """
+    size = len(length)
+    square, linear, response = np.empty(size), np.empty(size), np.empty(size)
+    next_square, next_linear = 0.0, 0.0
+    for j in range(size):
+        square[j], linear[j] = next_square + curvature[j], next_linear
+        kept = 1 / (1 + square[j] * length[j] ** 2 * ease[j])
+        response[j] = kept * ease[j]
+        next_square = kept * square[j]
+        next_linear = kept * linear[j] + square[j] * length[j] * force[j] * response[j]
+    move, tail = np.empty(size), 0.0
+    for j in range(size - 1, -1, -1):
+        move[j] = (force[j] - length[j] * (linear[j] + square[j] * tail)) * response[j]
+        tail += length[j] * move[j]
+    return move
+
+
+@compiled
+def _step_lengths(program: Program, point: Point, step: Point) -> tuple[float, float]:
+    """How much of the step the variables and the prices can take, and stay inside their limits."""
+    primal = -step.first_start / (point.first_start * _MOST_START_LOST)
+    dual = -step.time_price / point.time_price
+    for j in range(len(point.share)):
+        if program.free[j]:
+            move = step.share[j]
+            primal = max(primal, -move / point.share[j], move / (1 - point.share[j]))
+            dual = max(dual, -step.price_at_zero[j] / point.price_at_zero[j])
+            dual = max(dual, -step.price_at_one[j] / point.price_at_one[j])
+    return 1 / max(primal / _TO_THE_BOUNDARY, 1.0), 1 / max(dual / _TO_THE_BOUNDARY, 1.0)
