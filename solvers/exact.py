@@ -6,7 +6,8 @@ from wflopt.core import Instance
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.constrained.exact import exact_under_constraints
 from wflopt.solvers.iid.exact import exact_iid
-from wflopt.solvers.noniid.exact import exact_order, exact_selection
+from wflopt.solvers.noniid.exact import exact_order
+from wflopt.solvers.noniid.selection.exact import exact_selection
 from wflopt.solvers.options import Options
 from wflopt.solvers.restricted.caps import exact_under_caps
 from wflopt.solvers.restricted.whole_orders import search_then_round

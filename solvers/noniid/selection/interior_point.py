@@ -14,11 +14,11 @@ from wflopt.core import Floats
 from wflopt.core.arrays import Flags
 from wflopt.solvers.compiled import compiled
 
-_MOST_STEPS = 40
-_TO_THE_BOUNDARY = 0.995
+_MOST_STEPS = 100
+_TO_THE_BOUNDARY = 0.9
 _MOST_START_LOST = 0.75
 """In one step. Newton's model of a logarithm is poor beyond that."""
-_FIRST_CENTRING, _LEAST_CENTRING, _MOST_CENTRING = 0.2, 0.03, 0.5
+_FIRST_CENTRING, _LEAST_CENTRING, _MOST_CENTRING = 0.2, 0.03, 0.9
 """The part of the present duality gap that a step aims at."""
 
 

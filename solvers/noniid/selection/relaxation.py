@@ -17,8 +17,10 @@ _ACCURACY = 0.03
 """A solve may lose this part of what the node's box loses anyway, or of its gap if that is less."""
 _FINEST = 1e-11
 """Relative. No solve is asked for more than rounding allows."""
-_SOFTNESS, _WEIGHT_TOLERANCE = 0.02, 0.01
-"""Parts of the box's range of P."""
+_SOFTNESS = 0.02
+"""Stiffer, and a solve breaks down in a box whose P is far out of reach."""
+_WEIGHT_TOLERANCE = 0.01
+"""Of the box's range of P."""
 _FIRST_TIME_USED = 0.6
 
 

@@ -27,21 +27,21 @@ _BYTES_PER_NODE, _BYTES_PER_DEVICE = 900, 25
 class SelectionTree:
     """Offers the sets that no bound rules out. The caller orders them, and lowers the cutoff."""
 
-    def __init__(self, instance: Instance, cutoff: float, bound: float) -> None:
+    def __init__(self, instance: Instance, cutoff: float) -> None:
         self.rows, self.devices = selection_arrays(instance)
         self.goal = goal_numbers(instance.goal)
         self.kind = np.diff(self.devices, prepend=np.nan).any(axis=0).cumsum()
         """A number that identical devices share."""
         self.cutoff = cutoff
         """Only sets that may cost less are of interest."""
-        self.bound = bound
+        self.bound = instance.least_drift
         """No set that is still to be offered costs less, and nor does one that is on offer."""
         self.nodes = 0
         self._open: list[tuple[float, int, Node]] = []
         self._tickets = itertools.count()  # They settle ties, since nodes cannot be compared.
         self._bytes = 0
         self._offered: set[bytes] = set()
-        self._add(bound, self._root(instance))
+        self._add(self.bound, self._root(instance))
 
     def promising_sets(self, options: Options) -> Iterator[Rows]:
         """Each comes once. Raises LimitReachedError at a limit of `options`."""

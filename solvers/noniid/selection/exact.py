@@ -1,0 +1,78 @@
+"""The method `exact` for problem (5) with selection: searches offer sets, and each is ordered."""
+
+import numpy as np
+
+from wflopt.core import Instance, Rows
+from wflopt.solvers.answers import Outcome
+from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.fast import heuristic
+from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.noniid.order import PRECISION, OrderSearch
+from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.solvers.noniid.selection.tree import SelectionTree
+from wflopt.solvers.noniid.selection.walk import SetWalk
+from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
+
+
+def exact_selection(instance: Instance, options: Options) -> Outcome:
+    """The short walk first, and the tree of convex bounds if that does not finish."""
+    best = heuristic(instance, options)
+    if not options.has_time_for(len(instance.fleet)):
+        return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)
+    ordered = _OrderedSets(best, options)
+    walk, tree, stopped = SetWalk(instance, best.order, ordered.cutoff), None, None
+    try:
+        for rows in walk.promising_sets():
+            walk.cutoff = ordered.add(rows)
+        if not walk.finished:
+            options.check_limits(0)
+            tree = SelectionTree(instance, ordered.cutoff)
+            for rows in tree.promising_sets(options):
+                tree.cutoff = ordered.add(rows)
+        bound = ordered.bound
+    except LimitReachedError as limit:
+        stopped, bound = str(limit), quick_bound(instance)
+        if tree is not None:
+            bound = max(bound, min(tree.bound, ordered.bound))
+    stats = {"nodes": walk.nodes + (tree.nodes if tree else 0), "sets": ordered.count}
+    return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)
+
+
+class _OrderedSets:
+    """Settles sets one by one with the order search, and keeps the best schedule in `best`."""
+
+    def __init__(self, best: Incumbent, options: Options) -> None:
+        self.best, self.options = best, options
+        self.bound = self.cutoff
+        """No set that was ordered costs less, and nor does one that a cutoff ruled out."""
+        self.count = 0
+
+    @property
+    def cutoff(self) -> float:
+        """A set is of interest only if it may cost less than this."""
+        return self.best.value - PRECISION * abs(self.best.value)
+
+    def add(self, rows: Rows) -> float:
+        """Returns the new cutoff."""
+        instance = self.best.instance
+        problem = OrderProblem.of(instance, rows)
+        if problem.leaves_no_time:
+            return self.cutoff
+        fixed_cost = _fixed_cost(instance, rows)
+        search = OrderSearch(problem, np.arange(len(rows)), self.options)
+        try:
+            search.run(self.cutoff - fixed_cost)
+        finally:  # An order that was found before a limit still counts.
+            if search.cost + fixed_cost < self.best.value:
+                self.best.offer(problem.rows[search.order])
+        self.count += 1
+        self.bound = min(self.bound, self.cutoff, search.bound + fixed_cost)
+        return self.cutoff
+
+
+def _fixed_cost(instance: Instance, rows: Rows) -> float:
+    """What a set pays in any order: its drift term and its uploads."""
+    fleet = instance.fleet
+    drift = np.average(fleet.heterogeneity[rows], weights=fleet.weight[rows])
+    uploads = fleet.upload_time[rows].sum()
+    return float(instance.drift_weight * drift + instance.time_weight * uploads)

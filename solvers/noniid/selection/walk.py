@@ -1,0 +1,291 @@
+"""A short walk through the sets, cut by a cheap bound. It settles small fleets, and rounds that
+are long beside their uploads, before the convex bound has paid for itself.
+
+With b_i = A p_i^2 / C_i and P the sum of p, a set's variance term is sum b_i / (P^2 s_i). By
+Jensen's inequality it is at least y^2 / (V - L), where y = sqrt(sum b) / P and L is the b-weighted
+mean time from an upload's start to the end of the round. The base order makes L least. Sets grow
+from its end, so along a branch L and the upload time m can only rise.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from wflopt.core import Floats, Instance, Rows
+from wflopt.solvers.compiled import compiled
+from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
+from wflopt.solvers.noniid.heuristic import selection_arrays, take
+from wflopt.solvers.noniid.kernels import Devices
+
+_MOST_STEPS = 1_000_000
+"""About as long as the convex bound takes for 30 devices."""
+_STEPS_PER_SET = 20_000
+"""What the caller spends on ordering a set."""
+_FEW_LEFT = 3
+"""The sets that so few more devices can make are cheaper to try than to bound."""
+_MOST_CROWDED = 200
+"""The closer test takes time and memory by the square of a set's size, so larger ones skip it."""
+_MOST_NEWTON_STEPS = 50
+_START_PRECISION = 1e-8
+"""Relative. The cost is flat at the best first start, so its own error is the square of this."""
+
+# Each test gives way by the rounding in its sums, so that it never cuts a set that could win.
+_DEADLINE_SLACK = 1 + 1e-15
+_FIRST_START_SLACK = 1 + 1e-13
+_ROUNDING = 1e-12
+
+
+class _Sums(NamedTuple):
+    """Sums over the members of a set."""
+
+    urgency: float
+    upload_time: float
+    weight: float
+    drift: float
+    weighted_tail: float
+    """Of b times the time from an upload's start to the end of the round."""
+
+
+class _Tree(NamedTuple):
+    """What stays the same during a walk."""
+
+    kinds: Devices
+    """From the end of the base order."""
+    copies: Rows
+    """How many devices each kind has."""
+    goal: GoalNumbers
+    least_drift: float
+    tangent_point: float
+    """The y at which bounds are linearised: that of a good set."""
+
+
+class _Path(NamedTuple):
+    """The branch that the walk is on. Each depth from 1 adds one device to the set."""
+
+    sums: Floats
+    """A row for each depth, which holds the `_Sums` of its set."""
+    kind: Rows
+    copies_used: Rows
+    """Of that kind, this device included."""
+    next_kind: Rows
+    """The next branch to try from there."""
+
+
+class SetWalk:
+    """Identical devices are one kind, and a set takes the first so many of each."""
+
+    def __init__(self, instance: Instance, good_set: Rows, cutoff: float) -> None:
+        base, devices = selection_arrays(instance)
+        good = np.isin(base, good_set)
+        backwards = Devices._make(column[::-1] for column in devices)
+        self.rows = base[::-1]
+        self.first_of_kind = np.flatnonzero(np.diff(backwards, prepend=np.nan).any(axis=0))
+        self.tree = _Tree(
+            kinds=take(backwards, self.first_of_kind),
+            copies=np.diff(self.first_of_kind, append=len(base)),
+            goal=goal_numbers(instance.goal),
+            least_drift=float((devices.drift / devices.weight).min()),
+            tangent_point=math.sqrt(devices.urgency[good].sum())
+            / float(devices.weight[good].sum()),
+        )
+        self.cutoff = cutoff
+        """Only sets that may cost less are of interest. The caller lowers it as it goes."""
+        self.nodes = 0
+        self.finished = False
+
+    def promising_sets(self) -> Iterator[Rows]:
+        """The sets that the bound does not rule out, until the walk's steps are spent."""
+        depths = len(self.rows) + 1
+        path = _Path(
+            sums=np.zeros((depths, len(_Sums._fields))),
+            kind=np.zeros(depths, dtype=np.int64),
+            copies_used=np.zeros(depths, dtype=np.int64),
+            next_kind=np.zeros(depths, dtype=np.int64),
+        )
+        depth, steps_left = 0, _MOST_STEPS
+        while depth >= 0 and steps_left > 0:
+            depth, found, nodes, steps = _walk(self.tree, self.cutoff, path, depth, steps_left)
+            self.nodes += nodes
+            steps_left -= steps
+            if found:
+                steps_left -= _STEPS_PER_SET
+                kind, copy = path.kind[1 : depth + 1], path.copies_used[1 : depth + 1] - 1
+                yield self.rows[self.first_of_kind[kind] + copy]
+        self.finished = depth < 0
+
+
+@compiled
+def _walk(
+    tree: _Tree, cutoff: float, path: _Path, depth: int, most_steps: int
+) -> tuple[int, bool, int, int]:
+    """Go on from `depth` until a set may beat the cutoff, the tree ends or the steps are spent.
+    Returns the depth reached, whether such a set is there, and the nodes seen and steps taken."""
+    kinds, copies, goal = tree.kinds, tree.copies, tree.goal
+    nodes, steps = 0, 0
+    while depth >= 0 and steps < most_steps:
+        kind = path.next_kind[depth]
+        if kind == len(copies):
+            depth -= 1
+            continue
+        path.next_kind[depth] += 1
+        used = path.copies_used[depth] + 1 if kind == path.kind[depth] else 1
+        steps += 1
+        if used > copies[kind]:
+            continue
+
+        nodes += 1
+        sums = _with_device(_sums_at(path.sums, depth), kinds, kind)
+        too_late = 0 < goal.deadline <= sums.upload_time
+        if too_late or goal.time_weight * sums.upload_time + tree.least_drift >= cutoff:
+            continue
+        kinds_left = len(copies) - kind
+        if kinds_left > _FEW_LEFT or copies[kind:].sum() > _FEW_LEFT:
+            steps += kinds_left
+            if not _may_beat(tree, cutoff, sums, kind, used):
+                continue
+
+        depth += 1
+        path.kind[depth], path.copies_used[depth], path.next_kind[depth] = kind, used, kind
+        for column, value in enumerate(sums):
+            path.sums[depth, column] = value
+        jensen_bound, _ = _time_and_variance(goal, sums, math.sqrt(sums.urgency) / sums.weight)
+        if jensen_bound + sums.drift / sums.weight < cutoff:
+            steps += depth * depth
+            if _may_beat_when_crowded(kinds, goal, cutoff, sums, path.kind[1 : depth + 1]):
+                return depth, True, nodes, steps
+    return depth, False, nodes, steps
+
+
+@compiled
+def _sums_at(table: Floats, row: int) -> _Sums:
+    return _Sums(table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4])
+
+
+@compiled
+def _with_device(sums: _Sums, kinds: Devices, kind: int) -> _Sums:
+    """The sums once a device of this kind uploads before all the others."""
+    upload_time = sums.upload_time + kinds.upload_time[kind]
+    return _Sums(
+        urgency=sums.urgency + kinds.urgency[kind],
+        upload_time=upload_time,
+        weight=sums.weight + kinds.weight[kind],
+        drift=sums.drift + kinds.drift[kind],
+        weighted_tail=sums.weighted_tail + kinds.urgency[kind] * upload_time,
+    )
+
+
+@compiled
+def _time_and_variance(goal: GoalNumbers, sums: _Sums, y: float) -> tuple[float, float]:
+    """The least y^2 / (V - L) + B V over V >= m, which is convex in y, and its slope in y."""
+    mean_tail = sums.weighted_tail / sums.urgency if sums.urgency > 0 else 0.0
+    if goal.deadline > 0:
+        computing = goal.deadline * _DEADLINE_SLACK - mean_tail
+    else:
+        computing = max(y / math.sqrt(goal.time_weight), sums.upload_time - mean_tail)
+    return y * y / computing + goal.time_weight * (computing + mean_tail), 2 * y / computing
+
+
+@compiled
+def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) -> bool:
+    """Can this set, with any devices of kind `first` or later added, cost less than the cutoff?
+    It has `used` devices of kind `first` already.
+
+    Take the tangent in y and multiply by P: it can only if slope sqrt(sum b) < sum gain_i, with
+    gain_i = p_i (cutoff - intercept - w tau_i). As the root is concave, the best devices to add
+    are a prefix by rising b / gain.
+    """
+    kinds, copies, goal = tree.kinds, tree.copies, tree.goal
+    value, slope = _time_and_variance(goal, sums, tree.tangent_point)
+    margin = cutoff - (value - slope * tree.tangent_point)
+    urgency, total_gain = sums.urgency, margin * sums.weight - sums.drift
+    if slope * math.sqrt(urgency) < total_gain:
+        return True
+
+    longest = goal.deadline if goal.deadline > 0 else (cutoff - tree.least_drift) / goal.time_weight
+    spare_time = longest * (1 + _ROUNDING) - sums.upload_time
+    price = np.empty(len(copies) - first)
+    for kind in range(first, len(copies)):
+        gain = margin * kinds.weight[kind] - kinds.drift[kind]
+        useful = gain > 0 and kinds.upload_time[kind] <= spare_time
+        price[kind - first] = kinds.urgency[kind] / gain if useful else math.inf
+
+    for place in np.argsort(price):
+        if price[place] == math.inf:
+            break
+        kind = first + place
+        unused = copies[kind] - used if kind == first else copies[kind]
+        added = min(unused, spare_time // kinds.upload_time[kind])
+        urgency += added * kinds.urgency[kind]
+        total_gain += added * (margin * kinds.weight[kind] - kinds.drift[kind])
+        if slope * math.sqrt(urgency) < total_gain:
+            return True
+    return False
+
+
+@compiled
+def _may_beat_when_crowded(
+    kinds: Devices, goal: GoalNumbers, cutoff: float, sums: _Sums, members: Rows
+) -> bool:
+    """A closer test of one set, which heeds that its members cannot all upload at the mean time.
+    It finds the best first start for `_loss_terms` by Newton's method, as in Theorem 6."""
+    if len(members) > _MOST_CROWDED:
+        return True
+    urgency, wait = _loss_terms(kinds, members, sums.weight)
+    time_weight = goal.time_weight
+    allowed = cutoff - sums.drift / sums.weight - time_weight * sums.upload_time
+    if goal.deadline > 0:
+        start = goal.deadline * _FIRST_START_SLACK - sums.upload_time
+    else:  # The last group is everyone, and its first term is the first upload's.
+        start = math.sqrt(urgency[len(urgency) - len(members)] / time_weight)
+    for _ in range(_MOST_NEWTON_STEPS):
+        loss, slope, curvature = 0.0, 0.0, 0.0
+        for i in range(len(urgency)):
+            inverse = 1 / (start + wait[i])
+            term = urgency[i] * inverse
+            loss += term
+            slope += term * inverse
+            curvature += term * inverse**2
+        if (loss + time_weight * start) * (1 - _ROUNDING) < allowed:
+            return True
+        step = (math.sqrt(slope / time_weight) - 1) * slope / curvature if time_weight > 0 else 0.0
+        if step <= _START_PRECISION * start:
+            return False
+        start += step
+    return True
+
+
+@compiled
+def _loss_terms(kinds: Devices, members: Rows, weight: float) -> tuple[Floats, Floats]:
+    """Numbers a_k and W_k such that, in any order, the loss is at least sum a_k / (t + W_k).
+
+    The members come by falling ratio b / M. The loss is a sum, over the groups of the first so
+    many, of the step in the ratio times the group's sum of M_i / s_i. That sum is least if the
+    group uploads last, shortest first.
+    """
+    size = len(members)
+    urgency, wait = np.empty(size * size), np.empty(size * size)
+    group_uploads = np.empty(size)  # Kept sorted as the group grows.
+    terms = 0
+    for newest in range(size):
+        upload_time = kinds.upload_time[members[newest]]
+        place = newest
+        while place > 0 and group_uploads[place - 1] > upload_time:
+            group_uploads[place] = group_uploads[place - 1]
+            place -= 1
+        group_uploads[place] = upload_time
+
+        ratio_step = kinds.urgency[members[newest]] / upload_time
+        if newest + 1 < size:
+            following = members[newest + 1]
+            ratio_step -= kinds.urgency[following] / kinds.upload_time[following]
+        if ratio_step > 0:
+            waited = 0.0
+            for outsider in members[newest + 1 :]:
+                waited += kinds.upload_time[outsider]
+            for seconds in group_uploads[: newest + 1]:
+                urgency[terms], wait[terms] = ratio_step * seconds / weight**2, waited
+                terms += 1
+                waited += seconds
+    return urgency[:terms], wait[:terms]
