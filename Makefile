@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+SITE_PACKAGES = $$($(BIN)/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")
 
 .PHONY: demo test lessons lint speed
 
@@ -35,8 +36,11 @@ lint: $(READY)
 speed: $(READY)
 	$(BIN)/python -m wflopt.benchmarks.speed --reference tests/reference.json
 
-$(READY): pyproject.toml constraints.txt
+# Editors and mypy cannot follow pip's editable install, so the last steps give them links.
+$(READY): pyproject.toml constraints.txt .ci/lay_out.py
 	@$(PYTHON) -c "import sys; sys.exit('wflopt needs Python 3.11 or later: try make PYTHON=python3.11' if sys.version_info < (3, 11) else 0)"
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python .ci/lay_out.py .venv/linked
+	echo "$(CURDIR)/.venv/linked" > "$(SITE_PACKAGES)/wflopt-linked.pth"
 	@touch $@

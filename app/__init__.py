@@ -1,6 +1,7 @@
 """Proven optima and benchmarks for scheduling in wireless federated learning.
 
 Names are imported on first use, so that `wflopt --help` need not wait for NumPy or a solver.
+A new name also needs a line in __init__.pyi, for editors and mypy.
 """
 
 from importlib import import_module
