@@ -133,3 +133,13 @@ _CLAIMS = [
     ),
 ]
 CLAIMS = {claim.name: claim for claim in _CLAIMS}
+"""The paper's claims and our repairs of them, by the names that `verify` takes.
+
+Each has its `statement` in words, and the `problem` that it is about.
+
+Examples
+--------
+>>> import wflopt
+>>> wflopt.CLAIMS["theorem1"].problem
+'iid'
+"""

@@ -192,6 +192,30 @@ def _breakdown_cell(runs: pd.DataFrame) -> str:
 
 
 def study_theorem4(seed: int = 0, fleets: int = FLEETS) -> Study:
+    """Measure how often Algorithm 1 gains less than the 1/3 that the paper's Theorem 4 claims.
+
+    The gain is the cost saved by leaving devices out, as a share of what the optimum saves.
+
+    Parameters
+    ----------
+    seed : int
+        The seed of the first fleet in each setting.
+    fleets : int
+        How many random fleets for each setting of family, size and load.
+
+    Returns
+    -------
+    Study
+        Its `runs` is a pandas DataFrame with a row for each instance and method. It has the
+        methods `summary`, `tables` and `figure`.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> first = wflopt.study_theorem4(fleets=1).summary()[0]
+    >>> first["method"], first["instances"]
+    ('algorithm1', 288)
+    """
     rows = []
     for family, size, load, step in itertools.product(FAMILIES, SIZES, LOADS, range(fleets)):
         instance = generate(family, size, load=load, seed=seed + step)

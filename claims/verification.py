@@ -22,7 +22,37 @@ _SAMPLES = 50
 def verify(
     claim: str, *, instance: Instance | None = None, seed: int = 0, trials: int | None = None
 ) -> Verdict:
-    """Search for a counterexample to one of `CLAIMS`, or test it on `instance`."""
+    """Search for a counterexample to one of the paper's claims, or test it on your own instance.
+
+    Parameters
+    ----------
+    claim : str
+        A name in `CLAIMS`.
+    instance : Instance, optional
+        Its goal must be `Weights`, without caps, whole batches or constraints.
+    seed : int
+        For the search.
+    trials : int, optional
+        How many instances to try for each reading of the claim; or how many samples to take of a
+        fleet that is too large for the claim's test.
+
+    Returns
+    -------
+    Verdict
+        Its `verdict` is `refuted`, `holds` or `not-applicable`. `holds` is no proof: it says that
+        no counterexample was found. It prints as text.
+
+    Raises
+    ------
+    InputError
+        If the claim is unknown, or the instance is not of the paper's kind.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> wflopt.verify("theorem1", instance=wflopt.generate(size=4)).verdict
+    'holds'
+    """
     if claim not in CLAIMS:
         raise unknown_name("claim", claim, CLAIMS)
     if trials is not None:

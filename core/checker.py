@@ -29,7 +29,33 @@ class Cost:
 
 
 def check(instance: Instance, schedule: Schedule) -> Cost:
-    """The cost of a schedule. Raises InvalidScheduleError with the first rule that it breaks."""
+    """Test a schedule against every rule of an instance, and work out its cost.
+
+    Parameters
+    ----------
+    instance : Instance
+        The fleet, the goal and the constraints.
+    schedule : Schedule
+        It is judged as it is, with a relative slack of 1e-9 on each rule.
+
+    Returns
+    -------
+    Cost
+        Its `objective`, `controllable`, `loss` and `round_time`, as in `Result`.
+
+    Raises
+    ------
+    InvalidScheduleError
+        With the first rule that the schedule breaks.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> wflopt.check(instance, wflopt.Schedule(order=[0], batch=[20], upload_start=[1]))
+    Cost(objective=6.0, controllable=6.0, loss=4.0, round_time=2.0)
+    """
     check_order(instance, schedule.order)
     waiting = _check_uploads(instance, schedule)
     _check_batches(instance, schedule)

@@ -18,7 +18,34 @@ LARGEST = 1e60
 
 @dataclass(frozen=True, init=False)
 class Constraint:
-    """The row `at_least <= sum selected_i x_i + sum batch_i D_i + round_time V <= at_most`."""
+    """A linear rule that every schedule of an instance must meet.
+
+    It is the row `at_least <= sum selected_i x_i + sum batch_i D_i + round_time V <= at_most`,
+    where x_i is 1 if device i takes part, D_i is its batch, and V is the round time.
+
+    Parameters
+    ----------
+    name : str
+        What results call the rule when it is broken.
+    selected : float, array_like or dict
+        What a device adds by taking part: one number for all, one for each device, or
+        `{row: number}` with zero-based rows and 0 for the rest.
+    batch : float, array_like or dict
+        What each sample of a device adds, in the same forms.
+    round_time : float
+        What each second of the round adds.
+    at_least, at_most : float
+        The limits on the sum, in the rule's own unit, such as joules. Give one or both.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> both = wflopt.Constraint("two devices", selected=1, at_least=2)
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1), constraints=[both])
+    >>> wflopt.solve(instance).selected
+    2
+    """
 
     name: str
     selected: Coefficients

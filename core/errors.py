@@ -7,7 +7,17 @@ from pathlib import Path
 
 
 class InputError(ValueError):
-    """A value, file or request that cannot be used."""
+    """A value, file or request that cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> try:
+    ...     wflopt.Deadline(-1)
+    ... except wflopt.InputError as error:
+    ...     print(error)
+    deadline must be greater than 0, but is -1
+    """
 
 
 class DeviceError(InputError):
@@ -22,7 +32,17 @@ class DeviceError(InputError):
 
 
 class InvalidScheduleError(ValueError):
-    """A schedule that cannot be carried out, or that has no finite cost."""
+    """A schedule that cannot be carried out, or that has no finite cost.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> try:
+    ...     wflopt.evaluate(wflopt.generate(size=2), [0, 0])
+    ... except wflopt.InvalidScheduleError as error:
+    ...     print(error)
+    device '1' uploads twice
+    """
 
 
 class BrokenConstraintError(InvalidScheduleError):

@@ -22,20 +22,47 @@ OWN_COLUMNS = {plain_name(column): column for column in ("name", "round", *NUMBE
 
 @dataclass(frozen=True, eq=False, init=False)
 class Fleet:
-    """One read-only array for each column. A single number stands for all devices."""
+    """The devices that may take part in a round.
+
+    Each column of numbers becomes a read-only array, in the attribute of the same name. A single
+    number stands for all devices. Orders and schedules name a device by its zero-based row.
+
+    Parameters
+    ----------
+    rate : array_like
+        C: samples computed in a second.
+    upload_time : array_like
+        M: seconds that one upload takes.
+    weight : array_like
+        p: the share in the non-IID loss, usually the size of the local data set. Only ratios count.
+    heterogeneity : array_like
+        tau: how far the local data is from everyone's.
+    max_batch : array_like
+        The most samples in one round; infinite for no cap.
+    name : iterable, optional
+        A unique label for each device: 1, 2, ... unless given.
+    extra : mapping of str to array_like, optional
+        Your own columns, by name. No built-in method reads them.
+
+    Raises
+    ------
+    InputError
+        If the columns differ in length, or a value is out of range.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=1.5, extra={"energy": [3, 4]})
+    >>> len(fleet), fleet.upload_time, fleet.extra["energy"]
+    (2, array([1.5, 1.5]), array([3., 4.]))
+    """
 
     rate: Floats
-    """C: samples computed in a second."""
     upload_time: Floats
-    """M: seconds that one upload takes."""
     weight: Floats
-    """p: the share in the non-IID loss, usually the size of the local data set."""
     heterogeneity: Floats
-    """tau: how far the local data is from everyone's."""
     max_batch: Floats
-    """The most samples in one round; infinite for no cap."""
     extra: Mapping[str, Floats]
-    """The user's own columns, by name. No built-in method reads them."""
 
     def __init__(
         self,

@@ -55,7 +55,26 @@ def _widened(shortest: float, longest: float) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Weights:
-    """Minimise the weighted sum of loss and round time: the paper's A, B and w."""
+    """The goal of least weighted sum of loss and round time.
+
+    Parameters
+    ----------
+    loss_weight : float
+        A, above 0, in cost times samples: D pooled samples cost A / D.
+    time_weight : float
+        B, above 0: the cost of one second of the round.
+    drift_weight : float
+        w, at least 0: the cost of one unit of mean heterogeneity. The problem `iid` ignores it.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> goal = wflopt.Weights(loss_weight=80, time_weight=1)
+    >>> result = wflopt.solve(wflopt.Instance(fleet, "iid", goal))
+    >>> result.loss, result.round_time, result.objective
+    (2.0, 3.0, 5.0)
+    """
 
     loss_weight: float
     time_weight: float
@@ -83,7 +102,23 @@ class Weights:
 
 @dataclass(frozen=True)
 class Deadline:
-    """Minimise the loss terms of a round that ends within `deadline` seconds."""
+    """The goal of least loss in a round that ends by a deadline.
+
+    Parameters
+    ----------
+    deadline : float
+        The longest that the round may take, in seconds.
+    loss_weight, drift_weight : float
+        A and w, as in `Weights`.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> result = wflopt.solve(wflopt.Instance(fleet, "iid", wflopt.Deadline(3)))
+    >>> result.schedule.batch
+    array([40.])
+    """
 
     deadline: float
     loss_weight: float = 1.0
@@ -109,7 +144,20 @@ class Deadline:
 
 @dataclass(frozen=True)
 class TotalBatch:
-    """Minimise the time of a round that collects `total_batch` samples."""
+    """The goal of the shortest round that collects enough samples. Only for the problem `iid`.
+
+    Parameters
+    ----------
+    total_batch : float
+        The least sum of the batches, in samples.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> wflopt.solve(wflopt.Instance(fleet, "iid", wflopt.TotalBatch(40))).round_time
+    3.0
+    """
 
     total_batch: float
 
@@ -137,7 +185,32 @@ GOALS: dict[str, type[Goal]] = {kind.name: kind for kind in (Weights, Deadline, 
 
 @dataclass(frozen=True)
 class Constants:
-    """The paper's xi, L, mu, eta, sigma and T, from which each round's weights follow."""
+    """The constants of a training run, from which each round's `Weights` follow.
+
+    Parameters
+    ----------
+    xi : float
+        The weight of the loss, strictly between 0 and 1. A second has the weight 1 - xi.
+    smoothness : float
+        L, the Lipschitz constant of the loss function's gradient.
+    strong_convexity : float
+        mu, above 0 and at most L.
+    step_size : float
+        eta, the learning rate: above 0, at most 1 / L, and with mu eta below 1.
+    sigma : float
+        A bound on the standard deviation of one sample's gradient.
+    rounds : int
+        T, the number of rounds.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> constants = wflopt.Constants(
+    ...     xi=0.5, smoothness=2, strong_convexity=1, step_size=0.5, sigma=20, rounds=3
+    ... )
+    >>> constants.weights(round=3)
+    Weights(loss_weight=50.0, time_weight=0.5, drift_weight=0.5)
+    """
 
     xi: float
     smoothness: float

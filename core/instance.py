@@ -20,7 +20,34 @@ WHOLE_SLACK = 1 + 1e-12
 
 @dataclass(frozen=True)
 class Instance:
-    """A fleet, one of `PROBLEMS`, a goal, whether batches are whole, and a user's constraints."""
+    """One round to schedule.
+
+    Parameters
+    ----------
+    fleet : Fleet
+        The devices.
+    problem : {"iid", "noniid", "noniid-select"}
+        In `iid`, the paper's (3), only the total batch counts. In the others, its (5), each batch
+        counts by its device's weight. In `noniid` no device may be left out.
+    goal : Weights, Deadline or TotalBatch
+        What a schedule is judged by.
+    integer : bool
+        Whether each batch must be a whole number of samples, at least 1.
+    constraints : list of Constraint
+        Further rules that a schedule must meet.
+
+    Raises
+    ------
+    InputError
+        If the problem is unknown, or the parts do not fit each other.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1), integer=True).describe()
+    'iid, 2 devices, loss weight 80, time weight 1, whole batches'
+    """
 
     fleet: Fleet
     problem: str

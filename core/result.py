@@ -15,6 +15,33 @@ PROOF_TOLERANCE = 1e-6
 
 
 class Status(StrEnum):
+    """How a method's run ended. Each member equals its name in lower case.
+
+    Attributes
+    ----------
+    OPTIMAL
+        A bound is within 1e-6 of the objective's controllable part, relatively.
+    FEASIBLE
+        A checked schedule, without such a bound.
+    TIME_LIMIT
+        Stopped at the time or memory limit, with the best schedule and bound so far.
+    NO_SCHEDULE
+        The goal and the constraints cannot be met, or the method found no way to meet them.
+    INVALID
+        The checker rejected the method's answer.
+    SKIPPED
+        The method does not fit the instance.
+    ERROR
+        The method crashed, or a built-in method's bound contradicts its own schedule.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> status = wflopt.solve(wflopt.generate(size=4)).status
+    >>> status is wflopt.Status.OPTIMAL, status == "optimal"
+    (True, True)
+    """
+
     OPTIMAL = "optimal"
     FEASIBLE = "feasible"
     TIME_LIMIT = "time_limit"
@@ -26,7 +53,54 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Result(Shown):
-    """The objective and round time are the checker's. A value that does not exist is None."""
+    """What one method achieved on one instance. It prints as a table.
+
+    The schedule's figures are the checker's. A value that does not exist is None.
+
+    Attributes
+    ----------
+    instance : Instance
+        What was solved.
+    method : str
+        The method's name.
+    status : Status
+        How the run ended.
+    objective, lower_bound : float or None
+        The schedule's cost, and the method's bound below the optimum. They are seconds under
+        `TotalBatch`, and otherwise in the unit of the goal's weights.
+    round_time : float or None
+        Seconds until the last upload ends.
+    loss : float or None
+        The weighted loss terms, drift included.
+    controllable, controllable_bound : float or None
+        The part of the objective that a schedule can change, and the bound on that part. It is
+        all of the objective, except in `noniid`.
+    build_seconds, solve_seconds : float
+        The time to build a model, and the rest of the method's time.
+    schedule : Schedule or None
+        The best one that passed the checker.
+    reason : str or None
+        Why the method was skipped, stopped or failed.
+    outside_claim : str or None
+        Set when a method of the paper runs on an instance for which the paper does not claim it.
+    stats : dict
+        The method's own statistics, by name.
+    trace : list
+        `[seconds, objective]` for each schedule that was the best so far.
+    broken_constraint : str or None
+        The name of the constraint that made the answer invalid.
+    users_bound : bool
+        The bound is a user's claim. It sets this result's status, but no gap rests on it.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> result: wflopt.Result = wflopt.solve(instance)
+    >>> result.schedule_rows()
+    [{'name': '1', 'batch': 40.0, 'upload_start': 2.0, 'upload_end': 3.0}]
+    """
 
     instance: Instance = field(repr=False)
     method: str
@@ -35,24 +109,17 @@ class Result(Shown):
     lower_bound: float | None = None
     round_time: float | None = None
     loss: float | None = None
-    """The weighted loss terms, drift included."""
     controllable: float | None = None
-    """The part of the objective that a schedule can change: all of it, except in `noniid`."""
     controllable_bound: float | None = None
     build_seconds: float = 0.0
     solve_seconds: float = 0.0
     schedule: Schedule | None = field(default=None, repr=False)
     reason: str | None = None
-    """Why the method was skipped, stopped or failed."""
     outside_claim: str | None = None
-    """Set when a method of the paper runs on an instance for which the paper does not claim it."""
     stats: dict[str, Any] = field(default_factory=dict)
     trace: list[list[float]] = field(default_factory=list, repr=False)
-    """`[seconds, objective]` for each schedule that was the best so far."""
     broken_constraint: str | None = None
-    """The name of the constraint that made the answer invalid."""
     users_bound: bool = False
-    """The bound is a user's claim. It sets this result's status, but no gap rests on it."""
 
     @property
     def problem(self) -> str:

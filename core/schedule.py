@@ -12,13 +12,38 @@ from wflopt.core.fleet import Fleet
 
 @dataclass(frozen=True, eq=False, init=False)
 class Schedule:
-    """The devices that take part, in upload order. Only the checker says if it is feasible."""
+    """The devices that take part, in upload order. Only `check` says if it is feasible.
+
+    Each parameter has a value for each upload, and becomes a read-only array of the same name.
+
+    Parameters
+    ----------
+    order : array_like of int
+        The devices' zero-based rows in the fleet.
+    batch : array_like
+        The samples that each computes.
+    upload_start : array_like
+        Seconds from the start of the round.
+    upload_end : array_like, optional
+        Also in seconds. If left out, each upload ends one upload time after its start.
+
+    Raises
+    ------
+    InvalidScheduleError
+        If `order` is no list of integers, or the lengths differ.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> wflopt.Schedule(order=[1, 0], batch=[10, 120], upload_start=[1, 6]).ends(fleet)
+    array([6., 7.])
+    """
 
     order: Rows
     batch: Floats
     upload_start: Floats
     upload_end: Floats | None
-    """If left out, each upload ends one upload time after its start."""
 
     def __init__(
         self,

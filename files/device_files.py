@@ -72,12 +72,63 @@ def read_devices(path: str | Path) -> DeviceFile:
 
 
 def read_fleet(path: str | Path, round: int | None = None) -> Fleet:
-    """The devices in a file; if it lists several rounds, those of `round`."""
+    r"""Read the devices in a file.
+
+    Parameters
+    ----------
+    path : str or Path
+        A CSV file, an .xlsx workbook or a JSON instance. A table needs the columns `rate`, in
+        samples a second, and `upload_time`, in seconds.
+    round : int, optional
+        Which round's devices, counted from 1, if the file lists several.
+
+    Returns
+    -------
+    Fleet
+        With any other columns of numbers in `extra`.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be used, or lists several rounds and none of them is chosen.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import wflopt
+    >>> _ = Path("fleet.csv").write_text("rate,upload_time\n20,1\n10,5\n")
+    >>> wflopt.read_fleet("fleet.csv").rate
+    array([20., 10.])
+    """
     return read_devices(path).fleet(round, "Choose one with round=, or use read_rounds")
 
 
 def read_rounds(path: str | Path) -> Fleet | list[Fleet]:
-    """One fleet; or, if the file has the column `round`, the fleet of each round in turn."""
+    r"""Read devices that may change from round to round, for `plan` and `train`.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file as for `read_fleet`.
+
+    Returns
+    -------
+    Fleet or list of Fleet
+        One fleet; or, if the file has the column `round`, the fleet of each round in turn.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be used.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import wflopt
+    >>> _ = Path("rounds.csv").write_text("round,name,rate,upload_time\n1,a,20,1\n2,a,20,3\n")
+    >>> [fleet.upload_time for fleet in wflopt.read_rounds("rounds.csv")]
+    [array([1.]), array([3.])]
+    """
     return read_devices(path).devices
 
 

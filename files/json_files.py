@@ -183,11 +183,52 @@ def _constraint_to_dict(constraint: Constraint) -> dict[str, Any]:
 
 
 def write_instance(instance: Instance, path: str | Path) -> None:
+    """Write an instance as a JSON file, for `read_instance` and the commands.
+
+    Parameters
+    ----------
+    instance : Instance
+        All of it is stored, with its constraints and extra columns.
+    path : str or Path
+        A file that is there is replaced.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> instance = wflopt.generate(size=5)
+    >>> wflopt.write_instance(instance, "instance.json")
+    >>> wflopt.read_instance("instance.json").goal == instance.goal
+    True
+    """
     Path(path).write_text(to_json(instance_to_dict(instance)) + "\n", encoding="utf-8")
 
 
 def read_instance(path: str | Path) -> Instance:
-    """The devices, problem and goal in a JSON instance file."""
+    """Read an instance file.
+
+    Parameters
+    ----------
+    path : str or Path
+        A JSON file, as `write_instance` and `wflopt generate` write it.
+
+    Returns
+    -------
+    Instance
+        The devices, problem, goal and constraints.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or holds no valid instance.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> wflopt.write_instance(wflopt.generate(size=5, problem="noniid"), "five.json")
+    >>> instance = wflopt.read_instance("five.json")
+    >>> instance.problem, len(instance.fleet)
+    ('noniid', 5)
+    """
     with reading(path) as file:
         content = _parse(file.read())
         _require_kind(
@@ -203,7 +244,38 @@ def read_instance(path: str | Path) -> Instance:
 
 
 def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
-    """The schedule in a file that `wflopt solve --json` wrote. Its other fields are not trusted."""
+    """Read the schedule of a stored result. The file's other fields are not trusted.
+
+    Parameters
+    ----------
+    path : str or Path
+        A JSON file with what `wflopt solve --json` prints, which is `Result.to_dict()`.
+    fleet : Fleet
+        The devices that the file names.
+
+    Returns
+    -------
+    Schedule
+        Not yet checked: give it to `check`.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or holds no result.
+    InvalidScheduleError
+        If it names a device that is not in the fleet.
+
+    Examples
+    --------
+    >>> import json
+    >>> from pathlib import Path
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> _ = Path("result.json").write_text(json.dumps(wflopt.solve(instance).to_dict()))
+    >>> wflopt.check(instance, wflopt.read_schedule("result.json", fleet)).objective
+    5.0
+    """
     with reading(path) as file:
         content = _parse(file.read())
         _require_kind(content, RESULT_FORMAT, "what `wflopt solve --json` prints", ("schedule",))

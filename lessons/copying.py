@@ -17,7 +17,28 @@ _SOLVERS = {
 
 
 def copy_lessons(folder: str | Path, *, solutions: bool = False) -> dict[Path, bool]:
-    """Each file, and whether it was written. One that exists may hold a student's work."""
+    """Copy the lessons' notebooks into a folder.
+
+    Parameters
+    ----------
+    folder : str or Path
+        It is made if need be. A file that is there may hold a student's work, and is kept.
+    solutions : bool
+        Copy the solutions too, into the subfolder `solutions`.
+
+    Returns
+    -------
+    dict of Path to bool
+        Each file, and whether it was written.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> [file.name for file in wflopt.copy_lessons("my-lessons")][:2]
+    ['1-one-round.ipynb', '2-convex-batches.ipynb']
+    >>> any(wflopt.copy_lessons("my-lessons").values())
+    False
+    """
     sources = sorted(HOME.glob("*.ipynb"))
     if solutions:
         sources += sorted(HOME.glob("solutions/*.md"))

@@ -37,12 +37,51 @@ def plan(
     seed: int = 0,
     solver: str | None = None,
 ) -> Plan:
-    """A schedule for each round, on one fleet or on a fleet for each round.
+    """Schedule every round of a training run.
 
-    Batches are whole, so that the plan can be carried out, unless `integer` is False.
-    With `time_budget`, the least loss within that many seconds in all; xi then plays no part.
-    `initial_distance` is |w_0 - w*|, for the first term of the loss bound.
-    `time_limit` is for the whole plan.
+    Parameters
+    ----------
+    fleet : Fleet or list of Fleet
+        One for all rounds, or one for each round.
+    constants : Constants
+        They give the number of rounds, at most 100,000, and each round's weights.
+    problem : str
+        As in `Instance`.
+    method : str or callable
+        As in `solve`.
+    integer : bool
+        Whether batches are whole, so that the plan can be carried out.
+    constraints : list of Constraint, callable or str
+        Rules for each round, or a function of a fleet that returns them, or `file.py:function`.
+    time_budget : float, optional
+        Seconds for all rounds together. The plan then seeks the least loss, and xi plays no part.
+    initial_distance : float, optional
+        `|w_0 - w*|`, for the first term of the loss bound, which is otherwise left out.
+    time_limit : float
+        Seconds for working out the whole plan.
+    seed : int
+        For the method's random choices.
+    solver : str, optional
+        As in `solve`.
+
+    Returns
+    -------
+    Plan
+        Its `rounds` has a `Result` for each round. It also has a `status`, the `total_time` in
+        seconds and the `loss_bound`, and prints as a table.
+
+    Raises
+    ------
+    InputError
+        If the method does not fit, or a list of fleets has another length than the run.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> constants = wflopt.Constants(0.5, 2, 1, 0.5, sigma=20, rounds=3)
+    >>> [result.schedule.batch for result in wflopt.plan(fleet, constants).rounds]
+    [array([22.]), array([32.]), array([45.])]
     """
     check_limits(time_limit, seed=seed)
     if initial_distance is not None:
@@ -78,7 +117,35 @@ def compare_plans(
     constraints: ConstraintsLike = (),
     **options: Any,
 ) -> Comparison:
-    """Gaps in the objective summed over all rounds. `options` are those of `compare`."""
+    """Measure several methods' gaps in the objective summed over all rounds of a run.
+
+    Parameters
+    ----------
+    fleet, constants, problem
+        As in `plan`.
+    methods : list of str or callable
+        As in `compare`. The default leaves out the models and `enumerate`.
+    integer : bool
+        Whether batches are whole. The default is the paper's problem, where they are not.
+    constraints : list of Constraint, callable or str
+        As in `plan`.
+    **options
+        `time_limit`, in seconds for all rounds of one method; and `memory_limit`, `seed`,
+        `solver` and `on_start`, as in `compare`.
+
+    Returns
+    -------
+    Comparison
+        As from `compare`. Each result holds sums over the rounds, and no schedule.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> constants = wflopt.Constants(0.5, 2, 1, 0.5, sigma=20, rounds=3)
+    >>> round(wflopt.compare_plans(fleet, constants, methods=["closed-form"]).gap("closed-form"), 2)
+    0.53
+    """
     instances = round_instances(fleet, constants, problem, integer, constraints)
     on_start = options.pop("on_start", lambda name: None)
     limits = Options(**options)

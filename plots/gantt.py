@@ -21,7 +21,28 @@ _MOST_SHARED_RATIO = 4
 
 
 def gantt(results: Result | Iterable[Result]) -> Picture:
-    """A panel for each result that has a schedule. A comparison is such a list of results."""
+    """Draw when each device computes and uploads, in seconds from the start of the round.
+
+    Parameters
+    ----------
+    results : Result or iterable of Result
+        Each that has a schedule gets a panel. What `compare` returns will do.
+
+    Returns
+    -------
+    Picture
+        A Matplotlib figure that shows itself in a notebook, and has the method `save`.
+
+    Raises
+    ------
+    InputError
+        If no result has a schedule.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> wflopt.gantt(wflopt.solve(wflopt.generate(size=5))).save("round.png")
+    """
     shown = [results] if isinstance(results, Result) else list(results)
     shown = [result for result in shown if result.schedule is not None]
     if not shown:

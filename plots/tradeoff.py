@@ -23,7 +23,31 @@ _WIDE, _VERY_WIDE = 20, 1e4
 
 
 def loss_curve(results: Result | Iterable[Result]) -> Picture:
-    """For results on one instance. Each point of the curve is `exact` under that deadline."""
+    """Draw the least loss against the round time in seconds, with a point for each result.
+
+    Each point of the curve is `exact` under that deadline, with a short time limit.
+
+    Parameters
+    ----------
+    results : Result or iterable of Result
+        All on one instance. What `compare` returns will do.
+
+    Returns
+    -------
+    Picture
+        A Matplotlib figure that shows itself in a notebook, and has the method `save`.
+
+    Raises
+    ------
+    InputError
+        If no result has a schedule.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> comparison = wflopt.compare(wflopt.generate(size=5), ["exact", "closed-form"])
+    >>> wflopt.loss_curve(comparison).save("curve.png")
+    """
     shown = [results] if isinstance(results, Result) else list(results)
     round_times = [result.round_time for result in shown if result.round_time and result.schedule]
     if not round_times:

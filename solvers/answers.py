@@ -17,20 +17,44 @@ from wflopt.solvers.options import Options
 
 @dataclass(frozen=True)
 class Outcome:
-    """A method's answer, with its own account of the search."""
+    """What a method returns to give its answer with its own account of the search.
+
+    Parameters
+    ----------
+    answer : array_like, Schedule or None
+        An upload order as zero-based rows, or a whole schedule; None if none was found.
+    bound : float, optional
+        A lower bound on the objective. Yours sets the run's status, but no gap rests on it.
+    stats : mapping, optional
+        Statistics by name, for `Result.stats` and a sweep's results.csv.
+    controllable_bound : float, optional
+        In place of `bound`: one on the objective less `Instance.fixed_cost`, with more digits.
+    stopped : str, optional
+        The limit that cut the search short, in words.
+    reason : str, optional
+        Why there is no answer.
+    build_seconds : float
+        How much of the method's time went into building a model.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> def first_alone(instance, rng):
+    ...     return wflopt.Outcome([0], bound=4, stats={"tries": 1})
+    >>> result = wflopt.solve(instance, first_alone)
+    >>> result.objective, result.lower_bound, result.stats["tries"]
+    (5.0, 4.0, 1)
+    """
 
     answer: ArrayLike | Schedule | None
-    """An upload order or a whole schedule."""
     bound: float | None = None
-    """A lower bound on the objective."""
     stats: Mapping[str, Any] = field(default_factory=dict)
     _: KW_ONLY
     controllable_bound: float | None = None
-    """In place of `bound`: one on the objective less `Instance.fixed_cost`, with more digits."""
     stopped: str | None = None
-    """The limit that cut the search short."""
     reason: str | None = None
-    """Why there is no answer."""
     build_seconds: float = 0.0
 
     @property
@@ -42,11 +66,35 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Model:
-    """A user's own Pyomo model or `cvxpy.Problem`, for wflopt to solve."""
+    """What a method returns to have wflopt solve a model of its own.
+
+    Parameters
+    ----------
+    model : pyomo.environ.ConcreteModel or cvxpy.Problem
+        It minimises the instance's objective, in the instance's units.
+    read_order : callable
+        Called without arguments once the model's variables hold a solution. It returns an upload
+        order, a `Schedule` or None.
+
+    Examples
+    --------
+    This model chooses the one device that collects the total batch soonest.
+
+    >>> import cvxpy as cp
+    >>> import wflopt
+    >>> def one_device(instance, rng):
+    ...     fleet = instance.fleet
+    ...     seconds = instance.goal.total_batch / fleet.rate + fleet.upload_time
+    ...     chosen = cp.Variable(len(fleet), boolean=True)
+    ...     problem = cp.Problem(cp.Minimize(seconds @ chosen), [cp.sum(chosen) == 1])
+    ...     return wflopt.Model(problem, lambda: [chosen.value.argmax()])
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> wflopt.solve(wflopt.Instance(fleet, "iid", wflopt.TotalBatch(40)), one_device).objective
+    3.0
+    """
 
     model: Any
     read_order: Callable[[], ArrayLike | Schedule | None]
-    """Called once the model's variables hold a solution."""
 
 
 Search = Callable[[Instance, Options], Outcome]

@@ -122,7 +122,34 @@ def compare(
     on_start: Callable[[str], None] = lambda name: None,
     **options: Any,
 ) -> Comparison:
-    """Run each method with the same `options`, which are those of `solve`."""
+    """Run several methods on one instance, and measure each one's gap to the optimum.
+
+    Parameters
+    ----------
+    instance : Instance
+        The round to schedule.
+    methods : list of str or callable
+        Each as in `solve`. `exact` runs as well if no built-in one proves the optimum.
+    on_start : callable
+        Called with each method's name before it runs.
+    **options
+        Those of `solve`, such as `time_limit` in seconds. They hold for each method.
+
+    Returns
+    -------
+    Comparison
+        The results, by position or by the method's name. It prints as a table. `gap(name)` is a
+        share of the optimum, or None without a schedule or a proven optimum.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> comparison = wflopt.compare(instance, ["exact", "closed-form"])
+    >>> comparison["closed-form"].objective, round(comparison.gap("closed-form"), 2)
+    (6.8, 0.36)
+    """
 
     def run(method: Method) -> Result:
         on_start(method.name)

@@ -108,6 +108,16 @@ _ROWS = [
     ),
 ]
 METHODS = {method.name: method for method in _ROWS}
+"""The built-in methods, by the names that `solve` takes.
+
+Each has a `summary`, and lists the `problems` and `goals` that it takes.
+
+Examples
+--------
+>>> import wflopt
+>>> wflopt.METHODS["greedy"].problems
+('iid',)
+"""
 
 MethodLike = str | Method | Callable[..., Any]
 

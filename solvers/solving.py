@@ -37,10 +37,44 @@ def solve(
     seed: int = 0,
     solver: str | None = None,
 ) -> Result:
-    """Run a method and check its schedule. A method that does not fit gives `skipped`.
+    """Run a method on an instance, and check its schedule.
 
-    `method` is a name from the table, `file.py:function`, `module:function` or a function.
-    The limits are in seconds and megabytes. `solver` is for `pyomo` and `cvxpy`.
+    Parameters
+    ----------
+    instance : Instance
+        The round to schedule.
+    method : str or callable
+        A name in `METHODS`, or your own function `mine(instance, rng, **parameters)`: itself, or
+        as `file.py:function` or `module:function`.
+    parameters : mapping, optional
+        The method's own parameters, by name.
+    time_limit : float
+        In seconds. A function of yours that does not yield is not interrupted.
+    memory_limit : float
+        In megabytes, for the search tables of `exact`.
+    seed : int
+        For the method's `rng`.
+    solver : str, optional
+        For Pyomo and CVXPY models: another solver, by the tool's own name for it.
+
+    Returns
+    -------
+    Result
+        If the method fails or does not fit the instance, its `status` and `reason` say so.
+
+    Raises
+    ------
+    InputError
+        If the method, a parameter, a limit or the solver cannot be used.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> result = wflopt.solve(instance)
+    >>> print(result.status, result.objective, result.schedule.order, result.schedule.batch)
+    optimal 5.0 [0] [40.]
     """
     check_limits(time_limit, memory_limit, seed)
     chosen = find_method(method).with_parameters(parameters or {})
@@ -53,8 +87,33 @@ def solve(
 
 
 def evaluate(instance: Instance, order: ArrayLike) -> float:
-    """An order's objective with its best batches; infinite if it cannot meet the goal and the
-    constraints."""
+    """The objective of an upload order with its best batches.
+
+    Parameters
+    ----------
+    instance : Instance
+        The round to schedule.
+    order : array_like of int
+        The zero-based rows of the devices that take part, in upload order.
+
+    Returns
+    -------
+    float
+        Infinite if the order is empty, or cannot meet the goal and the constraints.
+
+    Raises
+    ------
+    InvalidScheduleError
+        If a row is repeated or not in the fleet, or if one is left out in `noniid`.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> wflopt.evaluate(instance, [0]), wflopt.evaluate(instance, [1, 0])
+    (5.0, 6.8)
+    """
     rows = as_rows(order)
     if len(rows) == 0:
         return math.inf

@@ -63,11 +63,43 @@ def train(
     add: Sequence[MethodLike] = (),
     constraints: ConstraintsLike = (),
 ) -> Training:
-    """Plan with whole batches, then train. `seed` fixes the test set and starts the seeds, which
-    vary the batches drawn and any random choice of a method's. `add` are further methods.
+    """Train a classifier of digits by federated SGD, under each method's plan with whole batches.
 
-    A list has a fleet for each round, whose devices are matched by name. Otherwise there are 200
-    rounds, unless `rounds` is given.
+    It needs scikit-learn, which the extra `train` installs.
+
+    Parameters
+    ----------
+    fleet : Fleet or list of Fleet
+        One for all rounds, or one for each round, whose devices are matched by name.
+    split : {"iid", "label"}
+        How the data is dealt to the devices. `label` is planned as the problem `noniid`.
+    xi : float
+        The weight of the loss against time, as in `Constants`.
+    rounds : int, optional
+        By default, one for each fleet of a list, or 200 for a single fleet.
+    seeds : int
+        How many runs each method gets. They vary the batches drawn and a method's random choices.
+    seed : int
+        It fixes the test set, and is the first run's seed.
+    target : float
+        The test accuracy, above 0 and at most 1, to which the seconds are counted.
+    add : list of str or callable
+        Further methods, as in `solve`, beside `exact`, the paper's and two baselines.
+    constraints : list of Constraint, callable or str
+        As in `plan`. A method that breaks one is left out, with a logged warning.
+
+    Returns
+    -------
+    Training
+        It prints as a table, and has the methods `summary` and `figure`.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> training = wflopt.train(fleet, rounds=3, seeds=1)
+    >>> training.summary()[0]["method"]
+    'exact'
     """
     if split not in PROBLEM_OF:
         raise unknown_name("split", split, PROBLEM_OF)

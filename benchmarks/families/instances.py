@@ -34,6 +34,36 @@ def generate(
     seed: int = 0,
     parameters: Mapping[str, Any] | None = None,
 ) -> Instance:
-    """An instance that depends on these arguments alone. `parameters` are the family's."""
+    """Draw a random instance, which depends on these arguments alone.
+
+    Parameters
+    ----------
+    family : str or callable
+        A built-in family such as `lognormal`, a device file to sample, or your own function
+        `mine(size, rng, **parameters)`: itself, or as `file.py:function` or `module:function`.
+    size : int
+        The number of devices.
+    problem : str
+        As in `Instance`.
+    load : float
+        It has no unit, and sets the goal's `Weights`: in `iid`, a median device alone would
+        compute for sqrt(load) upload times. A higher load favours more devices.
+    seed : int
+        For the draw.
+    parameters : mapping, optional
+        The family's own parameters, by name.
+
+    Returns
+    -------
+    Instance
+        With fractional batches and no constraints.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> instance = wflopt.generate("lognormal", size=30, load=3000, seed=1)
+    >>> len(instance.fleet), instance.goal.time_weight
+    (30, 0.5)
+    """
     fleet = draw_fleet(family, size, seed, parameters)
     return Instance(fleet, problem, weights_for(fleet, load))

@@ -17,7 +17,35 @@ from wflopt.core.tables import Table
 
 
 def report(folder: str | Path) -> Report:
-    """Write the tables, figures and page into the sweep's folder, and return them."""
+    """Write the tables, figures and page of a sweep, finished or not, into its folder.
+
+    Parameters
+    ----------
+    folder : str or Path
+        What `bench` returned. An earlier report in it is replaced.
+
+    Returns
+    -------
+    Report
+        It prints as tables. Its `runs` is a pandas DataFrame with a row for each run.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no sweep, or no finished run.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import wflopt
+    >>> _ = Path("tiny.toml").write_text('''
+    ... methods = ["greedy"]
+    ... instances = [{ families = ["uniform"], sizes = [5], count = 2 }]
+    ... ''')
+    >>> report = wflopt.report(wflopt.bench("tiny.toml", out="sweep", jobs=1))
+    >>> "greedy" in set(report.runs["method"]), Path("sweep/report.html").exists()
+    (True, True)
+    """
     folder = Path(folder)
     manifest = read_manifest(folder)
     made = _sweep_report(folder, manifest) if manifest.instances else paper_report(folder, manifest)

@@ -75,8 +75,27 @@ class Envelope:
 
 
 def tradeoff_curve(fleet: Fleet, longest: float = math.inf) -> Envelope:
-    """The whole curve of samples against round time, for rounds of up to `longest` seconds.
-    It leaves out `max_batch`, under which it is only an upper bound."""
+    """The most samples that a round of each length can collect, as in the problem `iid`.
+
+    Parameters
+    ----------
+    fleet : Fleet
+        Its `max_batch` is left out, so under caps the curve is only an upper bound.
+    longest : float
+        The curve holds for rounds of up to so many seconds.
+
+    Returns
+    -------
+    Envelope
+        Its method `samples` takes round times in seconds.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> wflopt.tradeoff_curve(fleet).samples([1, 3, 10])
+    array([  0.,  40., 220.])
+    """
     return envelope(fleet, undominated(fleet, longest), 0.0, longest, Options(math.inf))
 
 

@@ -26,8 +26,34 @@ _NAME = "edited model"
 def solve_model(
     built: Any, *, time_limit: float = DEFAULT_TIME_LIMIT, solver: str | None = None
 ) -> Result:
-    """Solve a model as it now stands. `optimal` means optimal under the added constraints.
-    The checker tests the schedule against the instance; those constraints are the solver's."""
+    """Solve a model from `build_model` as it now stands, with the constraints that you added.
+
+    Parameters
+    ----------
+    built : PyomoModel or CvxpyModel
+        What `build_model` returned.
+    time_limit : float
+        In seconds.
+    solver : str, optional
+        Another solver, by the tool's own name for it.
+
+    Returns
+    -------
+    Result
+        `optimal` means optimal under the added constraints. The checker tests the schedule
+        against the instance, and only the solver tests it against those.
+
+    Examples
+    --------
+    >>> import pyomo.environ as pyo
+    >>> import wflopt
+    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
+    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
+    >>> built = wflopt.build_model(instance, "pyomo")
+    >>> built.model.not_the_first = pyo.Constraint(expr=built.model.selected[0] == 0)
+    >>> wflopt.solve_model(built).schedule.order
+    array([1])
+    """
     check_limits(time_limit)
     if getattr(built, "editor", None) is None:
         raise InputError("solve_model takes what build_model returned, not a part of it")

@@ -62,9 +62,37 @@ def export_model(
 
     The file's optimum is at most 0.1% below the true one, also after an edit of who takes part or
     in what order. If the result is optimal, the unedited file's optimum is the instance's.
-    `dominance` writes a quicker file that must not be edited, and whose optimum is only a lower
-    bound unless the result is optimal. The file's objective is the instance's times
-    `result.stats["objective_scale"]`, which is 1 unless solvers would take it for 0.
+
+    Parameters
+    ----------
+    instance : Instance
+        Its batches must be fractional.
+    path : str or Path
+        It ends in `.lp` or `.mps`. A file that is there is replaced.
+    method : str
+        `pyomo`, `pyomo-textbook` or `pyomo-free-order`.
+    time_limit : float
+        Seconds for the solve.
+    dominance : bool
+        Write a quicker file that must not be edited, and whose optimum is only a lower bound
+        unless the result is optimal.
+
+    Returns
+    -------
+    Result
+        Of the solve. The file's objective is the instance's times `stats["objective_scale"]`,
+        which is 1 unless solvers would take it for 0.
+
+    Raises
+    ------
+    InputError
+        If the ending or the formulation is another, or the model does not fit the instance.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> print(wflopt.export_model(wflopt.generate(size=3), "round.lp").status)
+    optimal
     """
     path = Path(path)
     if path.suffix.lower() not in _FORMATS:

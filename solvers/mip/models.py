@@ -24,11 +24,36 @@ def build_model(
     dominance: bool = False,
     longest_round: float | None = None,
 ) -> Any:
-    """A PyomoModel or CvxpyModel, to add constraints to and pass to `solve_model`.
+    """Build a mixed-integer model, to add constraints to and pass to `solve_model`.
 
-    `dominance` adds the rules and bounds that make the unedited model quick. They assume that a
-    better device can always replace a worse one, so after an edit they may cut off the optimum.
-    `longest_round` replaces the big-M on the round time, for an edit that forces a long round.
+    Parameters
+    ----------
+    instance : Instance
+        Its batches must be fractional.
+    method : str
+        `pyomo` or `cvxpy`, alone or with `-textbook` or `-free-order` after it.
+    dominance : bool
+        Add the rules and bounds that make the unedited model quick. They assume that a better
+        device can always replace a worse one, so after an edit they may cut off the optimum.
+    longest_round : float, optional
+        Seconds. It replaces the big-M on the round time, for an edit that forces a long round.
+
+    Returns
+    -------
+    PyomoModel or CvxpyModel
+        Its `model` holds the variables, such as `selected[row]` and `round_time` in seconds.
+
+    Raises
+    ------
+    InputError
+        If the formulation is unknown, or does not fit the instance.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> built = wflopt.build_model(wflopt.generate(size=3), "pyomo")
+    >>> len(built.model.selected)
+    3
     """
     chosen = fitting_method(instance, method)
     if longest_round is not None:
@@ -48,7 +73,31 @@ def fitting_method(instance: Instance, method: str) -> ModelMethod:
 
 
 def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:
-    """The mathematics of a formulation, with its size on this instance."""
+    """The mathematics of a formulation, with its size on an instance.
+
+    Parameters
+    ----------
+    instance : Instance
+        It decides which rows the model has, and how many. Its batches must be fractional.
+    method : str
+        As in `build_model`, or `cvxpy-convex`.
+
+    Returns
+    -------
+    Mathematics
+        It prints as a table, and has the methods `latex` and `markdown`.
+
+    Raises
+    ------
+    InputError
+        If the formulation is unknown, or does not fit the instance.
+
+    Examples
+    --------
+    >>> import wflopt
+    >>> print(wflopt.describe_model(wflopt.generate(size=3), "pyomo-textbook").title)
+    Problem (3): the textbook model
+    """
     if method not in (*MODEL_METHODS, CONVEX):
         raise unknown_name("formulation", method, [*MODEL_METHODS, CONVEX])
     _require_fit(instance, method)
