@@ -198,7 +198,7 @@ class Constants:
     step_size : float
         eta, the learning rate: above 0, at most 1 / L, and with mu eta below 1.
     sigma : float
-        A bound on the standard deviation of one sample's gradient.
+        Its square bounds the variance of one sample's gradient.
     rounds : int
         T, the number of rounds.
 

@@ -30,7 +30,7 @@ class Outcome:
     controllable_bound : float, optional
         In place of `bound`: one on the objective less `Instance.fixed_cost`, with more digits.
     stopped : str, optional
-        The limit that cut the search short, in words.
+        The limit that cut the search short, in words. The status is then `time_limit`.
     reason : str, optional
         Why there is no answer.
     build_seconds : float

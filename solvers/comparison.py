@@ -1,8 +1,8 @@
 """Several methods on one instance, each measured against the best that is proven."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from wflopt.core import Instance, Result, Status
 from wflopt.core.errors import ContradictionError
@@ -115,12 +115,22 @@ class Comparison(Shown):
         return [result.to_dict() | vars(self.reference.gaps(result)) for result in self]
 
 
+class SolveOptions(TypedDict, total=False):
+    """The keywords of `solve`, so that editors and mypy know them in `compare` too."""
+
+    parameters: Mapping[str, Any] | None
+    time_limit: float
+    memory_limit: float
+    seed: int
+    solver: str | None
+
+
 def compare(
     instance: Instance,
     methods: Sequence[MethodLike] = MAIN_METHODS,
     *,
     on_start: Callable[[str], None] = lambda name: None,
-    **options: Any,
+    **options: Unpack[SolveOptions],
 ) -> Comparison:
     """Run several methods on one instance, and measure each one's gap to the optimum.
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from wflopt.core import InputError, Instance
 from wflopt.core.errors import unknown_name
@@ -14,9 +14,37 @@ from wflopt.solvers.mip.reference import find_reference
 from wflopt.solvers.options import Options
 from wflopt.solvers.registry import METHODS
 
+if TYPE_CHECKING:  # Each tool is slow to import.
+    from wflopt.formulations.cvxpy.model import CvxpyModel
+    from wflopt.formulations.pyomo.model import PyomoModel
+
 CONVEX = "cvxpy-convex"
 
 
+@overload
+def build_model(
+    instance: Instance,
+    method: Literal["pyomo", "pyomo-textbook", "pyomo-free-order"] = ...,
+    *,
+    dominance: bool = ...,
+    longest_round: float | None = ...,
+) -> "PyomoModel": ...
+@overload
+def build_model(
+    instance: Instance,
+    method: Literal["cvxpy", "cvxpy-textbook", "cvxpy-free-order"],
+    *,
+    dominance: bool = ...,
+    longest_round: float | None = ...,
+) -> "CvxpyModel": ...
+@overload
+def build_model(
+    instance: Instance,
+    method: str,
+    *,
+    dominance: bool = ...,
+    longest_round: float | None = ...,
+) -> Any: ...
 def build_model(
     instance: Instance,
     method: str = "pyomo",

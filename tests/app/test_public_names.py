@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import wflopt
+from wflopt.solvers.comparison import SolveOptions
 
 STUB = ast.parse(Path(wflopt.__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
 TYPED = {alias.asname: (line.module, alias.name) for line in STUB.body for alias in line.names}
@@ -53,6 +54,10 @@ def test_the_typed_names_are_the_names_at_run_time():
     assert set(TYPED) == set(wflopt.__all__)
     for name, (module, original) in TYPED.items():
         assert getattr(import_module(module), original) is getattr(wflopt, name)
+
+
+def test_the_typed_options_of_compare_are_the_keywords_of_solve():
+    assert ["instance", "method", *SolveOptions.__annotations__] == parameters(wflopt.solve)
 
 
 @every_name
