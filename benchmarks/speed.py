@@ -12,6 +12,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -119,10 +120,41 @@ def exact(files: argparse.Namespace) -> Lines:
     yield f"exact, noniid-select, lognormal with drift, n = 25: {_tally(results)}"
 
 
+def selection(files: argparse.Namespace) -> Lines:
+    """`exact` on large fleets of `noniid-select`, with 60 s each."""
+    for size, seeds in ((1000, _SEEDS), (10_000, range(1))):
+        results = [
+            solve(generate(family, size, "noniid-select", load=load, seed=seed))
+            for family in ("lognormal", "uniform")
+            for load in (1e2, 1e4, 1e6)
+            for seed in seeds
+        ]
+        widest = max(result.proven_gap or 0.0 for result in results)
+        yield f"n = {size:,}: {_tally(results)}, proven gap at most {widest:.3%}"
+
+    results = []
+    for seed in _SEEDS:
+        five = generate("lognormal", 5, "noniid-select", load=1e6, seed=seed)
+        copies = five.fleet.take(np.arange(1000) % 5, renamed=True)
+        results.append(solve(replace(five, fleet=copies)))
+    taken = [len(result.schedule.order) for result in results if result.schedule]
+    yield f"five kinds in 200 copies: {_tally(results)}, taking {min(taken)} to {max(taken)}"
+
+    for loss_weight in (1e2, 1e4, 1e6) if files.fleet else ():
+        result = solve(Instance(read_fleet(files.fleet), "noniid-select", Weights(loss_weight, 0.5)))
+        figures = f"{result.status}, {result.objective:.9f}, {result.seconds:.2g} s"
+        yield f"own fleet, A = {loss_weight:g}: {figures}"
+
+
 def reference(files: argparse.Namespace) -> Lines:
-    """`exact` and `fast` against the optima in a file like tests/reference.json."""
-    cases = json.loads(files.reference.read_text(encoding="utf-8")) if files.reference else []
-    gaps: dict[tuple[str, str], list[float]] = {}
+    """`exact` and `fast` against the optima in files like tests/reference.json."""
+    for path in files.reference:
+        for line in _against_optima(json.loads(path.read_text(encoding="utf-8"))):
+            yield f"{path.name}: {line}"
+
+
+def _against_optima(cases: list[dict[str, Any]]) -> Lines:
+    runs: dict[tuple[str, str], list[tuple[Result, float]]] = {}
     for case in cases:
         columns = (case.get("weight", 1), case.get("heterogeneity", 0))
         goal = Weights(case["loss_weight"], case["time_weight"], case.get("drift_weight", 0))
@@ -130,12 +162,12 @@ def reference(files: argparse.Namespace) -> Lines:
             Fleet(case["rate"], case["upload_time"], *columns), case["problem"], goal
         )
         for method in ("exact", "fast"):
-            objective = solve(instance, method).objective or np.inf
-            gaps.setdefault((method, instance.problem), []).append(objective / case["optimum"] - 1)
-    for (method, problem), found in sorted(gaps.items()):
-        size = np.abs(found)
-        figures = f"mean gap {size.mean():.1e}, most {size.max():.1e}"
-        yield f"{method}, {problem}, {len(found)} cases: {figures}"
+            run = solve(instance, method), case["optimum"]
+            runs.setdefault((method, instance.problem), []).append(run)
+    for (method, problem), found in sorted(runs.items()):
+        gaps = np.abs([(result.objective or np.inf) / optimum - 1 for result, optimum in found])
+        tally = _tally([result for result, _ in found])
+        yield f"{method}, {problem}: mean gap {gaps.mean():.1e}, most {gaps.max():.1e}; {tally}"
 
 
 def own_fleet(files: argparse.Namespace) -> Lines:
@@ -214,6 +246,7 @@ PARTS = {
         models,
         million,
         exact,
+        selection,
         reference,
         own_fleet,
         capped_and_planned,
@@ -226,7 +259,7 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
-    parser.add_argument("--reference", type=Path, help="cases with known optima")
+    parser.add_argument("--reference", type=Path, nargs="+", default=[], help="cases with known optima")
     parser.add_argument("--fleet", type=Path, help="a device file, for the parts that need one")
     files = parser.parse_args()
     for name in files.only:

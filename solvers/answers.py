@@ -14,6 +14,9 @@ from wflopt.core import Instance, Rows, Schedule
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.options import Options
 
+NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
+"""The reason that a method gives when it has proved so, and not just found none."""
+
 
 @dataclass(frozen=True)
 class Outcome:

@@ -12,6 +12,7 @@ from wflopt.solvers.iid.shortlist import shortlist
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid.heuristic import search_order, search_sets
 from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.solvers.noniid.selection.nearby import improve_by_relaxation
 from wflopt.solvers.options import Options
 from wflopt.solvers.restricted.heuristic import search_under_caps
 from wflopt.solvers.restricted.whole_orders import search_then_round
@@ -22,7 +23,12 @@ def fast(instance: Instance, rng: Generator, options: Options) -> Outcome:
 
 
 def _search(instance: Instance, options: Options) -> Outcome:
-    return Outcome(heuristic(instance, options).schedule)
+    best = heuristic(instance, options)
+    if instance.selects and not (
+        instance.pooled or instance.fleet.has_caps or instance.constraints
+    ):
+        improve_by_relaxation(best, options)
+    return Outcome(best.schedule)
 
 
 def heuristic(instance: Instance, options: Options) -> Incumbent:

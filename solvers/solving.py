@@ -83,7 +83,8 @@ def solve(
     run = prepare(chosen, instance)
     options = Options(time_limit, memory_limit, seed, solver)
     result = run_checked(instance, chosen.name, run, options, users_own=not chosen.built_in)
-    return replace(result, outside_claim=chosen.outside_claim(instance))
+    outside_claim = chosen.outside_claim(instance)
+    return replace(result, outside_claim=outside_claim) if outside_claim else result
 
 
 def evaluate(instance: Instance, order: ArrayLike) -> float:

@@ -20,6 +20,10 @@ def warm_up(method: Method, run: Run, instance: Instance) -> None:
     """Once for each kind of instance, since each kind may take other code."""
     if instance.constraints:
         load_linear_solver()
+    if method.built_in and method.warm_up and instance.selects and not instance.pooled:
+        from wflopt.solvers.noniid.selection.nearby import load_relaxation_for
+
+        load_relaxation_for(instance)
     kind = (
         instance.problem,
         instance.goal.name,

@@ -22,7 +22,7 @@ import numpy as np
 from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner.fingerprints import fingerprint
 from wflopt.core import InputError, Instance, Result, Status
-from wflopt.solvers.answers import Run
+from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Run
 from wflopt.solvers.batches import why_no_schedule
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import Options
@@ -110,8 +110,6 @@ def _proves_infeasible(result: Result) -> bool:
     """Whether there is no schedule at all, and not just none that this method found."""
     if result.status != Status.NO_SCHEDULE:
         return False
-    from wflopt.solvers.constrained.exact import NO_SCHEDULE_EXISTS
-
     plain_without_a_search = why_no_schedule(result.instance) is not None
     return plain_without_a_search or (result.reason or "").startswith(NO_SCHEDULE_EXISTS)
 

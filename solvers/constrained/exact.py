@@ -6,11 +6,10 @@ import numpy as np
 
 from wflopt.core import Instance
 from wflopt.formulations.catalogue import BEST, ModelMethod, Tool
-from wflopt.solvers.answers import Outcome, Search
+from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome, Search
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS
 from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.registry import METHODS
 

@@ -12,9 +12,9 @@ from typing import Any
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.formulations.catalogue import ANY_ORDER, ModelMethod
 from wflopt.formulations.edits import Edits
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.mip.long_rounds import find_optimum
-from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS, prove
+from wflopt.solvers.mip.outer_approximation import prove
 from wflopt.solvers.mip.search import driver_of
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.registry import METHODS

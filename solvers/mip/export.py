@@ -16,9 +16,9 @@ from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, ModelMe
 from wflopt.formulations.pyomo.file_rows import TIME_ROOM, cover_cones, forbid_zero_batches
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import REFERENCE_COST, Reference
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.mip.models import CONVEX, fitting_method
-from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS, SOLVER_GAP, prove
+from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, prove
 from wflopt.solvers.mip.pyomo_driver import PyomoDriver
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.search import search

@@ -9,14 +9,13 @@ from wflopt.core import Schedule
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.formulations.encoding import Values, read_order, read_schedule
 from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, Options
 
-NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
 _TARGET_GAP = 0.8 * PROOF_TOLERANCE

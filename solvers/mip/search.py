@@ -9,10 +9,10 @@ from numpy.random import Generator
 from wflopt.core import Instance, Schedule
 from wflopt.formulations.catalogue import ModelMethod, Tool
 from wflopt.formulations.scaling import Scaled
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.mip.long_rounds import find_schedule
-from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS, needs_new_units, prove
+from wflopt.solvers.mip.outer_approximation import needs_new_units, prove
 from wflopt.solvers.mip.pace import fits
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.turns import own_turn

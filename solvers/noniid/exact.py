@@ -1,6 +1,5 @@
 """The method `exact` for problem (5) with everyone taking part: the best order."""
 
-
 from wflopt.core import Instance, Rows
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.batches import best_schedule

@@ -14,7 +14,12 @@ from wflopt.solvers.answers import Model, Run
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import Options
 from wflopt.solvers.plugins.isolation import isolated
-from wflopt.solvers.plugins.loading import allow_local_imports, load_function, require_callable_as
+from wflopt.solvers.plugins.loading import (
+    allow_local_imports,
+    load_function,
+    require_callable_as,
+    signature_of,
+)
 
 
 def load_method(method: Method) -> Run:
@@ -33,7 +38,7 @@ def load_method(method: Method) -> Run:
             filled_in["time_limit"] = options.time_limit
         if takes_options:
             filled_in["options"] = options
-        return filled_in | copy.deepcopy(dict(method.parameters))
+        return filled_in | {key: copy.deepcopy(value) for key, value in method.parameters.items()}
 
     require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
 
@@ -45,7 +50,7 @@ def load_method(method: Method) -> Run:
 
 def _parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     try:
-        return dict(inspect.signature(function).parameters)
+        return dict(signature_of(function).parameters)
     except ValueError:  # It has no signature, for which it is refused in a moment.
         return {}
 

@@ -3,6 +3,7 @@
 Each is a function, or is named as `path/to/file.py:function` or `module:function`.
 """
 
+import functools
 import importlib
 import inspect
 import sys
@@ -30,6 +31,16 @@ def load_function(target: str | Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Reading one takes longer than solving a small instance, so a plain function's is kept."""
+    return (
+        _kept_signature(function) if inspect.isfunction(function) else inspect.signature(function)
+    )
+
+
+_kept_signature = functools.lru_cache(maxsize=64)(inspect.signature)
+
+
 def require_callable_as(
     function: Callable[..., Any],
     name: str,
@@ -38,14 +49,14 @@ def require_callable_as(
 ) -> None:
     """Raises InputError unless the function takes these arguments, and these as keywords."""
     try:
-        inspect.signature(function).bind(*arguments, **parameters)
+        signature_of(function).bind(*arguments, **parameters)
     except (TypeError, ValueError) as error:
         call = ", ".join([*arguments, *(f"{key}=..." for key in parameters if key != "options")])
         raise InputError(f"{name} cannot be called with ({call}): {error}") from None
 
 
 def call_users_function(
-    target: str | Callable[..., Any], *arguments: Any, **parameters: Any
+    target: str | Callable[..., Any], /, *arguments: Any, **parameters: Any
 ) -> Any:
     """For a family or constraints, whose failure is a fault in the input and not a run's result."""
     function = load_function(target)

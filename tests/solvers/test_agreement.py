@@ -11,7 +11,7 @@ from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip import reference
 from wflopt.solvers.mip.convex import convex_schedule
-from wflopt.solvers.noniid import exact as noniid_exact
+from wflopt.solvers.noniid.selection import exact as selection_exact
 
 MODELS = [name for name in METHODS if name.startswith(("pyomo", "cvxpy")) and "convex" not in name]
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
@@ -45,7 +45,7 @@ def test_exact_agrees_with_enumeration(problem, goal):
 
 @pytest.mark.parametrize("goal", ["weights", "deadline"])
 def test_the_selection_search_does_not_lean_on_its_heuristic(goal, monkeypatch):
-    monkeypatch.setattr(noniid_exact, "heuristic", second_best)
+    monkeypatch.setattr(selection_exact, "heuristic", second_best)
     for seed in range(25):
         instance = random_instance(seed, "noniid-select", 6, goal)
         assert_proves(solve(instance), solve(instance, "enumerate").controllable, 1e-9)

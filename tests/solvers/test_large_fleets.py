@@ -7,8 +7,8 @@ from cases import PROBLEMS
 
 from wflopt import TotalBatch, generate, solve
 from wflopt.solvers.iid import heuristic as iid_heuristic
-from wflopt.solvers.noniid import exact as noniid_exact
 from wflopt.solvers.noniid import kernels as noniid_kernels
+from wflopt.solvers.noniid.selection import exact as selection_exact
 from wflopt.solvers.restricted import heuristic as capped_heuristic
 
 SIZE = 60_000
@@ -24,7 +24,7 @@ def test_exact_still_gives_a_schedule_and_a_bound(problem, variant, monkeypatch)
     solve(replace(instance, fleet=instance.fleet.take(range(4))))
     monkeypatch.setattr(iid_heuristic, "_descend", None)
     monkeypatch.setattr(capped_heuristic, "_Search", None)
-    monkeypatch.setattr(noniid_exact, "SetTree", None)
+    monkeypatch.setattr(selection_exact, "SetWalk", None)
     if problem == "noniid":
         monkeypatch.setattr(noniid_kernels, "least_key_order", None)
     result = solve(instance, time_limit=1e-6)

@@ -13,6 +13,7 @@ from wflopt.solvers.iid import shortlist as iid_shortlist
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip import reference
 from wflopt.solvers.noniid import exact as noniid_exact
+from wflopt.solvers.noniid.selection import exact as selection_exact
 from wflopt.solvers.restricted import caps as capped
 
 SEEDS = range(3)
@@ -58,7 +59,7 @@ def test_the_order_search(seed, monkeypatch):
 
 @pytest.mark.parametrize("family", ["lognormal", "repeated", "correlated"])
 @pytest.mark.parametrize("goal", ["weights", "deadline"])
-def test_the_set_tree(family, goal, monkeypatch):
+def test_the_walk_through_sets(family, goal, monkeypatch):
     instance = generate(family, 9, "noniid-select", load=3000)
     if goal == "deadline":
         seconds = solve(instance).round_time
@@ -69,7 +70,7 @@ def test_the_set_tree(family, goal, monkeypatch):
         for chosen in members
     )
     optimum = min(solve(part).objective or np.inf for part in parts)
-    monkeypatch.setattr(noniid_exact, "heuristic", poor_heuristic)
+    monkeypatch.setattr(selection_exact, "heuristic", poor_heuristic)
     assert_reaches(instance, poor_heuristic(instance, None).order, optimum)
 
 

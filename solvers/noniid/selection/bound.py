@@ -22,7 +22,8 @@ from wflopt.solvers.noniid.selection.relaxation import Relaxed
 
 _ROUNDING = 1e-14
 """The bound gives way by this part of its largest terms, which nearly cancel."""
-_LEAST_SHARE = 1e-6
+_LEAST_SHARE, _MOST_LOGARITHM = 1e-6, 8.0
+"""They keep an anchor's formula from 0 / 0 and from overflow."""
 _MOST_ANCHOR_MOVE = 2.0
 """An anchor goes half way, on a log scale, to a place within this factor. More makes it swing."""
 
@@ -33,7 +34,8 @@ class Looseness(NamedTuple):
     fractions: float
     """How far the relaxed solution itself beats the cutoff."""
     total: float
-    """From there down to the bound. The two below are parts of it, and poor anchors the rest."""
+    """From there down to the bound. The two below are parts of it, and the rest is owed to
+    poor anchors and to a rough solve."""
     weight_range: float
     time_range: float
 
@@ -138,7 +140,7 @@ def _best_anchors(terms: Logarithms, relaxed: Relaxed) -> Floats:
     is its start, and for a sliver of one it is earlier, since all of it would need more room."""
     share, upload_time = np.maximum(relaxed.share, _LEAST_SHARE), terms.devices.upload_time
     logarithm = np.log1p(share * upload_time / relaxed.start) / share
-    return np.asarray(upload_time / np.expm1(np.minimum(logarithm, 8.0)))
+    return np.asarray(upload_time / np.expm1(np.minimum(logarithm, _MOST_LOGARITHM)))
 
 
 @compiled
@@ -168,4 +170,9 @@ def _looseness(
     time_range += _least_excess_at_weight(terms, goal, relaxed, tangents, here, weight)
     time_range -= _least_excess_at_weight(terms, goal, relaxed, tangents, box, weight)
     total = excess - least_excess
-    return Looseness(-excess, total, total - anchors - time_range, time_range)
+
+    # The range of P gets the blame for the rest, but not for more than such a range could lose.
+    width = box.heaviest - box.lightest
+    slope = abs(relaxed.weight_price - 2 * left * weight) + (np.abs(devices.drift) * share).sum()
+    weight_range = min(total - anchors - time_range, width * (slope + left * width))
+    return Looseness(-excess, total, weight_range, time_range)

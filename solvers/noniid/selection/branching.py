@@ -7,34 +7,33 @@ import numpy as np
 from wflopt.core import Rows
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection.bound import Looseness
-from wflopt.solvers.noniid.selection.node import Node, keeping
-import os
-E=lambda k,v: float(os.environ.get(k,v))
+from wflopt.solvers.noniid.selection.node import Node, count_open, keeping
 
-_FEW_OPEN = E("FEW",2)
+_FEW_OPEN = 2
 """The sets of so few open devices are cheaper to try than to bound more closely."""
-_WIDE = E("WIDE",2.0)
+_WIDE = 2.0
 """A range whose ends differ by this factor is split before any device is."""
-_NARROW = 1+E("NARROW",1e-4)
+_NARROW = 1.0001
 """A range within this factor is not split again, so the search is finite."""
-_WORTH_MENDING = E("SM",0.25)
-TH=E("TH",.3)
+_WORTH_MENDING = 0.25
 """A cause is attacked if it makes this part of the looseness."""
+_LEAST_DOUBT = 1e-9
+"""So that the heaviest device is chosen if the relaxation is sure of them all."""
 
 
 def children(devices: Devices, kind: Rows, node: Node, looseness: Looseness) -> list[Node]:
     """Two nodes that hold between them all the sets of this one, which has an open device."""
     box = node.box
-    if len(node.taken) - np.count_nonzero(node.taken) <= _FEW_OPEN:
+    if count_open(node) <= _FEW_OPEN:
         return _split_on_a_device(devices, kind, node)
     weight_ratio, time_ratio = box.heaviest / box.lightest, box.longest / box.shortest
     if max(weight_ratio, time_ratio) > _WIDE:
         return _split_weight(node) if weight_ratio > time_ratio else _split_time(node)
 
-    worth_mending = _WORTH_MENDING * looseness.total
+    worth_mending = _WORTH_MENDING * max(looseness.total, 0.0)
     by_weight = looseness.weight_range if weight_ratio > _NARROW else 0.0
     by_time = looseness.time_range if time_ratio > _NARROW else 0.0
-    if looseness.fractions < TH*looseness.total and max(by_weight, by_time) > max(worth_mending, 0.0):
+    if looseness.fractions < worth_mending < max(by_weight, by_time):
         return _split_weight(node) if by_weight > by_time else _split_time(node)
     return _split_on_a_device(devices, kind, node)
 
@@ -54,7 +53,7 @@ def _split_time(node: Node) -> list[Node]:
 def _split_on_a_device(devices: Devices, kind: Rows, node: Node) -> list[Node]:
     """On the one with the most weight in doubt. If it has identical copies, the question is how
     many of them to take: at most as many as the relaxation, or more."""
-    doubt = (node.share * (1 - node.share) + 1e-9) * devices.weight[node.places] ** 2
+    doubt = (node.share * (1 - node.share) + _LEAST_DOUBT) * devices.weight[node.places] ** 2
     chosen = node.places[np.where(node.taken, -1.0, doubt).argmax()]
     copies = np.flatnonzero((kind[node.places] == kind[chosen]) & ~node.taken)
     copies = copies[np.argsort(-node.share[copies])]

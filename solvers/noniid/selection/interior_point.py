@@ -13,8 +13,11 @@ import numpy as np
 from wflopt.core import Floats
 from wflopt.core.arrays import Flags
 from wflopt.solvers.compiled import compiled
+from wflopt.solvers.options import Options
 
 _MOST_STEPS = 100
+_VARIABLES_PER_CALL = 500_000
+"""Times the steps. Compiled code cannot be interrupted, so it returns to Python this often."""
 _TO_THE_BOUNDARY = 0.9
 _MOST_START_LOST = 0.75
 """In one step. Newton's model of a logarithm is poor beyond that."""
@@ -50,18 +53,32 @@ class Point(NamedTuple):
     weight_price: float
 
 
-@compiled
-def solve(program: Program, first_share: Floats) -> tuple[Point, Floats]:
-    """The last point and its s. `first_share` must be strictly inside the limits on x and s_0."""
+def solve(program: Program, first_share: Floats, options: Options) -> tuple[Point, Floats]:
+    """The last point and its s. `first_share` must be strictly inside the limits on x and s_0.
+    Raises LimitReachedError at the time limit."""
     point, centring = _first_point(program, first_share), _FIRST_CENTRING
-    for _ in range(_MOST_STEPS):
+    steps_per_call = min(_VARIABLES_PER_CALL // len(first_share) + 1, _MOST_STEPS)
+    for _ in range(_MOST_STEPS // steps_per_call):
+        options.check_limits(0)
+        point, start, centring, ended = _take_steps(program, point, centring, steps_per_call)
+        if ended:
+            break
+    return point, start
+
+
+@compiled
+def _take_steps(
+    program: Program, point: Point, centring: float, steps: int
+) -> tuple[Point, Floats, float, bool]:
+    """The point reached, its s, the next centring, and whether more steps would be of no use."""
+    for _ in range(steps):
         start, gradient = _starts_and_gradient(program, point)
         if _is_solved(program, point, gradient):
-            break
+            return point, start, centring, True
         step = _newton_step(program, point, start, gradient, centring)
         primal, dual = _step_lengths(program, point, step)
-        if not (primal > 0 and dual > 0):
-            break
+        if not (primal > 0 and dual > 0):  # Rounding has broken the step.
+            return point, start, centring, True
         point = Point(
             point.share + primal * step.share,
             point.first_start + primal * step.first_start,
@@ -71,7 +88,7 @@ def solve(program: Program, first_share: Floats) -> tuple[Point, Floats]:
             point.weight_price + primal * step.weight_price,
         )
         centring = min(max((1 - min(primal, dual)) ** 2, _LEAST_CENTRING), _MOST_CENTRING)
-    return point, _starts_and_gradient(program, point)[0]
+    return point, _starts_and_gradient(program, point)[0], centring, False
 
 
 @compiled

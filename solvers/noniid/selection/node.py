@@ -39,6 +39,10 @@ class Node(NamedTuple):
     mean_drift: float
 
 
+def count_open(node: Node) -> int:
+    return len(node.taken) - int(np.count_nonzero(node.taken))
+
+
 @compiled
 def keeping(node: Node, kept: Flags, box: Box) -> Node:
     """The node with only these of its devices, and this box."""

@@ -12,16 +12,18 @@ from wflopt.solvers.noniid.selection import interior_point
 from wflopt.solvers.noniid.selection.interior_point import Program
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
 from wflopt.solvers.noniid.selection.node import Box
+from wflopt.solvers.options import Options
 
 _ACCURACY = 0.03
 """A solve may lose this part of what the node's box loses anyway, or of its gap if that is less."""
 _FINEST = 1e-11
 """Relative. No solve is asked for more than rounding allows."""
 _SOFTNESS = 0.02
-"""Stiffer, and a solve breaks down in a box whose P is far out of reach."""
+"""If the price of weight doubles, P may leave the box by about this part of its range."""
 _WEIGHT_TOLERANCE = 0.01
 """Of the box's range of P."""
 _FIRST_TIME_USED = 0.6
+"""The part of the spare time that the open devices fill at the first point."""
 
 
 class Relaxed(NamedTuple):
@@ -36,10 +38,10 @@ class Relaxed(NamedTuple):
     """lambda, of the rule that the weights add up to P."""
 
 
-def relax(terms: Logarithms, goal: GoalNumbers, box: Box, gap: float) -> Relaxed:
+def relax(terms: Logarithms, goal: GoalNumbers, box: Box, gap: float, options: Options) -> Relaxed:
     """`gap` is how far the node's bound is known to be from the cutoff, at most."""
     program, first_share, first_price = _program(terms, goal, box, gap)
-    point, start = interior_point.solve(program, first_share)
+    point, start = interior_point.solve(program, first_share, options)
     return Relaxed(
         share=point.share[:-2],
         start=start[:-2],

@@ -14,20 +14,23 @@ from wflopt.solvers.noniid.heuristic import selection_arrays
 from wflopt.solvers.noniid.selection.bound import verdict_on
 from wflopt.solvers.noniid.selection.branching import children
 from wflopt.solvers.noniid.selection.logarithms import logarithms_of
-from wflopt.solvers.noniid.selection.node import Box, Node, narrowed
+from wflopt.solvers.noniid.selection.node import Box, Node, count_open, narrowed
 from wflopt.solvers.noniid.selection.relaxation import relax
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
+EVERY_SET = Box(lightest=0.0, heaviest=math.inf, shortest=0.0, longest=math.inf)
 _FIRST_ANCHOR = 0.6
 _STILL_OPEN = 0.7
 """A bound that leaves open at most this part of the open devices is worth taking again."""
+_STEPS_PER_NODE = 100
 _BYTES_PER_NODE, _BYTES_PER_DEVICE = 900, 25
 
 
 class SelectionTree:
     """Offers the sets that no bound rules out. The caller orders them, and lowers the cutoff."""
 
-    def __init__(self, instance: Instance, cutoff: float) -> None:
+    def __init__(self, instance: Instance, cutoff: float, box: Box = EVERY_SET) -> None:
+        """In `box`, the heaviest device has weight 1."""
         self.rows, self.devices = selection_arrays(instance)
         self.goal = goal_numbers(instance.goal)
         self.kind = np.diff(self.devices, prepend=np.nan).any(axis=0).cumsum()
@@ -37,36 +40,34 @@ class SelectionTree:
         self.bound = instance.least_drift
         """No set that is still to be offered costs less, and nor does one that is on offer."""
         self.nodes = 0
+        self.steps = 0
+        """The work so far, counted in devices bounded."""
         self._open: list[tuple[float, int, Node]] = []
         self._tickets = itertools.count()  # They settle ties, since nodes cannot be compared.
         self._bytes = 0
         self._offered: set[bytes] = set()
-        self._add(self.bound, self._root(instance))
+        self._add(self.bound, self._root(instance, box))
 
-    def promising_sets(self, options: Options) -> Iterator[Rows]:
+    def promising_sets(self, options: Options, most_steps: float = math.inf) -> Iterator[Rows]:
         """Each comes once. Raises LimitReachedError at a limit of `options`."""
-        while self._open and self._open[0][0] < self.cutoff:
+        while self._open and self._open[0][0] < self.cutoff and self.steps < most_steps:
             self.bound, _, node = heapq.heappop(self._open)
             options.check_limits(self._bytes)
             if not options.has_time_for(len(node.places)):
                 raise LimitReachedError(OUT_OF_TIME)
             self._bytes -= _bytes_of(node)
-            places = self._examine(node)
+            places = self._examine(node, options)
             if len(places) and (name := np.sort(self.kind[places]).tobytes()) not in self._offered:
                 self._offered.add(name)
                 self._bytes += len(name)
                 yield self.rows[places]
-        self.bound = self.cutoff
 
-    def _root(self, instance: Instance) -> Node:
+    def _root(self, instance: Instance, box: Box) -> Node:
         upload_time, weight = self.devices.upload_time, self.devices.weight
-        deadline, size = instance.goal.deadline, len(weight)
-        box = Box(
-            lightest=float(weight.min()),
-            heaviest=float(weight.sum()),
-            shortest=0.0 if deadline is None else deadline,
-            longest=math.inf if deadline is None else deadline,
-        )
+        size = len(weight)
+        box = box._replace(lightest=max(box.lightest, float(weight.min())))
+        if (deadline := instance.goal.deadline) is not None:
+            box = box._replace(shortest=deadline, longest=deadline)
         return Node(
             places=np.lexsort((self.kind, upload_time / weight)),
             taken=np.zeros(size, dtype=bool),
@@ -76,22 +77,23 @@ class SelectionTree:
             mean_drift=-math.inf,
         )
 
-    def _examine(self, node: Node) -> Rows:
+    def _examine(self, node: Node, options: Options) -> Rows:
         """Bound the node, and add what is left of it. Returns a set worth ordering, or nobody."""
         node = narrowed(self.devices, self.kind, self.goal, node, self.cutoff)
-        were_open = _count_open(node)
+        were_open = count_open(node)
         if were_open == 0:
             return node.places
 
         self.nodes += 1
+        self.steps += _STEPS_PER_NODE + len(node.places)
         terms = logarithms_of(self.devices, self.goal, node, self.cutoff)
-        relaxed = relax(terms, self.goal, node.box, gap=self.cutoff - self.bound)
+        relaxed = relax(terms, self.goal, node.box, self.cutoff - self.bound, options)
         shortfall, node, looseness = verdict_on(node, terms, self.goal, relaxed)
         if shortfall == 0:
             return node.places[:0]
 
         bound = max(self.bound, self.cutoff - shortfall)
-        if _count_open(node) <= _STILL_OPEN * were_open:
+        if count_open(node) <= _STILL_OPEN * were_open:
             self._add(bound, node)
         else:
             for child in children(self.devices, self.kind, node, looseness):
@@ -108,10 +110,6 @@ class SelectionTree:
     def _add(self, bound: float, node: Node) -> None:
         heapq.heappush(self._open, (bound, next(self._tickets), node))
         self._bytes += _bytes_of(node)
-
-
-def _count_open(node: Node) -> int:
-    return len(node.taken) - np.count_nonzero(node.taken)
 
 
 def _bytes_of(node: Node) -> int:

@@ -8,6 +8,7 @@ from its end, so along a branch L and the upload time m can only rise.
 """
 
 import math
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,8 +20,10 @@ from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
 from wflopt.solvers.noniid.heuristic import selection_arrays, take
 from wflopt.solvers.noniid.kernels import Devices
 
+SMALL_FLEET = 14
+"""Up to so many devices the walk always goes to its end, so the convex bound need not compile."""
 _MOST_STEPS = 1_000_000
-"""About as long as the convex bound takes for 30 devices."""
+"""For a larger fleet: about as long as the convex bound takes for 30 devices."""
 _STEPS_PER_SET = 20_000
 """What the caller spends on ordering a set."""
 _FEW_LEFT = 3
@@ -104,7 +107,8 @@ class SetWalk:
             copies_used=np.zeros(depths, dtype=np.int64),
             next_kind=np.zeros(depths, dtype=np.int64),
         )
-        depth, steps_left = 0, _MOST_STEPS
+        depth = 0
+        steps_left = sys.maxsize if len(self.rows) <= SMALL_FLEET else _MOST_STEPS
         while depth >= 0 and steps_left > 0:
             depth, found, nodes, steps = _walk(self.tree, self.cutoff, path, depth, steps_left)
             self.nodes += nodes

@@ -1,0 +1,127 @@
+"""The tree of convex bounds for `noniid-select`. The walk would settle instances as small as these
+by itself, so it is given no steps, and the first schedule is a poor one."""
+
+import itertools
+import math
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from wflopt import Deadline, Fleet, Instance, Weights, generate, solve
+from wflopt.solvers.fast import heuristic
+from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.noniid.selection import exact as selection_exact
+from wflopt.solvers.noniid.selection import interior_point, walk
+from wflopt.solvers.noniid.selection.tree import SelectionTree
+from wflopt.solvers.options import Options
+
+CASES = int(os.environ.get("WFLOPT_SELECTION_CASES", "150"))
+"""Set it to 10000 after a change to the bound."""
+
+
+def quickest_device_alone(instance, options):
+    start = Incumbent(instance)
+    start.offer(np.array([instance.fleet.upload_time.argmin()]))
+    return start
+
+
+@pytest.fixture
+def tree_alone(monkeypatch):
+    monkeypatch.setattr(walk, "SMALL_FLEET", 0)
+    monkeypatch.setattr(walk, "_MOST_STEPS", 0)
+    monkeypatch.setattr(selection_exact, "heuristic", quickest_device_alone)
+
+
+def in_odd_units(seed):
+    """Up to 7 devices, some identical, with heterogeneity of either sign."""
+    rng = np.random.default_rng(seed)
+    size, spread = rng.integers(1, 8), rng.choice([0.05, 1, 3])
+    second, sample, kilo, cost = 10.0 ** rng.uniform(-6, 6, 4)
+    rate, upload_time, weight = rng.lognormal(0, spread, (3, size))
+    heterogeneity = rng.normal(rng.choice([-1, 0, 2]), 1, size) * rng.choice([0, 0.1, 3])
+    kinds = rng.integers(size, size=size) if rng.random() < 0.3 else np.arange(size)
+    columns = (rate * sample / second, upload_time * second, weight * kilo, heterogeneity)
+    fleet = Fleet(*(column[kinds] for column in columns))
+    loss_weight = 10.0 ** rng.uniform(-2, 6) * sample * cost
+    if rng.random() < 0.3:
+        seconds = fleet.upload_time.min() + fleet.upload_time.sum() * 10.0 ** rng.uniform(-2, 1)
+        return Instance(fleet, "noniid-select", Deadline(seconds, loss_weight, cost))
+    return Instance(fleet, "noniid-select", Weights(loss_weight, cost / second, cost))
+
+
+@pytest.mark.parametrize("part", range(5))
+def test_it_agrees_with_enumeration_in_odd_units(part, tree_alone):
+    improved = 0
+    for seed in range(part, CASES, 5):
+        instance = in_odd_units(seed)
+        result, optimum = solve(instance), solve(instance, "enumerate").objective
+        assert result.status == "optimal", seed
+        assert result.objective == pytest.approx(optimum, rel=1e-9, abs=0), seed
+        improved += quickest_device_alone(instance, None).value > optimum + 1e-6 * abs(optimum)
+    assert improved > CASES / 10, "most starts must not be optimal"
+
+
+@pytest.mark.parametrize("family", ["lognormal", "uniform", "correlated", "wide", "repeated"])
+@pytest.mark.parametrize("load", [10, 1e3, 1e6])
+def test_it_agrees_with_the_walk_on_twenty_devices(family, load, request):
+    weighted = generate(family, 20, "noniid-select", load=load, seed=3)
+    seconds = 1.3 * solve(weighted).round_time
+    timed = replace(weighted, goal=Deadline(seconds, weighted.loss_weight, weighted.drift_weight))
+    optima = [solve(instance).objective for instance in (weighted, timed)]
+    request.getfixturevalue("tree_alone")
+    results = [solve(instance) for instance in (weighted, timed)]
+    assert [result.status for result in results] == ["optimal"] * 2
+    assert [result.objective for result in results] == pytest.approx(optima, rel=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_it_offers_every_set_below_the_cutoff_however_rough_the_solves(seed, monkeypatch):
+    monkeypatch.setattr(interior_point, "_MOST_STEPS", [1, 2, 5, 100][seed])
+    instance = generate("lognormal", 7, "noniid-select", load=3000, seed=seed)
+    costs = {}
+    for size in range(1, 8):
+        for rows in itertools.combinations(range(7), size):
+            part = replace(instance, problem="noniid", fleet=instance.fleet.take(np.array(rows)))
+            costs[rows] = solve(part).objective
+    cheapest = sorted(costs, key=costs.get)[:12]
+    tree = SelectionTree(instance, costs[cheapest[-1]] * (1 + 1e-9))
+    offered = {tuple(sorted(rows)) for rows in tree.promising_sets(Options())}
+    assert set(cheapest) <= offered
+    assert len(offered) < len(costs)
+
+
+def test_the_bound_of_the_open_nodes_rises_to_the_optimum_and_never_past_it():
+    instance = generate("lognormal", 200, "noniid-select", load=1e4, seed=5)
+    optimum = solve(instance).objective
+    tree, bounds = SelectionTree(instance, optimum * (1 + 1e-6)), []
+    for steps in np.geomspace(1, 1e6, 40):
+        for rows in tree.promising_sets(Options(), steps):
+            part = replace(instance, problem="noniid", fleet=instance.fleet.take(rows))
+            if solve(part).objective <= optimum * (1 + 1e-9):
+                assert bounds == sorted(bounds)
+                assert bounds[0] < 0.5 * optimum < 0.9 * optimum < tree.bound <= optimum
+                return
+        bounds.append(tree.bound)
+    pytest.fail("the optimal set was never offered")
+
+
+def test_a_memory_limit_gives_a_true_bound():
+    instance = generate("uniform", 400, "noniid-select", load=1e6, seed=2)
+    stopped, optimum = solve(instance, memory_limit=0.1), solve(instance)
+    assert (stopped.reason, optimum.status) == ("stopped at the memory limit", "optimal")
+    assert stopped.lower_bound < optimum.objective <= stopped.objective
+
+
+def test_five_kinds_in_two_hundred_copies_each():
+    five = generate("lognormal", 5, "noniid-select", load=1e6, seed=0)
+    instance = replace(five, fleet=five.fleet.take(np.arange(1000) % 5, renamed=True))
+    result = solve(instance, time_limit=math.inf)
+    assert result.status == "optimal"
+    assert len(result.schedule.order) > 24
+
+
+def test_fast_gains_from_the_relaxation():
+    instance = generate("correlated", 1000, "noniid-select", load=1e2, seed=0)
+    assert solve(instance, "fast").objective < 0.998 * heuristic(instance, Options()).value
