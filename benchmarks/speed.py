@@ -141,7 +141,9 @@ def selection(files: argparse.Namespace) -> Lines:
     yield f"five kinds in 200 copies: {_tally(results)}, taking {min(taken)} to {max(taken)}"
 
     for loss_weight in (1e2, 1e4, 1e6) if files.fleet else ():
-        result = solve(Instance(read_fleet(files.fleet), "noniid-select", Weights(loss_weight, 0.5)))
+        result = solve(
+            Instance(read_fleet(files.fleet), "noniid-select", Weights(loss_weight, 0.5))
+        )
         figures = f"{result.status}, {result.objective:.9f}, {result.seconds:.2g} s"
         yield f"own fleet, A = {loss_weight:g}: {figures}"
 
@@ -259,7 +261,9 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
-    parser.add_argument("--reference", type=Path, nargs="+", default=[], help="cases with known optima")
+    parser.add_argument(
+        "--reference", type=Path, nargs="+", default=[], help="cases with known optima"
+    )
     parser.add_argument("--fleet", type=Path, help="a device file, for the parts that need one")
     files = parser.parse_args()
     for name in files.only:

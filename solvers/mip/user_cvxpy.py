@@ -3,6 +3,7 @@
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
 
 from wflopt.solvers.mip.cvxpy_backends import find_backend
 from wflopt.solvers.mip.user_model import Solved
@@ -27,7 +28,8 @@ def solve(problem: Any, options: Options, gap: float) -> Solved:
     backend = find_backend(options)
     # The steps of Problem.solve, one by one: it raises when time runs out with no solution,
     # and hides the constant that the solver's bound leaves out.
-    matrices, chain, inverse = problem.get_problem_data(backend.solver)
+    with np.errstate(divide="ignore"):  # CVXPY bounds 1 / x over a range that starts at 0.
+        matrices, chain, inverse = problem.get_problem_data(backend.solver)
     options.check_limits(0)
     with backend.surroundings():
         raw = chain.solve_via_data(problem, matrices, solver_opts=backend.settings(gap))
