@@ -2,7 +2,7 @@
 
 To add one, write a module for each tool with a function `build(data)` and its mathematics in its
 docstring, and add an entry to `VARIANTS`. The constraints are added for it, over its `selected`,
-`round_time` and, if it chooses the order, `batch`.
+`round_time` and, if it chooses the order, `batch`. So are the rows that make that batch whole.
 """
 
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from typing import Any
 from wflopt.core import Instance
 from wflopt.formulations import size
 from wflopt.formulations.scaled_rows import scaled_rows
-from wflopt.formulations.scaling import Reference, Scaled, scale
+from wflopt.formulations.scaling import Reference, Scaled, keeps_order_rules, scale
 
 MOST_FOR_PAIRS = 60
 """Models that order every pair grow as n^3, and past this size take too long to build."""
@@ -37,12 +37,11 @@ class Formulation:
     coefficients: size.Size
     most_devices: int
     chooses_order: bool = True
-    """If not, it assumes Theorem 1's order, which fails once a batch is limited."""
+    """If not, it assumes Theorem 1's order, which fails once a batch is limited or whole."""
 
     def takes(self, instance: Instance) -> bool:
-        if instance.limits_batches and not self.chooses_order:
-            return False
-        return instance.problem == self.problem
+        is_valid = self.chooses_order or keeps_order_rules(instance)
+        return is_valid and instance.problem == self.problem
 
     def module(self, tool: Tool) -> ModuleType:
         return import_module(self.in_pyomo if tool is Tool.PYOMO else self.in_cvxpy, __package__)
@@ -58,6 +57,9 @@ class Variant:
     formulations: tuple[Formulation, ...]
     dominance: bool = True
     """Whether rules about which device is better may narrow the model."""
+
+    def takes(self, instance: Instance) -> bool:
+        return any(candidate.takes(instance) for candidate in self.formulations)
 
     def formulation(self, instance: Instance) -> Formulation:
         return next(candidate for candidate in self.formulations if candidate.takes(instance))
@@ -125,8 +127,10 @@ class ModelMethod:
         return count
 
     def build(self, data: Scaled) -> Any:
-        """A PyomoModel or a CvxpyModel, with the instance's constraints."""
+        """A PyomoModel or a CvxpyModel, with the instance's whole batches and constraints."""
         built = self.variant.formulation(data.instance).module(self.tool).build(data)
+        if data.instance.integer:
+            built.make_batches_whole()
         if data.instance.constraints:
             built.add_constraints(scaled_rows(data))
         return built

@@ -5,13 +5,14 @@ before[i, j]        1 if both take part and i uploads before j
 first_start         the start of the first upload, in the model's own unit
 scaled_round_time   the round time, in the model's own unit
 scaled_batch[i]     device i's batch, in the model's own unit
+whole_batch[i]      the same in samples, as an integer, if batches are whole
 """
 
 from typing import Any
 
 import numpy as np
 
-from wflopt.closed_form.iid import upload_order
+from wflopt.closed_form.iid import upload_order, waits
 from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.formulations.scaling import Scaled
 
@@ -39,6 +40,7 @@ def encode(data: Scaled, schedule: Schedule) -> Values:
         "selected": selected,
         "before": _before(data.size, order),
         "scaled_batch": by_row(schedule.batch) / data.batch_unit,
+        "whole_batch": by_row(schedule.batch),
         "share": by_row(fleet.weight[order] / fleet.weight[order].sum()),
         "start": start,
         "tail": tail,
@@ -66,10 +68,25 @@ def read_schedule(data: Scaled, values: Values) -> Schedule:
     else:
         round_time = min(values["scaled_round_time"], data.deadline or np.inf)
         first_start = round_time * data.time_unit - fleet.upload_time[order].sum()
+    if data.instance.integer:
+        return _whole_schedule(data, order, float(first_start), values["scaled_batch"])
     batch = None
     if "scaled_batch" in values:
         batch = (values["scaled_batch"] * data.batch_unit)[order]
     return settle(data.instance, order, float(first_start), batch)
+
+
+def _whole_schedule(data: Scaled, order: Rows, first_start: float, scaled: Floats) -> Schedule:
+    """A solver's integers are whole only to its tolerance, and may be finished that much late."""
+    fleet, samples = data.instance.fleet, scaled * data.batch_unit
+    whole = np.floor(samples) if data.total_batch is None else np.ceil(samples)
+    whole[data.counted] = samples[data.counted].round()
+    batch = np.clip(whole, 1, np.floor(fleet.max_batch))[order]
+    finished = float((batch / fleet.rate[order] - waits(fleet, order)).max())
+    if data.deadline is not None:
+        spare = data.deadline * data.time_unit - fleet.upload_time[order].sum()
+        first_start = min(first_start, spare)
+    return Schedule.back_to_back(fleet, order, max(first_start, finished)).with_batch(batch)
 
 
 def settle(instance: Instance, order: Rows, first_start: float, batch: Floats | None) -> Schedule:

@@ -36,6 +36,10 @@ _CONSTRAINT = Row(
     "lo <= sum_i (f_i x_i + g_i D_i) + k V <= hi",
     "the instance's constraints, each with its numbers",
 )
+_WHOLE_BATCHES = {
+    "whole_samples": Row("D_i = k_i", "k is an integer, so batches are whole"),
+    "one_sample": Row("D_i >= x_i", "each device that takes part (x = 1) has a sample"),
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ class Mathematics(Shown):
         if goal.deadline is not None:
             objective = re.sub(r" \+ B [Vt]", "", objective)
             notes.insert(0, f"The deadline holds the round to V <= {goal.deadline:g}.")
-        rows = {name: row for name, row in self.rows.items() if sizes.get(name)}
+        possible = self.rows | _WHOLE_BATCHES
+        rows = {name: row for name, row in possible.items() if sizes.get(name)}
         if instance.constraints:
             rows["constraint"] = _CONSTRAINT
             notes.append(f"The constraints are {some_of(instance.constraint_rows.names)}.")

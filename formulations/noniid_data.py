@@ -64,7 +64,7 @@ def spare_time(data: Scaled) -> float:
 
 
 class BatchData(NamedTuple):
-    """For the variables `scaled_batch`, which these models have only if a constraint needs them."""
+    """For the variables `scaled_batch`, which these models have only if they need them."""
 
     computing_time: Floats
     """Of one unit."""
@@ -192,8 +192,7 @@ def selection_data(data: Scaled) -> SelectionData:
     weight = data.instance.fleet.weight
     latest_first_start = data.horizon
     if data.deadline is None and data.longest_round is None and not data.may_lengthen_the_round:
-        slowest = math.sqrt(data.loss_weight / (data.time_weight * data.rate.min()))
-        latest_first_start = min(latest_first_start, slowest * (1 + PAD))
+        latest_first_start = min(latest_first_start, data.latest_useful_start * (1 + PAD))
     return SelectionData(
         precedence=_precedence(data, weight**2 / data.rate),
         least_share=weight / weight.sum(),

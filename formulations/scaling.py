@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wflopt.core import Floats, Instance, Schedule
+from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.formulations.constraint_data import (
     Limits,
     forced_round,
@@ -27,6 +27,8 @@ _LARGEST_DRIFT = 1e9
 """A solver could not take a larger one. Lowering a cost keeps a bound true."""
 _LEAST_BATCH_UNIT = 1e-5
 """As a share of what the device could compute, which another order may call for."""
+_MOST_COUNTED = 1e7
+"""In a larger batch, one sample is below a solver's tolerance, so it cannot keep it whole."""
 _ROOM_FOR_EDITS = 10.0
 """Where nothing bounds the round, an edit may make it so many times as long as the reference."""
 
@@ -39,7 +41,7 @@ class Reference:
     controllable: float
     round_time: float
     feasible: bool = True
-    """If not, it is a schedule of the instance without its constraints."""
+    """If not, it is a schedule of the instance without its constraints, or with fractions."""
     none_exists: bool = False
     """Whether it has been proved that no schedule meets them."""
 
@@ -97,6 +99,16 @@ class Scaled:
         return bool(self.instance.constraints and self.instance.constraint_rows.on_batches.any())
 
     @property
+    def needs_batches(self) -> bool:
+        """Whether a device may have to stop computing before its upload, other than at its cap."""
+        return self.instance.integer or self.has_rows_on_batches
+
+    @property
+    def counted(self) -> Rows:
+        """The devices whose batch is an integer variable. Leaving one out keeps bounds true."""
+        return np.flatnonzero(self.instance.integer & (self.batch_unit <= _MOST_COUNTED))
+
+    @property
     def may_lengthen_the_round(self) -> bool:
         instance = self.instance
         return bool(instance.constraints) and instance.constraint_rows.may_lengthen_the_round
@@ -119,7 +131,7 @@ class Scaled:
         unit: Floats = np.minimum.reduce([self.rate, self.max_batch, allowed]) * self.sample_unit
         order, batch = self.reference.schedule.order, self.reference.schedule.batch
         unit[order] = np.clip(batch, _LEAST_BATCH_UNIT * unit[order], unit[order])
-        return unit
+        return np.maximum(unit, 1) if self.instance.integer else unit
 
     @property
     def largest_batch(self) -> Floats:
@@ -148,15 +160,21 @@ class Scaled:
             return True
         return self._longest_useful_round() >= longest_needed_round(self.instance) / self.time_unit
 
-    def _longest_useful_round(self) -> float:
-        """All uploads, after the best computing time of the slowest device alone. No set gains by
-        a longer round, unless a constraint calls for it."""
+    @property
+    def latest_useful_start(self) -> float:
+        """The best computing time of the slowest device alone. Without a deadline, no set or order
+        gains by a later first start, unless a constraint calls for it."""
         slowest = float(self.rate.min())
         if self.total_batch is not None:
-            computing = self.total_batch / slowest
-        else:
-            computing = math.sqrt(self.loss_weight / (self.time_weight * slowest))
-        usual = computing + float(self.upload_time.sum())
+            return self.total_batch / slowest
+        computing = math.sqrt(self.loss_weight / (self.time_weight * slowest))
+        if not self.instance.integer:
+            return computing
+        # One sample later, the loss that is left to save is at most B times that computing time.
+        return 2 * computing + 1 / (slowest * self.sample_unit)
+
+    def _longest_useful_round(self) -> float:
+        usual = self.latest_useful_start + float(self.upload_time.sum())
         if not self.may_lengthen_the_round:
             return usual
         forced: float = forced_round(self.instance).most / self.time_unit
@@ -169,14 +187,22 @@ class Scaled:
         return min(enough, max(usual + forced, as_dear, _ROOM_FOR_EDITS))
 
 
+def keeps_order_rules(instance: Instance) -> bool:
+    """Theorem 1 and the dominance rules assume that each device computes until its upload."""
+    return not (instance.limits_batches or instance.integer)
+
+
 def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: bool) -> Scaled:
-    fleet, goal, order = instance.fleet, instance.goal, reference.schedule.order
+    fractional = instance.with_fractional_batches()  # It has whole caps and a whole total.
+    fleet, goal, order = fractional.fleet, fractional.goal, reference.schedule.order
     drift = instance.drift_weight * fleet.heterogeneity
     cost_unit = reference.cost_size(instance) / REFERENCE_COST
     time_unit = reference.round_time
     sample_unit = float(min(fleet.rate[order].sum() * time_unit, fleet.max_batch[order].sum()))
     if instance.constraints and instance.constraint_rows.on_batches.any():
         sample_unit = float(reference.schedule.batch.sum())
+    if instance.integer:
+        sample_unit = max(float(reference.schedule.batch.sum()), 1.0)
     return Scaled(
         instance,
         reference,
@@ -192,5 +218,5 @@ def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: 
         deadline=None if goal.deadline is None else goal.deadline / time_unit,
         total_batch=None if goal.total_batch is None else goal.total_batch / sample_unit,
         cutoff=reference.controllable / cost_unit + REFERENCE_COST * PAD if cutoff else math.inf,
-        dominance=dominance and not instance.limits_batches,
+        dominance=dominance and keeps_order_rules(instance),
     )

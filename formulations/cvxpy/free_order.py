@@ -1,7 +1,7 @@
 """Problem (3): the free-order model.
 
 A binary for each ordered pair of devices chooses the order, so Theorem 1 is not assumed. That
-theorem fails once a batch is limited, and this model does not.
+theorem fails once a batch is limited or whole, and this model does not.
 
 Symbols
     C: rate. M: upload time. A, B: the weights of loss and time. V: round time.

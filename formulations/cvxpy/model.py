@@ -35,6 +35,17 @@ class CvxpyModel:
         self.rows.setdefault(name, []).extend(constraints)
         self.constraints += constraints
 
+    def make_batches_whole(self) -> None:
+        m, data, counted = self.model, self.data, self.data.counted
+        if len(counted) == 0:
+            return
+        m.whole_batch = cp.Variable(len(counted), integer=True, name="whole_batch")
+        root_unit = np.sqrt(data.batch_unit[counted])  # As in Pyomo, it balances the row.
+        in_samples = cp.multiply(root_unit, m.scaled_batch[counted]) == m.whole_batch / root_unit
+        self.require("whole_samples", in_samples)
+        taking_part = m.selected[counted] if data.instance.selects else 1
+        self.require("one_sample", m.whole_batch >= taking_part)
+
     def add_constraints(self, rows: ConstraintRows) -> None:
         m, data = self.model, self.data
         selected = m.selected if data.instance.selects else np.ones(data.size)

@@ -1,7 +1,8 @@
 """Problem (5) in full: the selection model.
 
 As in the ordering model, a binary for each ordered pair chooses the order. Devices may now be left
-out, so the shares of the data are variables too. It has batches only if a constraint mentions one.
+out, so the shares of the data are variables too. It has batches only if they are whole, or a
+constraint mentions one.
 
 Symbols
     C: rate. M: upload time. p: weight. tau: heterogeneity.
@@ -42,7 +43,7 @@ Subject to
     cap: e_i U_i >= A q_i^2
         cone: its loss at the cap
     no_batch_unless_selected: D_i <= min(C_i (H - M_i), U_i) x_i
-        under a constraint on batches: a device left out has none, and none exceeds its cap
+        with whole or constrained batches: a device left out has none, and none exceeds its cap
     compute_first: D_i <= C_i s_i
         and a batch is computed before its upload
     batch_loss: e_i D_i >= A q_i^2
@@ -68,7 +69,7 @@ def build(data: Scaled) -> CvxpyModel:
     m = built.model
     m.loss = cp.Variable(data.size, nonneg=True, name="loss")
     m.cost = cp.sum(m.loss) + data.drift @ m.share + data.time_weight * m.scaled_round_time
-    if data.has_rows_on_batches:
+    if data.needs_batches:
         _add_batches(built)
     else:
         _add_loss_cones(built, constants)

@@ -14,7 +14,7 @@ import pyomo.environ as pyo
 
 from wflopt.core import Floats
 from wflopt.formulations.iid_data import strong_data
-from wflopt.formulations.noniid_data import spare_time, urgency_of_all
+from wflopt.formulations.noniid_data import batch_data, spare_time, urgency_of_all
 from wflopt.formulations.pyomo.cone import SHORTFALL, Cone, Span
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import REFERENCE_COST, Scaled
@@ -36,6 +36,8 @@ def cover_cones(built: PyomoModel) -> None:
     model, spans = built.model, built.prepare_file(built)
     model.cover = pyo.Constraint(pyo.Any)
     instance = built.data.instance
+    if instance.integer and not instance.pooled:
+        spans |= _for_whole_batches(built.data)
     # Constraints on time or batches can move a loss far from what is best for its set and order.
     loss_is_unbounded = bool(instance.constraints) and not instance.constraint_rows.on_the_set.all()
     for cone in built.cones:
@@ -50,7 +52,7 @@ def forbid_zero_batches(built: PyomoModel) -> None:
     """For an instance without a schedule. To tangents, a batch of 0 is dear but possible, so
     without these rows a solver might find one."""
     model, instance = built.model, built.data.instance
-    if not built.data.has_rows_on_batches:
+    if instance.integer or not built.data.has_rows_on_batches:
         return
     if instance.pooled:
         samples = pyo.quicksum(model.scaled_batch.values())
@@ -85,13 +87,26 @@ def _least_samples(data: Scaled) -> float:
     return float(np.minimum(alone, data.max_batch)[alone > 0].min())
 
 
+def _for_whole_batches(data: Scaled) -> dict[str, Span]:
+    """In problem (5), a batch is between one sample and what the longest round allows."""
+    weight, root_loss = data.instance.fleet.weight, batch_data(data).root_loss
+    least_share = weight / weight.sum()
+    most_share = 1 if data.instance.selects else least_share
+    least = root_loss * least_share / (TIME_ROOM * data.largest_batch)
+    most = np.minimum(root_loss * most_share * data.batch_unit, _MOST_SLOPE_UNDER_CONSTRAINTS)
+    return {f"batch_loss_{i}": Span(least[i], most[i]) for i in range(data.size)}
+
+
 def for_total_batch(built: PyomoModel) -> dict[str, Span]:
     """The textbook and free-order models have one cone, whose y is the total batch."""
     data = built.data
     if data.total_batch is not None:
         return {}
     root = math.sqrt(data.loss_weight)
-    return {"loss": Span(root / data.largest_batch.sum(), TIME_ROOM * root / _least_samples(data))}
+    most = TIME_ROOM * root / _least_samples(data)
+    if data.instance.integer:
+        most = min(most, root * data.sample_unit)  # The total is at least one sample.
+    return {"loss": Span(root / data.largest_batch.sum(), most)}
 
 
 def for_strong(built: PyomoModel) -> dict[str, Span]:

@@ -34,6 +34,19 @@ class PyomoModel:
     editor: PyomoEditor | None = None
     """These two are set in a model that is handed to a user."""
 
+    def make_batches_whole(self) -> None:
+        model, data = self.model, self.data
+        model.whole_batch = pyo.Var(data.counted.tolist(), domain=pyo.NonNegativeIntegers)
+        root_unit = np.sqrt(data.batch_unit)  # Divided by this, no coefficient is far from 1.
+
+        @model.Constraint(data.counted.tolist())
+        def whole_samples(m: Any, i: int) -> Any:
+            return root_unit[i] * m.scaled_batch[i] == m.whole_batch[i] / root_unit[i]
+
+        @model.Constraint(data.counted.tolist())
+        def one_sample(m: Any, i: int) -> Any:
+            return m.whole_batch[i] >= (m.selected[i] if data.instance.selects else 1)
+
     def add_constraints(self, rows: ConstraintRows) -> None:
         """They go by number, since a name may be any text, and two may be the same."""
         model, selects = self.model, self.data.instance.selects

@@ -1,8 +1,8 @@
 """Problem (5) with everyone: the ordering model.
 
 A binary for each ordered pair of devices chooses the order. Each device computes until its upload,
-so its loss depends only on its start, and the model has batches only if a constraint mentions one.
-The objective leaves out what no order can change.
+so its loss depends only on its start. The model has batches only if they are whole, or a constraint
+mentions one. The objective leaves out what no order can change.
 
 Symbols
     C: rate. M: upload time. q: share of the data. A, B: the weights of loss and time.
@@ -23,7 +23,7 @@ Subject to
     loss: e_i s_i >= a_i
         cone: each device's loss
     compute_first: D_i <= C_i s_i
-        under a constraint on batches: a batch is computed before its upload
+        with whole or constrained batches: a batch is computed before its upload
     batch_loss: e_i D_i >= A q_i^2
         cone: each device's loss, in place of the other
     crowding: sum_{i in G} e_i M_i / a_i >= F_G(t_0) + F_G'(t_0) (t - t_0)
@@ -71,7 +71,7 @@ def build(data: Scaled) -> PyomoModel:
         group_loss = sum(weight[i] * m.loss[i] for i in np.flatnonzero(weight).tolist())
         return group_loss + crowded.slope[row] * m.first_start >= crowded.floor[row]
 
-    if data.has_rows_on_batches:
+    if data.needs_batches:
         cones = _add_batches(model, data, constants)
     else:
         cones = [

@@ -1,7 +1,8 @@
 """Problem (5) in full: the selection model.
 
 As in the ordering model, a binary for each ordered pair chooses the order. Devices may now be left
-out, so the shares of the data are variables too. It has batches only if a constraint mentions one.
+out, so the shares of the data are variables too. It has batches only if they are whole, or a
+constraint mentions one.
 
 Symbols
     C: rate. M: upload time. p: weight. tau: heterogeneity.
@@ -42,7 +43,7 @@ Subject to
     cap: e_i U_i >= A q_i^2
         cone: its loss at the cap
     no_batch_unless_selected: D_i <= min(C_i (H - M_i), U_i) x_i
-        under a constraint on batches: a device left out has none, and none exceeds its cap
+        with whole or constrained batches: a device left out has none, and none exceeds its cap
     compute_first: D_i <= C_i s_i
         and a batch is computed before its upload
     batch_loss: e_i D_i >= A q_i^2
@@ -69,7 +70,7 @@ def build(data: Scaled) -> PyomoModel:
     model.loss = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
     loss_and_drift = sum(model.loss[i] + data.drift[i] * model.share[i] for i in model.DEVICES)
     model.cost = pyo.Objective(expr=loss_and_drift + data.time_weight * model.scaled_round_time)
-    cones = _add_batches(model, data) if data.has_rows_on_batches else _loss_cones(model, constants)
+    cones = _add_batches(model, data) if data.needs_batches else _loss_cones(model, constants)
     return PyomoModel(data, model, cones, file_rows.for_selection)
 
 

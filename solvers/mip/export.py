@@ -185,10 +185,11 @@ def _lines_on_batches(built: PyomoModel) -> list[str]:
     data = built.data
     if built.model.component("scaled_batch") is None:
         return []
+    lines = ["whole_batch is in samples."] if len(data.counted) else []
     if data.instance.pooled:
-        return [f"scaled_batch is in units of {data.sample_unit!r} samples."]
+        return [*lines, f"scaled_batch is in units of {data.sample_unit!r} samples."]
     units = enumerate(data.batch_unit.tolist())
-    return [f"scaled_batch({i}) is in units of {unit!r} samples." for i, unit in units]
+    return lines + [f"scaled_batch({i}) is in units of {unit!r} samples." for i, unit in units]
 
 
 def _lines_on_constraints(built: PyomoModel) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from wflopt.core import InputError, Instance
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
-from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod, Tool
+from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
 from wflopt.formulations.mathematics import Mathematics, mathematics
 from wflopt.solvers.batches import why_no_schedule
 from wflopt.solvers.mip.reference import find_reference
@@ -65,9 +65,11 @@ def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:
     sizes = {rows.name: len(rows) for rows in twin.model.component_objects(pyo.Constraint)}
     sizes |= Counter(cone.family for cone in twin.cones)
     variables = list(twin.model.component_data_objects(pyo.Var))
+    kinds = f"{sum(x.is_binary() for x in variables)} binary"
+    if instance.integer:
+        kinds += f", {len(twin.data.counted)} integer"
     note = (
-        f"For {instance.describe()}: {len(variables)} variables "
-        f"({sum(x.is_binary() for x in variables)} binary), "
+        f"For {instance.describe()}: {len(variables)} variables ({kinds}), "
         f"{twin.model.nconstraints()} linear rows and {len(twin.cones)} cones."
     )
     module = chosen.variant.formulation(instance).module(chosen.tool)
@@ -75,7 +77,17 @@ def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:
 
 
 def _require_fit(instance: Instance, method: str) -> None:
+    reason = METHODS[method].why_unfit(instance) or why_no_schedule(instance)
     if instance.integer:
-        raise InputError("the models have fractional batches: leave out whole batches")
-    if reason := METHODS[method].why_unfit(instance) or why_no_schedule(instance):
+        reason = reason or _why_no_integer_model(instance, method)
+    if reason:
         raise InputError(f"{method} does not fit this instance: {reason}")
+
+
+def _why_no_integer_model(instance: Instance, method: str) -> str | None:
+    """`solve` takes these all the same, since it can round a fractional schedule."""
+    if method == CONVEX or not MODEL_METHODS[method].variant.takes(instance):
+        return "it fixes the paper's order, which fails for whole batches. pyomo and cvxpy do not"
+    if (size := len(instance.fleet)) > MOST_FOR_PAIRS:
+        return f"at most {MOST_FOR_PAIRS} devices with whole batches, not {size:,}"
+    return None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from wflopt.core import Schedule
+from wflopt.core import Instance, Schedule
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.formulations.encoding import Values, read_order, read_schedule
 from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
@@ -14,6 +14,7 @@ from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.mip.whole_pricing import least_whole_cost
 from wflopt.solvers.options import OUT_OF_TIME, Options
 
 NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
@@ -72,10 +73,18 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
         return proof.outcome()
 
 
+def why_none_exists(instance: Instance) -> str:
+    """The reason to give once it is proved. Without constraints, only a deadline can be at fault."""
+    if instance.constraints:
+        return NO_SCHEDULE_EXISTS
+    return "no schedule has time for whole batches before the deadline"
+
+
 def needs_new_units(data: Scaled, better: Reference) -> bool:
-    """Under constraints the reference may be infeasible or poor, and the model's bounds with it."""
+    """Under constraints or with whole batches, the reference may be infeasible or poor, and the
+    model's bounds with it."""
     instance = data.instance
-    if not instance.constraints:
+    if not (instance.constraints or instance.integer):
         return False
     much_cheaper = _MUCH_CHEAPER * better.cost_size(instance) < data.reference.cost_size(instance)
     return much_cheaper or not data.reference.feasible
@@ -112,9 +121,12 @@ class _Proof:
             if attempt.values is None or attempt.stopped or self._is_over():
                 return
 
-            order = read_order(self.data, attempt.values).tobytes()
-            worth_another_look = self.edited or (schedule is not None and order not in seen)
-            seen.add(order)
+            order = read_order(self.data, attempt.values)
+            choice = order.tobytes()
+            if self.data.instance.integer and schedule is not None:
+                choice += schedule.batch.tobytes()
+            worth_another_look = self.edited or (schedule is not None and choice not in seen)
+            seen.add(choice)
             if driver.tighten(schedule) and worth_another_look:
                 continue
             if options.out_of_time:  # The tightening was cut short, so its failure says nothing.
@@ -122,6 +134,9 @@ class _Proof:
             if self.edited:
                 return
             # Only the solver's tolerances make this solution look feasible, or cheaper than it is.
+            instance = self.data.instance
+            if instance.integer and least_whole_cost(instance, order) < best.value:
+                return
             self.excluded = True
             if not driver.exclude(attempt.values):
                 self.bound = best.value
@@ -145,7 +160,7 @@ class _Proof:
         reason = None
         # The search for an order's batches has a precision too, so its failures prove nothing.
         if bound == math.inf and not (self.excluded and data.has_rows_on_batches):
-            reason = NO_SCHEDULE_EXISTS
+            reason = why_none_exists(data.instance)
         elif schedule is None:
             reason = "none was found within the solver's precision, but one may exist"
         return Outcome(schedule, controllable_bound=_finite(bound), reason=reason, stats=stats)
@@ -153,6 +168,9 @@ class _Proof:
     def _offer(self, values: Values) -> Schedule | None:
         """The schedule that the solver's solution stands for, if that is feasible."""
         data = self.data
+        if data.instance.integer:  # The model's own batches may beat those that rounding finds.
+            rounded = None if self.edited else self.best.offer(read_order(data, values))
+            return self.best.offer(nudged(data.instance, read_schedule(data, values))) or rounded
         if not self.edited and (schedule := self.best.offer(read_order(data, values))):
             return schedule
         if self.edited or data.instance.constraints:

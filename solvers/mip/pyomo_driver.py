@@ -12,6 +12,7 @@ from wflopt.core import Schedule
 from wflopt.formulations.encoding import Values
 from wflopt.formulations.pyomo.cone import Cone
 from wflopt.formulations.pyomo.model import PyomoModel
+from wflopt.formulations.scaling import keeps_order_rules
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.outer_approximation import Attempt
 from wflopt.solvers.mip.pyomo_backends import find_backend
@@ -35,7 +36,7 @@ class PyomoDriver:
         self.built, self.model, self.data = built, built.model, built.data
         self.options, self.backend = options, find_backend(options)
         instance = self.data.instance
-        if instance.constraints and instance.pooled and not instance.limits_batches:
+        if instance.constraints and instance.pooled and keeps_order_rules(instance):
             # In choosing a set under constraints they take half of the time, and add little.
             self.backend.sub_searches = False
         if self.model.component("tangent") is None:
@@ -43,6 +44,8 @@ class PyomoDriver:
         self.slopes: dict[str, list[float]] = {cone.name: [] for cone in built.cones}
         variables = list(self.model.component_data_objects(pyo.Var))
         self.binaries = [variable for variable in variables if variable.is_binary()]
+        whole_batch = self.model.component("whole_batch")
+        self.whole_batches = [] if whole_batch is None else list(whole_batch.values())
         self.stats: dict[str, Any] = {
             "solver": self.backend.name,
             "variables": len(variables),
@@ -64,6 +67,8 @@ class PyomoDriver:
         bound = -math.inf
         for variable in self.binaries:
             variable.domain = pyo.UnitInterval
+        for variable in self.whole_batches:
+            variable.domain = pyo.NonNegativeReals
         try:
             for _ in range(_ROOT_ROUNDS):
                 if options.out_of_time:
@@ -77,6 +82,8 @@ class PyomoDriver:
         finally:
             for variable in self.binaries:
                 variable.domain = pyo.Binary
+            for variable in self.whole_batches:
+                variable.domain = pyo.NonNegativeIntegers
         self.stats["root_bound"] = bound
         return bound
 

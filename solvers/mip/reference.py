@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from wflopt.closed_form.iid import waits
 from wflopt.core import Instance, Schedule
 from wflopt.core.checker import check
 from wflopt.formulations.scaling import Reference
 from wflopt.solvers.constrained.heuristic import search_under_constraints
 from wflopt.solvers.constrained.sets import cheapest_set
-from wflopt.solvers.fast import heuristic
+from wflopt.solvers.fast import fast, heuristic
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.first_schedule import search_first_schedule
 from wflopt.solvers.options import Options
@@ -18,6 +19,9 @@ from wflopt.solvers.options import Options
 def find_reference(instance: Instance, options: Options) -> Reference:
     """The heuristic's schedule; failing that, any that meets the constraints; and failing that,
     the heuristic's without them."""
+    if instance.integer:
+        found = fast(instance, np.random.default_rng(options.seed), options).answer
+        return whole_reference(instance, found if isinstance(found, Schedule) else None, options)
     if instance.constraints:  # Then the heuristic is slow and may be poor, so it gets only half.
         half = replace(options, time_limit=options.elapsed + options.seconds_left / 2)
         found = heuristic(instance, half).schedule
@@ -44,6 +48,29 @@ def find_reference(instance: Instance, options: Options) -> Reference:
     return replace(stand_in, none_exists=none_exists)
 
 
+def whole_reference(instance: Instance, rounded: Schedule | None, options: Options) -> Reference:
+    """The schedule that rounding gave, if any. Otherwise the nearest thing gives the units."""
+    if rounded is not None:
+        return reference_of(instance, rounded)
+    unheard = options.for_another_instance()
+    fractional = find_reference(instance.with_fractional_batches(), unheard)
+    if instance.constraints and fractional.schedule.batch.sum() < len(fractional.schedule):
+        # With less than a sample each, its round may be far shorter than any with whole batches.
+        plain = find_reference(instance.without_constraints(), unheard)
+        return replace(plain, feasible=False, none_exists=fractional.none_exists)
+    return replace(fractional, feasible=False)
+
+
 def reference_of(instance: Instance, schedule: Schedule) -> Reference:
+    if instance.integer:
+        schedule = _without_gaps(instance, schedule)
     cost = check(instance, schedule)
     return Reference(schedule, cost.controllable, cost.round_time)
+
+
+def _without_gaps(instance: Instance, schedule: Schedule) -> Schedule:
+    """Whole batches may be uploaded as soon as they are ready, but a model's uploads go back to
+    back. Here they do so too, and end at the same time."""
+    fleet, order = instance.fleet, schedule.order
+    first_start = float((schedule.upload_start - waits(fleet, order)).max())
+    return Schedule.back_to_back(fleet, order, first_start).with_batch(schedule.batch)
