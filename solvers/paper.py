@@ -50,6 +50,13 @@ def outside_theorem4(instance: Instance) -> str | None:
     return outside_the_paper(instance)
 
 
+def outside_algorithm2(instance: Instance) -> str | None:
+    """Section V orders a given set of devices. It calls choosing that set future work."""
+    if instance.selects:
+        return "the paper leaves selection in (5) open, so everyone takes part"
+    return outside_propositions(instance)
+
+
 def outside_propositions(instance: Instance) -> str | None:
     """The scope of Propositions 1, 3 and 4."""
     if np.ptp(instance.fleet.rate) and np.ptp(instance.fleet.upload_time):

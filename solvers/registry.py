@@ -50,10 +50,10 @@ _algorithm1 = partial(
 )
 _algorithm2 = partial(
     _papers,
-    problems=("noniid",),
+    problems=("noniid", "noniid-select"),
     goals=("weights",),
-    max_devices={"noniid": 10_000},
-    outside_claim=paper.outside_propositions,
+    max_devices={"noniid": 10_000, "noniid-select": 10_000},
+    outside_claim=paper.outside_algorithm2,
     shown_with=_ALGORITHM2,
 )
 _ROWS = [
