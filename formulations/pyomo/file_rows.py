@@ -64,6 +64,24 @@ def forbid_zero_batches(built: PyomoModel) -> None:
         return m.scaled_batch[i] >= _CLEARLY_POSITIVE * (m.selected[i] if instance.selects else 1)
 
 
+def bound_whole_batches(built: PyomoModel) -> None:
+    """In an MPS file, Pyomo bounds an integer by 1e21 if nothing else does, and GLPK then errs."""
+    most = np.ceil(_most_samples(built.data))
+    for i in built.data.counted.tolist():
+        built.model.whole_batch[i].setub(most[i])
+
+
+def _most_samples(data: Scaled) -> Floats:
+    """The ordering model has no horizon. It gets a first start far beyond any that is best."""
+    if data.instance.selects or data.deadline is not None:
+        longest = data.horizon
+    else:
+        first_start = max(data.latest_useful_start, REFERENCE_COST / data.time_weight)
+        longest = TIME_ROOM * first_start + data.upload_time.sum()
+    most: Floats = np.minimum(data.rate * longest, data.max_batch) * data.sample_unit
+    return most
+
+
 def _slopes(span: Span) -> list[float]:
     least, most = np.clip([span.least, span.most], _LEAST_SLOPE, _MOST_SLOPE)
     root = math.sqrt(span.shortfall)
@@ -92,7 +110,7 @@ def _for_whole_batches(data: Scaled) -> dict[str, Span]:
     weight, root_loss = data.instance.fleet.weight, batch_data(data).root_loss
     least_share = weight / weight.sum()
     most_share = 1 if data.instance.selects else least_share
-    least = root_loss * least_share / (TIME_ROOM * data.largest_batch)
+    least = root_loss * least_share * data.batch_unit / _most_samples(data)
     most = np.minimum(root_loss * most_share * data.batch_unit, _MOST_SLOPE_UNDER_CONSTRAINTS)
     return {f"batch_loss_{i}": Span(least[i], most[i]) for i in range(data.size)}
 

@@ -13,7 +13,12 @@ import pyomo.environ as pyo
 from wflopt.core import InputError, Instance, Result, Schedule, Status
 from wflopt.files.atomic import replacing
 from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
-from wflopt.formulations.pyomo.file_rows import TIME_ROOM, cover_cones, forbid_zero_batches
+from wflopt.formulations.pyomo.file_rows import (
+    TIME_ROOM,
+    bound_whole_batches,
+    cover_cones,
+    forbid_zero_batches,
+)
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import REFERENCE_COST, Reference
 from wflopt.solvers.answers import Outcome
@@ -92,6 +97,7 @@ def export_model(
         result = run_checked(instance, method, run, options)
         model = built.model
         model.del_component("excluded")  # Those rows cut off schedules that are feasible.
+        bound_whole_batches(built)
         if dominance:
             _cap_cost(built, result)
         else:
@@ -104,8 +110,9 @@ def export_model(
 
 
 def _best_reference(instance: Instance, method: ModelMethod, options: Options) -> Reference:
-    """Under constraints the heuristic may give poor units or none, so a first solve gives them."""
-    if instance.constraints:
+    """Under constraints or with whole batches, the heuristic may give poor units or none, so a
+    first solve gives them."""
+    if instance.constraints or instance.integer:
         outcome = search(instance, options.for_another_instance(options.time_limit / 2), method)
         if isinstance(outcome.answer, Schedule):
             return reference_of(instance, outcome.answer)

@@ -14,7 +14,7 @@ from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.mip.whole_pricing import least_whole_cost
+from wflopt.solvers.mip.whole_pricing import costs_at_least
 from wflopt.solvers.options import OUT_OF_TIME, Options
 
 NO_SCHEDULE_EXISTS = "no schedule meets the constraints"
@@ -74,7 +74,7 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
 
 
 def why_none_exists(instance: Instance) -> str:
-    """The reason to give once it is proved. Without constraints, only a deadline can be at fault."""
+    """Without constraints, only a deadline can be at fault."""
     if instance.constraints:
         return NO_SCHEDULE_EXISTS
     return "no schedule has time for whole batches before the deadline"
@@ -100,7 +100,7 @@ class _Proof:
         self.history: list[tuple[float | None, float | None]] = []
         if not edited:
             self.best.offer(self.data.reference.schedule)
-            driver.on_solution(lambda values: self.best.offer(read_order(self.data, values)))
+            driver.on_solution(self._hear)
 
     def close_gap(self) -> None:
         driver, options, best = self.driver, self.options, self.best
@@ -114,8 +114,7 @@ class _Proof:
             if self._outgrew_the_model():
                 self.bound = -math.inf
                 return
-            # What was excluded has been evaluated, so it costs at least as much as the incumbent.
-            if_excluded = best.value if self.excluded else math.inf
+            if_excluded = self._least_excluded() if self.excluded else math.inf
             self.bound = max(self.bound, min(self._in_users_units(attempt.bound), if_excluded))
             self.history.append((_finite(self.bound), _finite(best.value)))
             if attempt.values is None or attempt.stopped or self._is_over():
@@ -135,11 +134,11 @@ class _Proof:
                 return
             # Only the solver's tolerances make this solution look feasible, or cheaper than it is.
             instance = self.data.instance
-            if instance.integer and least_whole_cost(instance, order) < best.value:
+            if instance.integer and not costs_at_least(instance, order, self._least_excluded()):
                 return
             self.excluded = True
             if not driver.exclude(attempt.values):
-                self.bound = best.value
+                self.bound = self._least_excluded()
                 return
         self.stopped = True
 
@@ -165,17 +164,40 @@ class _Proof:
             reason = "none was found within the solver's precision, but one may exist"
         return Outcome(schedule, controllable_bound=_finite(bound), reason=reason, stats=stats)
 
+    def _hear(self, values: Values) -> None:
+        if self.data.instance.integer:
+            self._offer_whole(values)
+        else:
+            self.best.offer(read_order(self.data, values))
+
+    def _offer_whole(self, values: Values) -> Schedule | None:
+        """The model's own batches come first: rounding may miss them, and under constraints it
+        takes integer programs of its own."""
+        instance = self.data.instance
+        own = self.best.offer(nudged(instance, read_schedule(self.data, values)))
+        if self.edited or (own is not None and instance.constraints):
+            return own
+        rounded = self.best.offer(read_order(self.data, values))
+        return own or rounded
+
     def _offer(self, values: Values) -> Schedule | None:
         """The schedule that the solver's solution stands for, if that is feasible."""
         data = self.data
-        if data.instance.integer:  # The model's own batches may beat those that rounding finds.
-            rounded = None if self.edited else self.best.offer(read_order(data, values))
-            return self.best.offer(nudged(data.instance, read_schedule(data, values))) or rounded
+        if data.instance.integer:
+            return self._offer_whole(values)
         if not self.edited and (schedule := self.best.offer(read_order(data, values))):
             return schedule
         if self.edited or data.instance.constraints:
             return self.best.offer(nudged(data.instance, read_schedule(data, values)))
         return None
+
+    def _least_excluded(self) -> float:
+        """What is excluded has been priced, so it costs at least as much as the incumbent. For
+        whole batches that is shown only to within a gap."""
+        value = self.best.value
+        if self.data.instance.integer and value < math.inf:
+            return value - SOLVER_GAP * abs(value)
+        return value
 
     def _outgrew_the_model(self) -> bool:
         best = self.best

@@ -10,7 +10,7 @@ from wflopt.core.checker import check
 from wflopt.formulations.scaling import Reference
 from wflopt.solvers.constrained.heuristic import search_under_constraints
 from wflopt.solvers.constrained.sets import cheapest_set
-from wflopt.solvers.fast import fast, heuristic
+from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.first_schedule import search_first_schedule
 from wflopt.solvers.options import Options
@@ -20,8 +20,7 @@ def find_reference(instance: Instance, options: Options) -> Reference:
     """The heuristic's schedule; failing that, any that meets the constraints; and failing that,
     the heuristic's without them."""
     if instance.integer:
-        found = fast(instance, np.random.default_rng(options.seed), options).answer
-        return whole_reference(instance, found if isinstance(found, Schedule) else None, options)
+        return _whole_reference(instance, options)
     if instance.constraints:  # Then the heuristic is slow and may be poor, so it gets only half.
         half = replace(options, time_limit=options.elapsed + options.seconds_left / 2)
         found = heuristic(instance, half).schedule
@@ -48,12 +47,12 @@ def find_reference(instance: Instance, options: Options) -> Reference:
     return replace(stand_in, none_exists=none_exists)
 
 
-def whole_reference(instance: Instance, rounded: Schedule | None, options: Options) -> Reference:
-    """The schedule that rounding gave, if any. Otherwise the nearest thing gives the units."""
-    if rounded is not None:
-        return reference_of(instance, rounded)
+def _whole_reference(instance: Instance, options: Options) -> Reference:
+    """The fractional reference, rounded. If that fails, the nearest thing gives the units."""
     unheard = options.for_another_instance()
     fractional = find_reference(instance.with_fractional_batches(), unheard)
+    if rounded := Incumbent(instance, report=options.report).offer(fractional.schedule.order):
+        return reference_of(instance, rounded)
     if instance.constraints and fractional.schedule.batch.sum() < len(fractional.schedule):
         # With less than a sample each, its round may be far shorter than any with whole batches.
         plain = find_reference(instance.without_constraints(), unheard)

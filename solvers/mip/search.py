@@ -13,48 +13,57 @@ from wflopt.formulations.catalogue import ModelMethod, Tool
 from wflopt.formulations.scaling import Reference, Scaled
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.long_rounds import find_schedule
 from wflopt.solvers.mip.outer_approximation import NO_SCHEDULE_EXISTS, needs_new_units, prove
 from wflopt.solvers.mip.pace import fits
-from wflopt.solvers.mip.reference import find_reference, reference_of, whole_reference
+from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
 MOST_WITH_WHOLE_BATCHES = 12
-"""With more devices, the integer model seldom betters the fractional one's bound in a minute."""
+"""The integer model slows quickly with size. Above this, a rounded answer soon serves better."""
 
 
 def run(instance: Instance, rng: Generator, options: Options, formulation: ModelMethod) -> Outcome:
-    """With whole batches, the fractional model comes first. It is far quicker, its bound holds,
-    and its rounded schedule is the reference of the integer model."""
-    rounded = search_then_round(partial(search, method=formulation), instance, options)
-    if not instance.integer or rounded.stopped or rounded.reason == NO_SCHEDULE_EXISTS:
-        return rounded
-    if len(instance.fleet) > MOST_WITH_WHOLE_BATCHES or not formulation.variant.takes(instance):
-        return rounded
-    return _with_integer_model(instance.simplified, rounded, options, formulation)
+    is_small = len(instance.fleet) <= MOST_WITH_WHOLE_BATCHES
+    if instance.integer and is_small and formulation.variant.takes(instance):
+        return _search_whole(instance.simplified, options, formulation)
+    return search_then_round(partial(search, method=formulation), instance, options)
 
 
-def _with_integer_model(
-    instance: Instance, rounded: Outcome, options: Options, method: ModelMethod
-) -> Outcome:
-    schedule = rounded.answer if isinstance(rounded.answer, Schedule) else None
-    reference = whole_reference(instance, schedule, options)
-    bound = -math.inf if rounded.controllable_bound is None else rounded.controllable_bound
-    cost = reference.controllable
-    if reference.feasible and bound >= cost - PROOF_TOLERANCE * abs(cost):
-        return rounded  # The batches are so large that rounding costs nothing.
+def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
+    """The fractional model comes first. It is quicker, its bound holds, and its rounded schedule
+    is the reference of the integer model."""
+    rounded = _round_fractional_optimum(instance, options, method)
+    if rounded.stopped or rounded.reason == NO_SCHEDULE_EXISTS:
+        return rounded
+    reference, bound = None, -math.inf
+    if rounded.controllable_bound is not None:
+        bound = rounded.controllable_bound
+    if isinstance(rounded.answer, Schedule):
+        options.report(rounded.answer)
+        reference = reference_of(instance, rounded.answer)
+        if reference.controllable - bound <= PROOF_TOLERANCE * abs(reference.controllable):
+            return rounded  # The batches are so large that rounding costs nothing.
     whole = search(instance, options, method, reference)
+    whole = replace(whole, build_seconds=rounded.build_seconds + whole.build_seconds)
+    if whole.answer is None and not whole.stopped:
+        return whole
     if whole.controllable_bound is not None:
         bound = max(bound, whole.controllable_bound)
-    if whole.answer is None and not whole.stopped:
-        bound = -math.inf
-    return replace(
-        whole,
-        controllable_bound=bound,
-        build_seconds=rounded.build_seconds + whole.build_seconds,
-    )
+    return replace(whole, controllable_bound=bound)
+
+
+def _round_fractional_optimum(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
+    if not instance.constraints:
+        return search_then_round(partial(search, method=method), instance, options)
+    # Trying nearby orders too, each by integer programs, would take longer than the model.
+    outcome = search(instance.with_fractional_batches(), options.for_another_instance(), method)
+    if outcome.answer is None:
+        return outcome
+    return replace(outcome, answer=Incumbent(instance).offer(outcome.order))
 
 
 def search(
@@ -63,7 +72,7 @@ def search(
     """Where the reference is infeasible or poor, the first model only serves to find a good
     schedule, around which the next is built."""
     pace = driver_of(method.tool).seconds_per_coefficient(options)
-    build_seconds, begun = 0.0, options.elapsed if reference else 0.0
+    build_seconds, begun = 0.0, options.elapsed if instance.integer else 0.0
 
     def build_and_prove(data: Scaled) -> Outcome:
         """A build cannot be interrupted, so one that would not end in time is not begun."""

@@ -118,12 +118,17 @@ def test_a_file_in_odd_units_has_the_optimum_times_what_it_states(
 @pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK is not installed")
 @pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize(("suffix", "flag"), [(".lp", "--lp"), (".mps", "--freemps")])
-def test_glpk_solves_a_file(problem, suffix, flag, phones, tmp_path):
+@pytest.mark.parametrize("integer", [False, True])
+def test_glpk_solves_a_file(problem, suffix, flag, integer, phones, tmp_path):
     instance, path = replace(phones, problem=problem), tmp_path / f"m{suffix}"
+    if integer:  # In noniid, GLPK gets this one wrong unless the integers have bounds.
+        generated = wflopt.generate("lognormal", 5, load=10, problem=problem, seed=52)
+        instance = replace(generated, integer=True)
     wflopt.export_model(instance, path)
     subprocess.run(["glpsol", flag, path, "-o", tmp_path / "out"], check=True, capture_output=True)
     found = re.search(r"INTEGER OPTIMAL\nObjective: .* = (\S+)", (tmp_path / "out").read_text())
-    assert float(found[1]) == pytest.approx(wflopt.solve(instance).objective, rel=1e-5)
+    optimum = wflopt.solve(instance, "cvxpy" if integer else "exact").objective
+    assert float(found[1]) == pytest.approx(optimum, rel=1e-5)
 
 
 def test_an_mps_file_holds_nothing_that_solvers_read_differently(phones, tmp_path):
