@@ -1,7 +1,7 @@
 """Two brute forces for whole batches, which share no code with wflopt."""
 
 from dataclasses import replace
-from itertools import permutations, product
+from itertools import permutations
 
 import numpy as np
 from constrained_cases import awkward_instance, constrained_instance, spread
@@ -44,7 +44,12 @@ def by_every_batch(instance, orders=None):
     least = np.inf
     for order in orders or every_order(instance):
         choices = (range(1, int(cap) + 1) for cap in instance.fleet.max_batch[order])
-        least = min(least, least_cost(instance, order, np.array(list(product(*choices)))))
+        least = min(
+            least,
+            least_cost(
+                instance, order, np.stack(np.meshgrid(*choices), axis=-1).reshape(-1, len(order))
+            ),
+        )
     return least
 
 

@@ -50,11 +50,16 @@ def test_both_tools_prove_the_optimum_of_a_brute_force(problem, goal, method):
 
 
 @kinds
-@tools
-def test_they_do_under_constraints(problem, goal, method):
-    for seed in (4, 9):
+def test_they_do_under_constraints(problem, goal):
+    """Many of these have no schedule. It goes on to one that has, and whose rows bind."""
+    for seed in range(20):
         instance = constrained_whole_instance(seed, problem, goal)
-        assert_proves(wflopt.solve(instance, method), by_every_batch(instance))
+        optimum = by_every_batch(instance)
+        for method in ("pyomo", "cvxpy"):
+            assert_proves(wflopt.solve(instance, method), optimum)
+        if math.inf > optimum > by_every_batch(instance.without_constraints()):
+            return
+    pytest.fail("no instance had a schedule and binding rows")
 
 
 @tools
