@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from wflopt.core import Schedule
+from wflopt.core import Instance, Schedule
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.formulations.encoding import Values, read_order, read_schedule
 from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
@@ -14,6 +14,7 @@ from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.mip.whole_pricing import costs_at_least
 from wflopt.solvers.options import OUT_OF_TIME, Options
 
 SOLVER_GAP = 2e-7
@@ -71,10 +72,18 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
         return proof.outcome()
 
 
+def why_none_exists(instance: Instance) -> str:
+    """Without constraints, only a deadline can be at fault."""
+    if instance.constraints:
+        return NO_SCHEDULE_EXISTS
+    return "no schedule has time for whole batches before the deadline"
+
+
 def needs_new_units(data: Scaled, better: Reference) -> bool:
-    """Under constraints the reference may be infeasible or poor, and the model's bounds with it."""
+    """Under constraints or with whole batches, the reference may be infeasible or poor, and the
+    model's bounds with it."""
     instance = data.instance
-    if not instance.constraints:
+    if not (instance.constraints or instance.integer):
         return False
     much_cheaper = _MUCH_CHEAPER * better.cost_size(instance) < data.reference.cost_size(instance)
     return much_cheaper or not data.reference.feasible
@@ -90,7 +99,7 @@ class _Proof:
         self.history: list[tuple[float | None, float | None]] = []
         if not edited:
             self.best.offer(self.data.reference.schedule)
-            driver.on_solution(lambda values: self.best.offer(read_order(self.data, values)))
+            driver.on_solution(self._hear)
 
     def close_gap(self) -> None:
         driver, options, best = self.driver, self.options, self.best
@@ -104,16 +113,18 @@ class _Proof:
             if self._outgrew_the_model():
                 self.bound = -math.inf
                 return
-            # What was excluded has been evaluated, so it costs at least as much as the incumbent.
-            if_excluded = best.value if self.excluded else math.inf
+            if_excluded = self._least_excluded() if self.excluded else math.inf
             self.bound = max(self.bound, min(self._in_users_units(attempt.bound), if_excluded))
             self.history.append((_finite(self.bound), _finite(best.value)))
             if attempt.values is None or attempt.stopped or self._is_over():
                 return
 
-            order = read_order(self.data, attempt.values).tobytes()
-            worth_another_look = self.edited or (schedule is not None and order not in seen)
-            seen.add(order)
+            order = read_order(self.data, attempt.values)
+            choice = order.tobytes()
+            if self.data.instance.integer and schedule is not None:
+                choice += schedule.batch.tobytes()
+            worth_another_look = self.edited or (schedule is not None and choice not in seen)
+            seen.add(choice)
             if driver.tighten(schedule) and worth_another_look:
                 continue
             if options.out_of_time:  # The tightening was cut short, so its failure says nothing.
@@ -121,9 +132,12 @@ class _Proof:
             if self.edited:
                 return
             # Only the solver's tolerances make this solution look feasible, or cheaper than it is.
+            instance = self.data.instance
+            if instance.integer and not costs_at_least(instance, order, self._least_excluded()):
+                return
             self.excluded = True
             if not driver.exclude(attempt.values):
-                self.bound = best.value
+                self.bound = self._least_excluded()
                 return
         self.stopped = True
 
@@ -144,19 +158,45 @@ class _Proof:
         reason = None
         # The search for an order's batches has a precision too, so its failures prove nothing.
         if bound == math.inf and not (self.excluded and data.has_rows_on_batches):
-            reason = NO_SCHEDULE_EXISTS
+            reason = why_none_exists(data.instance)
         elif schedule is None:
             reason = "none was found within the solver's precision, but one may exist"
         return Outcome(schedule, controllable_bound=_finite(bound), reason=reason, stats=stats)
 
+    def _hear(self, values: Values) -> None:
+        if self.data.instance.integer:
+            self._offer_whole(values)
+        else:
+            self.best.offer(read_order(self.data, values))
+
+    def _offer_whole(self, values: Values) -> Schedule | None:
+        """The model's own batches come first: rounding may miss them, and under constraints it
+        takes integer programs of its own."""
+        instance = self.data.instance
+        own = self.best.offer(nudged(instance, read_schedule(self.data, values)))
+        if self.edited or (own is not None and instance.constraints):
+            return own
+        rounded = self.best.offer(read_order(self.data, values))
+        return own or rounded
+
     def _offer(self, values: Values) -> Schedule | None:
         """The schedule that the solver's solution stands for, if that is feasible."""
         data = self.data
+        if data.instance.integer:
+            return self._offer_whole(values)
         if not self.edited and (schedule := self.best.offer(read_order(data, values))):
             return schedule
         if self.edited or data.instance.constraints:
             return self.best.offer(nudged(data.instance, read_schedule(data, values)))
         return None
+
+    def _least_excluded(self) -> float:
+        """What is excluded has been priced, so it costs at least as much as the incumbent. For
+        whole batches that is shown only to within a gap."""
+        value = self.best.value
+        if self.data.instance.integer and value < math.inf:
+            return value - SOLVER_GAP * abs(value)
+        return value
 
     def _outgrew_the_model(self) -> bool:
         best = self.best

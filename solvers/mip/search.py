@@ -1,5 +1,6 @@
 """The methods `pyomo` and `cvxpy`, and their variants: build a model, and prove it."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,10 +8,12 @@ from typing import Any
 from numpy.random import Generator
 
 from wflopt.core import Instance, Schedule
+from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import ModelMethod, Tool
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.scaling import Reference, Scaled
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.long_rounds import find_schedule
 from wflopt.solvers.mip.outer_approximation import needs_new_units, prove
 from wflopt.solvers.mip.pace import fits
@@ -19,21 +22,62 @@ from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
+MOST_WITH_WHOLE_BATCHES = 12
+"""The integer model slows quickly with size. Above this, a rounded answer soon serves better."""
+
 
 def run(instance: Instance, rng: Generator, options: Options, formulation: ModelMethod) -> Outcome:
+    is_small = len(instance.fleet) <= MOST_WITH_WHOLE_BATCHES
+    if instance.integer and is_small and formulation.variant.takes(instance):
+        return _search_whole(instance.simplified, options, formulation)
     return search_then_round(partial(search, method=formulation), instance, options)
 
 
-def search(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
-    """For fractional batches. Under constraints the first model may only serve to find a good
+def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
+    """The fractional model comes first. It is quicker, its bound holds, and its rounded schedule
+    is the reference of the integer model."""
+    rounded = _round_fractional_optimum(instance, options, method)
+    if rounded.stopped or rounded.reason == NO_SCHEDULE_EXISTS:
+        return rounded
+    reference, bound = None, -math.inf
+    if rounded.controllable_bound is not None:
+        bound = rounded.controllable_bound
+    if isinstance(rounded.answer, Schedule):
+        options.report(rounded.answer)
+        reference = reference_of(instance, rounded.answer)
+        if reference.controllable - bound <= PROOF_TOLERANCE * abs(reference.controllable):
+            return rounded  # The batches are so large that rounding costs nothing.
+    whole = search(instance, options, method, reference)
+    whole = replace(whole, build_seconds=rounded.build_seconds + whole.build_seconds)
+    if whole.answer is None and not whole.stopped:
+        return whole
+    if whole.controllable_bound is not None:
+        bound = max(bound, whole.controllable_bound)
+    return replace(whole, controllable_bound=bound)
+
+
+def _round_fractional_optimum(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
+    if not instance.constraints:
+        return search_then_round(partial(search, method=method), instance, options)
+    # Trying nearby orders too, each by integer programs, would take longer than the model.
+    outcome = search(instance.with_fractional_batches(), options.for_another_instance(), method)
+    if outcome.answer is None:
+        return outcome
+    return replace(outcome, answer=Incumbent(instance).offer(outcome.order))
+
+
+def search(
+    instance: Instance, options: Options, method: ModelMethod, reference: Reference | None = None
+) -> Outcome:
+    """Where the reference is infeasible or poor, the first model only serves to find a good
     schedule, around which the next is built."""
     pace = driver_of(method.tool).seconds_per_coefficient(options)
-    build_seconds = 0.0
+    build_seconds, begun = 0.0, options.elapsed if instance.integer else 0.0
 
     def build_and_prove(data: Scaled) -> Outcome:
         """A build cannot be interrupted, so one that would not end in time is not begun."""
         nonlocal build_seconds
-        started = options.elapsed if build_seconds else 0.0  # The first includes the heuristic.
+        started = options.elapsed if build_seconds else begun  # The first includes the heuristic.
         if not fits(method.coefficients(data) * pace, options):
             reason = f"{OUT_OF_TIME}, which is too short to build the model"
             schedule = data.reference.schedule if data.reference.feasible else None
@@ -46,7 +90,7 @@ def search(instance: Instance, options: Options, method: ModelMethod) -> Outcome
         return build_and_prove(replace(data, longest_round=seconds))
 
     with own_turn(options):
-        reference = find_reference(instance, options)
+        reference = reference or find_reference(instance, options)
         if reference.none_exists:
             return Outcome(None, reason=NO_SCHEDULE_EXISTS)
         while True:
