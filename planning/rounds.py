@@ -34,8 +34,8 @@ def solve_rounds(instances: Sequence[Instance], method: Method, options: Options
     results: dict[Instance, Result] = {}
     for group in by_fleet.values():
         run, claim = prepare(method, group[0]), method.outside_claim(group[0])
-        if method is METHODS["exact"] and len(group) > 1:
-            run = _from_one_envelope(group, options) or run
+        if method is METHODS["exact"]:
+            run = _exact_for_rounds(group, options)
         for place, nearby in _coarse_to_fine(len(group)):
             instance, waiting = group[place], len(distinct) - len(results)
             spare = options.seconds_left - min(waiting * _SECONDS_TO_BORROW, options.time_limit / 2)
@@ -63,6 +63,14 @@ def _coarse_to_fine(count: int) -> Iterator[tuple[int, int | None]]:
 def _borrowed(instance: Instance, nearby: Result) -> Result:
     outcome = Outcome(nearby.schedule, stopped=OUT_OF_TIME)
     return run_checked(instance, nearby.method, lambda *_: outcome, Options())
+
+
+def _exact_for_rounds(group: list[Instance], options: Options) -> Run:
+    """Without the second stage, which would use up the time limit of every large plan."""
+    from wflopt.solvers.exact import first_stage
+
+    shared = _from_one_envelope(group, options) if len(group) > 1 else None
+    return shared or first_stage
 
 
 def _from_one_envelope(group: list[Instance], options: Options) -> Run | None:

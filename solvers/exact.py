@@ -9,10 +9,23 @@ from wflopt.solvers.iid.exact import exact_iid
 from wflopt.solvers.noniid.exact import exact_order, exact_selection
 from wflopt.solvers.options import Options
 from wflopt.solvers.restricted.caps import exact_under_caps
+from wflopt.solvers.restricted.exact import close_the_gap
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
 
 def exact(instance: Instance, rng: Generator, options: Options) -> Outcome:
+    """Caps and whole batches get a second stage, unless there are other constraints too."""
+    plain = instance.simplified
+    if plain.constraints or not (plain.integer or plain.fleet.has_caps):
+        return first_stage(instance, options)
+    # The fractional optimum is only a start and a bound, so it must leave time for the rest.
+    brief = options.for_another_instance(options.seconds_left / 2) if plain.integer else options
+    return close_the_gap(plain, first_stage(instance, brief), options)
+
+
+def first_stage(instance: Instance, options: Options) -> Outcome:
+    """Whole batches are only rounded, and caps on many devices get only a bound. That is quick
+    enough for each round of a plan."""
     return search_then_round(search_exactly, instance, options)
 
 

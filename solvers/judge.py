@@ -152,8 +152,6 @@ class Judge:
             return Status.FEASIBLE, None
         if bound >= self.cost.controllable - PROOF_TOLERANCE * abs(self.cost.controllable):
             return Status.OPTIMAL, None
-        if self.instance.integer and not self.users_own:
-            return Status.FEASIBLE, "the bound is that of fractional batches"
         return Status.FEASIBLE, "the bound does not prove it optimal"
 
 

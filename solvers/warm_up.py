@@ -24,6 +24,7 @@ def warm_up(method: Method, run: Run, instance: Instance) -> None:
         instance.problem,
         instance.goal.name,
         instance.limits_batches,
+        instance.integer,
         bool(instance.constraints),
     )
     if not method.warm_up or (method.name, kind) in _warm:
@@ -32,6 +33,10 @@ def warm_up(method: Method, run: Run, instance: Instance) -> None:
     if method.built_in:
         for time_limit in (DEFAULT_TIME_LIMIT, 0):  # Stopping early takes code of its own.
             run(tiny, Options(time_limit))
+        if method.name == "exact" and (instance.limits_batches or instance.integer):
+            from wflopt.solvers.restricted.exact import compile_searches
+
+            compile_searches(tiny.without_constraints())
     else:
         # A user's method may not suit the tiny instance. Its real runs will show any fault.
         with contextlib.suppress(Exception):
@@ -49,7 +54,7 @@ def _tiny_like(instance: Instance) -> Instance:
         max_batch=12 if instance.limits_batches else math.inf,
         extra={column: values[0] for column, values in instance.fleet.extra.items()},
     )
-    tiny = Instance(fleet, instance.problem, _TINY_GOALS[instance.goal.name])
+    tiny = Instance(fleet, instance.problem, _TINY_GOALS[instance.goal.name], instance.integer)
     if instance.constraints:
         # It binds, so that a method cannot get by with the optimum of the plain instance.
         row = Constraint("batches differ", batch={0: 1, 2: -1}, at_least=1)

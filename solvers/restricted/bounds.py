@@ -26,6 +26,9 @@ _FIRST_SPLIT = 8
 # For the bound by prices.
 _SLOTS = 24
 """The parts of the round that each have a price."""
+_MOST_ENTRIES = 500_000
+"""Devices times slots, beyond which a step would keep the clock waiting."""
+_BYTES_PER_ENTRY = 128
 _MOST_RANGES = 150
 _NARROW = 1 + 1e-4
 """A range whose ends are within this ratio gains more from better prices than from a split."""
@@ -54,13 +57,14 @@ class _RoundRange(NamedTuple):
     prices: Floats
 
 
-def capped_bound(instance: Instance, known: float, options: Options) -> float:
-    """A bound on the controllable part, given a value that a schedule attains."""
+def capped_bound(instance: Instance, known: float, options: Options, effort: int = 1) -> float:
+    """A bound on the controllable part, given a value that a schedule attains. More effort buys
+    finer prices, and more steps and ranges to find them."""
     if not instance.selects:
         return order_bound_under_caps(instance)
     # By Cauchy-Schwarz, no set costs less in (5) than in (3), apart from its drift.
     least_drift = instance.least_drift
-    return _iid_bound(instance, known - least_drift, options) * (1 - _MARGIN) + least_drift
+    return _iid_bound(instance, known - least_drift, options, effort) * (1 - _MARGIN) + least_drift
 
 
 def order_bound_under_caps(instance: Instance) -> float:
@@ -90,7 +94,7 @@ def order_bound_under_caps(instance: Instance) -> float:
     return ranges[0].bound * (1 - _MARGIN)
 
 
-def _iid_bound(instance: Instance, known: float, options: Options) -> float:
+def _iid_bound(instance: Instance, known: float, options: Options, effort: int) -> float:
     """Split the cheapest range of round times, again and again. A round in a range lasts at
     least its shortest, and collects at most what prices on the channel allow for its longest."""
     fleet, goal = instance.fleet, instance.goal
@@ -98,9 +102,11 @@ def _iid_bound(instance: Instance, known: float, options: Options) -> float:
         shortest = longest = goal.deadline
     else:
         shortest, longest = float(fleet.upload_time.min()), known / goal.time_weight
-    ranges = [_RoundRange(0.0, shortest, longest, samples=math.inf, prices=np.zeros(_SLOTS))]
+    affordable = min(_MOST_ENTRIES, options.memory_limit * 1e6 / _BYTES_PER_ENTRY) / len(fleet)
+    slots = max(_SLOTS, int(min(_SLOTS * math.sqrt(effort), affordable)))
+    ranges = [_RoundRange(0.0, shortest, longest, samples=math.inf, prices=np.zeros(slots))]
     cells_per_range = _SUBGRADIENT_STEPS * 2 * _SLOTS * len(fleet)
-    for _ in range(min(max(_CELLS // cells_per_range, 1), _MOST_RANGES)):
+    for _ in range(effort * min(max(_CELLS // cells_per_range, 1), _MOST_RANGES)):
         if ranges[0].bound >= known or options.out_of_time:
             break
         cheapest = heapq.heappop(ranges)
@@ -142,7 +148,7 @@ def _most_samples(
     channel's price plus the devices' profits. Subgradient steps then lower that sum, until it is
     below `target`.
     """
-    market = _Market(fleet, round_time)
+    market = _Market(fleet, round_time, len(prices))
     least, best_prices, step_share = math.inf, prices, 1.0
     for _ in range(_SUBGRADIENT_STEPS):
         samples, excess_demand = market.at(prices)
@@ -160,11 +166,11 @@ def _most_samples(
 class _Market:
     """The devices that fit into a round, with a row for each and a column for each start."""
 
-    def __init__(self, fleet: Fleet, round_time: float) -> None:
+    def __init__(self, fleet: Fleet, round_time: float, slots: int) -> None:
         fits = fleet.upload_time < round_time
         rate, cap = fleet.rate[fits, None], fleet.max_batch[fits, None]
         self.upload_time = fleet.upload_time[fits, None]
-        self.edges = np.linspace(0, round_time, _SLOTS + 1)
+        self.edges = np.linspace(0, round_time, slots + 1)
         # Profit is piecewise linear in the start, so it peaks where one of its pieces ends:
         # where the upload starts or ends at a slot's edge, or where the device is just full.
         on_edges = np.broadcast_to(self.edges, (len(rate), len(self.edges)))

@@ -30,7 +30,7 @@ def search_under_caps(instance: Instance, uncapped: Rows, options: Options) -> l
     starts = [search.arranged(uncapped)]
     if instance.selects:
         round_time = search.first_start(starts[0]) + fleet.upload_time[uncapped].sum()
-        rankings = [_by_gain(fleet, round_time / 2), _by_gain(fleet, 2 * round_time)]
+        rankings = [by_gain(fleet, round_time / 2), by_gain(fleet, 2 * round_time)]
         for ranking in rankings:
             prefixes = list(search.prefixes(ranking))
             if prefixes:
@@ -42,7 +42,7 @@ def search_under_caps(instance: Instance, uncapped: Rows, options: Options) -> l
     return [search.improved(start, pool) for start in starts]
 
 
-def _by_gain(fleet: Fleet, seconds: float) -> Rows:
+def by_gain(fleet: Fleet, seconds: float) -> Rows:
     """The devices by the samples that they compute in so long for a second of upload."""
     gain: Floats = np.minimum(fleet.rate * seconds, fleet.max_batch) / fleet.upload_time
     return np.argsort(-gain)
@@ -60,15 +60,7 @@ class _Search:
     """The moves of the local search on one instance, which share one budget."""
 
     def __init__(self, instance: Instance, options: Options) -> None:
-        fleet = instance.fleet
-        # Copies, since Numba would compile anew for arrays that are read-only.
-        self.devices = kernels.CappedDevices(
-            rate=np.array(fleet.rate),
-            upload_time=np.array(fleet.upload_time),
-            cap=np.array(fleet.max_batch),
-            weight=fleet.weight / fleet.weight.max(),
-            drift=instance.drift_weight * fleet.heterogeneity,
-        )
+        self.devices = kernels.capped_devices(instance)
         self.goal = goal_numbers(instance.goal)
         self.pooled, self.selects = instance.pooled, instance.selects
         self.least_drift = instance.least_drift

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wflopt.core import Floats, Rows
+from wflopt.core import Floats, Instance, Rows
 from wflopt.solvers.compiled import compiled
 from wflopt.solvers.goal_numbers import GoalNumbers
 
@@ -30,6 +30,35 @@ class CappedDevices(NamedTuple):
     weight: Floats
     drift: Floats
     """w tau."""
+
+
+class Rules(NamedTuple):
+    """What compiled code must know of an instance, beside its devices."""
+
+    pooled: bool
+    selects: bool
+    whole: bool
+    loss_weight: float
+    time_weight: float
+
+
+def capped_devices(instance: Instance) -> CappedDevices:
+    fleet = instance.with_fractional_batches().fleet  # Its caps are whole if batches are.
+    # Copies, since Numba would compile anew for arrays that are read-only.
+    return CappedDevices(
+        rate=np.array(fleet.rate),
+        upload_time=np.array(fleet.upload_time),
+        cap=np.array(fleet.max_batch),
+        weight=np.ones(len(fleet)) if instance.pooled else fleet.weight / fleet.weight.max(),
+        drift=instance.drift_weight * fleet.heterogeneity,
+    )
+
+
+def rules_of(instance: Instance) -> Rules:
+    whole = bool(instance.integer)
+    return Rules(
+        instance.pooled, instance.selects, whole, instance.loss_weight, instance.time_weight
+    )
 
 
 @compiled

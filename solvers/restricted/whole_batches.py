@@ -36,6 +36,12 @@ def rounded(instance: Instance, fractional: Schedule) -> Schedule:
     return Schedule.earliest(instance.fleet, order, batch)
 
 
+def finished_by(instance: Instance, order: Rows, first_start: float) -> Schedule:
+    """The whole samples that are finished at this first start, in the shortest round for them."""
+    batch = _Uploads(instance, order).batches(first_start)
+    return Schedule.earliest(instance.fleet, order, batch)
+
+
 class _Uploads:
     """The devices of one order, as arrays in that order."""
 
