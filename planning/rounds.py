@@ -66,11 +66,11 @@ def _borrowed(instance: Instance, nearby: Result) -> Result:
 
 
 def _exact_for_rounds(group: list[Instance], options: Options) -> Run:
-    """Without the second stage, which would use up the time limit of every large plan."""
-    from wflopt.solvers.exact import first_stage
+    """In full, `exact` would use up the time limit of most plans with whole batches or caps."""
+    from wflopt.solvers.exact import exact_briefly
 
     shared = _from_one_envelope(group, options) if len(group) > 1 else None
-    return shared or first_stage
+    return shared or exact_briefly
 
 
 def _from_one_envelope(group: list[Instance], options: Options) -> Run | None:

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wflopt.core import Floats, Instance, Rows
+from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.arrays import Flags
+from wflopt.core.instance import WHOLE_SLACK
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
@@ -23,11 +24,17 @@ _BISECTIONS = 70
 """On a log scale, they narrow that range to the last digit."""
 _ROUNDING = 1e-12
 """Caps that sum to the total batch must meet it, however the sum is rounded."""
+_PRECISION = 1e-10
+"""With whole batches, a schedule is of interest only if it is better by this share."""
+_NARROWEST = 1e-14
+"""A range of first starts this narrow, relatively, has too few floats in it to halve."""
 _ORDERS_AT_ONCE = 5000
 """Enough for NumPy to be quick, and few enough for the clock to be read often."""
 
 
 def enumerate_all(instance: Instance, rng: np.random.Generator, options: Options) -> Outcome:
+    if instance.integer and not instance.simplified.constraints:
+        return _search_whole(instance.simplified, options)
     return search_then_round(_search, instance, options)
 
 
@@ -56,6 +63,22 @@ def _search(instance: Instance, options: Options) -> Outcome:
     return Outcome(
         best_order, controllable_bound=best_value, reason=reason, stats={"orders": tried}
     )
+
+
+def _search_whole(instance: Instance, options: Options) -> Outcome:
+    best, tried = Incumbent(instance), 0
+    try:
+        for orders in _all_orders(instance):
+            _WholeOrders(instance, orders).search(best, options)
+            tried += len(orders)
+    except LimitReachedError:
+        bound, stats = quick_bound(instance), {"orders": tried}
+        return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME, stats=stats)
+    return Outcome(best.schedule, controllable_bound=_to_beat(best), stats={"orders": tried})
+
+
+def _to_beat(best: Incumbent) -> float:
+    return best.value - _PRECISION * abs(best.value) if best.schedule else math.inf
 
 
 def _value_under_constraints(instance: Instance, order: Rows) -> float:
@@ -125,6 +148,67 @@ class Orders:
         growth = np.where(batch < self.cap, self.rate, 0.0)
         gain = instance.loss_weight * (per_sample * growth).sum(axis=0)
         return np.asarray(gain > instance.time_weight)
+
+
+class _WholeOrders(Orders):
+    """With whole batches, an order's loss falls in steps as its first start grows."""
+
+    def __init__(self, instance: Instance, orders: Rows) -> None:
+        super().__init__(instance.with_fractional_batches(), orders)
+        self.orders = orders
+
+    def search(self, best: Incumbent, options: Options) -> None:
+        """A range of first starts costs at least its first's time and its last's loss. Halve the
+        ranges that may beat the best schedule, until none is left."""
+        goal, every = self.instance.goal, np.arange(len(self.orders))
+        if best.schedule is not None:
+            options.check_limits(0)
+        if goal.deadline is not None:
+            self._offer_best(every, self.first_starts(), best)
+            return
+        # By then each device has finished one sample, or the whole total batch.
+        self._offer_best(every, (goal.total_batch or 1) / self.rate.min(axis=0), best)
+        if best.schedule is None:
+            return
+        latest = (best.value - self._set_costs(every)) / goal.time_weight
+        waiting = [(every, np.zeros(len(every)), latest)]
+        while waiting:
+            options.check_limits(0)
+            which, low, high = waiting.pop()
+            other_costs = self._offer_best(which, high, best)
+            high = np.minimum(high, (_to_beat(best) - other_costs) / goal.time_weight)
+            is_open = high - low > _NARROWEST * np.abs(high)
+            which, low, high = which[is_open], low[is_open], high[is_open]
+            middle = (low + high) / 2
+            halves = np.tile(which, 2), np.append(low, middle), np.append(middle, high)
+            for first in range(0, 2 * len(which), _ORDERS_AT_ONCE):
+                part = slice(first, first + _ORDERS_AT_ONCE)
+                waiting.append((halves[0][part], halves[1][part], halves[2][part]))
+
+    def _offer_best(self, which: Rows, first_start: Floats, best: Incumbent) -> Floats:
+        """Take the samples that are finished at these first starts. Returns each order's cost,
+        less that of its first start."""
+        instance, rate, wait = self.instance, self.rate[:, which], self.wait[:, which]
+        batch = np.minimum(np.floor(rate * (first_start + wait) * WHOLE_SLACK), self.cap[:, which])
+        total = batch.sum(axis=0)
+        feasible = (batch.min(axis=0) >= 1) & (total >= (instance.goal.total_batch or 0))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variance = 1 / total if self.pooled else (self.share[:, which] ** 2 / batch).sum(axis=0)
+            costs = np.where(feasible, instance.loss_weight * variance, np.inf)
+        costs += self._set_costs(which)
+        values = costs + instance.time_weight * (batch / rate - wait).max(axis=0)
+        if values[place := values.argmin()] < best.value:
+            order = self.orders[which[place]]
+            best.offer(Schedule.earliest(instance.fleet, order, batch[:, place]))
+        return costs
+
+    def _set_costs(self, which: Rows) -> Floats:
+        """The drift and the uploads, where they are controllable."""
+        if not self.instance.selects:
+            return np.zeros(len(which))
+        drift = self.instance.drift_weight * self.share[:, which] * self.heterogeneity[:, which]
+        costs: Floats = (drift + self.instance.time_weight * self.upload_time[:, which]).sum(axis=0)
+        return costs
 
 
 def _all_orders(instance: Instance) -> Iterator[Rows]:

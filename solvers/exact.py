@@ -1,29 +1,34 @@
 """The method `exact`: our own algorithms. docs/algorithms.md says why each is exact."""
 
+from functools import partial
+
 from numpy.random import Generator
 
 from wflopt.core import Instance
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.constrained.exact import exact_under_constraints
 from wflopt.solvers.iid.exact import exact_iid
 from wflopt.solvers.noniid.exact import exact_order, exact_selection
 from wflopt.solvers.options import Options
-from wflopt.solvers.restricted.caps import exact_under_caps
+from wflopt.solvers.restricted.caps import briefly_under_caps, start_under_caps
 from wflopt.solvers.restricted.exact import close_the_gap
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
 
 def exact(instance: Instance, rng: Generator, options: Options) -> Outcome:
-    """Caps and whole batches get a second stage, unless there are other constraints too."""
+    """Caps and whole batches have searches of their own, unless there are constraints too."""
     plain = instance.simplified
     if plain.constraints or not (plain.integer or plain.fleet.has_caps):
-        return first_stage(instance, options)
+        return exact_briefly(instance, options)
+    search: Search = search_exactly
+    if plain.fleet.has_caps:
+        search = partial(start_under_caps, exact=search_exactly)
     # The fractional optimum is only a start and a bound, so it must leave time for the rest.
-    brief = options.for_another_instance(options.seconds_left / 2) if plain.integer else options
-    return close_the_gap(plain, first_stage(instance, brief), options)
+    first = options.for_another_instance(options.seconds_left / 2) if plain.integer else options
+    return close_the_gap(plain, search_then_round(search, plain, first), options)
 
 
-def first_stage(instance: Instance, options: Options) -> Outcome:
+def exact_briefly(instance: Instance, options: Options) -> Outcome:
     """Whole batches are only rounded, and caps on many devices get only a bound. That is quick
     enough for each round of a plan."""
     return search_then_round(search_exactly, instance, options)
@@ -34,7 +39,7 @@ def search_exactly(instance: Instance, options: Options) -> Outcome:
     if instance.constraints:
         return exact_under_constraints(instance, options, search_exactly)
     if instance.fleet.has_caps:
-        return exact_under_caps(instance, options, search_exactly)
+        return briefly_under_caps(instance, options, search_exactly)
     if instance.pooled:
         return exact_iid(instance, options)
     if instance.selects:

@@ -1,4 +1,4 @@
-"""The second stage of `exact` under caps and with whole batches, if the first left a gap."""
+"""How `exact` goes on under caps and with whole batches, from a first schedule and bound."""
 
 import math
 
@@ -9,14 +9,15 @@ from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options
 from wflopt.solvers.restricted import subsets
-from wflopt.solvers.restricted.bounds import capped_bound
-from wflopt.solvers.restricted.caps import FEW_DEVICES, PROVED_GAP
+from wflopt.solvers.restricted.blends import BlendBound
+from wflopt.solvers.restricted.caps import proves
+from wflopt.solvers.restricted.prices import PriceBound
 from wflopt.solvers.restricted.walks import Walker
 
-_FIRST_WALKS = 20
-"""The better the schedule that the search over subsets starts from, the more it can prune."""
-_FIRST_SECONDS = 0.5
-"""For walks, before the first turn of the bound. Each later turn is twice as long."""
+_SUBSETS_PER_WALK = 50_000
+"""Some walks come first, since a better schedule lets the search over subsets prune more."""
+_LONGEST_TURN = 2.0
+"""The seconds for which the bound may keep the walks waiting."""
 
 
 def close_the_gap(instance: Instance, first: Outcome, options: Options) -> Outcome:
@@ -26,16 +27,15 @@ def close_the_gap(instance: Instance, first: Outcome, options: Options) -> Outco
         return first
     bound = quick_bound(instance) if first.controllable_bound is None else first.controllable_bound
     # With millions of samples each, rounding costs too little to tell from the optimum.
-    if _proves(bound, best, PROOF_TOLERANCE if instance.integer else PROVED_GAP):
+    if proves(bound, best) or (instance.integer and proves(bound, best, PROOF_TOLERANCE)):
         return Outcome(best.schedule, controllable_bound=bound, stats=first.stats)
     if options.out_of_time or not options.has_time_for(len(instance.fleet)):
         return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME)
     if not subsets.fits(instance, options):
         return _use_the_time(best, bound, options)
-    if len(instance.fleet) > FEW_DEVICES:
-        walker = Walker(best, options)
-        while walker.walks < _FIRST_WALKS and not options.out_of_time:
-            walker.walk()
+    walker, walks = Walker(best, options), 2 ** len(instance.fleet) // _SUBSETS_PER_WALK
+    while walker.walks < walks and not options.out_of_time:
+        walker.walk()
     return subsets.search_subsets(best, bound, options)
 
 
@@ -45,27 +45,26 @@ def compile_searches(tiny: Instance) -> None:
     best.offer(range(len(tiny.fleet))[::-1])
     subsets.search_subsets(best, -math.inf, Options())
     Walker(best, Options()).walk()
+    if tiny.selects:
+        PriceBound(best).tighten(Options())
 
 
 def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
-    """Walks and ever finer bounds take turns."""
+    """Walks and a bound take turns, so that each gets about half of the time."""
     if options.time_limit == math.inf:  # A proof may never come.
         options = options.for_another_instance(DEFAULT_TIME_LIMIT)
-    fractional = best.instance.with_fractional_batches()
-    walker, turn = Walker(best, options), 0
-    while not options.out_of_time and not _proves(bound, best, PROVED_GAP):
-        turn += 1
-        seconds = _FIRST_SECONDS * 2 ** (turn - 1)
-        walking = options.for_another_instance(seconds)
-        while not walking.out_of_time and not _proves(bound, best, PROVED_GAP):
+    walker = Walker(best, options)
+    relaxation = PriceBound(best) if best.instance.selects else BlendBound(best)
+    lead = 0.0  # The seconds that the walks have had more than the bound.
+    while not options.out_of_time and not proves(bound, best):
+        started = options.elapsed
+        if lead > 0 and relaxation.can_step(options):
+            relaxation.tighten(options.for_another_instance(_LONGEST_TURN))
+            bound = max(bound, relaxation.bound)
+            lead -= options.elapsed - started
+        else:
             walker.walk()
-        if fractional.fleet.has_caps and not _proves(bound, best, PROVED_GAP):
-            bounding = options.for_another_instance(seconds)
-            bound = max(bound, capped_bound(fractional, best.value, bounding, effort=2**turn))
-    stopped = None if _proves(bound, best, PROOF_TOLERANCE) else OUT_OF_TIME
+            lead += options.elapsed - started
+    stopped = None if proves(bound, best, PROOF_TOLERANCE) else OUT_OF_TIME
     stats = {"walks": walker.walks}
     return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)
-
-
-def _proves(bound: float, best: Incumbent, gap: float) -> bool:
-    return bound >= best.value - gap * abs(best.value)

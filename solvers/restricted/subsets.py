@@ -13,32 +13,34 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.goals import DEADLINE_SLACK
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.options import LimitReachedError, Options
 from wflopt.solvers.restricted import subset_kernels
 from wflopt.solvers.restricted.kernels import capped_devices, rules_of
 from wflopt.solvers.restricted.subset_kernels import Pass
+from wflopt.solvers.restricted.times import all_times, loss_of, score_limit
 from wflopt.solvers.restricted.whole_batches import finished_by
 
 MOST_DEVICES = 24
 """A pass over all subsets takes seconds at this size, and twice as long with each more."""
 _BYTES_PER_SUBSET = 48
 """Two tables, the list of states, and the copies made while it is shortened."""
+_SECONDS_PER_SUBSET = 1e-7
+"""About one pass. With less time than that, the search could show nothing."""
 _STATES_AT_ONCE = 1 << 16
 """A hundredth of a second of work, after which the limits are read."""
 _PRECISION = 1e-10
 """A schedule is of interest only if it is better by this share."""
 _NARROWEST = 1e-14
 """A range of times this narrow, relatively, has too few floats in it to split."""
-_TOTAL_SLACK = 1 - 1e-12
-"""Caps that sum to the total batch must meet it, however the sum is rounded."""
 
 
 def fits(instance: Instance, options: Options) -> bool:
     size = len(instance.fleet)
-    return size <= MOST_DEVICES and _BYTES_PER_SUBSET * 2**size <= options.memory_limit * 1e6
+    if size > MOST_DEVICES or _BYTES_PER_SUBSET * 2**size > options.memory_limit * 1e6:
+        return False
+    return options.can_afford(_SECONDS_PER_SUBSET * 2**size)
 
 
 def search_subsets(best: Incumbent, bound: float, options: Options) -> Outcome:
@@ -64,9 +66,6 @@ class _Range:
 
 
 class _Search:
-    """A *time* is the round time, or where all take part, the first start. Either way, the
-    controllable cost is the loss plus B times the time."""
-
     def __init__(self, best: Incumbent, options: Options) -> None:
         self.best, self.instance, self.options = best, best.instance, options
         self.devices, self.rules = capped_devices(best.instance), rules_of(best.instance)
@@ -88,24 +87,13 @@ class _Search:
         return min(self.cutoff, self.ranges[0].bound) if self.ranges else self.cutoff
 
     def run(self) -> None:
-        self.ranges.append(_Range(-math.inf, *self._all_times(), self._all_states()))
+        low, high = all_times(self.instance, self.cutoff)
+        self.ranges.append(_Range(-math.inf, low, high, self._all_states()))
         while self.ranges and self.ranges[0].bound < self.cutoff:
             parts = self._split(self.ranges[0])
             heapq.heappop(self.ranges)
             for part in parts:
                 heapq.heappush(self.ranges, part)
-
-    def _all_times(self) -> tuple[float, float]:
-        instance, deadline = self.instance, self.instance.goal.deadline
-        if deadline is not None:
-            time = deadline * DEADLINE_SLACK
-            if not instance.selects:
-                time -= instance.least_upload_time
-            return time, time
-        if not instance.selects:
-            return 0.0, self.cutoff / instance.time_weight
-        longest = (self.cutoff - instance.least_drift) / instance.time_weight
-        return instance.least_upload_time, longest
 
     def _all_states(self) -> Rows:
         """Every subset, rising. Identical devices can swap places, so they join by row."""
@@ -133,7 +121,7 @@ class _Search:
                 self.devices, self.rules, at_the_end, state, self.least
             )
             self._offer(order, high)
-        loss = self._loss(score)
+        loss = loss_of(self.instance, score)
         if loss + time_weight * low >= self.cutoff:
             self.least[states] = math.inf
             return []
@@ -166,28 +154,12 @@ class _Search:
                 self.least[states] = math.inf
         return states[alive]
 
-    def _loss(self, score: float) -> float:
-        """A score is the loss, or for pooled batches, minus their total."""
-        instance, total_batch = self.instance, self.instance.goal.total_batch
-        if not instance.pooled:
-            return score
-        if total_batch is not None:
-            return 0.0 if score < self._limit(0.0) else math.inf
-        return instance.loss_weight / -score if score < 0 else math.inf
-
     def _limit(self, time: float) -> float:
-        """The score below which a schedule with this time beats the cutoff."""
-        instance, total_batch = self.instance, self.instance.goal.total_batch
-        most_loss = self.cutoff - instance.time_weight * time
-        if not instance.pooled:
-            return most_loss
-        if total_batch is not None:
-            return -total_batch * _TOTAL_SLACK
-        return -instance.loss_weight / most_loss if most_loss > 0 else -math.inf
+        return score_limit(self.instance, self.cutoff, time)
 
     def _tangent_limit(self, time: float, middle: float) -> float:
-        """The same, but linear in the time. The total batch that is needed is convex in it, so
-        its tangent at the middle asks for less."""
+        """A limit on the score that is linear in the time. The total batch that is needed is
+        convex in it, so its tangent at the middle asks for less."""
         instance = self.instance
         if not instance.pooled:
             return self._limit(time)
@@ -199,10 +171,11 @@ class _Search:
     def _forward(self, this: Pass, states: Rows) -> tuple[float, int]:
         self.passes += 1
         self.visited += len(states)
-        return min(
+        score, state = min(
             subset_kernels.forward(self.devices, self.rules, this, states[part], self.least)
             for part in self._parts(range(0, len(states), _STATES_AT_ONCE))
         )
+        return score, state
 
     def _backward(self, this: Pass, states: Rows) -> Flags:
         """Which states are part of a schedule below the limit. Leaves the tables blank."""

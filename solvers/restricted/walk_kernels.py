@@ -199,10 +199,10 @@ def _position(devices: CappedDevices, rules: Rules, order: Rows, first_start: fl
 
 @compiled
 def _cost(rules: Rules, at: Position) -> float:
-    """The controllable cost; infinite if some device has no batch."""
+    """The controllable cost; infinite if some device starts too early."""
     if not math.isfinite(at.terms):
         return math.inf
-    variance = -1 / at.terms if rules.pooled else at.terms / at.weight**2
+    variance = 1 / abs(at.terms) if rules.pooled else at.terms / at.weight**2
     cost = rules.loss_weight * variance + rules.time_weight * at.first_start
     if rules.selects:
         cost += at.drift / at.weight + rules.time_weight * at.uploads
@@ -217,7 +217,7 @@ def _batch(devices: CappedDevices, rules: Rules, i: int, start: float) -> float:
 
 @compiled
 def _term(devices: CappedDevices, rules: Rules, i: int, batch: float) -> float:
-    if batch <= 0:
+    if batch < 0 or (rules.whole and batch == 0):
         return math.inf
     return float(-batch if rules.pooled else devices.weight[i] ** 2 / batch)
 

@@ -1,5 +1,7 @@
 """Random walks from the best schedule, each of which first strays and then settles."""
 
+import math
+
 import numpy as np
 
 from wflopt.core import Rows
@@ -16,6 +18,8 @@ _WORK_PER_DEVICE = 20
 _LONGEST_HISTORY = 1000
 _OUTSIDERS = 300
 """So many devices may join, beyond twice the number that take part."""
+_LEAST_CUT = 1e-4
+"""For a total batch, the round is shortened by a share between this and 1."""
 _CLEAR_GAIN = 1e-12
 """A smaller relative gain may be rounding."""
 
@@ -27,7 +31,7 @@ class Walker:
         self.best, self.instance, self.options = best, best.instance, options
         self.devices, self.rules = capped_devices(best.instance), rules_of(best.instance)
         if self.instance.goal.total_batch is not None:
-            # An order that collects more in the best round so far gets to the total sooner.
+            # A walk then collects the most that it can in a round shorter than the best one.
             self.rules = self.rules._replace(loss_weight=1.0, time_weight=0.0)
         self.ranking = by_gain(self.instance.fleet, best.round_time / 2)
         self.rng = np.random.default_rng(options.seed)
@@ -36,8 +40,8 @@ class Walker:
     def walk(self) -> None:
         """Until it has settled or time is up. How far it strays, and how slowly it settles, are
         drawn anew each time, since no one choice suits every fleet."""
-        rng, size, first_start = self.rng, len(self.best.order), self._first_start()
-        line = self._line(self.best.order)
+        order, first_start = self._departure()
+        rng, size, line = self.rng, len(order), self._line(order)
         self.walks += 1
 
         # With an endless history, every feasible move is taken.
@@ -46,7 +50,7 @@ class Walker:
         size, first_start, _, _, _ = walk_kernels.walk(
             self.devices, self.rules, line, size, first_start, endless, straying, rng
         )
-        strayed_to = endless[-1]
+        strayed_to = endless[-1]  # The cost after the last move.
         history = np.full(int(_LONGEST_HISTORY ** rng.random()), strayed_to)
         work = _LEAST_WORK + _WORK_PER_DEVICE * len(line)
         least, settled = np.inf, False
@@ -57,18 +61,28 @@ class Walker:
             )
             if cost <= least:
                 least, best_order, best_start = cost, order, start
-            gained = history.max() < before - _CLEAR_GAIN * abs(before)
-            settled = not gained or self.options.out_of_time
+            is_level = math.isclose(history.max(), before, rel_tol=_CLEAR_GAIN)
+            settled = is_level or self.options.out_of_time
         self.best.offer(best_order)
         if self.instance.integer and self.instance.goal.total_batch is None:
             self.best.offer(finished_by(self.instance, best_order, best_start))
 
-    def _first_start(self) -> float:
-        """The best schedule's; under a deadline, as late as that allows."""
-        assert self.best.schedule is not None
-        deadline = self.instance.goal.deadline
-        spare = 0.0 if deadline is None else max(deadline - self.best.round_time, 0.0)
-        return float(self.best.schedule.upload_start[0]) + spare
+    def _departure(self) -> tuple[Rows, float]:
+        """The order and first start that a walk sets out from: those of the best schedule, moved
+        to the end of the round in which to look."""
+        best, goal = self.best, self.instance.goal
+        assert best.schedule is not None
+        order, starts = best.order, best.schedule.upload_start
+        if goal.deadline is not None:
+            return order, starts[0] + max(goal.deadline - best.round_time, 0.0)
+        if goal.total_batch is not None:
+            earlier = starts - best.round_time * _LEAST_CUT ** self.rng.random()
+            least_batch = 1 if self.instance.integer else 0
+            too_early = np.flatnonzero(earlier * self.devices.rate[order] < least_batch)
+            kept = too_early.max(initial=-1) + 1
+            if kept < len(order):
+                return order[kept:], earlier[kept]
+        return order, starts[0]
 
     def _line(self, order: Rows) -> Rows:
         """The order, and behind it the likeliest of the others."""

@@ -11,7 +11,6 @@ from wflopt import Deadline, evaluate, generate, solve
 from wflopt.solvers.iid import exact as iid_exact
 from wflopt.solvers.iid import shortlist as iid_shortlist
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.mip import reference
 from wflopt.solvers.noniid import exact as noniid_exact
 from wflopt.solvers.restricted import caps as capped
 
@@ -80,6 +79,5 @@ def test_the_proof_under_caps(problem, monkeypatch):
     instance = replace(instance, fleet=instance.fleet.replace(max_batch=caps))
     optimum, uncapped = solve(instance, "enumerate").objective, solve(instance.without_caps())
     solve(instance)  # The warm-up needs the real heuristic.
-    for module in (capped, reference):
-        monkeypatch.setattr(module, "heuristic", poor_heuristic)
-    assert_reaches(instance, uncapped.schedule.order, optimum, 1e-6)
+    monkeypatch.setattr(capped, "heuristic", poor_heuristic)
+    assert_reaches(instance, uncapped.schedule.order, optimum)

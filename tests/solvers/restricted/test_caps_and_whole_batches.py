@@ -6,10 +6,16 @@ import pytest
 from cases import KINDS, PROBLEMS, random_instance
 
 from wflopt import Deadline, Fleet, Instance, Schedule, TotalBatch, Weights, generate, solve
+from wflopt.solvers.exact import exact_briefly
 from wflopt.solvers.options import Options
-from wflopt.solvers.restricted.bounds import capped_bound
+from wflopt.solvers.solving import run_checked
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
+
+
+def briefly(instance):
+    """As for a round of a plan."""
+    return run_checked(instance, "exact", exact_briefly, Options())
 
 
 def whole_optimum(instance):
@@ -52,7 +58,7 @@ def coarse_instance(seed, problem, goal):
 
 
 @kinds
-def test_whole_batches_enclose_the_optimum_found_by_enumeration(problem, goal):
+def test_whole_batches_are_proved_at_the_optimum_over_all_batches(problem, goal):
     gaps = []
     for seed in range(15):
         instance = coarse_instance(seed, problem, goal)
@@ -60,9 +66,8 @@ def test_whole_batches_enclose_the_optimum_found_by_enumeration(problem, goal):
         if optimum == np.inf:
             assert result.status == "no_schedule"
             continue
-        assert (result.schedule.batch == np.maximum(1, result.schedule.batch.round())).all()
-        assert result.lower_bound <= optimum * (1 + 1e-12) <= result.objective * (1 + 2e-12)
-        gaps.append(result.objective / optimum - 1)
+        assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, rel=1e-9))
+        gaps.append(solve(instance, "fast").objective / optimum - 1)
     assert np.mean(gaps) < 0.005
 
 
@@ -77,13 +82,11 @@ def test_capped_optima_agree_with_enumeration(problem, goal, method):
 
 
 @kinds
-def test_the_bound_and_heuristic_for_large_capped_fleets_enclose_the_optimum(problem, goal):
+def test_the_heuristic_under_caps_is_close_to_the_optimum(problem, goal):
     gaps = []
     for seed in range(8):
         instance = random_instance(seed, problem, 6, goal, caps=True)
         optimum = solve(instance, "enumerate").controllable
-        # Told of a far worse schedule only, so that it cannot lean on that.
-        assert capped_bound(instance, optimum + abs(optimum) / 2, Options()) <= optimum
         gaps.append(abs(solve(instance, "fast").controllable / optimum - 1))
     assert np.mean(gaps) < 0.002
 
@@ -95,11 +98,10 @@ def test_theorem1s_order_fails_under_caps():
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
-def test_a_large_capped_fleet_gets_a_close_bound(problem):
+def test_a_large_capped_fleet_gets_a_close_bound_in_a_brief_search(problem):
     fleet = generate("lognormal", 60).fleet
-    result = solve(
-        Instance(fleet.replace(max_batch=fleet.weight / 2), problem, Weights(10_000, 0.5))
-    )
+    instance = Instance(fleet.replace(max_batch=fleet.weight / 2), problem, Weights(10_000, 0.5))
+    result = briefly(instance)
     assert result.status == "feasible"
     assert 0 < result.proven_gap < 0.15
     papers = solve(result.instance, "closed-form")
@@ -124,7 +126,7 @@ def test_a_users_own_batches_must_be_whole_but_its_order_is_rounded_for_it(phone
 
 def test_a_leader_that_cannot_finish_a_sample_costs_the_rest_nothing():
     fleet = Fleet([1, 10, 1, 5, 2, 10, 1, 10, 1], [0.5, 0.5, 1, 0.1, 1, 1, 1, 0.1, 1])
-    assert solve(Instance(fleet, "iid", Deadline(4), integer=True)).schedule.batch.sum() >= 116
+    assert briefly(Instance(fleet, "iid", Deadline(4), integer=True)).schedule.batch.sum() >= 116
 
 
 @pytest.mark.parametrize("problem", ["iid", "noniid"])
@@ -132,4 +134,4 @@ def test_whole_batches_on_a_large_fleet_stay_near_the_bound_under_a_deadline(pro
     for seed in range(10):
         fleet = generate("lognormal", 300, seed=seed).fleet
         deadline = 20 + 5 * seed if problem == "iid" else fleet.upload_time.sum() + 0.5
-        assert solve(Instance(fleet, problem, Deadline(deadline), integer=True)).proven_gap < 0.05
+        assert briefly(Instance(fleet, problem, Deadline(deadline), integer=True)).proven_gap < 0.05
