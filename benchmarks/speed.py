@@ -150,9 +150,8 @@ def capped_and_planned(files: argparse.Namespace) -> Lines:
         return
     fleet = read_fleet(files.fleet)
     for problem in PROBLEMS:
-        result = solve(
-            Instance(fleet.replace(max_batch=fleet.weight), problem, Weights(10_000, 0.5))
-        )
+        instance = Instance(fleet.replace(max_batch=fleet.weight), problem, Weights(10_000, 0.5))
+        result = solve(instance, time_limit=5)
         yield f"caps, {problem}: proven gap {result.proven_gap:.3%}, {result.seconds:.2g} s"
 
     constants = Constants(0.999, 2, 0.05, 0.4, 10, 1000)

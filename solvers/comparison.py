@@ -15,6 +15,8 @@ from wflopt.solvers.registry import COMPARE, METHODS, MethodLike, companions, fi
 from wflopt.solvers.solving import solve
 
 MAIN_METHODS = tagged(COMPARE)
+_OPEN_ENDED_SECONDS = 5.0
+"""For `exact` where a proof is out of reach, unless a time limit is given."""
 
 
 @dataclass(frozen=True)
@@ -126,9 +128,21 @@ def compare(
 
     def run(method: Method) -> Result:
         on_start(method.name)
-        return solve(instance, method, **options)
+        limits: dict[str, Any] = {}
+        if method is METHODS["exact"] and _is_open_ended(instance):
+            limits["time_limit"] = _OPEN_ENDED_SECONDS
+        return solve(instance, method, **(limits | options))
 
     return compare_with(run, methods, instance.describe())
+
+
+def _is_open_ended(instance: Instance) -> bool:
+    """Whether `exact` is likely to use all the time that it is given."""
+    from wflopt.solvers.restricted.subsets import MOST_DEVICES
+
+    plain = instance.simplified
+    restricted = (plain.integer or plain.fleet.has_caps) and not plain.constraints
+    return restricted and len(plain.fleet) > MOST_DEVICES
 
 
 def compare_with(

@@ -78,7 +78,10 @@ def compare(
     file: File,
     methods: Annotated[str | None, typer.Option(help="Names with commas between.")] = None,
     all_rounds: Annotated[bool, typer.Option("--all-rounds", help="Sum over T rounds.")] = False,
-    time_limit: TimeLimit = 60,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(help="Seconds for each method; inf for no limit.", show_default="60"),
+    ] = None,
     memory_limit: MemoryLimit = 2000,
     seed: Seed = 0,
     solver: Solver = None,
@@ -117,10 +120,10 @@ def compare(
         compared = run(
             *([] if methods is None else [method_names(methods)]),
             on_start=lambda name: progress.update(Text(f"running {printable(name)}")),
-            time_limit=time_limit,
             memory_limit=memory_limit,
             seed=seed,
             solver=solver,
+            **({} if time_limit is None else {"time_limit": time_limit}),
         )
     print(to_json(compared.to_list()) if as_json else compared.table())
     if compared.reference.objective is None:

@@ -16,6 +16,8 @@ from wflopt.solvers.restricted.walks import Walker
 
 _SUBSETS_PER_WALK = 50_000
 """Some walks come first, since a better schedule lets the search over subsets prune more."""
+_HEAD_START = 0.05
+"""The share of the time that the bound gets before the first walk."""
 _LONGEST_TURN = 2.0
 """The seconds for which the bound may keep the walks waiting."""
 
@@ -34,7 +36,7 @@ def close_the_gap(instance: Instance, first: Outcome, options: Options) -> Outco
     if not subsets.fits(instance, options):
         return _use_the_time(best, bound, options)
     walker, walks = Walker(best, options), 2 ** len(instance.fleet) // _SUBSETS_PER_WALK
-    while walker.walks < walks and not options.out_of_time:
+    while walker.walks < walks and walker.has_time:
         walker.walk()
     return subsets.search_subsets(best, bound, options)
 
@@ -55,16 +57,17 @@ def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
         options = options.for_another_instance(DEFAULT_TIME_LIMIT)
     walker = Walker(best, options)
     relaxation = PriceBound(best) if best.instance.selects else BlendBound(best)
-    lead = 0.0  # The seconds that the walks have had more than the bound.
-    while not options.out_of_time and not proves(bound, best):
+    # The seconds that the bound is owed. It begins, since one walk may outlast the limit.
+    owed = _HEAD_START * options.seconds_left
+    while walker.has_time and not proves(bound, best):
         started = options.elapsed
-        if lead > 0 and relaxation.can_step(options):
+        if owed > 0 and relaxation.can_step(options):
             relaxation.tighten(options.for_another_instance(_LONGEST_TURN))
             bound = max(bound, relaxation.bound)
-            lead -= options.elapsed - started
+            owed -= options.elapsed - started
         else:
             walker.walk()
-            lead += options.elapsed - started
+            owed += options.elapsed - started
     stopped = None if proves(bound, best, PROOF_TOLERANCE) else OUT_OF_TIME
     stats = {"walks": walker.walks}
     return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)

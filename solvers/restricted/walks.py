@@ -37,6 +37,11 @@ class Walker:
         self.rng = np.random.default_rng(options.seed)
         self.walks = 0
 
+    @property
+    def has_time(self) -> bool:
+        """For one more stretch of a walk, and to check what it found."""
+        return not self.options.out_of_time and self.options.has_time_for(len(self.best.order))
+
     def walk(self) -> None:
         """Until it has settled or time is up. How far it strays, and how slowly it settles, are
         drawn anew each time, since no one choice suits every fleet."""
@@ -45,7 +50,7 @@ class Walker:
         self.walks += 1
 
         # With an endless history, every feasible move is taken.
-        straying = int((_WORK_PER_DEVICE * size) ** rng.random())
+        straying = int(min(_WORK_PER_DEVICE * size, _LEAST_WORK) ** rng.random())
         endless = np.full(straying + 1, np.inf)
         size, first_start, _, _, _ = walk_kernels.walk(
             self.devices, self.rules, line, size, first_start, endless, straying, rng
@@ -62,7 +67,7 @@ class Walker:
             if cost <= least:
                 least, best_order, best_start = cost, order, start
             is_level = math.isclose(history.max(), before, rel_tol=_CLEAR_GAIN)
-            settled = is_level or self.options.out_of_time
+            settled = is_level or not self.has_time
         self.best.offer(best_order)
         if self.instance.integer and self.instance.goal.total_batch is None:
             self.best.offer(finished_by(self.instance, best_order, best_start))

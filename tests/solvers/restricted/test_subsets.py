@@ -9,7 +9,18 @@ import pytest
 from cases import KINDS, PROBLEMS
 from restricted_cases import VARIANTS, brute_force, restricted_instance
 
-from wflopt import Constants, Constraint, Deadline, Fleet, Instance, Weights, generate, plan, solve
+from wflopt import (
+    Constants,
+    Constraint,
+    Deadline,
+    Fleet,
+    Instance,
+    Weights,
+    compare,
+    generate,
+    plan,
+    solve,
+)
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.options import OUT_OF_MEMORY, OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.restricted import exact as restricted_exact
@@ -179,6 +190,20 @@ def test_a_large_fleet_stops_on_a_proof():
 def test_no_time_limit_does_not_mean_no_end(monkeypatch):
     monkeypatch.setattr(restricted_exact, "DEFAULT_TIME_LIMIT", 0.05)
     assert solve(capped("iid", 30), time_limit=math.inf).status == "time_limit"
+
+
+def test_compare_keeps_an_open_ended_search_short_unless_it_is_given_a_limit(monkeypatch):
+    limits = []
+
+    def spy(instance, method, time_limit=None):
+        limits.append(time_limit)
+        return solve(instance, "closed-form")
+
+    monkeypatch.setattr("wflopt.solvers.comparison.solve", spy)
+    compare(capped("iid", 30), ["exact", "fast"])
+    compare(capped("iid", 30), ["exact"], time_limit=60)
+    compare(capped("iid", 20), ["exact"])
+    assert limits == [5, None, 60, None]
 
 
 def test_a_plan_does_not_use_up_its_time_limit(monkeypatch):
