@@ -11,8 +11,8 @@ from types import FrameType
 def holding_interrupts(*, also_at_once: bool = False) -> Iterator[None]:
     """Deliver Ctrl-C after the block.
 
-    Inside a Numba call that returns several arrays, it would turn into a SystemError. HiGHS needs
-    it `also_at_once` in order to stop, but then swallows it.
+    Inside a Numba call that returns several arrays, it would turn into a SystemError or a crash.
+    HiGHS needs it `also_at_once` in order to stop, but then swallows it.
     """
     usual = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(usual):

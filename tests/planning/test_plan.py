@@ -139,7 +139,7 @@ def test_the_plan_command(command):
 
 
 def test_a_budget_whose_rounds_were_cut_short_says_so():
-    fleet, constants = generate("lognormal", 200).fleet, replace(CONSTANTS, rounds=3)
+    fleet, constants = generate("lognormal", 200_000).fleet, replace(CONSTANTS, rounds=3)
     made = plan(fleet, constants, "noniid-select", time_budget=90, time_limit=2)
     assert (made.status, made.total_time <= 90) == ("time_limit", True)
 

@@ -85,11 +85,11 @@ def test_identical_devices_take_linear_work(problem, work):
     [
         ("iid", "correlated", 300_000),
         ("noniid", "proportional", 3000),
-        ("noniid-select", "lognormal", 200),
+        ("noniid-select", "uniform", 100_000),
     ],
 )
 def test_ctrl_c_ends_a_solve_that_would_not_end(problem, family, size):
-    solve(generate(size=3, problem=problem))
+    solve(generate(size=15, problem=problem))
     instance = generate(family, size, problem, load=1e10 if problem == "iid" else 1000)
     timer = threading.Timer(0.5, _thread.interrupt_main)
     timer.start()

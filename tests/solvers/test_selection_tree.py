@@ -1,13 +1,17 @@
 """The tree of convex bounds for `noniid-select`. The walk would settle instances as small as these
 by itself, so it is given no steps, and the first schedule is a poor one."""
 
+import _thread
 import itertools
+import json
 import math
 import os
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from cases import ROOT, reference_instance
 
 from wflopt import Deadline, Fleet, Instance, Weights, generate, solve
 from wflopt.solvers.fast import heuristic
@@ -17,6 +21,7 @@ from wflopt.solvers.noniid.selection import interior_point, walk
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.options import Options
 
+SELECTION = json.loads((ROOT / "tests/selection.json").read_text())
 CASES = int(os.environ.get("WFLOPT_SELECTION_CASES", "150"))
 """Set it to 10000 after a change to the bound."""
 
@@ -125,3 +130,27 @@ def test_five_kinds_in_two_hundred_copies_each():
 def test_fast_gains_from_the_relaxation():
     instance = generate("correlated", 1000, "noniid-select", load=1e2, seed=0)
     assert solve(instance, "fast").objective < 0.998 * heuristic(instance, Options()).value
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in SELECTION if len(case["rate"]) <= 400], ids=lambda case: case["id"]
+)
+def test_the_optima_of_an_independent_program(case):
+    result = solve(reference_instance(case), time_limit=math.inf)
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(case["optimum"], rel=1e-9)
+
+
+def test_ctrl_c_at_any_moment_is_a_keyboard_interrupt(tree_alone):
+    instance = generate("uniform", 2000, "noniid-select", load=1e6)
+    solve(generate(size=15, problem="noniid-select"))
+    for delay in np.linspace(0.01, 0.05, 20):
+        timer = threading.Timer(delay, _thread.interrupt_main)
+        with pytest.raises(KeyboardInterrupt):
+            solve_until_interrupted(instance, timer)
+
+
+def solve_until_interrupted(instance, timer):
+    timer.start()
+    while True:
+        solve(instance)

@@ -8,6 +8,7 @@ import numpy as np
 from wflopt.core import Floats
 from wflopt.solvers.compiled import compiled
 from wflopt.solvers.goal_numbers import GoalNumbers
+from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.noniid.selection import interior_point
 from wflopt.solvers.noniid.selection.interior_point import Program
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
@@ -40,7 +41,8 @@ class Relaxed(NamedTuple):
 
 def relax(terms: Logarithms, goal: GoalNumbers, box: Box, gap: float, options: Options) -> Relaxed:
     """`gap` is how far the node's bound is known to be from the cutoff, at most."""
-    program, first_share, first_price = _program(terms, goal, box, gap)
+    with holding_interrupts():
+        program, first_share, first_price = _program(terms, goal, box, gap)
     point, start = interior_point.solve(program, first_share, options)
     return Relaxed(
         share=point.share[:-2],

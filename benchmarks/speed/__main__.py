@@ -1,0 +1,43 @@
+"""The command line of the speed benchmark."""
+
+import argparse
+from pathlib import Path
+
+from wflopt.benchmarks import speed
+from wflopt.benchmarks.speed import methods, reach, tools
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        methods.compilation,
+        methods.models,
+        methods.million,
+        methods.exact,
+        reach.selection,
+        reach.subsets,
+        reach.tardiness,
+        methods.reference,
+        methods.own_fleet,
+        tools.capped_and_planned,
+        tools.reading,
+        tools.runner,
+    )
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=speed.__doc__)
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=list(PARTS))
+    parser.add_argument(
+        "--reference", type=Path, nargs="+", default=[], help="cases with known optima"
+    )
+    parser.add_argument("--fleet", type=Path, help="a device file, for the parts that need one")
+    parser.add_argument("--tardiness", type=Path, help="weighted tardiness instances, as JSON")
+    files = parser.parse_args()
+    for name in files.only:
+        for line in PARTS[name](files):
+            print(f"{name}: {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
