@@ -105,8 +105,8 @@ def _against_optima(cases: list[dict[str, Any]]) -> Lines:
             runs.setdefault((method, instance.problem), []).append(run)
     for (method, problem), found in sorted(runs.items()):
         gaps = np.abs([(result.objective or np.inf) / optimum - 1 for result, optimum in found])
-        tally = tally([result for result, _ in found])
-        yield f"{method}, {problem}: mean gap {gaps.mean():.1e}, most {gaps.max():.1e}; {tally}"
+        proofs = tally([result for result, _ in found])
+        yield f"{method}, {problem}: mean gap {gaps.mean():.1e}, most {gaps.max():.1e}; {proofs}"
 
 
 def own_fleet(files: argparse.Namespace) -> Lines:

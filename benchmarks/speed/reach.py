@@ -91,7 +91,8 @@ def tardiness(files: argparse.Namespace) -> Lines:
         caps = weight * (deadline - due)
         instance = Instance(Fleet(weight, length, max_batch=caps), "iid", Deadline(deadline))
         result = solve(instance, time_limit=5)
-        assert result.objective is not None and result.lower_bound is not None
+        assert result.objective is not None
+        assert result.lower_bound is not None
         # The objective is 1 over the total batch, and the tardiness is what that lacks of the caps.
         reached += abs(caps.sum() - 1 / result.objective - case["optimum"]) < _ROUNDING
         false_bounds += caps.sum() - 1 / result.lower_bound > case["optimum"] + _ROUNDING
