@@ -165,7 +165,7 @@ def compare(
 
     def run(method: Method) -> Result:
         on_start(method.name)
-        limits: dict[str, Any] = {}
+        limits: SolveOptions = {}
         if method is METHODS["exact"] and _is_open_ended(instance):
             limits["time_limit"] = _OPEN_ENDED_SECONDS
         return solve(instance, method, **(limits | options))

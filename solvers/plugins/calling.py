@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -40,7 +40,8 @@ def load_method(method: Method) -> Run:
             filled_in["options"] = options
         return filled_in | {key: copy.deepcopy(value) for key, value in method.parameters.items()}
 
-    require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
+    if method.parameters or not method.built_in:
+        require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
 
     def run(instance: Instance, options: Options) -> Any:
         return function(instance, np.random.default_rng(options.seed), **keywords(options))
@@ -48,9 +49,9 @@ def load_method(method: Method) -> Run:
     return run if method.built_in else _kept_apart(run, method)
 
 
-def _parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+def _parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     try:
-        return dict(signature_of(function).parameters)
+        return signature_of(function).parameters
     except ValueError:  # It has no signature, for which it is refused in a moment.
         return {}
 

@@ -67,7 +67,8 @@ def narrowed(devices: Devices, kind: Rows, goal: GoalNumbers, node: Node, cutoff
     box = Box(
         min(box.lightest, box.heaviest), box.heaviest, min(box.shortest, box.longest), box.longest
     )
-    return keeping(node, np.full(len(node.places), possible), box)
+    smaller: Node = keeping(node, np.full(len(node.places), possible), box)
+    return smaller
 
 
 @compiled

@@ -20,6 +20,7 @@ from wflopt.solvers.noniid.selection.relaxation import relax
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 EVERY_SET = Box(lightest=0.0, heaviest=math.inf, shortest=0.0, longest=math.inf)
+_NOBODY: Rows = np.empty(0, dtype=np.int64)
 _FIRST_ANCHOR = 0.6
 _STILL_OPEN = 0.7
 """A bound that leaves open at most this part of the open devices is worth taking again."""
@@ -58,7 +59,7 @@ class SelectionTree:
                 raise LimitReachedError(OUT_OF_TIME)
             self._bytes -= _bytes_of(node)
             places = self._examine(node, options)
-            if len(places) and (name := np.sort(self.kind[places]).tobytes()) not in self._offered:
+            if len(places) and (name := self.kind[places].tobytes()) not in self._offered:
                 self._offered.add(name)
                 self._bytes += len(name)
                 yield self.rows[places]
@@ -79,12 +80,13 @@ class SelectionTree:
         )
 
     def _examine(self, node: Node, options: Options) -> Rows:
-        """Bound the node, and add what is left of it. Returns a set worth ordering, or nobody."""
+        """Bound the node, and add what is left of it. Returns the rising places of a set worth
+        ordering, or nobody."""
         with holding_interrupts():
             node = narrowed(self.devices, self.kind, self.goal, node, self.cutoff)
         were_open = count_open(node)
         if were_open == 0:
-            return node.places
+            return np.sort(node.places)
 
         self.nodes += 1
         self.steps += _STEPS_PER_NODE + len(node.places)
@@ -94,7 +96,7 @@ class SelectionTree:
         with holding_interrupts():
             shortfall, node, looseness = verdict_on(node, terms, self.goal, relaxed)
         if shortfall == 0:
-            return node.places[:0]
+            return _NOBODY
 
         bound = max(self.bound, self.cutoff - shortfall)
         if count_open(node) <= _STILL_OPEN * were_open:
@@ -102,14 +104,14 @@ class SelectionTree:
         else:
             for child in children(self.devices, self.kind, node, looseness):
                 self._add(bound, child)
-        return self._rounded(node) if looseness.fractions > 0 else node.places[:0]
+        return self._rounded(node) if looseness.fractions > 0 else _NOBODY
 
     def _rounded(self, node: Node) -> Rows:
         """The devices of which the relaxation takes over half, if they beat the cutoff."""
         chosen = np.zeros(len(self.rows), dtype=bool)
         chosen[node.places[node.share > 0.5]] = True
         beats_cutoff = kernels.set_cost(self.devices, chosen, self.goal) < self.cutoff
-        return np.flatnonzero(chosen) if beats_cutoff else node.places[:0]
+        return np.flatnonzero(chosen) if beats_cutoff else _NOBODY
 
     def _add(self, bound: float, node: Node) -> None:
         heapq.heappush(self._open, (bound, next(self._tickets), node))
