@@ -55,7 +55,10 @@ def first_start(sums: Totals, total: float) -> float:
 
 def split_batch(fleet: Fleet, order: Rows, total: float) -> Schedule:
     """Theorem 2: each device computes until its upload starts, or until the total is reached."""
-    sums = totals(fleet, order)
+    return _split(fleet, order, totals(fleet, order), total)
+
+
+def _split(fleet: Fleet, order: Rows, sums: Totals, total: float) -> Schedule:
     schedule = Schedule.back_to_back(fleet, order, first_start(sums, total))
     return schedule if total >= sums.overlap_batch else stop_at_total(schedule, total)
 
@@ -85,4 +88,5 @@ def set_value(sums: Totals, goal: Weights | TotalBatch) -> float:
 
 def best_schedule(fleet: Fleet, order: Rows, goal: Weights | TotalBatch) -> Schedule:
     """Theorems 2 and 3 on a given order."""
-    return split_batch(fleet, order, total_batch(totals(fleet, order), goal))
+    sums = totals(fleet, order)
+    return _split(fleet, order, sums, total_batch(sums, goal))

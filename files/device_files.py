@@ -3,8 +3,10 @@
 Each kind's reader is imported when it is needed, since pandas and openpyxl are slow to load.
 """
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -53,18 +55,19 @@ def read_devices(path: str | Path) -> DeviceFile:
         return DeviceFile(path, instance.fleet, instance)
 
     with reading(path) as file:
-        content = file.buffer.read()
+        content = cast(io.BufferedReader, file.buffer)
+        start = content.peek(len(_OLD_OFFICE))
         if ending == ".toml":
             raise InputError(f"a TOML file is a suite for `wflopt bench`. {DEVICE_FILES}")
-        if content.startswith(_OLD_OFFICE):
+        if start.startswith(_OLD_OFFICE):
             raise InputError(
                 "this is an old Office file, such as .xls, or a workbook with a password. "
                 "Save it as .xlsx without a password, or as CSV"
             )
-        if ending == ".xlsx" or content.startswith(_ZIP):
+        if ending == ".xlsx" or start.startswith(_ZIP):
             from wflopt.files.workbooks import devices_in_workbook
 
-            return DeviceFile(path, devices_in_workbook(content))
+            return DeviceFile(path, devices_in_workbook(content.read()))
 
         from wflopt.files.csv.devices import devices_in_csv
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,33 +25,45 @@ _SUMMARY_LABELS = [
 ]
 
 
-def fleets_in(
+class Columns(NamedTuple):
+    """A table's values. They hold on to nothing of the file, which may be large."""
+
+    rows: Rows
+    """Each device's row in the file."""
+    own: dict[str, Any]
+    extra: dict[str, Floats]
+
+
+def columns_in(
     header: Header,
     table: pd.DataFrame,
     numbers: Callable[[], dict[str, Floats]],
     other_numbers: Callable[[int], Floats],
-) -> Fleet | list[Fleet]:
-    """One fleet; or, with the column `round`, the fleet of each round in turn.
-
-    `table` has the rows that are not empty, indexed by their row in the file. `numbers` parses
-    our number columns, and `other_numbers` one other column, with NaN for an empty cell.
-    """
+) -> Columns:
+    """`table` has the rows that are not empty, indexed by their row in the file. `numbers` parses
+    our number columns, and `other_numbers` one other column, with NaN for an empty cell."""
     rows: Rows = table.index.to_numpy()
     with _naming_rows(rows):
         _refuse_summaries(header, table)
-        columns = _settle_empty_cells(numbers())
+        own = _settle_empty_cells(numbers())
         if "name" in header.position:
-            columns |= _names(table[header.position["name"]])
-        extra = extra_columns(header, table, other_numbers)
-        if "round" not in columns:
-            return Fleet(**columns, extra=extra)
-        rounds = _positions_by_round(columns.pop("round"))
-    if "name" in columns:
-        columns["name"] = np.array(columns["name"], dtype=object)
+            own |= _names(table[header.position["name"]])
+        return Columns(rows, own, extra_columns(header, table, other_numbers))
+
+
+def fleets_of(columns: Columns) -> Fleet | list[Fleet]:
+    """One fleet; or, with the column `round`, the fleet of each round in turn."""
+    rows, own, extra = columns.rows, dict(columns.own), columns.extra
+    with _naming_rows(rows):
+        if "round" not in own:
+            return Fleet(**own, extra=extra)
+        rounds = _positions_by_round(own.pop("round"))
+    if "name" in own:
+        own["name"] = np.array(own["name"], dtype=object)
     fleets = []
-    for own in rounds:
-        with _naming_rows(rows[own]):
-            fleets.append(Fleet(**_at(own, columns), extra=_at(own, extra)))
+    for positions in rounds:
+        with _naming_rows(rows[positions]):
+            fleets.append(Fleet(**_at(positions, own), extra=_at(positions, extra)))
     return fleets
 
 

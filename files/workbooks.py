@@ -7,7 +7,7 @@ from wflopt.core.errors import InputError
 from wflopt.core.fleet import Fleet
 from wflopt.files.csv.header import HEAD_LINES, find_header_among
 from wflopt.files.csv.numbers import decimal_mark, parse_column
-from wflopt.files.device_rows import fleets_in
+from wflopt.files.device_rows import columns_in, fleets_of
 from wflopt.files.other_columns import starting_with_numbers
 from wflopt.files.workbook_cells import EMPTY, Cell, first_sheet
 
@@ -54,7 +54,7 @@ def _devices(rows: list[list[Cell]]) -> Fleet | list[Fleet]:
     def other_numbers(index: int) -> Floats:
         return _numbers(header.others[index], columns[index], mark_of_others)
 
-    return fleets_in(header, table, numbers, other_numbers)
+    return fleets_of(columns_in(header, table, numbers, other_numbers))
 
 
 def _stored_as_text(cells: list[Cell]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -9,13 +10,17 @@ from wflopt.core.arrays import Floats
 from wflopt.core.fleet import Fleet
 from wflopt.files.csv.numbers import decimal_mark, parse_column
 from wflopt.files.csv.table import Sheet
-from wflopt.files.device_rows import fleets_in
+from wflopt.files.device_rows import Columns, columns_in, fleets_of
 from wflopt.files.other_columns import starting_with_numbers
 
 
-def devices_in_csv(content: bytes) -> Fleet | list[Fleet]:
-    cells = _Cells(Sheet.read(content))
-    return fleets_in(cells.header, cells.table, cells.numbers, cells.other_numbers)
+def devices_in_csv(file: BinaryIO) -> Fleet | list[Fleet]:
+    return fleets_of(_columns(file))
+
+
+def _columns(file: BinaryIO) -> Columns:
+    cells = _Cells(Sheet.read(file.read()))
+    return columns_in(cells.header, cells.table, cells.numbers, cells.other_numbers)
 
 
 class _Cells:
