@@ -5,6 +5,7 @@ from functools import partial
 from numpy.random import Generator
 
 from wflopt.core import Instance
+from wflopt.formulations.catalogue import BEST, ModelMethod, Tool
 from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.constrained.exact import exact_under_constraints
 from wflopt.solvers.iid.exact import exact_iid
@@ -17,8 +18,13 @@ from wflopt.solvers.restricted.whole_orders import search_then_round
 
 
 def exact(instance: Instance, rng: Generator, options: Options) -> Outcome:
-    """Caps and whole batches have searches of their own, unless there are constraints too."""
+    """Caps and whole batches have searches of their own. With constraints too, a model decides."""
     plain = instance.simplified
+    if plain.constraints and plain.integer:
+        from wflopt.solvers.mip import search as model  # Pyomo is slow to import.
+
+        if len(plain.fleet) <= model.MOST_WITH_WHOLE_BATCHES:
+            return model.run(plain, rng, options, ModelMethod(Tool.PYOMO, BEST))
     if plain.constraints or not (plain.integer or plain.fleet.has_caps):
         return exact_briefly(instance, options)
     search: Search = search_exactly

@@ -55,7 +55,7 @@ def test_they_do_under_constraints(problem, goal):
     for seed in range(20):
         instance = constrained_whole_instance(seed, problem, goal)
         optimum = by_every_batch(instance)
-        for method in ("pyomo", "cvxpy"):
+        for method in ("exact", "pyomo", "cvxpy"):
             assert_proves(wflopt.solve(instance, method), optimum)
         if math.inf > optimum > by_every_batch(instance.without_constraints()):
             return
