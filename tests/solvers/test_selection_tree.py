@@ -17,7 +17,7 @@ from wflopt import Deadline, Fleet, Instance, Weights, generate, solve
 from wflopt.solvers.fast import heuristic
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid.selection import exact as selection_exact
-from wflopt.solvers.noniid.selection import interior_point, walk
+from wflopt.solvers.noniid.selection import interior_point, walk, working_set
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.options import Options
 
@@ -112,6 +112,19 @@ def test_the_bound_of_the_open_nodes_rises_to_the_optimum_and_never_past_it():
     pytest.fail("the optimal set was never offered")
 
 
+@pytest.mark.parametrize("family", ["lognormal", "correlated", "repeated"])
+@pytest.mark.parametrize("rounds", [1, 10])
+def test_solving_for_a_few_devices_at_a_time_changes_no_optimum(family, rounds, request):
+    instance = generate(family, 24, "noniid-select", load=1e4, seed=1)
+    optimum = solve(instance).objective
+    request.getfixturevalue("tree_alone")
+    monkeypatch = request.getfixturevalue("monkeypatch")
+    for name, value in (("_SOLVED_WHOLE", 12), ("_ADDED", 8), ("_MOST_ROUNDS", rounds)):
+        monkeypatch.setattr(working_set, name, value)
+    result = solve(instance)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, rel=1e-9))
+
+
 def test_a_memory_limit_gives_a_true_bound():
     instance = generate("uniform", 400, "noniid-select", load=1e6, seed=2)
     stopped, optimum = solve(instance, memory_limit=0.1), solve(instance)
@@ -132,9 +145,7 @@ def test_fast_gains_from_the_relaxation():
     assert solve(instance, "fast").objective < 0.998 * heuristic(instance, Options()).value
 
 
-@pytest.mark.parametrize(
-    "case", [case for case in SELECTION if len(case["rate"]) <= 400], ids=lambda case: case["id"]
-)
+@pytest.mark.parametrize("case", SELECTION, ids=lambda case: case["id"])
 def test_the_optima_of_an_independent_program(case):
     result = solve(reference_instance(case), time_limit=math.inf)
     assert result.status == "optimal"

@@ -9,10 +9,10 @@ from wflopt.core import Floats
 from wflopt.solvers.compiled import compiled
 from wflopt.solvers.goal_numbers import GoalNumbers
 from wflopt.solvers.interrupts import holding_interrupts
-from wflopt.solvers.noniid.selection import interior_point
+from wflopt.solvers.noniid.selection import working_set
 from wflopt.solvers.noniid.selection.interior_point import Program
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
-from wflopt.solvers.noniid.selection.node import Box
+from wflopt.solvers.noniid.selection.node import Box, Node
 from wflopt.solvers.options import Options
 
 _ACCURACY = 0.03
@@ -39,11 +39,14 @@ class Relaxed(NamedTuple):
     """lambda, of the rule that the weights add up to P."""
 
 
-def relax(terms: Logarithms, goal: GoalNumbers, box: Box, gap: float, options: Options) -> Relaxed:
+def relax(
+    terms: Logarithms, goal: GoalNumbers, node: Node, gap: float, options: Options
+) -> Relaxed:
     """`gap` is how far the node's bound is known to be from the cutoff, at most."""
+    box, likely = node.box, node.share[terms.position]
     with holding_interrupts():
         program, first_share, first_price = _program(terms, goal, box, gap)
-    point, start = interior_point.solve(program, first_share, options)
+    point, start = working_set.solve(program, first_share, likely, options)
     return Relaxed(
         share=point.share[:-2],
         start=start[:-2],

@@ -92,7 +92,7 @@ class SelectionTree:
         self.steps += _STEPS_PER_NODE + len(node.places)
         with holding_interrupts():
             terms = logarithms_of(self.devices, self.goal, node, self.cutoff)
-        relaxed = relax(terms, self.goal, node.box, self.cutoff - self.bound, options)
+        relaxed = relax(terms, self.goal, node, self.cutoff - self.bound, options)
         with holding_interrupts():
             shortfall, node, looseness = verdict_on(node, terms, self.goal, relaxed)
         if shortfall == 0:
