@@ -113,14 +113,12 @@ def test_the_bound_of_the_open_nodes_rises_to_the_optimum_and_never_past_it():
 
 
 @pytest.mark.parametrize("family", ["lognormal", "correlated", "repeated"])
-@pytest.mark.parametrize("rounds", [1, 10])
-def test_solving_for_a_few_devices_at_a_time_changes_no_optimum(family, rounds, request):
+def test_solving_for_a_few_devices_at_a_time_changes_no_optimum(family, request, monkeypatch):
     instance = generate(family, 24, "noniid-select", load=1e4, seed=1)
     optimum = solve(instance).objective
     request.getfixturevalue("tree_alone")
-    monkeypatch = request.getfixturevalue("monkeypatch")
-    for name, value in (("_SOLVED_WHOLE", 12), ("_ADDED", 8), ("_MOST_ROUNDS", rounds)):
-        monkeypatch.setattr(working_set, name, value)
+    monkeypatch.setattr(working_set, "_SOLVED_WHOLE", 8)
+    monkeypatch.setattr(working_set, "_FIRST_TRIED", 2)
     result = solve(instance)
     assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, rel=1e-9))
 

@@ -16,7 +16,7 @@ _NEAR = 1.4
 """The weight and the round time may change by this factor."""
 _MOST_DEVICES = 20_000
 """With more, the look would not be fast."""
-_STEPS, _STEPS_PER_DEVICE = 10_000, 10
+_STEPS, _STEPS_PER_DEVICE = 10_000, 25
 _STEPS_TO_LOAD = 2_000
 
 

@@ -13,21 +13,23 @@ from wflopt.solvers.options import Options
 
 _SOLVED_WHOLE = 600
 """Up to so many variables, one solve is quicker than several smaller ones."""
-_ADDED = 200
-_MOST_ROUNDS = 10
+_FIRST_TRIED = 200
+_MOST_ROUNDS = 16
+"""Each may double the number of variables, so this is enough for millions."""
 
 
 def solve(
     program: Program, first_share: Floats, likely: Floats, options: Options
 ) -> tuple[Point, Floats]:
     """As `interior_point.solve`. The program's last two variables are not devices, and always stay.
-    A device with a high `likely` is tried first."""
+    `likely` is a guess of each device's share."""
     size = len(first_share)
     if size <= _SOLVED_WHOLE:
         return interior_point.solve(program, first_share, options)
     working = ~program.free
     working[-2:] = True
-    working[np.argpartition(-likely, _ADDED)[:_ADDED]] = True
+    working[:-2] |= likely > 0.5
+    working[np.argpartition(-likely, _FIRST_TRIED)[:_FIRST_TRIED]] = True
     for _ in range(_MOST_ROUNDS):
         places = np.flatnonzero(working)
         point, start = interior_point.solve(*_part(program, first_share, places), options)
@@ -38,7 +40,8 @@ def solve(
         gaining = np.flatnonzero(~working & (gain > 0))
         if gain[gaining].sum() <= program.gap_tolerance:
             break
-        working[gaining[np.argsort(-gain[gaining] / program.length[gaining])[:_ADDED]]] = True
+        best_first = gaining[np.argsort(-gain[gaining] / program.length[gaining])]
+        working[best_first[: len(places)]] = True
     share = np.zeros(size)
     share[places] = point.share
     return point._replace(share=share), start
