@@ -3,10 +3,8 @@
 Each kind's reader is imported when it is needed, since pandas and openpyxl are slow to load.
 """
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
@@ -55,23 +53,25 @@ def read_devices(path: str | Path) -> DeviceFile:
         return DeviceFile(path, instance.fleet, instance)
 
     with reading(path) as file:
-        content = cast(io.BufferedReader, file.buffer)
-        start = content.peek(len(_OLD_OFFICE))
+        content = file.buffer.read()
         if ending == ".toml":
             raise InputError(f"a TOML file is a suite for `wflopt bench`. {DEVICE_FILES}")
-        if start.startswith(_OLD_OFFICE):
+        if content.startswith(_OLD_OFFICE):
             raise InputError(
                 "this is an old Office file, such as .xls, or a workbook with a password. "
                 "Save it as .xlsx without a password, or as CSV"
             )
-        if ending == ".xlsx" or start.startswith(_ZIP):
+        if ending == ".xlsx" or content.startswith(_ZIP):
             from wflopt.files.workbooks import devices_in_workbook
 
-            return DeviceFile(path, devices_in_workbook(content.read()))
+            return DeviceFile(path, devices_in_workbook(content))
 
-        from wflopt.files.csv.devices import devices_in_csv
+        from wflopt.files.csv.devices import columns_in_csv
+        from wflopt.files.device_rows import fleets_of
 
-        return DeviceFile(path, devices_in_csv(content))
+        columns = columns_in_csv(content)
+        del content  # It is a fifth of the memory that a large fleet would need.
+        return DeviceFile(path, fleets_of(columns))
 
 
 def read_fleet(path: str | Path, round: int | None = None) -> Fleet:

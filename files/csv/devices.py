@@ -2,24 +2,18 @@
 
 import re
 from functools import cached_property
-from typing import BinaryIO
 
 import pandas as pd
 
 from wflopt.core.arrays import Floats
-from wflopt.core.fleet import Fleet
 from wflopt.files.csv.numbers import decimal_mark, parse_column
 from wflopt.files.csv.table import Sheet
-from wflopt.files.device_rows import Columns, columns_in, fleets_of
+from wflopt.files.device_rows import Columns, columns_in
 from wflopt.files.other_columns import starting_with_numbers
 
 
-def devices_in_csv(file: BinaryIO) -> Fleet | list[Fleet]:
-    return fleets_of(_columns(file))
-
-
-def _columns(file: BinaryIO) -> Columns:
-    cells = _Cells(Sheet.read(file.read()))
+def columns_in_csv(content: bytes) -> Columns:
+    cells = _Cells(Sheet.read(content))
     return columns_in(cells.header, cells.table, cells.numbers, cells.other_numbers)
 
 
