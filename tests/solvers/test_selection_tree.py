@@ -15,9 +15,12 @@ from cases import ROOT, reference_instance
 
 from wflopt import Deadline, Fleet, Instance, Weights, generate, solve
 from wflopt.solvers.fast import heuristic
+from wflopt.solvers.goal_numbers import goal_numbers
 from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection import exact as selection_exact
 from wflopt.solvers.noniid.selection import interior_point, walk, working_set
+from wflopt.solvers.noniid.selection.node import Box, Node, narrowed
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.options import Options
 
@@ -34,7 +37,7 @@ def quickest_device_alone(instance, options):
 
 @pytest.fixture
 def tree_alone(monkeypatch):
-    monkeypatch.setattr(walk, "SMALL_FLEET", 0)
+    monkeypatch.setattr(selection_exact, "SMALL_FLEET", 0)
     monkeypatch.setattr(walk, "_MOST_STEPS", 0)
     monkeypatch.setattr(selection_exact, "heuristic", quickest_device_alone)
 
@@ -136,6 +139,25 @@ def test_five_kinds_in_two_hundred_copies_each():
     result = solve(instance, time_limit=math.inf)
     assert result.status == "optimal"
     assert len(result.schedule.order) > 24
+
+
+@pytest.mark.parametrize(("lightest", "heaviest", "left"), [(2.1, 2.9, 0), (2.1, 3.0, 4)])
+def test_no_set_weighs_between_two_and_three_like_devices(lightest, heaviest, left):
+    ones = np.ones(4)
+    devices = Devices(ones, ones, np.array([1, 0.99, 0.98, 0.97]), 0 * ones)
+    box = Box(lightest, heaviest, 9.0, 9.0)
+    node = Node(np.arange(4), np.zeros(4, dtype=bool), box, ones, ones, 0.0)
+    assert len(narrowed(devices, np.arange(4), goal_numbers(Deadline(9)), node, 1.0).places) == left
+
+
+def test_the_walk_goes_on_between_the_turns_of_a_tree_that_gets_nowhere(monkeypatch):
+    instance = generate("lognormal", 18, "noniid-select", load=1000)
+    optimum = solve(instance).objective
+    monkeypatch.setattr(selection_exact, "heuristic", quickest_device_alone)
+    monkeypatch.setattr(selection_exact, "_TREE_STEPS_PER_PAIR", 0)
+    monkeypatch.setattr(walk, "_MOST_STEPS", 500)
+    result = solve(instance)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, rel=1e-9))
 
 
 def test_fast_gains_from_the_relaxation():

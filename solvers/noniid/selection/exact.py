@@ -10,25 +10,33 @@ from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid.order import PRECISION, OrderSearch
 from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.noniid.selection.tree import SelectionTree
-from wflopt.solvers.noniid.selection.walk import SetWalk
+from wflopt.solvers.noniid.selection.walk import SMALL_FLEET, SetWalk
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
+
+_TREE_STEPS_PER_PAIR = 10
+"""The tree's turn grows with the square of the fleet, since the walk's chances shrink quickly."""
 
 
 def exact_selection(instance: Instance, options: Options) -> Outcome:
-    """The short walk first, and the tree of convex bounds if that does not finish."""
-    best = heuristic(instance, options)
-    if not options.has_time_for(len(instance.fleet)):
+    """The walk and the tree of convex bounds take turns, until either has covered every set."""
+    best, size = heuristic(instance, options), len(instance.fleet)
+    if not options.has_time_for(size):
         return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)
     ordered = _OrderedSets(best, options)
     walk, tree, stopped = SetWalk(instance, best.order, ordered.cutoff), None, None
     try:
-        for rows in walk.promising_sets():
-            walk.cutoff = ordered.add(rows)
-        if not walk.finished:
+        while tree is None or not tree.finished:
+            walk.cutoff = ordered.cutoff
+            for rows in walk.promising_sets():
+                walk.cutoff = ordered.add(rows)
+            if walk.finished:
+                break
             options.check_limits(0)
-            tree = SelectionTree(instance, ordered.cutoff)
-            for rows in tree.promising_sets(options):
-                tree.cutoff = ordered.add(rows)
+            if size > SMALL_FLEET:
+                tree = tree or SelectionTree(instance, ordered.cutoff)
+                tree.cutoff, turn = ordered.cutoff, _TREE_STEPS_PER_PAIR * size**2
+                for rows in tree.promising_sets(options, most_steps=tree.steps + turn):
+                    tree.cutoff = ordered.add(rows)
         bound = ordered.bound
     except LimitReachedError as limit:
         stopped, bound = str(limit), quick_bound(instance)

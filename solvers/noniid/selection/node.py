@@ -60,7 +60,7 @@ def keeping(node: Node, kept: Flags, box: Box) -> Node:
 def narrowed(devices: Devices, kind: Rows, goal: GoalNumbers, node: Node, cutoff: float) -> Node:
     """The node without what cheap tests rule out. It has no devices if they rule out all."""
     node = keeping(node, _devices_that_fit(devices, kind, node), node.box)
-    box = _reachable_box(devices, node)
+    box = _countable_box(devices, node, _reachable_box(devices, node))
     if goal.time_weight > 0:
         box = _balanced_box(devices, goal, node.places, box, cutoff)
     possible = box.lightest <= box.heaviest * _SLACK and box.shortest <= box.longest * _SLACK
@@ -109,6 +109,24 @@ def _reachable_box(devices: Devices, node: Node) -> Box:
         lightest=max(box.lightest, taken_weight),
         heaviest=min(box.heaviest, most_weight),
         shortest=max(box.shortest, uploads),
+        longest=box.longest,
+    )
+
+
+@compiled
+def _countable_box(devices: Devices, node: Node, box: Box) -> Box:
+    """A whole number of open devices joins. If they weigh about the same, that leaves gaps in P."""
+    open_weights = devices.weight[node.places[~node.taken]]
+    if len(open_weights) == 0:
+        return box
+    taken_weight = devices.weight[node.places[node.taken]].sum()
+    light, heavy = open_weights.min(), open_weights.max()
+    fewest = np.ceil((box.lightest / _SLACK - taken_weight) / heavy)
+    most = np.floor((box.heaviest * _SLACK - taken_weight) / light)
+    return Box(
+        lightest=max(box.lightest, taken_weight + fewest * light),
+        heaviest=min(box.heaviest, taken_weight + most * heavy),
+        shortest=box.shortest,
         longest=box.longest,
     )
 

@@ -50,9 +50,13 @@ class SelectionTree:
         self._offered: set[bytes] = set()
         self._add(self.bound, self._root(instance, box))
 
+    @property
+    def finished(self) -> bool:
+        return not self._open or self._open[0][0] >= self.cutoff
+
     def promising_sets(self, options: Options, most_steps: float = math.inf) -> Iterator[Rows]:
         """Each comes once. Raises LimitReachedError at a limit of `options`."""
-        while self._open and self._open[0][0] < self.cutoff and self.steps < most_steps:
+        while not self.finished and self.steps < most_steps:
             self.bound, _, node = heapq.heappop(self._open)
             options.check_limits(self._bytes)
             if not options.has_time_for(len(node.places)):

@@ -1,5 +1,5 @@
-"""A short walk through the sets, cut by a cheap bound. It settles small fleets, and rounds that
-are long beside their uploads, before the convex bound has paid for itself.
+"""A walk through the sets, cut by a cheap bound. It settles small fleets, and rounds that are
+long beside their uploads, sooner than the convex bound does.
 
 With b_i = A p_i^2 / C_i and P the sum of p, a set's variance term is sum b_i / (P^2 s_i). By
 Jensen's inequality it is at least y^2 / (V - L), where y = sqrt(sum b) / P and L is the b-weighted
@@ -8,7 +8,6 @@ from its end, so along a branch L and the upload time m can only rise.
 """
 
 import math
-import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -21,9 +20,9 @@ from wflopt.solvers.noniid.heuristic import selection_arrays, take
 from wflopt.solvers.noniid.kernels import Devices
 
 SMALL_FLEET = 14
-"""Up to so many devices the walk always goes to its end, so the convex bound need not compile."""
+"""Up to so many devices the walk is the only search, so the convex bound need not compile."""
 _MOST_STEPS = 1_000_000
-"""For a larger fleet: about as long as the convex bound takes for 30 devices."""
+"""In one turn: some hundredths of a second."""
 _STEPS_PER_SET = 20_000
 """What the caller spends on ordering a set."""
 _FEW_LEFT = 3
@@ -96,28 +95,33 @@ class SetWalk:
         self.cutoff = cutoff
         """Only sets that may cost less are of interest. The caller lowers it as it goes."""
         self.nodes = 0
-        self.finished = False
-
-    def promising_sets(self) -> Iterator[Rows]:
-        """The sets that the bound does not rule out, until the walk's steps are spent."""
         depths = len(self.rows) + 1
-        path = _Path(
+        self._depth = 0
+        self._path = _Path(
             sums=np.zeros((depths, len(_Sums._fields))),
             kind=np.zeros(depths, dtype=np.int64),
             copies_used=np.zeros(depths, dtype=np.int64),
             next_kind=np.zeros(depths, dtype=np.int64),
         )
-        depth = 0
-        steps_left = sys.maxsize if len(self.rows) <= SMALL_FLEET else _MOST_STEPS
-        while depth >= 0 and steps_left > 0:
-            depth, found, nodes, steps = _walk(self.tree, self.cutoff, path, depth, steps_left)
+
+    @property
+    def finished(self) -> bool:
+        return self._depth < 0
+
+    def promising_sets(self) -> Iterator[Rows]:
+        """The next sets that the bound does not rule out, until the steps of a turn are spent."""
+        path, steps_left = self._path, _MOST_STEPS
+        while not self.finished and steps_left > 0:
+            depth, found, nodes, steps = _walk(
+                self.tree, self.cutoff, path, self._depth, steps_left
+            )
+            self._depth = depth
             self.nodes += nodes
             steps_left -= steps
             if found:
                 steps_left -= _STEPS_PER_SET
                 kind, copy = path.kind[1 : depth + 1], path.copies_used[1 : depth + 1] - 1
                 yield self.rows[self.first_of_kind[kind] + copy]
-        self.finished = depth < 0
 
 
 @compiled
