@@ -145,7 +145,8 @@ def compare(
     on_start : callable
         Called with each method's name before it runs.
     **options
-        Those of `solve`, such as `time_limit` in seconds. They hold for each method.
+        Those of `solve`, such as `time_limit` in seconds. They hold for each method. Without a
+        `time_limit`, `exact` gets 5 s for caps or whole batches on more than 24 devices.
 
     Returns
     -------

@@ -9,22 +9,21 @@ from wflopt.formulations.catalogue import BEST, ModelMethod, Tool
 from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.constrained.exact import exact_under_constraints
 from wflopt.solvers.iid.exact import exact_iid
+from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid.exact import exact_order
 from wflopt.solvers.noniid.selection.exact import exact_selection
 from wflopt.solvers.options import Options
 from wflopt.solvers.restricted.caps import briefly_under_caps, start_under_caps
 from wflopt.solvers.restricted.exact import close_the_gap
+from wflopt.solvers.restricted.subsets import MOST_DEVICES
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
 
 def exact(instance: Instance, rng: Generator, options: Options) -> Outcome:
-    """Caps and whole batches have searches of their own. With constraints too, a model decides."""
+    """Caps and whole batches have searches of their own."""
     plain = instance.simplified
     if plain.constraints and plain.integer:
-        from wflopt.solvers.mip import search as model  # Pyomo is slow to import.
-
-        if len(plain.fleet) <= model.MOST_WITH_WHOLE_BATCHES:
-            return model.run(plain, rng, options, ModelMethod(Tool.PYOMO, BEST))
+        return _whole_under_constraints(plain, rng, options)
     if plain.constraints or not (plain.integer or plain.fleet.has_caps):
         return exact_briefly(instance, options)
     search: Search = search_exactly
@@ -33,6 +32,20 @@ def exact(instance: Instance, rng: Generator, options: Options) -> Outcome:
     # The fractional optimum is only a start and a bound, so it must leave time for the rest.
     first = options.for_another_instance(options.seconds_left / 2) if plain.integer else options
     return close_the_gap(plain, search_then_round(search, plain, first), options)
+
+
+def _whole_under_constraints(instance: Instance, rng: Generator, options: Options) -> Outcome:
+    """A small fleet goes to the integer model. A larger one is proved if the rows do not bind."""
+    from wflopt.solvers.mip import search as model
+
+    if len(instance.fleet) <= model.MOST_WITH_WHOLE_BATCHES:
+        return model.run(instance, rng, options, ModelMethod(Tool.PYOMO, BEST))
+    if len(instance.fleet) <= MOST_DEVICES:
+        brief = options.for_another_instance(options.seconds_left / 2)
+        loose = exact(instance.without_constraints(), rng, brief)
+        if not loose.stopped and Incumbent(instance).offer(loose.answer):
+            return loose
+    return exact_briefly(instance, options)
 
 
 def exact_briefly(instance: Instance, options: Options) -> Outcome:

@@ -80,7 +80,10 @@ def compare(
     all_rounds: Annotated[bool, typer.Option("--all-rounds", help="Sum over T rounds.")] = False,
     time_limit: Annotated[
         float | None,
-        typer.Option(help="Seconds for each method; inf for no limit.", show_default="60"),
+        typer.Option(
+            help="Seconds for each method; inf for no limit.",
+            show_default="60; 5 for exact with caps or whole batches above 24 devices",
+        ),
     ] = None,
     memory_limit: MemoryLimit = 2000,
     seed: Seed = 0,

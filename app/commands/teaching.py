@@ -45,7 +45,8 @@ def model(
     elif dominance:
         say(f"wrote {out}, but its optimum is only a lower bound: {result.reason}")
     else:
-        say(f"wrote {out}, whose optimum is at most 0.1% below the true one: {result.reason}")
+        say(f"wrote {out}, whose optimum is at most 0.1% below the true one")
+        say(f"The solve that would give that optimum has no proof: {result.reason}")
     if (scale := result.stats["objective_scale"]) != 1:
         say(f"Solvers would take so small an objective for 0: the file's is {scale:.0e} times it")
     if dominance and not solved:

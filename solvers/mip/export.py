@@ -71,7 +71,7 @@ def export_model(
     Parameters
     ----------
     instance : Instance
-        Its batches must be fractional.
+        The round to model. With whole batches, the model has integer variables.
     path : str or Path
         It ends in `.lp` or `.mps`. A file that is there is replaced.
     method : str

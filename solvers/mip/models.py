@@ -57,7 +57,7 @@ def build_model(
     Parameters
     ----------
     instance : Instance
-        Its batches must be fractional.
+        The round to model. With whole batches, the model has integer variables.
     method : str
         `pyomo` or `cvxpy`, alone or with `-textbook` or `-free-order` after it.
     dominance : bool
@@ -106,7 +106,7 @@ def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:
     Parameters
     ----------
     instance : Instance
-        It decides which rows the model has, and how many. Its batches must be fractional.
+        It decides which rows the model has, and how many.
     method : str
         As in `build_model`, or `cvxpy-convex`.
 

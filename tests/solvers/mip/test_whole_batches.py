@@ -153,3 +153,17 @@ def test_a_large_fleet_gets_the_fractional_bound_and_a_rounded_schedule(method):
     assert result.proven_gap < 0.01
     with pytest.raises(wflopt.InputError, match="at most 60 devices with whole batches"):
         wflopt.build_model(replace(wflopt.generate(size=61), integer=True), method)
+
+
+def test_past_the_models_size_exact_proves_a_rule_that_does_not_bind_and_obeys_one_that_does():
+    size = MOST_WITH_WHOLE_BATCHES + 2
+    instance = replace(wflopt.generate("lognormal", size, load=30), integer=True)
+    free = wflopt.solve(instance)
+    count = len(free.schedule.order)
+    slack, binding = (
+        wflopt.solve(replace(instance, constraints=[Constraint("few", selected=1, at_most=most)]))
+        for most in (count, count - 1)
+    )
+    assert (slack.status, slack.objective) == ("optimal", free.objective)
+    assert len(binding.schedule.order) < count
+    assert binding.lower_bound <= binding.objective > free.objective
