@@ -96,7 +96,7 @@ ANY_ORDER = Variant(
 )
 VARIANTS = (
     BEST,
-    Variant("-textbook", "the big-M model", (_TEXTBOOK,)),
+    Variant("-textbook", "the big-M model", (_TEXTBOOK,), dominance=False),
     ANY_ORDER,
 )
 

@@ -65,7 +65,9 @@ def solve_model(
 
     def run(instance: Instance, options: Options) -> Outcome:
         if edits.doubt:
-            return replace(_prove(built, built.method, options), controllable_bound=None)
+            outcome = _prove(built, built.method, options)
+            stats = {**outcome.stats, "solver_bound": None}
+            return replace(outcome, controllable_bound=None, stats=stats)
         return _solve_carried_over(built, edits, options)
 
     result = run_checked(instance, _NAME, run, Options(time_limit, solver=solver))

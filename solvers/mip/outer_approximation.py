@@ -12,6 +12,7 @@ from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.mip.credit import credit
 from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.mip.whole_pricing import costs_at_least
@@ -19,6 +20,8 @@ from wflopt.solvers.options import OUT_OF_TIME, Options
 
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
+EDITS_CANNOT_BE_MET = "no schedule meets the added constraints"
+"""It is proved of an edited model, and says nothing of the instance."""
 _TARGET_GAP = 0.8 * PROOF_TOLERANCE
 _BOUND_MARGIN = 2e-8 * REFERENCE_COST  # A solver's bound holds only to its own tolerances.
 _MOST_SOLVES = 200
@@ -36,6 +39,8 @@ class Attempt:
     """Infinite if the model is infeasible, and minus infinity if nothing is known."""
     stopped: bool
     nodes: int = 0
+    failure: str | None = None
+    """How the solver ended, if neither with a proof nor at the time limit. It then has no bound."""
 
 
 class Driver(Protocol):
@@ -94,12 +99,14 @@ class _Proof:
         self.driver, self.data, self.options, self.edited = driver, driver.data, options, edited
         self.best = Incumbent(self.data.instance, report=options.report)
         self.bound, self.nodes, self.stopped = -math.inf, 0, False
+        self.failure: str | None = None
         self.excluded = False
         """Whether some solution has been forbidden after it was priced."""
         self.history: list[tuple[float | None, float | None]] = []
         if not edited:
             self.best.offer(self.data.reference.schedule)
             driver.on_solution(self._hear)
+        self.start = self.best.value
 
     def close_gap(self) -> None:
         driver, options, best = self.driver, self.options, self.best
@@ -109,6 +116,7 @@ class _Proof:
             size = abs(best.value) / self.data.cost_unit if best.schedule else REFERENCE_COST
             attempt = driver.solve(options, best, SOLVER_GAP * size)
             self.nodes, self.stopped = self.nodes + attempt.nodes, attempt.stopped
+            self.failure = attempt.failure
             schedule = None if attempt.values is None else self._offer(attempt.values)
             if self._outgrew_the_model():
                 self.bound = -math.inf
@@ -116,7 +124,7 @@ class _Proof:
             if_excluded = self._least_excluded() if self.excluded else math.inf
             self.bound = max(self.bound, min(self._in_users_units(attempt.bound), if_excluded))
             self.history.append((_finite(self.bound), _finite(best.value)))
-            if attempt.values is None or attempt.stopped or self._is_over():
+            if attempt.values is None or attempt.stopped or attempt.failure or self._is_over():
                 return
 
             order = read_order(self.data, attempt.values)
@@ -149,6 +157,7 @@ class _Proof:
             )
         stats: dict[str, Any] = dict(self.driver.stats, nodes=self.nodes)
         stats |= {"solves": len(self.history), "history": self.history}
+        stats |= credit(data, self.start, self.best.value, bound)
         if "root_bound" in stats:
             stats["root_bound"] = _finite(stats["root_bound"] * data.cost_unit)
         if self.stopped:
@@ -158,7 +167,9 @@ class _Proof:
         reason = None
         # The search for an order's batches has a precision too, so its failures prove nothing.
         if bound == math.inf and not (self.excluded and data.has_rows_on_batches):
-            reason = why_none_exists(data.instance)
+            reason = EDITS_CANNOT_BE_MET if self.edited else why_none_exists(data.instance)
+        elif self.failure:
+            reason = f"{self.failure}, so a schedule may exist"
         elif schedule is None:
             reason = "none was found within the solver's precision, but one may exist"
         return Outcome(schedule, controllable_bound=_finite(bound), reason=reason, stats=stats)

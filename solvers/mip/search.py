@@ -14,6 +14,7 @@ from wflopt.formulations.scaling import Reference, Scaled
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.mip.credit import after_rounding, continuing, credit
 from wflopt.solvers.mip.long_rounds import find_schedule
 from wflopt.solvers.mip.outer_approximation import needs_new_units, prove
 from wflopt.solvers.mip.pace import fits
@@ -29,8 +30,10 @@ MOST_WITH_WHOLE_BATCHES = 12
 def run(instance: Instance, rng: Generator, options: Options, formulation: ModelMethod) -> Outcome:
     is_small = len(instance.fleet) <= MOST_WITH_WHOLE_BATCHES
     if instance.integer and is_small and formulation.variant.takes(instance):
-        return _search_whole(instance.simplified, options, formulation)
-    return search_then_round(partial(search, method=formulation), instance, options)
+        outcome = _search_whole(instance.simplified, options, formulation)
+    else:
+        outcome = search_then_round(partial(search, method=formulation), instance, options)
+    return after_rounding(outcome) if instance.integer else outcome
 
 
 def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
@@ -47,7 +50,7 @@ def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> 
         reference = reference_of(instance, rounded.answer)
         if reference.controllable - bound <= PROOF_TOLERANCE * abs(reference.controllable):
             return rounded  # The batches are so large that rounding costs nothing.
-    whole = search(instance, options, method, reference)
+    whole = continuing(rounded, search(instance, options, method, reference))
     whole = replace(whole, build_seconds=rounded.build_seconds + whole.build_seconds)
     if whole.answer is None and not whole.stopped:
         return whole
@@ -81,7 +84,9 @@ def search(
         if not fits(method.coefficients(data) * pace, options):
             reason = f"{OUT_OF_TIME}, which is too short to build the model"
             schedule = data.reference.schedule if data.reference.feasible else None
-            return Outcome(schedule, controllable_bound=quick_bound(instance), stopped=reason)
+            cost = math.inf if schedule is None else data.reference.controllable
+            stats, bound = credit(data, cost, cost, -math.inf), quick_bound(instance)
+            return Outcome(schedule, stats=stats, controllable_bound=bound, stopped=reason)
         built = method.build(data)
         build_seconds += options.elapsed - started
         return prove(driver_of(method.tool)(built, options), options)
@@ -93,12 +98,14 @@ def search(
         reference = reference or find_reference(instance, options)
         if reference.none_exists:
             return Outcome(None, reason=NO_SCHEDULE_EXISTS)
+        outcome = Outcome(None)
         while True:
             data = method.scaled(instance, reference)
             if data.horizon_is_safe:
-                outcome = build_and_prove(data)
+                latest = build_and_prove(data)
             else:
-                outcome, _ = find_schedule(data, partial(within, data))
+                latest, _ = find_schedule(data, partial(within, data))
+            outcome = continuing(outcome, latest)
             if outcome.stopped or not isinstance(outcome.answer, Schedule):
                 break
             reference = reference_of(instance, outcome.answer)

@@ -40,6 +40,7 @@ def solve_users_model(given: Model, instance: Instance, options: Options) -> Out
             solved = Solved(stopped=True)
     stats |= {"cones": solved.cones, "nodes": solved.nodes}
     stats["root_bound"] = solved.root_bound - instance.fixed_cost
+    stats |= {"help": [], "solver_found": solved.has_solution}
     return Outcome(
         given.read_order() if solved.has_solution else None,
         solved.bound if solved.has_solution or solved.stopped else None,
