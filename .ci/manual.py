@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from latex2mathml.converter import convert
 
-from wflopt.cli import app
+from wflopt.commands.application import app
 
 _DISPLAYED = re.compile(r"^```math\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
 _INLINE = re.compile(r"\$<code>(.*?)</code>\$([.,;:)]*)", re.DOTALL)

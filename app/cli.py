@@ -1,98 +1,29 @@
-"""The command `wflopt`."""
+"""The command `wflopt`. It is ready for Ctrl-C before it imports anything slow."""
 
-import logging
 import os
-import sys
-from typing import Annotated
+import signal
+from types import FrameType
 
-import typer
-
-from wflopt.commands import (
-    auditing,
-    instances,
-    runs,
-    scheduling,
-    sweeps,
-    teaching,
-    training,
-    verifying,
-    worst_cases,
-)
-from wflopt.commands.output import say
-
-app = typer.Typer(
-    help="Proven optima and benchmarks for scheduling in wireless federated learning.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    scheduling.solve,
-    scheduling.compare,
-    scheduling.check,
-    sweeps.bench,
-    sweeps.report,
-    auditing.audit,
-    auditing.replay,
-    verifying.verify,
-    worst_cases.worst_case,
-    runs.plan,
-    training.train,
-    teaching.model,
-    teaching.lessons,
-    instances.generate,
-    instances.methods,
-):
-    app.command()(command)
+_INTERRUPTED = 130
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"wflopt {version('wflopt')}")
-        raise typer.Exit
+class _CtrlC(KeyboardInterrupt):
+    """If a plain one passes through `exec`, as in an import, `python -m` ignores our exit code."""
 
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
-
-
-class _Saying(logging.Handler):
-    """A warning may quote a user's names, so it goes out as every other message does."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.said: set[str] = set()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        message = record.getMessage()
-        if message not in self.said:  # A folder of like files would repeat it for each.
-            self.said.add(message)
-            say(message)
+def _hear_ctrl_c(number: int, frame: FrameType | None) -> None:
+    """A command that is at work has put its own handler in front of this one, and unwinds.
+    Before and after that, there is nothing to tidy up."""
+    if signal.getsignal(signal.SIGINT) is _hear_ctrl_c:
+        os._exit(_INTERRUPTED)
+    raise _CtrlC
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit codes: 0 done, 1 no schedule or a failed check, 2 bad input, 130 interrupted."""
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    logging.getLogger("wflopt").handlers = [_Saying()]
-    logging.getLogger("wflopt").propagate = False
-    try:
-        app(arguments, prog_name="wflopt")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except Exception as error:
-        from wflopt.core.errors import ContradictionError, InputError
+    is_the_program = arguments is None
+    if is_the_program and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _hear_ctrl_c)
+    from wflopt.commands.application import run
 
-        if not isinstance(error, InputError | ContradictionError | OSError):
-            raise
-        say(f"error: {error}")
-        sys.exit(1 if isinstance(error, ContradictionError) else 2)
+    run(arguments)

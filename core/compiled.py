@@ -1,12 +1,20 @@
 """Compiling a function with Numba."""
 
+import contextlib
 import os
+import pickle
 import stat
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numba import config, njit
+from numba import config
+from numba.core import event, serialize
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.registry import CPUDispatcher
+
+from wflopt.core.interrupts import raise_if_interrupted, uninterrupted
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -15,13 +23,66 @@ def compiled(function: Callable[..., Any]) -> Any:
     Numba keeps the code in the first folder that it can write: NUMBA_CACHE_DIR, the __pycache__
     beside the source, or the user's cache folder. If there is none, each process compiles anew.
     """
-    try:
-        cached = njit(function, cache=True, error_model="numpy")
-        if config.DISABLE_JIT or not _open_to_others(Path(cached.stats.cache_path)):
-            return cached
-    except RuntimeError:  # Numba found no folder.
+    if config.DISABLE_JIT:
+        return function
+    kernel = _Kernel(function, targetoptions={"nopython": True, "error_model": "numpy"})
+    with contextlib.suppress(RuntimeError):  # Numba found no folder.
+        cache = _HealingCache(function)
+        if not _open_to_others(Path(cache.cache_path)):
+            kernel._cache = cache
+    return kernel
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Only a call from Python comes here. Compiled functions call each other directly."""
+        return uninterrupted(super().__call__, *arguments, **keywords)
+
+
+class _BetweenPasses(event.Listener):  # type: ignore[misc]
+    """Compiling takes seconds, and can safely be given up before each of its many passes."""
+
+    def on_start(self, _: event.Event) -> None:
+        raise_if_interrupted()
+
+    def on_end(self, _: event.Event) -> None:
         pass
-    return njit(function, error_model="numpy")
+
+
+event.register("numba:run_pass", _BetweenPasses())
+
+
+class _WithChecksum(CompileResultCacheImpl):  # type: ignore[misc]
+    """Damaged machine code may well load, and then crash or give wrong numbers."""
+
+    def reduce(self, result: Any) -> tuple[int, bytes]:
+        code = serialize.dumps(super().reduce(result))
+        return zlib.crc32(code), code
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, code = stored
+        if zlib.crc32(code) != checksum:
+            return None
+        return super().rebuild(context, pickle.loads(code))
+
+
+class _HealingCache(FunctionCache):  # type: ignore[misc]
+    """What cannot be read is compiled again, and replaced."""
+
+    _impl_class = _WithChecksum
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with contextlib.suppress(Exception):  # Unpickling damaged bytes can raise any.
+            return super().load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):  # The disk may be full, and the code runs all the same.
+            try:
+                super().save_overload(signature, result)
+            except Exception:  # Saving reads the index first.
+                self.flush()
+                super().save_overload(signature, result)
 
 
 def _open_to_others(cache: Path) -> bool:

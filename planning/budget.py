@@ -61,7 +61,7 @@ class BudgetSearch:
         method, options, price = self.method, self.options, self._first_price()
         too_low, too_high = _PRICE_RANGE
         for _ in range(_MOST_PRICES):
-            share = replace(options, time_limit=options.elapsed + options.seconds_left / 2)
+            share = replace(options.for_another_instance(options.seconds_left / 2), plan=options)
             priced = [_at_price(instance, price) for instance in self.rounds.instances]
             results = solve_rounds(priced, method, share)
             self.stopped |= any(result.status == Status.TIME_LIMIT for result in results)

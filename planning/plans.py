@@ -12,6 +12,7 @@ from wflopt.planning.fairness import jain_index, participation
 from wflopt.planning.plan import Plan
 from wflopt.planning.rounds import solve_rounds, total
 from wflopt.solvers.comparison import Comparison, compare_with
+from wflopt.solvers.lateness import LATE
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
@@ -215,6 +216,8 @@ def _whole_run(rounds: list[Result]) -> Result:
             where = f"in {len(numbers):,} of the rounds, first in round {numbers[0]}"
             status, reason = trouble, f"{where}: {rounds[numbers[0] - 1].reason}"
             break
+    if status == Status.TIME_LIMIT and any(result.reason == LATE for result in rounds):
+        reason = LATE
     totals["users_bound"] = any(result.users_bound for result in rounds)
     totals["broken_constraint"] = next(filter(None, (r.broken_constraint for r in rounds)), None)
     claim = next(filter(None, (result.outside_claim for result in rounds)), None)

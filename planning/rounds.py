@@ -9,17 +9,18 @@ from functools import cache, partial
 from typing import Any
 
 from wflopt.core import Fleet, Instance, Result, Status
+from wflopt.core.interrupts import heeds_interrupts
 from wflopt.solvers.answers import Outcome, Run
 from wflopt.solvers.history import History, extended
+from wflopt.solvers.lateness import is_our_search
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.plugins.calling import has_history
-from wflopt.solvers.registry import METHODS
+from wflopt.solvers.registry import BASELINE, METHODS, PAPER
 from wflopt.solvers.restricted.whole_orders import search_then_round
 from wflopt.solvers.solving import prepare, run_checked
 
 _LEAST_SECONDS = 1e-3
-_GRACE_SECONDS = 0.3
 _SECONDS_TO_BORROW = 2e-4
 """About what it takes to check one round's schedule for another."""
 
@@ -45,6 +46,7 @@ class DistinctRounds:
         return [results[place] for place in self.places]
 
 
+@heeds_interrupts
 def solve_rounds(instances: Sequence[Instance], method: Method, options: Options) -> list[Result]:
     """The rounds share the time limit. A method with `history` gets them in their order.
 
@@ -53,6 +55,9 @@ def solve_rounds(instances: Sequence[Instance], method: Method, options: Options
     """
     rounds = DistinctRounds.of(instances, method)
     distinct, remembers = rounds.instances, has_history(method)
+    # The others soon end by themselves, and a share of a millisecond would only cut them short.
+    needs_shares = not {BASELINE, PAPER} & set(method.tags)
+    judged = partial(run_checked, users_own=not method.built_in, our_search=is_our_search(method))
     by_fleet: dict[Fleet, list[int]] = defaultdict(list)
     for place, instance in enumerate(distinct):
         by_fleet[instance.fleet].append(place)
@@ -70,15 +75,15 @@ def solve_rounds(instances: Sequence[Instance], method: Method, options: Options
         instance, waiting = distinct[place], len(distinct) - len(results)
         run, claim = prepared(instance.fleet)
         spare = options.seconds_left - min(waiting * _SECONDS_TO_BORROW, options.time_limit / 2)
-        too_late = bool(results) and options.seconds_left < -_GRACE_SECONDS
+        too_late = bool(results) and options.overdue
         if too_late:
             result = Result(instance, method.name, Status.TIME_LIMIT, reason=OUT_OF_TIME)
         elif spare <= 0 and nearby is not None:
             result = _borrowed(instance, results[nearby])
         else:
-            share, seed = max(spare / waiting, _LEAST_SECONDS), options.seed + place
-            own = Options(share, options.memory_limit, seed, options.solver, history=history)
-            result = run_checked(instance, method.name, run, own, users_own=not method.built_in)
+            share = max(spare / waiting if needs_shares else spare, _LEAST_SECONDS)
+            own = options.for_round(share, options.seed + place, history)
+            result = judged(instance, method.name, run, own)
         results[place] = replace(result, outside_claim=claim) if claim else result
         if remembers and not too_late:
             # A user's method gets copies, as NumPy's read-only flag does not stop every write.
@@ -132,7 +137,7 @@ def _from_one_envelope(group: list[Instance], options: Options) -> Run | None:
     if not group[0].pooled or group[0].fleet.has_caps or group[0].constraints:
         return None
     short = shortlist(max(group, key=lambda one: one.loss_weight / one.time_weight))
-    half = replace(options, time_limit=options.elapsed + options.seconds_left / 2)
+    half = options.for_another_instance(options.seconds_left / 2)
     try:
         curve = envelope(group[0].fleet, short.devices, 0.0, short.longest, half)
     except LimitReachedError:

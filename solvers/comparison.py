@@ -9,6 +9,7 @@ from wflopt.core.errors import ContradictionError
 from wflopt.core.result import PROOF_TOLERANCE, relative_gap
 from wflopt.core.tables import Shown, Table
 from wflopt.solvers.comparison_table import comparison_table
+from wflopt.solvers.lateness import LATE
 from wflopt.solvers.method import Method
 from wflopt.solvers.plugins.calling import load_method, with_shared_parameters
 from wflopt.solvers.registry import COMPARE, METHODS, MethodLike, companions, find_method, tagged
@@ -109,14 +110,18 @@ class Comparison(Shown):
         return {result.method: result for result in self.results + self.added}[key]
 
     def gap(self, method: str) -> float | None:
-        return self.reference.gaps(self[method]).gap
+        return self.gaps(self[method]).gap
+
+    def gaps(self, result: Result) -> Gaps:
+        """An answer that came after the time limit has none."""
+        return Gaps() if result.reason == LATE else self.reference.gaps(result)
 
     def table(self) -> Table:
         return comparison_table(self)
 
     def to_list(self) -> list[dict[str, Any]]:
         """What `wflopt compare --json` prints."""
-        return [result.to_dict() | vars(self.reference.gaps(result)) for result in self]
+        return [result.to_dict() | vars(self.gaps(result)) for result in self]
 
 
 class SolveOptions(TypedDict, total=False):
@@ -155,7 +160,7 @@ def compare(
     -------
     Comparison
         The results, by position or by the method's name. It prints as a table. `gap(name)` is a
-        share of the optimum, or None without a schedule or a proven optimum.
+        share of the optimum, or None without a proven optimum or a schedule that came in time.
 
     Examples
     --------

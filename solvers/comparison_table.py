@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from wflopt.core import Result, Status, display
 from wflopt.core.tables import Table
+from wflopt.solvers.lateness import LATE
 
 if TYPE_CHECKING:
     from wflopt.solvers.comparison import Comparison, Gaps
@@ -24,7 +25,7 @@ _HEADER = (
 def comparison_table(comparison: "Comparison") -> Table:
     results = comparison.results + comparison.added
     header = list(_HEADER)
-    rows = [_row(result, comparison.reference.gaps(result)) for result in results]
+    rows = [_row(result, comparison.gaps(result)) for result in results]
     if results[0].instance.selects:  # Then nothing is fixed, and the two gaps are the same.
         column = header.index("controllable gap")
         for row in (header, *rows):
@@ -78,6 +79,8 @@ def _row(result: Result, gaps: "Gaps") -> list[str]:
 
 
 def _trouble(result: Result) -> str | None:
+    if result.reason == LATE:
+        return f"{LATE}, and so has no gap"
     return f"skipped ({result.reason})" if result.status == Status.SKIPPED else result.reason
 
 

@@ -14,7 +14,8 @@ from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.answers import Model, Outcome
 from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.options import Options
+from wflopt.solvers.lateness import LATE, last_moment
+from wflopt.solvers.options import OUT_OF_TIME, Options
 
 _ROUNDING = 1e-13
 """The error, relative to its largest term, that a sum of costs may carry."""
@@ -23,8 +24,13 @@ _ROUNDING = 1e-13
 class Judge:
     """Hears a method's replies one by one, and keeps the best schedule that the checker accepts."""
 
-    def __init__(self, instance: Instance, name: str, options: Options, users_own: bool) -> None:
+    def __init__(
+        self, instance: Instance, name: str, options: Options, users_own: bool, our_search: bool
+    ) -> None:
         self.instance, self.name, self.options, self.users_own = instance, name, options, users_own
+        self.our_search = our_search
+        self.late = False
+        """Whether the schedule came after the limit. It is then kept for want of another."""
         self.schedule: Schedule | None = None
         self.cost: Cost | None = None
         self.trace: list[list[float]] = []
@@ -42,7 +48,7 @@ class Judge:
         if isinstance(reply, Model):
             from wflopt.solvers.mip.user_model import solve_users_model
 
-            reply = solve_users_model(reply, self.instance, self.options)
+            reply, self.our_search = solve_users_model(reply, self.instance, self.options), True
         outcome = reply if isinstance(reply, Outcome) else Outcome(reply)
         self._take_bound(outcome)
         self.stats |= _as_json(outcome.stats) if self.users_own else outcome.stats
@@ -85,10 +91,15 @@ class Judge:
         else:
             return False
         self.seconds = self.options.elapsed  # Finding the batches is timed, and the check is not.
+        whole = self.options.plan or self.options
+        late = whole.elapsed > last_moment(whole.time_limit, our_search=self.our_search)
         cost = check(self.instance, schedule)
         if self.cost is not None and cost.controllable >= self.cost.controllable:
             return False
-        self.schedule, self.cost = schedule, cost
+        if late and self.cost is not None and not self.late:
+            self.stopped = OUT_OF_TIME  # What was found in time stands.
+            return False
+        self.schedule, self.cost, self.late = schedule, cost, late
         self.trace.append([self.seconds, cost.objective])
         return True
 
@@ -139,13 +150,16 @@ class Judge:
     def _verdict(self, bound: float | None, false_bound: str | None) -> tuple[Status, str | None]:
         if self.crash:
             return Status.ERROR, self.crash
+        if false_bound and not self.users_own:
+            return Status.ERROR, false_bound
+        if self.late:
+            return Status.TIME_LIMIT, LATE
         if false_bound:
-            # A user's schedule still has its gap. One of our bounds being false is our fault.
-            return Status.FEASIBLE if self.users_own else Status.ERROR, false_bound
+            return Status.FEASIBLE, false_bound  # A user's schedule still has its gap.
         if self.cost is None and self.rejection is not None:
             return Status.INVALID, str(self.rejection)
-        if self.stopped:
-            return Status.TIME_LIMIT, self.stopped
+        if self.stopped or self.options.clock.cut_short:
+            return Status.TIME_LIMIT, self.stopped or OUT_OF_TIME
         if self.cost is None:
             return Status.NO_SCHEDULE, self.why_none or "no schedule was found"
         if bound is None:

@@ -9,16 +9,13 @@ LATE = "answered after the time limit"
 _SHARE_MORE, _SECONDS_MORE = 0.1, 1.0
 
 
-def last_moment(time_limit: float, *, our_search: bool, told_the_limit: bool) -> float:
+def last_moment(time_limit: float, *, our_search: bool) -> float:
     """The seconds after which a new answer does not count for its method.
 
-    Code that works until the limit needs a moment to hand in its best. One of our searches, which
-    may be waiting for a solver, has a tenth of the limit and a second. A user's function that was
-    told the limit has the tenth. Any other method has the limit itself.
+    Code that works until the limit has a tenth more, to hand in its best. One of our searches has
+    stopped itself at the limit, but may be waiting for a solver, so it has a second on top.
     """
-    if our_search:
-        return (1 + _SHARE_MORE) * time_limit + _SECONDS_MORE
-    return (1 + _SHARE_MORE) * time_limit if told_the_limit else time_limit
+    return (1 + _SHARE_MORE) * time_limit + (_SECONDS_MORE if our_search else 0.0)
 
 
 def is_our_search(method: Method) -> bool:

@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from wflopt.core import InputError, Rows, Schedule
 from wflopt.core.goals import require_positive
+from wflopt.core.interrupts import raise_if_interrupted
 from wflopt.solvers.history import History
 
 DEFAULT_TIME_LIMIT = 60.0
@@ -17,6 +19,11 @@ OUT_OF_MEMORY = "stopped at the memory limit"
 _SECONDS_PER_DEVICE = 4e-6
 """The most that a step which cannot be interrupted takes: some sorts, or a few dozen passes."""
 _GRACE_SECONDS = 0.1
+"""A step may end so long after the limit. A machine ten times slower then keeps to a second."""
+_TRIAL_STEPS, _TRIAL_SECONDS = 600_000, 0.017
+"""A loop, and its time on the idle machine on which all estimates were measured."""
+_MOST_SLOWNESS = 20
+"""With so many times its estimate to spare, a step is not worth that trial."""
 
 
 class Clock:
@@ -24,6 +31,15 @@ class Clock:
 
     def __init__(self) -> None:
         self.started = time.perf_counter()
+        self.cut_short = False
+        """Whether `Options.must_stop` has made the method leave work undone."""
+
+    @cached_property
+    def slowness(self) -> float:
+        """How many times as long as its estimate a step takes on this machine, as busy as it is."""
+        started = time.perf_counter()
+        sum(step * step for step in range(_TRIAL_STEPS))
+        return max(1.0, (time.perf_counter() - started) / _TRIAL_SECONDS)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -49,11 +65,18 @@ class Options:
     """A search hands each better answer to this as it finds it, for the result's trace."""
     history: History = field(default_factory=History)
     """The earlier rounds of a plan."""
+    plan: "Options | None" = None
+    """For a round, whose limit is only its share: the whole plan's, which say what is late."""
 
     def for_another_instance(self, seconds: float = math.inf) -> "Options":
         """For a step that solves a related instance, within at most so many more seconds."""
         time_limit = min(self.time_limit, self.elapsed + seconds)
         return replace(self, time_limit=time_limit, report=lambda answer: None)
+
+    def for_round(self, seconds: float, seed: int, history: History) -> "Options":
+        """For one round of a plan, with a clock of its own."""
+        plan = self.plan or self
+        return Options(seconds, self.memory_limit, seed, self.solver, history=history, plan=plan)
 
     @property
     def elapsed(self) -> float:
@@ -61,15 +84,29 @@ class Options:
 
     @property
     def seconds_left(self) -> float:
+        raise_if_interrupted()
         return self.time_limit - self.elapsed
 
     @property
     def out_of_time(self) -> bool:
         return self.seconds_left <= 0
 
-    def can_afford(self, seconds: float) -> bool:
-        """Would a step of this length end about in time? A very short one always does."""
-        return seconds <= max(self.seconds_left, 0) + _GRACE_SECONDS
+    @property
+    def overdue(self) -> bool:
+        """Whether it is too late even for very short steps."""
+        return self.seconds_left < -_GRACE_SECONDS
+
+    def must_stop(self) -> bool:
+        """To be asked before each step that can be left out. A yes sets the status `time_limit`."""
+        self.clock.cut_short |= self.out_of_time
+        return self.clock.cut_short
+
+    def can_afford(self, estimate: float) -> bool:
+        """Would a step that cannot be interrupted end about in time? A very short one does."""
+        available = max(self.seconds_left, 0) + _GRACE_SECONDS
+        if estimate <= _GRACE_SECONDS or estimate * _MOST_SLOWNESS <= available:
+            return True
+        return estimate <= available and estimate * self.clock.slowness <= available
 
     def has_time_for(self, devices: int) -> bool:
         """For a step over so many devices that cannot be interrupted."""

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import check, check_order
+from wflopt.core.interrupts import heeds_interrupts
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.answers import Run
 from wflopt.solvers.batches import best_schedule, why_no_schedule
 from wflopt.solvers.judge import Judge
+from wflopt.solvers.lateness import is_our_search
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import (
     DEFAULT_MEMORY_LIMIT,
@@ -27,6 +29,7 @@ from wflopt.solvers.registry import MethodLike, find_method
 from wflopt.solvers.warm_up import warm_up
 
 
+@heeds_interrupts
 def solve(
     instance: Instance,
     method: MethodLike = "exact",
@@ -49,7 +52,8 @@ def solve(
     parameters : mapping, optional
         The method's own parameters, by name.
     time_limit : float
-        In seconds. A function of yours that does not yield is not interrupted.
+        In seconds. A function of yours that does not yield is not interrupted. If it answers more
+        than a tenth late, the result has its schedule, with the status `time_limit`.
     memory_limit : float
         In megabytes, for the search tables of `exact`.
     seed : int
@@ -80,9 +84,11 @@ def solve(
     chosen = find_method(method).with_parameters(parameters or {})
     if reason := chosen.why_unfit(instance):
         return Result(instance, chosen.name, Status.SKIPPED, reason=reason)
-    run = prepare(chosen, instance)
+    run, our_search = prepare(chosen, instance), is_our_search(chosen)
     options = Options(time_limit, memory_limit, seed, solver)
-    result = run_checked(instance, chosen.name, run, options, users_own=not chosen.built_in)
+    result = run_checked(
+        instance, chosen.name, run, options, users_own=not chosen.built_in, our_search=our_search
+    )
     outside_claim = chosen.outside_claim(instance)
     return replace(result, outside_claim=outside_claim) if outside_claim else result
 
@@ -132,6 +138,7 @@ def prepare(method: Method, instance: Instance) -> Run:
     return run
 
 
+@heeds_interrupts
 def run_checked(
     instance: Instance,
     name: str,
@@ -139,13 +146,14 @@ def run_checked(
     options: Options,
     *,
     users_own: bool = False,
+    our_search: bool = True,
     on_progress: Callable[[Result], None] | None = None,
 ) -> Result:
     """Call a method and judge what it says. `on_progress` gets each better result of an anytime
-    method, which may be killed before it ends."""
+    method, which may be killed before it ends. `our_search` is as in `last_moment`."""
     if reason := why_no_schedule(instance):
         return Result(instance, name, Status.NO_SCHEDULE, reason=reason)
-    judge = Judge(instance, name, options, users_own)
+    judge = Judge(instance, name, options, users_own, our_search and not users_own)
     judge.options = options = replace(options, report=judge.hear_progress)
     try:
         reply = run(instance, options)
@@ -171,7 +179,8 @@ def checked_result(instance: Instance, name: str, schedule: Schedule) -> Result:
 def _hear_until_the_limit(
     replies: Generator[Any, None, Any], judge: Judge, on_progress: Callable[[Result], None] | None
 ) -> None:
-    """An answer that comes after the limit does not count."""
+    """An answer that comes after the limit does not count. In a plan, one that only comes after
+    its round's share of the time is the last that counts."""
     options, ended = judge.options, False
     with closing(replies):
         while not ended:
@@ -179,10 +188,11 @@ def _hear_until_the_limit(
                 reply = next(replies)
             except StopIteration as end:
                 reply, ended = end.value, True
-            if options.out_of_time and not (ended and reply is None):
-                judge.stopped, judge.seconds = OUT_OF_TIME, options.elapsed
-                return
-            if reply is None:
+            stopped = options.out_of_time and not (ended and reply is None)
+            if reply is None or (stopped and (options.plan or options).out_of_time):
                 judge.seconds = options.elapsed
             elif judge.hear(reply) and on_progress is not None:
                 on_progress(judge.result())
+            if stopped:
+                judge.stopped = OUT_OF_TIME
+                return

@@ -46,7 +46,7 @@ def first_of(instance: Instance, ranking: Rows, devices: int | None, options: Op
         least = orders.best.value
         if costs[count].cost > least + _ESTIMATE_ERROR * abs(least):
             break
-        if finished == _MOST_FINISHED or (tried and orders.timer.must_stop()):
+        if finished == _MOST_FINISHED or (tried and orders.options.must_stop()):
             break
         finished += orders.offer(ranking[:count])
     return _outcome(orders, _NO_COUNT)
@@ -57,7 +57,7 @@ def first_feasible(orders: Orders, ranking: Rows, counts: Sequence[int]) -> Outc
     for count in counts:
         if orders.estimate(ranking[:count]) < math.inf and orders.offer(ranking[:count]):
             break
-        if orders.timer.must_stop():
+        if orders.options.must_stop():
             break
     return _outcome(orders, _NO_COUNT)
 
@@ -90,7 +90,7 @@ def estimated_costs(orders: Orders, rankings: list[Rows]) -> dict[int, Estimate]
         seconds = uploads[:, count - 1]
         uploads_alone = instance.time_weight * seconds.mean() + least_drift
         too_dear = may_stop_early and best.failures == 0 and uploads_alone > best.cost + rounding
-        if too_dear or seconds.min() > deadline or (estimates and orders.timer.must_stop()):
+        if too_dear or seconds.min() > deadline or (estimates and orders.options.must_stop()):
             break
         any_feasible = False
         for trial, ranking in enumerate(rankings):
@@ -105,5 +105,5 @@ def estimated_costs(orders: Orders, rankings: list[Rows]) -> dict[int, Estimate]
 
 
 def _outcome(orders: Orders, why_none: str) -> Outcome:
-    schedule, stopped = orders.best.schedule, orders.timer.stopped
-    return Outcome(schedule, stopped=stopped, reason=why_none if schedule is None else None)
+    schedule = orders.best.schedule
+    return Outcome(schedule, reason=why_none if schedule is None else None)

@@ -13,7 +13,6 @@ from wflopt.solvers.answers import Outcome
 from wflopt.solvers.baselines.common_batch import with_best_common_batch
 from wflopt.solvers.baselines.fedcs_order import greedy_uploads
 from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_all_rules
-from wflopt.solvers.baselines.timer import Timer
 from wflopt.solvers.options import Options
 
 _FIRST_GRID, _FINER_GRID = 32, 6
@@ -44,26 +43,25 @@ def fedcs(
     """
     if instance.integer and batch is not None and batch != math.floor(batch):
         return Outcome(None, reason=f"batch is {batch:g}, but batches must be whole")
-    search = _Search(instance.simplified, deadline, Timer(options))
+    search = _Search(instance.simplified, deadline, options)
     if batch is None:
         search.try_many_batches()
     else:
         search.try_batch(batch)
-    stopped = search.timer.stopped
     if (best := search.best) is None:
         cause = "no devices that it adds in time meet the goal and the constraints"
-        return Outcome(None, stopped=stopped, reason=cause)
+        return Outcome(None, reason=cause)
     schedule = Schedule.earliest(instance.fleet, best.order, search.batches(best.batch)[best.order])
     used = deadline or float(schedule.ends(instance.fleet)[-1])
-    return Outcome(schedule, stats={"batch": best.batch, "deadline": used}, stopped=stopped)
+    return Outcome(schedule, stats={"batch": best.batch, "deadline": used})
 
 
 class _Search:
     """The order of adding does not depend on the deadline, which only says where to stop. So one
     pass for a batch prices every deadline."""
 
-    def __init__(self, instance: Instance, deadline: float | None, timer: Timer) -> None:
-        self.instance, self.deadline, self.timer = instance, deadline, timer
+    def __init__(self, instance: Instance, deadline: float | None, options: Options) -> None:
+        self.instance, self.deadline, self.options = instance, deadline, options
         self.cap = instance.with_fractional_batches().fleet.max_batch
         self.latest = min(deadline or math.inf, instance.goal.deadline or math.inf)
         self.least_drift = instance.least_drift
@@ -110,7 +108,7 @@ class _Search:
         if self.instance.integer:
             grid = np.maximum(grid.round(), 1)
         for batch in grid.tolist():
-            if batch not in self.tried and not (self.tried and self.timer.must_stop()):
+            if batch not in self.tried and not (self.tried and self.options.must_stop()):
                 self.tried.add(batch)
                 self.try_batch(batch)
 

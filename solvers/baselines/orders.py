@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from wflopt.core import Instance, Rows, Schedule
-from wflopt.solvers.baselines.timer import Timer
 from wflopt.solvers.goal_numbers import goal_numbers
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid.heuristic import search_order
@@ -34,7 +33,7 @@ class Orders:
     """Prices and orders sets of one instance. `best` is the best schedule of the sets offered."""
 
     def __init__(self, instance: Instance, options: Options) -> None:
-        self.instance, self.timer = instance.simplified, Timer(options)
+        self.instance, self.options = instance.simplified, options
         self.best = Incumbent(instance)
         self._fractional = self.instance.with_fractional_batches()
         self._devices = kernels.capped_devices(self._fractional)
@@ -54,7 +53,7 @@ class Orders:
         """Give the set its best schedule. Returns whether it has one."""
         own = Incumbent(self.instance)
         for order in self._candidates(np.sort(rows), own):
-            if own.schedule is not None and self.timer.must_stop():
+            if own.schedule is not None and self.options.must_stop():
                 break
             own.offer(order)
         return self.best.offer(own.schedule) is not None
@@ -90,14 +89,14 @@ class Orders:
             return min(map(np.array, itertools.permutations(order)), key=self._cost)
         if self.instance.fleet.has_caps:
             return self._moved(order)
-        problem, options = OrderProblem.of(self._fractional, rows), self.timer.options
+        problem, options = OrderProblem.of(self._fractional, rows), self.options
         if len(rows) > _MOST_PROVED:
             return problem.rows[search_order(problem, options)]
         search = OrderSearch(problem, search_order(problem, options, leaders=0), options)
         try:
             search.run()
-        except LimitReachedError as limit:
-            self.timer.stopped = str(limit)
+        except LimitReachedError:
+            options.clock.cut_short = True
         return problem.rows[search.order]
 
     def _good_order(self, rows: Rows) -> Rows:
@@ -117,7 +116,7 @@ class Orders:
         order = min(order, first_full_first, key=self._cost)
         moves, stride = _MOVE_STEPS // (_PLACES * len(order)), 1 + len(order) // _PLACES
         before = math.inf
-        while (cost := self._cost(order)) < before and not self.timer.must_stop():
+        while (cost := self._cost(order)) < before and not self.options.must_stop():
             before, moving = cost, order[:moves].tolist()
             for device in moving:
                 order = kernels.best_move(devices, self._goal, pooled, False, order, device, stride)

@@ -17,7 +17,6 @@ from wflopt.core import Fleet, Floats, Goal, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
 from wflopt.solvers.iid.shortlist import undominated
-from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.options import Options
 
 _LINES_PER_CALL = 3_000_000
@@ -129,10 +128,7 @@ def envelope(
     while done < len(devices):
         options.check_limits(_BYTES_PER_LINE * len(lines) + switch_bytes)
         on_progress(done / len(devices))
-        with holding_interrupts():
-            lines, new_switches, done = _add_devices(
-                lines, steps, longest, trim, done, switch_count
-            )
+        lines, new_switches, done = _add_devices(lines, steps, longest, trim, done, switch_count)
         switches.append(new_switches)
         switch_bytes += 2 * new_switches.nbytes  # Joining them at the end makes a copy.
     lines = lines[lines["rate"] > 0]

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from wflopt.core import Floats, Rows
 from wflopt.core.compiled import compiled
-from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.options import OUT_OF_MEMORY, LimitReachedError, Options
 
@@ -97,8 +96,7 @@ class OrderStates:
         while placed < self.size:
             self.options.check_limits(_BYTES_PER_STATE * states)
             free_bytes = self.options.memory_limit * 1e6 - _BYTES_PER_STATE * states
-            with holding_interrupts():
-                layer, trail, placed = _advance(kinds, layer, placed, self.size, states, free_bytes)
+            layer, trail, placed = _advance(kinds, layer, placed, self.size, states, free_bytes)
             if len(layer.loss) == 0:
                 raise LimitReachedError(OUT_OF_MEMORY)
             trails.append(trail)

@@ -18,7 +18,7 @@ from cases import ROOT
 import wflopt
 from wflopt.benchmarks.catalogue import SUITES
 from wflopt.benchmarks.suite import read_suite
-from wflopt.cli import app
+from wflopt.commands.application import app
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 QUICK_PAGES = ("commands.md", "tutorial.md", "api.md", "files.md", "methods.md")

@@ -1,6 +1,9 @@
+import errno
 import os
+import re
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,8 @@ from numba import config
 
 from wflopt import closed_form, core, solvers
 from wflopt.core.compiled import compiled
+
+COMPILING = re.compile(r"njit|numba\.jit|Dispatcher")
 
 
 def inverse(x):
@@ -39,8 +44,35 @@ def test_a_cache_that_others_can_write_is_not_used(tmp_path, monkeypatch):
     assert not list(cache.iterdir())
 
 
-def test_no_algorithm_asks_numba_for_a_cache_itself():
+def test_no_algorithm_compiles_past_the_decorator():
     folders = [Path(package.__file__).parent for package in (core, closed_form, solvers)]
     sources = [path for folder in folders for path in folder.rglob("*.py")]
-    asking = [path.name for path in sources if "cache=True" in path.read_text(encoding="utf-8")]
+    asking = [path.name for path in sources if COMPILING.search(path.read_text(encoding="utf-8"))]
     assert asking == ["compiled.py"]
+
+
+def with_other_code(stored):
+    """It still unpickles: only some bytes of the machine code differ."""
+    middle = stored.index(b"inverse") + 200
+    return stored[:middle] + bytes(byte ^ 1 for byte in stored[middle:][:8]) + stored[middle + 8 :]
+
+
+def test_a_damaged_cache_compiles_again_and_heals(tmp_path, monkeypatch):
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    compiled(inverse)(2.0)
+    usual = [lambda _: b"", lambda stored: stored[: len(stored) // 2], lambda stored: stored[::-1]]
+    for ending, damage in [*product(["nbi", "nbc"], usual), ("nbc", with_other_code)]:
+        (path,) = tmp_path.rglob(f"*.{ending}")
+        path.write_bytes(damage(path.read_bytes()))
+        for hits in (0, 1):
+            again = compiled(inverse)
+            assert (again(2.0), len(again.stats.cache_hits)) == (0.5, hits)
+
+
+def test_a_full_disk_does_not_stop_a_function(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(os, "replace", refuse)
+    assert compiled(inverse)(2.0) == 0.5

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from wflopt.core import Rows
-from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection.bound import Looseness
 from wflopt.solvers.noniid.selection.node import Node, count_open, keeping
@@ -63,5 +62,4 @@ def _split_on_a_device(devices: Devices, kind: Rows, node: Node) -> list[Node]:
     taken, kept = node.taken.copy(), np.ones_like(node.taken)
     taken[copies[: count + 1]] = True
     kept[copies[count:]] = False
-    with holding_interrupts():
-        return [node._replace(taken=taken), keeping(node, kept, node.box)]
+    return [node._replace(taken=taken), keeping(node, kept, node.box)]

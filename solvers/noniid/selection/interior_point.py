@@ -13,7 +13,6 @@ import numpy as np
 from wflopt.core import Floats
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
-from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.options import Options
 
 _MOST_STEPS = 100
@@ -57,13 +56,11 @@ class Point(NamedTuple):
 def solve(program: Program, first_share: Floats, options: Options) -> tuple[Point, Floats]:
     """The last point and its s. `first_share` must be strictly inside the limits on x and s_0.
     Raises LimitReachedError at the time limit."""
-    with holding_interrupts():
-        point, centring = _first_point(program, first_share), _FIRST_CENTRING
+    point, centring = _first_point(program, first_share), _FIRST_CENTRING
     steps_per_call = min(_VARIABLES_PER_CALL // len(first_share) + 1, _MOST_STEPS)
     for _ in range(_MOST_STEPS // steps_per_call):
         options.check_limits(0)
-        with holding_interrupts():
-            point, start, centring, ended = _take_steps(program, point, centring, steps_per_call)
+        point, start, centring, ended = _take_steps(program, point, centring, steps_per_call)
         if ended:
             break
     return point, start

@@ -8,7 +8,6 @@ import numpy as np
 from wflopt.core import Floats
 from wflopt.core.compiled import compiled
 from wflopt.solvers.goal_numbers import GoalNumbers
-from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.noniid.selection import working_set
 from wflopt.solvers.noniid.selection.interior_point import Program
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
@@ -44,8 +43,7 @@ def relax(
 ) -> Relaxed:
     """`gap` is how far the node's bound is known to be from the cutoff, at most."""
     box, likely = node.box, node.share[terms.position]
-    with holding_interrupts():
-        program, first_share, first_price = _program(terms, goal, box, gap)
+    program, first_share, first_price = _program(terms, goal, box, gap)
     point, start = working_set.solve(program, first_share, likely, options)
     return Relaxed(
         share=point.share[:-2],

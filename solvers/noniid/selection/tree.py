@@ -9,7 +9,6 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.solvers.goal_numbers import goal_numbers
-from wflopt.solvers.interrupts import holding_interrupts
 from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.heuristic import selection_arrays
 from wflopt.solvers.noniid.selection.bound import verdict_on
@@ -86,19 +85,16 @@ class SelectionTree:
     def _examine(self, node: Node, options: Options) -> Rows:
         """Bound the node, and add what is left of it. Returns the rising places of a set worth
         ordering, or nobody."""
-        with holding_interrupts():
-            node = narrowed(self.devices, self.kind, self.goal, node, self.cutoff)
+        node = narrowed(self.devices, self.kind, self.goal, node, self.cutoff)
         were_open = count_open(node)
         if were_open == 0:
             return np.sort(node.places)
 
         self.nodes += 1
         self.steps += _STEPS_PER_NODE + len(node.places)
-        with holding_interrupts():
-            terms = logarithms_of(self.devices, self.goal, node, self.cutoff)
+        terms = logarithms_of(self.devices, self.goal, node, self.cutoff)
         relaxed = relax(terms, self.goal, node, self.cutoff - self.bound, options)
-        with holding_interrupts():
-            shortfall, node, looseness = verdict_on(node, terms, self.goal, relaxed)
+        shortfall, node, looseness = verdict_on(node, terms, self.goal, relaxed)
         if shortfall == 0:
             return _NOBODY
 

@@ -139,7 +139,6 @@ def test_fedcs_chooses_parameters_that_are_good_and_give_its_schedule(problem):
 
 
 @pytest.mark.parametrize("name", SELECTING)
-def test_a_time_limit_leaves_a_schedule(name, monkeypatch):
-    monkeypatch.setattr("wflopt.solvers.baselines.timer._GRACE_SECONDS", 0)
+def test_a_time_limit_leaves_a_schedule(name):
     result = solve(generate("lognormal", 3000), name, time_limit=1e-9)
     assert (result.status, result.schedule is not None) == ("time_limit", True)

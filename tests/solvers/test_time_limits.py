@@ -1,0 +1,77 @@
+"""Limits and late answers, on a clock that only the test moves."""
+
+import time
+
+import pytest
+
+from wflopt import Constants, Outcome, compare, compare_plans, plan, solve
+from wflopt.solvers.method import Method
+
+LATE = "answered after the time limit"
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(waits))
+    return waits.append
+
+
+def taking(seconds, wait, order=(0, 2, 3)):
+    def slow(instance, rng):
+        wait(seconds)
+        return list(order)
+
+    return slow
+
+
+def prompt(instance, rng):
+    return [1]
+
+
+def test_a_late_answer_has_no_gap(phones, wait):
+    compared = compare(phones, [prompt, taking(0.8, wait)], time_limit=0.1)
+    in_time, late = compared
+    assert (late.status, late.reason) == ("time_limit", LATE)
+    assert late.objective < in_time.objective
+    assert compared.gap(late.method) is None
+    assert [row["gap"] is None for row in compared.to_list()] == [False, True]
+    assert f"{late.method}: {LATE}" in str(compared)
+
+
+def test_a_function_that_works_until_the_limit_may_hand_in(phones, wait):
+    assert solve(phones, taking(1.05, wait), time_limit=1).status == "feasible"
+    assert solve(phones, taking(1.15, wait), time_limit=1).reason == LATE
+
+
+@pytest.mark.parametrize(("overrun", "devices"), [(0.9, 3), (1.3, 1)])
+def test_our_search_keeps_what_it_found_in_time(overrun, devices, phones, wait):
+    def search(instance, rng, options):
+        options.report([1])
+        wait(options.seconds_left + overrun)
+        return Outcome([0, 2, 3])
+
+    compared = compare(phones, [Method("search", "", search)], time_limit=1)
+    assert compared[0].selected == devices
+    assert compared.gap("search") is not None
+
+
+def test_a_built_in_method_without_a_clock_can_be_late(phones, wait):
+    assert solve(phones, Method("plain", "", taking(0.8, wait)), time_limit=0.1).reason == LATE
+
+
+def test_a_round_is_late_only_by_the_limit_of_its_plan(phones, wait):
+    constants, seconds = Constants(0.9, 2, 0.5, 0.4, sigma=10, rounds=4), iter([6, 1, 1, 1] * 2)
+
+    def uneven(instance, rng):
+        wait(next(seconds))
+        return [0]
+
+    def uneven_anytime(instance, rng):
+        yield uneven(instance, rng)
+
+    assert plan(phones.fleet, constants, method=uneven, time_limit=10).status == "feasible"
+    assert plan(phones.fleet, constants, method=uneven_anytime, time_limit=10).objective
+    one_round = Constants(0.9, 2, 0.5, 0.4, sigma=10, rounds=1)
+    compared = compare_plans(phones.fleet, one_round, methods=[taking(3, wait)], time_limit=1)
+    assert (compared[0].reason, compared.gap(compared[0].method)) == (LATE, None)
