@@ -26,7 +26,8 @@ class ExtraColumns(Mapping[str, Floats]):
             return self._columns[name]
         # A name that has a unit must match it: `energy (J)` is not `Energy (Wh)`.
         wanted = _letters(str(name))
-        alike = [label for label in self if wanted in (plain_name(label), _letters(label))]
+        same_unit = [label for label in self if wanted == _letters(label)]
+        alike = same_unit or [label for label in self if wanted == plain_name(label)]
         if len(alike) == 1:
             return self._columns[alike[0]]
         if alike:

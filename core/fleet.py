@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import DeviceError, InputError
-from wflopt.core.extra_columns import ExtraColumns, plain_name
+from wflopt.core.extra_columns import ExtraColumns, plain_name, split_unit
 
 MAX_DEVICES = 10_000_000
 # Within this range, no product that a method forms can overflow.
@@ -18,6 +18,14 @@ SMALLEST, LARGEST = 1e-30, 1e30
 NUMBER_COLUMNS = ("rate", "upload_time", "weight", "heterogeneity", "max_batch")
 OWN_COLUMNS = {plain_name(column): column for column in ("name", "round", *NUMBER_COLUMNS)}
 """The columns of a device file that wflopt reads, by their plain names."""
+_SECONDS = ("s", "sec", "secs", "second", "seconds")
+UNITS = {
+    "rate": tuple(f"samples{per}{second}" for per in ("/", "per") for second in _SECONDS),
+    "upload_time": _SECONDS,
+    "weight": ("samples",),
+    "max_batch": ("samples",),
+}
+"""A header may repeat the unit that its column has anyway. Errors name the first spelling."""
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -133,6 +141,13 @@ class Fleet:
         return Fleet(**(own | columns))
 
 
+def own_column(header: str) -> str | None:
+    """Which of wflopt's columns it names. With another unit, as in `Rate (Mbit/s)`, none."""
+    column = OWN_COLUMNS.get(plain_name(header), "")
+    unit = split_unit(header)[1].replace(" ", "").lower()
+    return column if column and unit in ("", *UNITS.get(column, ())) else None
+
+
 def _as_extra(given: Mapping[str, ArrayLike], size: int) -> Mapping[str, Floats]:
     if not isinstance(given, Mapping):
         raise InputError(f"extra must map names to columns, but is {given!r:.60}")
@@ -140,7 +155,7 @@ def _as_extra(given: Mapping[str, ArrayLike], size: int) -> Mapping[str, Floats]
     for column, numbers in given.items():
         if not isinstance(column, str) or not column.strip():
             raise InputError(f"{column!r:.60} cannot be the name of an extra column")
-        if own := OWN_COLUMNS.get(plain_name(column)):
+        if own := own_column(column):
             raise InputError(
                 f"{column!r:.60} cannot be the name of an extra column: it reads as {own}"
             )

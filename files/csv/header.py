@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from wflopt.core.display import some_of
 from wflopt.core.errors import InputError
 from wflopt.core.extra_columns import plain_name, split_unit
-from wflopt.core.fleet import OWN_COLUMNS
+from wflopt.core.fleet import OWN_COLUMNS, UNITS, own_column
 from wflopt.core.tables import csv_text
 from wflopt.files.text_files import DEVICE_FILES
 
@@ -15,14 +15,6 @@ HEAD_LINES = 200
 REQUIRED = ("rate", "upload_time")
 _MEANINGS = {"rate": "samples a second", "upload_time": "seconds for one upload"}
 _DELIMITERS = ",;\t|"
-_SECONDS = ("s", "sec", "secs", "second", "seconds")
-# A header may repeat the unit that the column has anyway. The first is the one that errors name.
-_UNITS = {
-    "rate": tuple(f"samples{per}{second}" for per in ("/", "per") for second in _SECONDS),
-    "upload_time": _SECONDS,
-    "weight": ("samples",),
-    "max_batch": ("samples",),
-}
 
 
 @dataclass(frozen=True)
@@ -106,22 +98,24 @@ def _label(cell: str) -> str:
 
 
 def _match_columns(row: int, cells: list[str]) -> tuple[dict[str, int], dict[int, str]]:
+    """Beside `rate`, `Rate (Mbit/s)` is one of the user's other columns. Alone, it is refused."""
+    exact = set(map(own_column, cells))
     position: dict[str, int] = {}
     others = {}
     for index, cell in enumerate(cells):
-        column = _column_of(cell)
-        if column is None:
+        column, other_unit = _column_of(cell), own_column(cell) is None
+        if column is None or (other_unit and column in exact):
             others[index] = _label(cell)
-            continue
-        if column in position:
+        elif column in position:
             twin = cells[position[column]]
             raise InputError(f"row {row}: {twin!r} and {cell!r} both read as the column {column}")
-        unit, units = split_unit(cell)[1], _UNITS.get(column, ())
-        if unit and column != "name" and unit.replace(" ", "").lower() not in units:
-            wanted = f"in {units[0]}" if units else "without a unit"
+        elif other_unit and column != "name":
+            wanted = f"in {UNITS[column][0]}" if column in UNITS else "without a unit"
             raise InputError(
-                f"row {row}, column {column}: the header gives the unit {unit!r}. "
-                f"Give the values {wanted}, and name the column {column}"
+                f"row {row}, column {column}: the header gives the unit {split_unit(cell)[1]!r}. "
+                f"Give the values {wanted} in a column named {column}, "
+                "or rename this one if it holds something else"
             )
-        position[column] = index
+        else:
+            position[column] = index
     return position, others

@@ -89,10 +89,33 @@ def test_a_column_is_found_however_its_header_is_spelt():
         extra["cost"]
 
 
-@pytest.mark.parametrize("name", ["Rate", "upload time", "weight (kg)", " "])
+@pytest.mark.parametrize("name", ["Rate", "upload time", "weight (samples)", " "])
 def test_a_name_that_no_file_could_hold_is_refused(name):
     with pytest.raises(InputError, match="cannot be the name"):
         Fleet(1, 1, extra={name: 1})
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        *("RATE(MBit/s)", "Upload time [ms]", "Weight (g)", "max_batch (MB)"),
+        *("heterogeneity (%)", "Round (ms)", "Name (id)"),
+    ],
+)
+@pytest.mark.parametrize("place", [0, 7])
+def test_beside_our_column_one_with_another_unit_is_the_users_own(tmp_path, twin, place):
+    ours = {"rate": 2, "upload_time": 3, "weight": 4, "heterogeneity": 5, "max_batch": 6}
+    table = pd.DataFrame([{"round": 1, "name": "a", **ours}])
+    table = table.rename(columns={"upload_time": "Upload time (s)"})
+    table.insert(place, twin, 99)
+    table.to_csv(tmp_path / "f.csv", index=False)
+    table.to_excel(tmp_path / "f.xlsx", index=False)
+    for fleet in map(read_fleet, (tmp_path / "f.csv", tmp_path / "f.xlsx")):
+        assert (fleet.name, fleet.columns(), as_lists(fleet)) == (("a",), ours, {twin: [99]})
+
+
+def test_a_name_without_a_unit_finds_the_column_without_one():
+    assert Fleet(1, 1, extra={"Energy (Wh)": 2, "Energy": 3}).extra["energy"] == 3
 
 
 def test_each_round_has_its_own_values(tmp_path):
