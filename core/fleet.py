@@ -50,7 +50,7 @@ class Fleet:
     name : iterable, optional
         A unique label for each device: 1, 2, ... unless given.
     extra : mapping of str to array_like, optional
-        Your own columns, by name. Of the built-in methods, two baselines read `snr`.
+        Your own columns, by name. No built-in method reads them.
 
     Raises
     ------

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +26,7 @@ from wflopt.solvers.options import (
 )
 from wflopt.solvers.plugins.calling import load_method
 from wflopt.solvers.registry import MethodLike, find_method
+from wflopt.solvers.seeding import seeded_globals
 from wflopt.solvers.warm_up import warm_up
 
 
@@ -57,7 +58,7 @@ def solve(
     memory_limit : float
         In megabytes, for the search tables of `exact`.
     seed : int
-        For the method's `rng`.
+        For the method's `rng`, and for `np.random` and `random` while a function of yours runs.
     solver : str, optional
         For Pyomo and CVXPY models: another solver, by the tool's own name for it.
 
@@ -156,11 +157,12 @@ def run_checked(
     judge = Judge(instance, name, options, users_own, our_search and not users_own)
     judge.options = options = replace(options, report=judge.hear_progress)
     try:
-        reply = run(instance, options)
-        if isinstance(reply, Generator):
-            _hear_until_the_limit(reply, judge, on_progress)
-        else:
-            judge.hear(reply)
+        with seeded_globals(options.seed) if users_own else nullcontext():
+            reply = run(instance, options)
+            if isinstance(reply, Generator):
+                _hear_until_the_limit(reply, judge, on_progress)
+            else:
+                judge.hear(reply)
     except InvalidScheduleError as error:
         judge.rejection, judge.seconds = error, options.elapsed
     except (Exception, SystemExit) as error:

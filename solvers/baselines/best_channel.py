@@ -18,5 +18,5 @@ def best_channel(
 
 
 def channel(fleet: Fleet) -> Floats:
-    """How good each device's channel is: its `snr`, or without that column its upload speed."""
-    return fleet.extra.get("snr", 1 / fleet.upload_time)
+    """How good each device's channel is: how quickly it carries the model."""
+    return 1 / fleet.upload_time

@@ -26,8 +26,6 @@ def proportional_fair(
     """
     fleet = instance.fleet
     now = channel(fleet)
-    if (now <= 0).any():
-        return Outcome(None, reason=f"snr must be a plain ratio above 0, but one is {now.min():g}")
     score = now / _averages(fleet.name, now, history) if history else now
     waiting = queue(fleet, history)
     ranking = waiting[np.argsort(-score[waiting], kind="stable")]

@@ -48,11 +48,14 @@ def test_train_follows_the_rounds_of_a_file(command):
 
 @pytest.mark.parametrize("split", ["iid", "label"])
 def test_other_columns_reach_the_methods(split, command):
-    # By upload time, a would be taken in both rounds.
     Path("f.csv").write_text(
         "round,name,rate,upload_time,max_batch,snr\n"
         "1,a,1e9,1,50,9\n1,b,1e9,20,50,2\n2,a,1e9,1,50,3\n2,b,1e9,20,50,8\n"
     )
-    flags = "--methods best-channel --param devices=1 --seeds 1 --json --split"
-    (row,) = json.loads(command("train f.csv", flags, split)[1])
-    assert (row["total_time"], row["jain_index"]) == (pytest.approx(21), 1)
+    Path("by_snr.py").write_text(
+        "def best_first(instance, rng):\n"
+        "    print(instance.fleet.extra['snr'])\n"
+        "    return (-instance.fleet.extra['snr']).argsort()\n"
+    )
+    code, _, err = command("train f.csv --methods by_snr.py:best_first --seeds 1 --split", split)
+    assert (code, "[9. 2.]" in err, "[3. 8.]" in err) == (0, True, True)

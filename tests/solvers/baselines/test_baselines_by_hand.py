@@ -22,8 +22,8 @@ def turns(fleets, method, rounds=None, **parameters):
     return ["".join(sorted(names(result))) for result in made.rounds]
 
 
-def with_snr(*snr):
-    return FLEET.replace(extra={"snr": snr})
+def with_channels(*speeds):
+    return FLEET.replace(upload_time=[1 / speed for speed in speeds])
 
 
 def test_best_channel():
@@ -35,8 +35,6 @@ def test_best_channel():
     best = solve(INSTANCE, "best-channel")
     assert names(best) == "dab"
     assert best.objective == pytest.approx(2 * math.sqrt(1000 / 60) - 150 / 60 + 6)
-    by_snr = replace(INSTANCE, fleet=FLEET.replace(extra={"SNR": [1, 2, 4, 3]}))
-    assert names(solve(by_snr, "best-channel", parameters={"devices": 2})) == "cd"
 
 
 def test_round_robin():
@@ -53,7 +51,11 @@ def test_round_robin_follows_names_when_the_fleet_changes():
 
 def test_proportional_fair():
     # Over their averages, round 2 has 0.5, 1.2, 3 and 1, and round 3 has 2, 1, 1 and 3.
-    fleets = [with_snr(100, 10, 1, 4), with_snr(50, 12, 3, 4), with_snr(150, 11, 2, 12)]
+    fleets = [
+        with_channels(100, 10, 1, 4),
+        with_channels(50, 12, 3, 4),
+        with_channels(150, 11, 2, 12),
+    ]
     assert turns(fleets, "proportional-fair", devices=1) == list("acd")
     assert turns(fleets, "best-channel", devices=1) == list("aaa")
     shuffled = [fleets[0], fleets[1].take([2, 0, 3, 1]), fleets[2].take([3, 2, 1, 0])]
@@ -61,13 +63,19 @@ def test_proportional_fair():
 
 
 def test_proportional_fair_takes_turns_on_channels_that_never_change():
-    fleet = with_snr(0.1, 0.7, 0.3, 1 / 3)
+    fleet = with_channels(0.1, 0.7, 0.3, 1 / 3)
     assert turns(fleet, "proportional-fair", 12, devices=1) == list("bacd" * 3)
 
 
-def test_proportional_fair_refuses_decibels():
-    result = solve(replace(INSTANCE, fleet=with_snr(3, -2, 1, 1)), "proportional-fair")
-    assert (result.status, "plain ratio" in result.reason) == ("no_schedule", True)
+@pytest.mark.parametrize("header", ["SNR (dB)", "snr"])
+def test_a_column_in_decibels_cannot_mislead(header):
+    # From 3 to 6 dB, a's channel carries 1.46 times as much. From 20 to 30 dB, b's 1.50 times.
+    def at(*decibels):
+        seconds = [1 / math.log2(1 + 10 ** (level / 10)) for level in decibels]
+        return Fleet([1, 1], seconds, name="ab", extra={header: decibels})
+
+    assert turns([at(3, 20), at(6, 30)], "proportional-fair", devices=1) == ["b", "b"]
+    assert turns([at(-3, -9)], "proportional-fair", devices=1) == ["a"]
 
 
 def test_random():
