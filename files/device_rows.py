@@ -12,17 +12,7 @@ from wflopt.core.errors import DeviceError, InputError
 from wflopt.core.fleet import Fleet
 from wflopt.files.csv.header import REQUIRED, Header
 from wflopt.files.other_columns import extra_columns
-
-_SUMMARIES = (
-    *("total", "totals", "subtotal", "grand total", "total result", "all"),
-    *("sum", "summe", "gesamt", "average", "mean", "median"),
-)
-_SUMMARY_LABELS = [
-    spelt + colon
-    for word in _SUMMARIES
-    for spelt in (word, word.title(), word.upper())
-    for colon in ("", ":")
-]
+from wflopt.files.summary_rows import refuse_summary_labels, refuse_summary_values
 
 
 class Columns(NamedTuple):
@@ -44,8 +34,9 @@ def columns_in(
     our number columns, and `other_numbers` one other column, with NaN for an empty cell."""
     rows: Rows = table.index.to_numpy()
     with _naming_rows(rows):
-        _refuse_summaries(header, table)
+        refuse_summary_labels(header, table)
         own = _settle_empty_cells(numbers())
+        refuse_summary_values(header, table, own)
         if "name" in header.position:
             own |= _names(table[header.position["name"]])
         return Columns(rows, own, extra_columns(header, table, other_numbers))
@@ -89,18 +80,6 @@ def _naming_rows(rows: Rows) -> Iterator[None]:
     except DeviceError as error:
         place = f"row {rows[error.position]}, column {error.column}"
         raise InputError(f"{place}: {error.cause}") from None
-
-
-def _refuse_summaries(header: Header, table: pd.DataFrame) -> None:
-    """A total would read as the fastest device. Its label is the name, or in the first column."""
-    name = header.position.get("name")
-    for index in {0, name or 0}:
-        if table[index].dtype.kind == "O" and (found := table[index].isin(_SUMMARY_LABELS)).any():
-            position = int(found.argmax())
-            cause = f"{table[index].iloc[position]!r} looks like a summary and not a device"
-            raise DeviceError(
-                position, "name" if index == name else "1", f"{cause}. Delete the row, or rename it"
-            )
 
 
 def _settle_empty_cells(columns: dict[str, Any]) -> dict[str, Any]:

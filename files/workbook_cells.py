@@ -1,4 +1,4 @@
-"""The cells of a workbook's first sheet.
+"""The cells of a workbook's first sheet, as its user sees them.
 
 They come from openpyxl itself. pandas would hand over an error such as #DIV/0!, or a formula that
 was never calculated, as an empty cell, which in max_batch means no cap.
@@ -7,21 +7,29 @@ was never calculated, as an empty cell, which in max_batch means no cap.
 import datetime
 import functools
 import io
+import logging
 import re
 import warnings
 import zipfile
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-import openpyxl
+from openpyxl.reader.excel import ExcelReader
 
+from wflopt.core.display import some_of
 from wflopt.core.errors import InputError
 from wflopt.files.text_files import DEVICE_FILES, MAX_FILE_BYTES
+from wflopt.files.workbook_layout import Area, Layout, layout_of
 
 _MOST_ROWS = 1_048_576  # Excel's own limit
 # The parts of a number format: "text", an escaped letter, and what only colours or pads.
 _FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|(%)|\[[^\]]*\]|[_*].')
+_SHOWN_IN_THOUSANDS = re.compile(r"[0#?],+(?![,0#?])")
+_ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59), *range(71, 82)}
+"""Excel's own, by their numbers. openpyxl takes a date in one of them for a plain number."""
+_log = logging.getLogger("wflopt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,15 +38,28 @@ class Cell:
     """What a CSV file would have."""
     number: float | None = None
     """The stored value with all its digits, if the cell shows a plain number."""
-    uncalculated: bool = False
-    """A formula without a stored result, as programs write them."""
+    fault: str = ""
+    """Why the cell cannot be used, if it cannot."""
 
 
 EMPTY = Cell()
+UNCALCULATED = Cell(
+    "=formula without a stored result",
+    fault="the formula has no stored result. Open the workbook in a spreadsheet program, "
+    "recalculate all (in LibreOffice: Ctrl+Shift+F9) and save it; or type the number",
+)
+_COVERED = Cell(fault="it is merged with the cell to its left. Give each column its own cell")
 
 
-def first_sheet(content: bytes) -> tuple[str, list[list[Cell]]]:
-    """Its title, and its rows from row 1 on."""
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    rows: dict[int, list[Cell]]
+    """Those that are not empty, by their numbers."""
+    layout: Layout
+
+
+def first_sheet(content: bytes) -> Sheet:
     try:
         _require_workbook(content)
         # openpyxl warns of the styles and extensions that it drops, and none holds a value.
@@ -66,42 +87,81 @@ def _require_workbook(content: bytes) -> None:
         raise InputError(f"it unpacks to {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}")
 
 
-def _read(content: bytes) -> tuple[str, list[list[Cell]]]:
-    """openpyxl gives either the results or the formulas, so the sheet is read both ways."""
-    load = functools.partial(openpyxl.load_workbook, read_only=True, keep_links=False)
-    with (
-        closing(load(io.BytesIO(content), data_only=True)) as results,
-        closing(load(io.BytesIO(content))) as formulas,
-    ):
-        # A hidden sheet has no tab, so it is not the first that a user sees.
-        title = next(sheet.title for sheet in results.worksheets if sheet.sheet_state == "visible")
-        for book in (results, formulas):
-            book[title].reset_dimensions()  # Some programs state too few rows.
-        rows: list[list[Cell]] = []
-        for shown, written in zip(results[title].rows, formulas[title].rows, strict=True):
-            if len(rows) == _MOST_ROWS:
-                raise InputError(f"it has more than {_MOST_ROWS:,} rows, which no workbook can")
-            cells = list(map(_cell, shown, written))
-            while cells and cells[-1] is EMPTY:
-                cells.pop()
-            rows.append(cells)
-        return title, rows
+def _read(content: bytes) -> Sheet:
+    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+    reader.read()
+    # A hidden sheet has no tab, so it is not the first that a user sees.
+    first, *others = (sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible")
+    if others:
+        _log.warning("ignored sheets: %s", some_of([sheet.title for sheet in others]))
+    layout = layout_of(reader, first.title)
+    if layout.last_row > _MOST_ROWS:
+        raise InputError(f"it has more than {_MOST_ROWS:,} rows, which no workbook can")
+    first.reset_dimensions()  # Some programs state too few rows.
+    # After the rows, openpyxl would go on to the filters, some of which it cannot read.
+    rows = [list(map(_cell, cells)) for cells in islice(first.rows, layout.last_row)]
+    for area in layout.uncalculated:
+        for row, column in _places(area, rows):
+            _put(UNCALCULATED, rows[row - 1], column)
+    _spread_merged_cells(layout.merged, rows)
+    for cells in rows:
+        while cells and cells[-1] is EMPTY:
+            cells.pop()
+    return Sheet(first.title, {row: cells for row, cells in enumerate(rows, 1) if cells}, layout)
 
 
-def _cell(shown: Any, written: Any) -> Cell:
-    value = shown.value
-    if value is None:
-        # A formula whose result is the empty text has the type "str".
-        if written.data_type == "f" and shown.data_type != "str":
-            return Cell("=formula without a stored result", uncalculated=True)
+def _spread_merged_cells(merged: list[Area], rows: list[list[Cell]]) -> None:
+    """A merged cell's value holds for each row that it spans. But a row that shows nothing of its
+    own stays empty: it only makes the one above it taller."""
+    width = max(map(len, rows), default=0)  # A title may be merged across all 16,384 columns.
+    merged = [Area(down, range(across.start, min(across.stop, width))) for down, across in merged]
+    shown = {}
+    for area in merged:
+        for row, column in _places(area, rows):
+            if column >= len(rows[row - 1]):
+                continue
+            if (row, column) == (area.rows[0], area.columns[0]):
+                shown[area] = rows[row - 1][column]
+            else:
+                rows[row - 1][column] = EMPTY  # It may still hold what it did before the merge.
+    for area, cell in shown.items():
+        for row, column in _places(area, rows) if cell is not EMPTY else ():
+            if any(other is not EMPTY for other in rows[row - 1]):
+                _put(cell if column == area.columns[0] else _COVERED, rows[row - 1], column)
+
+
+def _places(area: Area, rows: list[list[Cell]]) -> Iterator[tuple[int, int]]:
+    """An area may reach far below the last row that has cells."""
+    for row in range(area.rows.start, min(area.rows.stop, len(rows) + 1)):
+        for column in area.columns if rows[row - 1] else ():
+            yield row, column
+
+
+def _put(cell: Cell, cells: list[Cell], column: int) -> None:
+    cells.extend([EMPTY] * (column + 1 - len(cells)))
+    cells[column] = cell
+
+
+def _cell(stored: Any) -> Cell:
+    if stored.value is None or not str(stored.value).strip():
         return EMPTY
+    cell = _shown(stored)
+    if stored.has_style and stored.font.strike:
+        return Cell(cell.text, fault="it is struck through. Delete it, or remove the line")
+    return cell
+
+
+def _shown(stored: Any) -> Cell:
+    value = stored.value
     if isinstance(value, bool):
         return Cell(str(value).upper())
     if isinstance(value, int | float):
-        return _number(value, shown.number_format)
+        if stored.style_array.numFmtId in _ASIAN_DATE_FORMATS:
+            return Cell(str(value), fault="it is a date or a time. Type a plain number, or text")
+        return _number(value, stored.number_format)
     if isinstance(value, datetime.datetime) and value.time() == datetime.time.min:
         return Cell(value.date().isoformat())
-    return Cell(str(value)) if str(value).strip() else EMPTY
+    return Cell(str(value))
 
 
 def _number(value: float, number_format: str) -> Cell:
@@ -112,9 +172,18 @@ def _number(value: float, number_format: str) -> Cell:
     text = str(value) if isinstance(value, int) else f"{value:.15g}"
     if unit:
         return Cell(f"{text} {unit}")
+    if _disguises(number_format):
+        return Cell(text, fault=f"it holds {text}, which its format {number_format} does not show")
     if set(number_format) == {"0"}:
         text = text.zfill(len(number_format))
     return Cell(text, float(value))
+
+
+@functools.cache
+def _disguises(number_format: str) -> bool:
+    """The format ;;; shows nothing, and a comma after the digits shows 20000 as 20."""
+    digits = _FORMAT_PART.sub("", number_format.split(";")[0])
+    return number_format.startswith(";") or bool(_SHOWN_IN_THOUSANDS.search(digits))
 
 
 @functools.cache

@@ -109,6 +109,39 @@ def test_what_is_ambiguous_or_wrong_is_refused(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("rate,upload_time\n20,1\n30,2\n10,0.5\n60,3.5\n", 5),
+        ("rate,upload_time\n60,3.5\n20,1\n30,2\n10,0.5\n", 2),
+        ("rate,upload_time\n20,1\n30,2\n10,0.5\n\n20,1.17\n60,3.5\n", 6),
+        ("name;rate;upload_time\na;20;1\nb;30;2\nc;10;0,5\nYhteensä;60;1,166666667\n", 5),
+        ("id,rate,upload_time\na,30,0.67\nb,30,0.67\nc,30,0.34\nΣ,90,1.67\n", 5),
+        ("name,rate,upload_time\na,20,1\n汇总,20,1\n", 3),
+    ],
+)
+def test_a_row_of_sums_or_means_is_no_device_under_any_label(read, text, row):
+    with pytest.raises(InputError, match=f"row {row}, column .*Delete the row"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rate,upload_time\n10,1\n20,2\n30,3\n",
+        "rate,upload_time\n1,1\n2,2\n3,3\n2,2\n",
+        "rate,upload_time\n" + "12.5,0.25\n" * 5,
+        "rate,upload_time\n20,1\n30,2\n10,0.5\n60,3\n",
+        "rate,upload_time\n" + "".join(f"{2**k},{2**k}\n" for k in range(12)),
+        "rate,upload_time\n20,1\n60,3.5\n30,2\n10,0.5\n",
+        "name,rate,upload_time\na,20,1\nb,30,2\nc,10,0.5\nd,60,3.5\n",
+        "name,rate,upload_time\na,20,1\nb,30,2\nc,10,0.5\nserver 1,60,3.5\n",
+    ],
+)
+def test_a_device_that_only_resembles_a_summary_is_read(read, text):
+    assert len(read(text)) == text.count("\n") - 1
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_another_encoding_is_told_how_to_save(read, encoding):
     with pytest.raises(InputError, match="CSV UTF-8"):

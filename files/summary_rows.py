@@ -1,0 +1,90 @@
+"""Rows of sums or averages in a device table. A sum would read as the fastest device."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from wflopt.core.arrays import Floats
+from wflopt.core.errors import DeviceError
+from wflopt.files.csv.header import REQUIRED, Header
+
+_WORDS = (
+    *("total", "totals", "subtotal", "grand total", "total result", "all"),
+    *("sum", "average", "mean", "median"),
+    *("summe", "gesamt", "ergebnis", "gesamtergebnis", "mittelwert", "durchschnitt"),
+    *("somme", "moyenne", "promedio", "totale", "totaal", "итог", "итого", "среднее"),
+    *("汇总", "总计", "合计", "合計", "集計", "平均", "平均值", "요약", "합계", "평균"),
+)
+_LABELS = [
+    spelt + colon
+    for word in _WORDS
+    for spelt in (word, word.capitalize(), word.title(), word.upper())
+    for colon in ("", ":")
+]
+_NO_WORD = re.compile(r"[A-Za-z]|.*\d.*")
+"""Names such as d and pi-4, which mean "total" in no language."""
+_FEWEST_SUMMED = 3
+"""Among the numbers that people make up, one is too often the sum of two others."""
+
+
+def refuse_summary_labels(header: Header, table: pd.DataFrame) -> None:
+    """The label is the name, or in the first column."""
+    name = header.position.get("name")
+    for index in {0, name or 0}:
+        if table[index].dtype.kind == "O" and (found := table[index].isin(_LABELS)).any():
+            position = int(found.argmax())
+            cause = f"{table[index].iloc[position]!r} looks like a summary and not a device"
+            raise DeviceError(
+                position, "name" if index == name else "1", f"{cause}. Delete the row, or rename it"
+            )
+
+
+def refuse_summary_values(header: Header, table: pd.DataFrame, numbers: dict[str, Floats]) -> None:
+    """Under an unknown label or none, a summary shows in both the rate and the upload time."""
+    label_column = header.position.get("name", 0)
+    labelled = label_column not in header.numbers.values()
+    columns = [numbers[column] for column in REQUIRED]
+    for position, others in _places_of_summaries(len(table)):
+        label = table[label_column].iloc[position]
+        if labelled and isinstance(label, str) and _NO_WORD.fullmatch(label.strip()):
+            continue
+        if _is_summary([(float(values[position]), values[others]) for values in columns]):
+            raise DeviceError(
+                position,
+                "rate",
+                "this and the upload time are the sum or mean of the other rows. Delete the row; "
+                "or, if it is a device, put a digit in its name or move it to the second place",
+            )
+
+
+def _places_of_summaries(size: int) -> Iterator[tuple[int, slice]]:
+    """The last two rows and the first, each with the rows that it would sum up."""
+    for position in (size - 2, size - 1):
+        if position >= _FEWEST_SUMMED:
+            yield position, slice(position)
+    if size > _FEWEST_SUMMED:
+        yield 0, slice(1, None)
+
+
+def _is_summary(columns: list[tuple[float, Floats]]) -> bool:
+    """Of each column, the row's value and the others."""
+    if not all(np.isfinite(value) and np.isfinite(others).all() for value, others in columns):
+        return False
+    sums = [_shows(value, others.sum(), len(others)) for value, others in columns]
+    means = [_shows(value, others.mean(), 1) and _vary(others) for value, others in columns]
+    # A round number is often a mean by chance, as 2 is among 1, 2 and 3.
+    has_three_digits = any(float(f"{value:.2g}") != value for value, _ in columns)
+    return all(sums) or (has_three_digits and bool(np.logical_or(sums, means).all()))
+
+
+def _vary(values: Floats) -> bool:
+    return bool(values.min() < values.max())
+
+
+def _shows(value: float, exact: float, roundings: int) -> bool:
+    """A spreadsheet saves the digits that it shows, so each rounding may cost half of the last."""
+    decimals = len(np.format_float_positional(value).partition(".")[2])
+    lost = min(roundings * 10.0**-decimals / 2, 0.01 * value) if decimals else 0
+    return bool(abs(value - exact) <= lost + 1e-12 * value)
