@@ -70,7 +70,8 @@ def train(
     seed : int
         It fixes the test set, and is the first run's seed.
     target : float
-        The test accuracy, above 0 and at most 1, to which the seconds are counted.
+        The test accuracy, above 0 and at most 1. The seconds to it are the time from which it is
+        held to the end of the run.
     methods : list of str or callable, optional
         Each as in `solve`. By default: `exact`, the paper's and the baselines.
     add : list of str or callable

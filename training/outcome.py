@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wflopt.core import Floats, Status, display
+from wflopt.core import Floats, Rows, Status, display
 from wflopt.core.tables import Shown, Table
 from wflopt.planning.plan import Plan
 from wflopt.plots.looks import looks
@@ -80,8 +81,17 @@ class Curves:
         return f"{text} ({', '.join(lost)})" if lost else text
 
     def seconds_to(self, target: float) -> Floats:
-        """For each seed, when the test accuracy first reaches the target; infinite if never."""
-        return np.asarray(np.where(self.accuracy >= target, self.time, np.inf).min(axis=1))
+        """For each seed, the time from which the test accuracy stays at or above the target.
+        It is infinite if the run ends below it."""
+        return np.asarray(np.where(self._holds(target), self.time, np.inf).min(axis=1))
+
+    def rounds_held(self, target: float) -> Rows:
+        """For each seed, how many more rounds the run went on from then, idle ones aside."""
+        return np.asarray((self._holds(target)[:, :-1] & (np.diff(self.time) > 0)).sum(axis=1))
+
+    def _holds(self, target: float) -> NDArray[np.bool_]:
+        lowest_from_here = np.minimum.accumulate(self.accuracy[:, ::-1], axis=1)[:, ::-1]
+        return np.asarray(lowest_from_here >= target)
 
 
 @dataclass(frozen=True)
@@ -91,8 +101,13 @@ class Training(Shown):
     target: float
     curves: list[Curves] = field(repr=False)
 
+    @property
+    def _percent(self) -> str:
+        return f"{100 * self.target:g}%"
+
     def summary(self) -> list[dict[str, Any]]:
-        """Means over the seeds, at the end of the run. None is a target that was not reached."""
+        """Means over the seeds, at the end of the run. But for each seed: the time from which the
+        target is held, or None if the run ends below it, and for how many rounds."""
         return [
             {
                 "split": self.split,
@@ -101,6 +116,7 @@ class Training(Shown):
                 "seconds_to_target": [
                     float(x) if x < np.inf else None for x in runs.seconds_to(self.target)
                 ],
+                "rounds_held": runs.rounds_held(self.target).tolist(),
                 "idle_rounds": runs.idle_rounds,
                 "timeouts": runs.timeouts,
                 "jain_index": runs.jain_index,
@@ -113,16 +129,21 @@ class Training(Shown):
         ]
 
     def table(self) -> Table:
-        header = ["method", f"seconds to {self.target:.0%}", "range", "total seconds"]
-        header += ["accuracy", "excess loss", "bound", "bound / loss", "fairness"]
+        header = ["method", f"seconds to {self._percent}", "range", "total seconds"]
+        header += ["accuracy", "excess loss", "bound", "bound / loss", "fairness", "rounds held"]
         rows = [self._cells(*pair) for pair in zip(self.curves, self.summary(), strict=True)]
         constants, fleet = self.federation.constants, self.federation.fleet
         tau = ""
         if self.split == "label":
             tau = f", tau from {fleet.heterogeneity.min():.3g} to {fleet.heterogeneity.max():.3g}"
         notes = [
-            f"The median and range over {len(self.curves[0].time)} seeds; the rest are means after "
-            f"the last round. Excess loss is F(w) - F(w*) on the training set.",
+            f"Seconds to {self._percent} is the time from which the test accuracy holds that "
+            f"target to the end of the run: the median and range over {len(self.curves[0].time)} "
+            "seeds. Rounds held is the median number of rounds after that time; few prove little.",
+            "All runs have the same rounds, but not the same seconds: never means only that a run "
+            "is below the target after its total seconds.",
+            "The rest are means after the last round. Excess loss is F(w) - F(w*) on the training "
+            "set.",
             "Fairness is Jain's index of the devices' shares of the rounds: 1 if equal.",
             f"L = {constants.smoothness:.3g}, mu = {constants.strong_convexity:g}, eta = 1/L, "
             f"sigma = {constants.sigma:.3g}{tau}, xi = {constants.xi:g}.",
@@ -162,10 +183,12 @@ class Training(Shown):
             display.number(bound, 3),
             display.significant(bound / loss),
             display.number(runs.jain_index, 3),
+            "-" if least == "never" else f"{np.median(summary['rounds_held']):g}",
         ]
 
     def figure(self) -> Picture:
-        """Each line is the median over the seeds, and its band their range."""
+        """Each line is the median over the seeds, and its band their range. A dot on the target
+        marks the median time from which it is held."""
         groups = self._groups()
         height = 4.4 if len(groups) == 1 else 7.4
         figure, grid = panels(len(groups), 3, (13, height), sharex=True)
@@ -175,6 +198,7 @@ class Training(Shown):
                 _draw_band(bound_axes, runs.time, runs.bound, lines[runs.method])
                 _draw_band(loss_axes, runs.time, runs.excess_loss, lines[runs.method])
                 _draw_band(accuracy_axes, runs.time, 100 * runs.accuracy, lines[runs.method])
+                self._mark_when_held(accuracy_axes, runs, lines[runs.method]["color"])
             bound_axes.set(ylabel="F(w) - F(w*)", yscale="log", xscale="log")
             loss_axes.set(yscale="log")
             worst = min(np.median(runs.accuracy[:, -1]) for runs in group)
@@ -191,12 +215,20 @@ class Training(Shown):
         for axes in grid[:, :2].flat[1:]:
             axes.sharey(grid[0, 0])
         grid[0, 0].autoscale()
-        titles = ("the paper's bound", "measured loss", "test accuracy in %")
+        titles = (
+            "the paper's bound",
+            "measured loss",
+            f"test accuracy in %; dot: {self._percent} held from here",
+        )
         for top, bottom, title in zip(grid[0], grid[-1], titles, strict=True):
             top.set_title(title)
             bottom.set_xlabel("simulated seconds")
         figure.suptitle(f"Digits, split {self.split}")
         return figure
+
+    def _mark_when_held(self, axes: Any, runs: Curves, colour: str) -> None:
+        if 0 < (seconds := np.median(runs.seconds_to(self.target))) < np.inf:
+            axes.scatter(seconds, 100 * self.target, color=colour, edgecolor="white", zorder=3)
 
     def _groups(self) -> list[list[Curves]]:
         """The figure's rows. Among many methods the baselines get their own, with `exact` again."""

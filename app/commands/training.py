@@ -34,7 +34,7 @@ def train(
     rounds: Annotated[int | None, typer.Option(min=1, help="T; else the file's, or 200.")] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Runs for each method.")] = 5,
     seed: Seed = 0,
-    target: Annotated[float, typer.Option(help="The test accuracy to time.")] = 0.93,
+    target: Annotated[float, typer.Option(help="The test accuracy to reach and hold.")] = 0.93,
     min_devices: MinDevices = None,
     max_devices: MaxDevices = None,
     constraints: Constraints = None,

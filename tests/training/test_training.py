@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import json
 from pathlib import Path
@@ -56,6 +57,29 @@ def test_training_learns_and_stays_under_the_bound(split):
     assert (exact.excess_loss[:, -1] < 0.05 * exact.excess_loss[:, 0]).all()
     assert np.isfinite(exact.seconds_to(0.85)).all()
     assert exact.excess_loss[0, -1] != exact.excess_loss[1, -1]
+
+
+def test_the_seconds_to_the_target_are_those_from_which_it_is_held():
+    training = train(FLEET, methods=["greedy"], rounds=5, seeds=3, target=0.925)
+    runs = dataclasses.replace(
+        training.curves[0],
+        time=np.tile([0.0, 10, 20, 30, 30, 50], (3, 1)),  # The fourth round is idle.
+        accuracy=np.array(
+            [
+                [0.1, 0.95, 0.90, 0.925, 0.925, 0.94],
+                [0.1, 0.95, 0.95, 0.95, 0.95, 0.84],
+                [0.1, 0.93, 0.93, 0.93, 0.93, 0.93],
+            ]
+        ),
+    )
+    training = dataclasses.replace(training, curves=[runs])
+    (summary,), table = training.summary(), training.table()
+    assert (summary["seconds_to_target"], summary["rounds_held"]) == ([30, None, 10], [1, 0, 3])
+    cells = dict(zip(table.header, table.rows[0], strict=True))
+    assert (cells["seconds to 92.5%"], cells["range"]) == ("30 (1/3 never)", "10 to never")
+    assert cells["rounds held"] == "1"
+    dot = training.figure().axes[-1].collections[-1]
+    assert dot.get_offsets().tolist() == [[30, 92.5]]
 
 
 def test_the_table_counts_the_idle_rounds_of_every_seed():
