@@ -74,9 +74,20 @@ def _is_summary(columns: list[tuple[float, Floats]]) -> bool:
         return False
     sums = [_shows(value, others.sum(), len(others)) for value, others in columns]
     means = [_shows(value, others.mean(), 1) and _vary(others) for value, others in columns]
-    # A round number is often a mean by chance, as 2 is among 1, 2 and 3.
-    has_three_digits = any(float(f"{value:.2g}") != value for value, _ in columns)
-    return all(sums) or (has_three_digits and bool(np.logical_or(sums, means).all()))
+    if not np.logical_or(sums, means).all():
+        return False
+    return all(sums) or any(_has_telling_digits(value, others) for value, others in columns)
+
+
+def _has_telling_digits(value: float, others: Floats) -> bool:
+    """A round number is often a mean by chance, as 2 is among 1, 2 and 3. One with many digits, or
+    with more than those it is the mean of, is not."""
+    finer = _decimals(value) > 1 and (others.round(_decimals(value) - 1) == others).all()
+    return bool(finer) or float(f"{value:.3g}") != value
+
+
+def _decimals(value: float) -> int:
+    return len(np.format_float_positional(value).partition(".")[2])
 
 
 def _vary(values: Floats) -> bool:
@@ -85,6 +96,6 @@ def _vary(values: Floats) -> bool:
 
 def _shows(value: float, exact: float, roundings: int) -> bool:
     """A spreadsheet saves the digits that it shows, so each rounding may cost half of the last."""
-    decimals = len(np.format_float_positional(value).partition(".")[2])
+    decimals = _decimals(value)
     lost = min(roundings * 10.0**-decimals / 2, 0.01 * value) if decimals else 0
     return bool(abs(value - exact) <= lost + 1e-12 * value)
