@@ -218,7 +218,7 @@ class Training(Shown):
         titles = (
             "the paper's bound",
             "measured loss",
-            f"test accuracy in %; dot: {self._percent} held from here",
+            "test accuracy in % (dot: target held)",
         )
         for top, bottom, title in zip(grid[0], grid[-1], titles, strict=True):
             top.set_title(title)
