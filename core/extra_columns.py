@@ -7,7 +7,8 @@ from wflopt.core.arrays import Floats
 from wflopt.core.display import some_of
 from wflopt.core.errors import InputError
 
-_LABEL_AND_UNIT = re.compile(r"(.*?)\s*[(\[](.*)[)\]]\s*", re.DOTALL)
+_LABEL_AND_UNIT = re.compile(r"(.*?)\s*[(\[\uff08](.*)[)\]\uff09]\s*", re.DOTALL)
+"""The brackets may be the wide ones of a Chinese or Japanese keyboard."""
 
 
 class MissingColumnError(InputError, KeyError):

@@ -63,6 +63,7 @@ def test_every_refused_form_names_its_cause(name, message):
         ("rate;upload_time\n1,234;0,5\n", [1.234], [1]),
         ("rate,upload_time\n1.234,2\n", [1.234], [1]),
         ("Rate (samples/s),Upload time [s],weight\n 1.5E+3 , 2 ,\n", [1500], [1]),
+        ("rate,upload_time,weight\uff08samples\uff09\n3,1,7\n", [3], [7]),
         ("rate,upload_time\n3,1,\n  \n4,1,\n", [3, 4], [1, 1]),
         ("rate;upload_time\n" + "2;1\n" * 300 + "2,5;1\n", [2] * 300 + [2.5], [1] * 301),
         ('"a title,\nin two lines"\nrate,upload_time\n7,1\n', [7], [1]),
