@@ -4,12 +4,16 @@ Algorithm 2 scores every candidate with the loops of ordering_scores.py, which i
 since Numba is slow to load. The formulas here lose fewer digits, and decide among the closest.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from wflopt.closed_form import iid, noniid
 from wflopt.core import Fleet, Floats, Rows, Weights
+
+MustStop = Callable[[], bool]
+"""Once it says yes, the best of the candidates scored so far is taken."""
 
 
 def base_order(fleet: Fleet) -> Rows:
@@ -24,7 +28,7 @@ def candidates(fleet: Fleet) -> Iterator[Rows]:
         yield _moved_to_front(base, row)
 
 
-def algorithm2(fleet: Fleet, goal: Weights) -> Rows:
+def algorithm2(fleet: Fleet, goal: Weights, must_stop: MustStop = lambda: False) -> Rows:
     """Algorithm 2: the candidate with the least printed score k (lines 8-15).
 
     The printed text never sets the total batch D. This takes the base order's best.
@@ -40,10 +44,10 @@ def algorithm2(fleet: Fleet, goal: Weights) -> Rows:
         return t1 + float((a[1:] / (t1 + wait[1:])).sum())
 
     given = (*_columns(fleet, base, goal), fleet.rate[base], total)
-    return _best_candidate(base, score, lambda first: printed_score(first, *given))
+    return _best_candidate(base, score, lambda first: printed_score(first, *given), must_stop)
 
 
-def algorithm2_corrected(fleet: Fleet, goal: Weights) -> Rows:
+def algorithm2_corrected(fleet: Fleet, goal: Weights, must_stop: MustStop = lambda: False) -> Rows:
     """Algorithm 2 as Remark 7 intends it: the candidate with the least true objective."""
     from wflopt.closed_form.ordering_scores import true_score
 
@@ -54,18 +58,29 @@ def algorithm2_corrected(fleet: Fleet, goal: Weights) -> Rows:
 
     base = base_order(fleet)
     given = (*_columns(fleet, base, goal), goal.time_weight)
-    return _best_candidate(base, controllable_cost, lambda first: true_score(first, *given))
+    return _best_candidate(
+        base, controllable_cost, lambda first: true_score(first, *given), must_stop
+    )
 
 
 def _best_candidate(
-    base: Rows, score: Callable[[Rows], float], rounded_down: Callable[[int], float]
+    base: Rows,
+    score: Callable[[Rows], float],
+    rounded_down: Callable[[int], float],
+    must_stop: MustStop,
 ) -> Rows:
     """`min(candidates, key=score)`. `rounded_down` takes the first device's place in `base`."""
-    at_least = np.array([rounded_down(first) for first in range(len(base))])
+    at_least = np.array([rounded_down(first) for first in _until(must_stop, range(len(base)))])
     likely = at_least.argmin()
     to_beat = max(at_least[likely], score(_moved_to_front(base, base[likely])))
-    closest = np.sort(base[at_least <= to_beat])  # Ties go by row.
-    return min((_moved_to_front(base, row) for row in closest), key=score)
+    closest = np.sort(base[np.flatnonzero(at_least <= to_beat)]).tolist()  # Ties go by row.
+    return min((_moved_to_front(base, row) for row in _until(must_stop, closest)), key=score)
+
+
+def _until(must_stop: MustStop, numbers: Sequence[int]) -> Iterator[int]:
+    """The first in any case."""
+    yield numbers[0]
+    yield from takewhile(lambda _: not must_stop(), numbers[1:])
 
 
 def _columns(fleet: Fleet, order: Rows, goal: Weights) -> tuple[Floats, Floats, Floats]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from scipy.optimize import brentq
 
-from wflopt.core import Instance, Result, Status, Weights
+from wflopt.core import Instance, InvalidScheduleError, Result, Status, Weights
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.planning.rounds import DistinctRounds, solve_rounds
 from wflopt.solvers.batches import best_schedule
@@ -163,7 +163,9 @@ class BudgetSearch:
         self.options.check_limits(0)
         assert result.schedule is not None
         instance = _at_price(result.instance, price)
-        schedule = best_schedule(instance, result.schedule.order)
+        schedule = result.schedule  # Only the price differs, so it is still feasible.
+        with contextlib.suppress(InvalidScheduleError):
+            schedule = best_schedule(instance, schedule.order)
         return replace(
             checked_result(instance, result.method, schedule), outside_claim=result.outside_claim
         )

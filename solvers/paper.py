@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from wflopt.closed_form import iid, ordering, selection
 from wflopt.core import Deadline, Instance, Rows, Weights
+from wflopt.solvers.options import Options
 
 
 def closed_form(instance: Instance, rng: Generator) -> Rows:
@@ -21,14 +22,14 @@ def algorithm1(instance: Instance, rng: Generator, reading: selection.Reading) -
     return selection.algorithm1(instance.fleet, instance.goal, reading)
 
 
-def algorithm2(instance: Instance, rng: Generator) -> Rows:
+def algorithm2(instance: Instance, rng: Generator, options: Options) -> Rows:
     assert isinstance(instance.goal, Weights)
-    return ordering.algorithm2(instance.fleet, instance.goal)
+    return ordering.algorithm2(instance.fleet, instance.goal, options.must_stop)
 
 
-def algorithm2_corrected(instance: Instance, rng: Generator) -> Rows:
+def algorithm2_corrected(instance: Instance, rng: Generator, options: Options) -> Rows:
     assert isinstance(instance.goal, Weights)
-    return ordering.algorithm2_corrected(instance.fleet, instance.goal)
+    return ordering.algorithm2_corrected(instance.fleet, instance.goal, options.must_stop)
 
 
 def papers_order(instance: Instance) -> Rows:

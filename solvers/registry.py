@@ -66,7 +66,7 @@ _algorithm2 = partial(
     _papers,
     problems=("noniid", "noniid-select"),
     goals=("weights",),
-    # Its time grows as n^2, and it cannot stop early: this many devices take a few seconds.
+    # Its time grows as n^2: this many devices take a few seconds.
     max_devices={"noniid": 30_000, "noniid-select": 30_000},
     outside_claim=paper.outside_algorithm2,
     shown_with=_ALGORITHM2,
@@ -206,6 +206,8 @@ _ROWS = [
         title="FedCS",
         checks={"batch": require_amount, "deadline": require_amount},
         own_batches=True,
+        implementation="compiled",
+        warm_up=True,
     ),
     _baseline(
         "equal-batches",

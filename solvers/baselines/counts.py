@@ -1,7 +1,7 @@
 """From a baseline's ranking of the devices to a schedule: how many of the first take part."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,13 @@ from wflopt.solvers.baselines.orders import Orders
 from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_the_set_rules
 from wflopt.solvers.options import Options
 
-_EVERY_COUNT = 64
+_EVERY_COUNT = 128
 """The smallest so many counts are all tried. Larger ones differ too little for that."""
 _COUNT_STEP = 1.03
-_MOST_FINISHED = 8
-"""The counts that may get their best order and batches, from the best estimate on."""
-_ESTIMATE_ERROR = 0.005
-"""An estimate rests on a good order, so it may be about this much above the best."""
+_MOST_ORDERED = _EVERY_COUNT * (_EVERY_COUNT + 1) // 2
+"""The devices of all the sets that get their best order and batches, from the best estimate on."""
+_LEAST_FINISHED = 8
+"""So many sets may get them, however large they are."""
 _NO_COUNT = "no number of devices from its ranking meets the goal and the constraints"
 
 
@@ -41,14 +41,15 @@ def first_of(instance: Instance, ranking: Rows, devices: int | None, options: Op
         orders.offer(chosen)
         cause = f"its {counted(len(chosen), 'device')} cannot meet the goal and the constraints"
         return _outcome(orders, cause)
-    costs, finished = estimated_costs(orders, [ranking]), 0
-    for tried, count in enumerate(sorted(costs, key=costs.__getitem__)):
-        least = orders.best.value
-        if costs[count].cost > least + _ESTIMATE_ERROR * abs(least):
+    costs = estimated_costs(orders, [ranking], set_counts(instance, [ranking]), orders.estimate)
+    finished: list[int] = []
+    for count in sorted(costs, key=costs.__getitem__):
+        has_done_enough = len(finished) >= _LEAST_FINISHED and sum(finished) >= _MOST_ORDERED
+        if (has_done_enough and orders.best.schedule) or (finished and options.must_stop()):
             break
-        if finished == _MOST_FINISHED or (tried and orders.options.must_stop()):
-            break
-        finished += orders.offer(ranking[:count])
+        if orders.bound(ranking[:count]) < orders.best.value:
+            orders.offer(ranking[:count])
+            finished.append(count)
     return _outcome(orders, _NO_COUNT)
 
 
@@ -62,39 +63,46 @@ def first_feasible(orders: Orders, ranking: Rows, counts: Sequence[int]) -> Outc
     return _outcome(orders, _NO_COUNT)
 
 
-def set_counts(instance: Instance, *rankings: Rows) -> Rows:
-    """The counts to try, rising, among those that the rules on who takes part allow."""
+def set_counts(
+    instance: Instance, rankings: list[Rows], every: int = _EVERY_COUNT, step: float = _COUNT_STEP
+) -> Rows:
+    """The counts to try, rising, among those that the rules on who takes part allow: `every`
+    one at first, and then each `step` times the last."""
     allowed = np.any([meeting_the_set_rules(instance, ranking) for ranking in rankings], axis=0)
     counts = np.flatnonzero(allowed) + 1
-    if len(counts) <= _EVERY_COUNT:
+    if len(counts) <= every:
         return counts
-    steps = 2 + int(math.log(len(counts) / _EVERY_COUNT, _COUNT_STEP))
-    larger = np.geomspace(_EVERY_COUNT, len(counts), steps).round().astype(int)
-    return counts[np.union1d(np.arange(_EVERY_COUNT), larger - 1)]
+    steps = 2 + int(math.log(len(counts) / every, step))
+    larger = np.geomspace(every, len(counts), steps).round().astype(int)
+    return counts[np.union1d(np.arange(every), larger - 1)]
 
 
-def estimated_costs(orders: Orders, rankings: list[Rows]) -> dict[int, Estimate]:
+def estimated_costs(
+    orders: Orders, rankings: list[Rows], counts: Rows, price: Callable[[Rows], float]
+) -> dict[int, Estimate]:
     """By count. A ranking that is infeasible with so many devices is priced with fewer."""
     instance = orders.instance
     allowed = [meeting_the_set_rules(instance, ranking) for ranking in rankings]
     uploads = np.array([instance.fleet.upload_time[ranking].cumsum() for ranking in rankings])
     deadline, least_drift = instance.goal.deadline or math.inf, instance.least_drift
-    # Under other rules, the counts with the best estimates may have no schedule.
-    may_stop_early = not has_other_rules(instance)
+    # The counts with the best prices may have no schedule, if those leave out some rules.
+    may_stop_early = price == orders.estimate_under_rules or not has_other_rules(instance)
     # Whole batches delay a round by at most the time of one sample.
     rounding = instance.time_weight / instance.fleet.rate.min() if instance.integer else 0.0
     latest = [math.inf] * len(rankings)
     estimates: dict[int, Estimate] = {}
     best = Estimate(len(rankings), math.inf)
-    for count in set_counts(instance, *rankings).tolist():
+    for count in counts.tolist():
         seconds = uploads[:, count - 1]
         uploads_alone = instance.time_weight * seconds.mean() + least_drift
         too_dear = may_stop_early and best.failures == 0 and uploads_alone > best.cost + rounding
-        if too_dear or seconds.min() > deadline or (estimates and orders.options.must_stop()):
+        if too_dear or seconds.min() > deadline:
             break
         any_feasible = False
         for trial, ranking in enumerate(rankings):
-            cost = orders.estimate(ranking[:count]) if allowed[trial][count - 1] else math.inf
+            if (trial or count > counts[0]) and orders.options.must_stop():
+                return estimates or {count: best}
+            cost = price(ranking[:count]) if allowed[trial][count - 1] else math.inf
             if cost < math.inf:
                 latest[trial], any_feasible = cost, True
         if any_feasible:

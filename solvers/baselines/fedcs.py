@@ -11,10 +11,13 @@ from wflopt.core.checker import TOLERANCE
 from wflopt.core.fleet import SMALLEST
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.baselines.common_batch import with_best_common_batch
+from wflopt.solvers.baselines.fedcs_batch import better_batches
 from wflopt.solvers.baselines.fedcs_order import greedy_uploads
 from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_all_rules
 from wflopt.solvers.options import Options
 
+_MOST_SWEPT = 64
+"""Up to so many devices, every batch size is covered. The work for that grows as n^4."""
 _FIRST_GRID, _FINER_GRID = 32, 6
 _REFINEMENTS = 2
 _RANGE = 1e3
@@ -44,10 +47,12 @@ def fedcs(
     if instance.integer and batch is not None and batch != math.floor(batch):
         return Outcome(None, reason=f"batch is {batch:g}, but batches must be whole")
     search = _Search(instance.simplified, deadline, options)
-    if batch is None:
-        search.try_many_batches()
-    else:
+    if batch is not None:
         search.try_batch(batch)
+    elif len(instance.fleet) <= _MOST_SWEPT:
+        search.try_every_batch()
+    else:
+        search.try_many_batches()
     if (best := search.best) is None:
         cause = "no devices that it adds in time meet the goal and the constraints"
         return Outcome(None, reason=cause)
@@ -70,6 +75,13 @@ class _Search:
 
     def batches(self, batch: float) -> Floats:
         return np.minimum(batch, self.cap)
+
+    def try_every_batch(self) -> None:
+        low, high = self._batch_range()
+        self._try_all(np.array([math.sqrt(low * high)]))  # In case the time runs out.
+        low, high = 1.0 if self.instance.integer else low / _RANGE**2, high * _RANGE**2
+        for batch in better_batches(self.instance, self.deadline, low, high, self.options):
+            self.try_batch(batch)
 
     def try_many_batches(self) -> None:
         """A geometric grid, finer ones around its best, and the best batch for the best order."""

@@ -4,10 +4,12 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from wflopt.core import Instance, Rows, Schedule
+from wflopt.solvers.baselines.prefixes import has_other_rules
 from wflopt.solvers.goal_numbers import goal_numbers
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid.heuristic import search_order
@@ -16,10 +18,11 @@ from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.options import LimitReachedError, Options
 from wflopt.solvers.restricted import kernels
 
-_MOST_LISTED = 5
+_MOST_LISTED = 7
 """Up to this size, all orders of a set are priced."""
-_MOST_FINISHED = 12
-"""So many of them, the cheapest, may get their whole or constrained batches."""
+_MOST_ROUNDED, _MOST_SOLVED = 720, 120
+"""So many of them, the cheapest, may get whole batches, or a solver's: all of six, or of five."""
+_LEAST_GAIN = 1e-9
 _MOST_PROVED = 60
 """Up to this size, the best order for problem (5) is searched for until it is proved."""
 _SWAP_PASSES = 8
@@ -49,32 +52,72 @@ class Orders:
         """Quickly: the set's cost in a good order, with fractional batches and no constraints."""
         return self._cost(self._good_order(rows))
 
+    def estimate_under_rules(self, rows: Rows) -> float:
+        """The same with the constraints, which takes a solver."""
+        alone = Incumbent(self._fractional)
+        alone.offer(self._good_order(rows))
+        return alone.value
+
+    def bound(self, rows: Rows) -> float:
+        """No schedule of the set costs less.
+
+        Without caps, the best order for problem (3) is known. For (5), it is known if the devices
+        may trade uploads: the longest come first, and the most urgent device last. With caps, no
+        loss is below that of full batches.
+        """
+        own = kernels.CappedDevices(*(column[rows] for column in self._devices))
+        pooled = self.instance.pooled
+        order = np.argsort(self._key[rows] if pooled else own.weight**2 / own.rate)
+        if not pooled:
+            own.upload_time[order] = np.sort(own.upload_time)[::-1]
+        uncapped = own._replace(cap=np.full(len(rows), math.inf))
+        without_caps, _ = kernels.priced(uncapped, self._goal, pooled, order)
+        share = own.weight / own.weight.sum()
+        variance = 1 / own.cap.sum() if pooled else (share**2 / own.cap).sum()
+        when_full = self.instance.loss_weight * variance + share @ own.drift
+        return float(max(without_caps, when_full + self._goal.time_weight * own.upload_time.sum()))
+
     def offer(self, rows: Rows) -> bool:
-        """Give the set its best schedule. Returns whether it has one."""
-        own = Incumbent(self.instance)
-        for order in self._candidates(np.sort(rows), own):
-            if own.schedule is not None and self.options.must_stop():
+        """Give the set its best schedule. Returns whether that is the best so far."""
+        own, before = Incumbent(self.instance), self.best.value
+        for tried, order in enumerate(self._candidates(np.sort(rows), own)):
+            if tried and self.options.must_stop():
                 break
             own.offer(order)
-        return self.best.offer(own.schedule) is not None
+        self.best.offer(own.schedule)
+        return self.best.value < before
 
     def _candidates(self, rows: Rows, own: Incumbent) -> Iterator[Rows]:
         """The best order for fractional batches, and others that whole ones or rows may favour."""
-        order = self._best_order(rows)
-        yield order
-        if not (self.instance.integer or self.instance.limits_batches):
+        instance = self.instance
+        is_plain = not (instance.integer or has_other_rules(instance))
+        if len(rows) <= _MOST_LISTED and (instance.fleet.has_caps or not is_plain):
+            yield from self._listed(rows, own)
+        else:
+            yield self._best_order(rows)
+        if is_plain:
             return
         # The quickest first meets any deadline for one sample each that some order meets.
-        fleet = self.instance.fleet
-        if self.instance.integer and len(rows) > 1:
-            yield rows[np.argsort(-fleet.rate[rows], kind="stable")]
-        if len(rows) <= _MOST_LISTED:
-            others = [np.array(other) for other in itertools.permutations(order)][1:]
-            for other in sorted(others, key=self._cost)[:_MOST_FINISHED]:
-                if self._cost(other) < own.value:  # Rounding and rows only add to that cost.
-                    yield other
-        elif own.schedule is not None:
+        yield rows[np.argsort(-instance.fleet.rate[rows], kind="stable")]
+        before = math.inf
+        while own.schedule is not None and own.value < before - _LEAST_GAIN * abs(own.value):
+            before, order, start = own.value, np.array(own.order), own.schedule.upload_start[0]
             yield self._first_ready_first(own.schedule)
+            kernels.swap_neighbours(self._devices, instance.pooled, order, start, _SWAP_PASSES)
+            yield order
+
+    def _listed(self, rows: Rows, own: Incumbent) -> Iterator[Rows]:
+        """From the least bound on, since rounding and rows only add to an order's cost."""
+        orders, instance = rows[_all_orders(len(rows))], self.instance
+        bounds = kernels.least_costs(
+            self._devices, self._goal, instance.pooled, bool(instance.integer), orders
+        )
+        most = _MOST_SOLVED if has_other_rules(instance) else _MOST_ROUNDED
+        for place in np.argsort(bounds, kind="stable")[:most]:
+            to_beat = min(own.value, self.best.value)
+            if bounds[place] + _LEAST_GAIN * abs(bounds[place]) >= to_beat:
+                return
+            yield orders[place]
 
     def _first_ready_first(self, schedule: Schedule) -> Rows:
         """The best order for batches that stay as they are."""
@@ -85,8 +128,6 @@ class Orders:
         order = self._good_order(rows)
         if self._key_is_best or len(rows) == 1 or self._cost(order) == math.inf:
             return order
-        if len(rows) <= _MOST_LISTED:
-            return min(map(np.array, itertools.permutations(order)), key=self._cost)
         if self.instance.fleet.has_caps:
             return self._moved(order)
         problem, options = OrderProblem.of(self._fractional, rows), self.options
@@ -128,7 +169,13 @@ class Orders:
         return float(cost)
 
 
+@cache
+def _all_orders(count: int) -> Rows:
+    return np.array(list(itertools.permutations(range(count))))
+
+
 def compile_orders(tiny: Instance) -> None:
     """A tiny instance has too few devices to reach the searches, so some are taken twice."""
     fleet = tiny.fleet.take(np.arange(_MOST_LISTED + 1) % len(tiny.fleet), renamed=True)
-    Orders(replace(tiny, fleet=fleet), Options(math.inf)).offer(np.arange(len(fleet)))
+    for count in (2, len(fleet)):
+        Orders(replace(tiny, fleet=fleet), Options(math.inf)).offer(np.arange(count))

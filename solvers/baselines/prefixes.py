@@ -40,14 +40,14 @@ def _meeting(
     met = np.ones(len(order), dtype=bool)
     for number in rules.tolist():
         rule = instance.constraints[number]
-        terms = _of(rule.selected, order) + _of(rule.batch, order) * batch
+        terms = coefficients_of(rule.selected, order) + coefficients_of(rule.batch, order) * batch
         total = terms.cumsum() + rule.round_time * round_time
         slack = TOLERANCE * (np.abs(terms).cumsum() + abs(rule.round_time) * round_time)
         met &= (total >= rule.at_least - slack) & (total <= rule.at_most + slack)
     return met
 
 
-def _of(coefficients: Coefficients, order: Rows) -> Floats:
+def coefficients_of(coefficients: Coefficients, order: Rows) -> Floats:
     if isinstance(coefficients, dict):
         return np.array([coefficients.get(row, 0.0) for row in order.tolist()])
     if isinstance(coefficients, tuple):

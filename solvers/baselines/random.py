@@ -7,9 +7,12 @@ from wflopt.core import Instance, Rows
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.baselines.counts import estimated_costs, first_feasible, first_of, set_counts
 from wflopt.solvers.baselines.orders import Orders
+from wflopt.solvers.baselines.prefixes import has_other_rules
 from wflopt.solvers.options import Options
 
 _TRIAL_DRAWS = 16
+_MANY_COUNTS, _FEW_COUNTS = (64, 1.03), (8, 1.25)
+"""As in `set_counts`. A mean changes slowly with the count, so few do if each takes a solver."""
 
 
 def random(
@@ -24,9 +27,12 @@ def random(
     if devices is not None:
         return first_of(instance, draw, devices, options)
     orders = Orders(instance, options)
-    costs = estimated_costs(orders, _trial_draws(len(draw)))
+    trials, is_slow = _trial_draws(len(draw)), has_other_rules(orders.instance)
+    tried = set_counts(instance, trials, *(_FEW_COUNTS if is_slow else _MANY_COUNTS))
+    price = orders.estimate_under_rules if is_slow else orders.estimate
+    costs = estimated_costs(orders, trials, tried, price)
     usual = min(costs, key=costs.__getitem__, default=1)
-    counts = set_counts(instance, draw)
+    counts = set_counts(instance, [draw])
     fewer, more = counts[counts < usual][::-1], counts[counts > usual]
     return first_feasible(orders, draw, [usual, *fewer.tolist(), *more.tolist()])
 

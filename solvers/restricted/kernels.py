@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
+from wflopt.core.checker import TOLERANCE
 from wflopt.core.compiled import compiled
 from wflopt.solvers.goal_numbers import GoalNumbers
 
@@ -83,6 +84,28 @@ def priced(
         return math.inf, 0.0
     cost = goal.loss_weight * variance + drift / weight + goal.time_weight * (start + uploads)
     return cost, start
+
+
+@compiled
+def least_costs(
+    devices: CappedDevices, goal: GoalNumbers, pooled: bool, whole: bool, orders: Rows
+) -> Floats:
+    """`priced` for each row of `orders`. With whole batches it is a lower bound, for which the
+    first start waits until each device can finish one sample."""
+    costs = np.empty(len(orders))
+    for number, order in enumerate(orders):
+        costs[number], start = priced(devices, goal, pooled, order)
+        earliest, wait = 0.0, 0.0
+        for i in order:
+            earliest = max(earliest, 1 / devices.rate[i] - wait)
+            wait += devices.upload_time[i]
+        if whole and earliest > start and costs[number] < math.inf:
+            gain = _variance(devices, pooled, order, start)[0]
+            gain -= _variance(devices, pooled, order, earliest)[0]
+            costs[number] += goal.time_weight * (earliest - start) - goal.loss_weight * gain
+            if goal.deadline > 0 and earliest + wait > goal.deadline * (1 + TOLERANCE):
+                costs[number] = math.inf
+    return costs
 
 
 @compiled

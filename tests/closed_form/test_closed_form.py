@@ -93,7 +93,7 @@ def test_algorithm2_chooses_as_if_its_formula_scored_every_candidate(algorithm, 
         fleet, goal = instance.fleet, instance.goal
         chosen = algorithm(fleet, goal)
 
-        def best_of_all(base, score, rounded_down, fleet=fleet):
+        def best_of_all(base, score, rounded_down, must_stop, fleet=fleet):
             return min(ordering.candidates(fleet), key=score)
 
         with monkeypatch.context() as patched:

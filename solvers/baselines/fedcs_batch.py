@@ -1,0 +1,162 @@
+"""The best batch size b for FedCS.
+
+Each time in its greedy rule is a line in b, until two such lines cross or a device meets its cap.
+Up to there, the order stays as it is, each rule's sum is a line too, and each prefix's cost is
+convex. So the best size is at such a *turn*, at a rule's limit, or where a cost stops falling.
+The sweep goes from each of these to the next.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from wflopt.core import Constraint, Floats, Instance
+from wflopt.core.checker import TOLERANCE
+from wflopt.core.compiled import compiled
+from wflopt.solvers.baselines.prefixes import coefficients_of
+from wflopt.solvers.options import Options
+from wflopt.solvers.restricted.kernels import CappedDevices, Rules, capped_devices, rules_of
+
+_BESIDE = 1e-8
+"""The cost may jump at a turn, so the sizes this share below and above it are tried too."""
+_TURNS_AT_ONCE = 100
+
+
+class _Limits(NamedTuple):
+    """The constraints and the goal's own, with a row for each."""
+
+    selected: Floats
+    batch: Floats
+    round_time: Floats
+    at_least: Floats
+    at_most: Floats
+    latest: float
+    fills: bool
+    """Whether it takes as many devices as it can, as it does under a deadline of its own."""
+
+
+def better_batches(
+    instance: Instance, deadline: float | None, low: float, high: float, options: Options
+) -> Iterator[float]:
+    """Ever better sizes, up to the best from `low` to `high`."""
+    devices, rules, limits = (
+        capped_devices(instance),
+        rules_of(instance),
+        _limits(instance, deadline),
+    )
+    least = math.inf
+    while low <= high and not options.must_stop():
+        cost, batch, low = _sweep(devices, rules, limits, float(low), float(high), least)
+        if cost < least:
+            least = cost
+            yield batch
+
+
+def _limits(instance: Instance, deadline: float | None) -> _Limits:
+    total = Constraint("total batch", batch=1, at_least=instance.goal.total_batch or 0)
+    rules, devices = [*instance.constraints, total], np.arange(len(instance.fleet))
+    return _Limits(
+        np.array([coefficients_of(rule.selected, devices) for rule in rules]),
+        np.array([coefficients_of(rule.batch, devices) for rule in rules]),
+        np.array([rule.round_time for rule in rules]),
+        np.array([rule.at_least for rule in rules]),
+        np.array([rule.at_most for rule in rules]),
+        latest=float(min(deadline or math.inf, instance.goal.deadline or math.inf)),
+        fills=deadline is not None,
+    )
+
+
+@compiled
+def _sweep(
+    devices: CappedDevices, rules: Rules, limits: _Limits, batch: float, high: float, least: float
+) -> tuple[float, float, float]:
+    """Some turns on from `batch`: the least cost, its size, and the size to go on from."""
+    best = batch
+    for _ in range(_TURNS_AT_ONCE):
+        first = batch * (1 + _BESIDE)
+        turn = first + _probe(devices, rules, limits, first, least)[1]
+        last = turn * (1 - _BESIDE)
+        if rules.whole:
+            first, turn = batch + 1, max(batch + 1, np.ceil(last))
+            last = turn - 1
+        for size in (batch, first, last):
+            cost = _probe(devices, rules, limits, size, least)[0]
+            if cost < least:
+                least, best = cost, size
+        batch = turn
+        if batch > high:
+            break
+    return least, best, batch
+
+
+@compiled
+def _probe(
+    devices: CappedDevices, rules: Rules, limits: _Limits, batch: float, to_beat: float
+) -> tuple[float, float]:
+    """The cost at this size, and how much the size can grow before the next turn. Each `slope`
+    says how fast a number grows with the size."""
+    rate, upload_time, cap, weight, drift = devices
+    samples, grows = np.minimum(batch, cap), batch < cap
+    ready, ready_slope = samples / rate, grows / rate
+    step = batch  # At a tiny size, rounding hides some crossings.
+    for most in cap:
+        step = _to_zero(step, batch - most, 1.0)
+    left = np.ones(len(rate), np.bool_)
+    sums, sum_slopes, sizes = np.zeros((3, len(limits.at_most)))
+    now = slope = total = growing = noise = growing_noise = weights = drifts = 0.0
+    least, least_drift = math.inf, drift.min()
+    for _ in range(len(rate)):
+        added, end = 0, math.inf
+        for i in range(len(rate)):
+            if left[i] and max(now, ready[i]) + upload_time[i] < end:
+                added, end = i, max(now, ready[i]) + upload_time[i]
+        left[added], end_slope = False, ready_slope[added] if ready[added] > now else slope
+        step = _to_zero(step, ready[added] - now, ready_slope[added] - slope)
+        for i in range(len(rate)):
+            if left[i]:
+                own_slope = ready_slope[i] if ready[i] > now else slope
+                behind = max(now, ready[i]) + upload_time[i] - end
+                step = _to_zero(step, behind, own_slope - end_slope)
+        now, slope = end, end_slope
+        too_dear = rules.time_weight * now + least_drift >= to_beat and not limits.fills
+        if too_dear or now > limits.latest * (1 + TOLERANCE):
+            break
+        step = _to_zero(step, now - limits.latest, slope)
+
+        is_feasible = True
+        for row in range(len(sums)):
+            term = limits.selected[row, added] + limits.batch[row, added] * samples[added]
+            sums[row] += term
+            sizes[row] += abs(term)
+            sum_slopes[row] += limits.batch[row, added] * grows[added]
+            value = sums[row] + limits.round_time[row] * now
+            slack = TOLERANCE * (sizes[row] + abs(limits.round_time[row]) * now)
+            is_feasible &= limits.at_least[row] - slack <= value <= limits.at_most[row] + slack
+            for limit in (limits.at_least[row], limits.at_most[row]):
+                step = _to_zero(
+                    step, value - limit, sum_slopes[row] + limits.round_time[row] * slope
+                )
+
+        total, growing = total + samples[added], growing + grows[added]
+        weights, drifts = weights + weight[added], drifts + weight[added] * drift[added]
+        noise += weight[added] ** 2 / samples[added]
+        growing_noise += weight[added] ** 2 * grows[added]
+        # The cost stops falling where the loss falls as fast as the cost of time rises.
+        balance = rules.loss_weight / (rules.time_weight * slope)
+        if rules.pooled:
+            step = _to_zero(step, total - math.sqrt(balance * growing), growing)
+        else:
+            step = _to_zero(step, batch - math.sqrt(balance * growing_noise) / weights, 1.0)
+        if is_feasible:
+            variance = 1 / total if rules.pooled else noise / weights**2
+            cost = rules.loss_weight * variance + drifts / weights + rules.time_weight * now
+            least = cost if limits.fills else min(least, cost)
+    return least, step
+
+
+@compiled
+def _to_zero(step: float, value: float, slope: float) -> float:
+    """The step, or the shorter one at which a line reaches 0."""
+    return min(step, -value / slope) if value * slope < 0 else step
