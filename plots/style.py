@@ -29,7 +29,9 @@ class Picture(Figure):
 
     def save(self, path: str | Path) -> None:
         require_format(Path(path))
-        _save(self, path, dpi=200)
+        # Without its date, a figure that has not changed is the same file.
+        undated = {"metadata": {"CreationDate": None}} if Path(path).suffix == ".pdf" else {}
+        _save(self, path, dpi=200, **undated)
 
     def save_pdf_and_png(self, folder: Path, name: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)

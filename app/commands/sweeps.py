@@ -10,7 +10,7 @@ from wflopt.commands.flags import method_names
 from wflopt.commands.output import say
 
 _SUITES = f"{', '.join(SUITES)}, paper, or a TOML file."
-_AGAINST = "Test every method against this one; else against the best."
+_AGAINST = "Test every method against this one, as against the best."
 _AXIS = "Draw the gap against size, load, or a parameter of a method or a family."
 
 
@@ -51,9 +51,9 @@ def report(
     folder: Annotated[Path, typer.Argument(help="A folder that bench wrote.")],
     against: Annotated[str | None, typer.Option(help=_AGAINST, metavar="METHOD")] = None,
     x: Annotated[str | None, typer.Option("--x", help=_AXIS, metavar="KEY")] = None,
-    style: Annotated[str, typer.Option(help="screen, or ieee for a journal.")] = "screen",
+    style: Annotated[str | None, typer.Option(help="screen, or ieee for a journal.")] = None,
 ) -> None:
-    """Make tables, significance tests, figures and a page from a sweep."""
+    """Make tables, significance tests, figures and a page from a sweep. Flags are remembered."""
     from wflopt.benchmarks.report import reporting
 
     made = reporting.report(folder, against=against, x=x, style=style)

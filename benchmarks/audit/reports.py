@@ -3,23 +3,24 @@
 import csv
 import io
 import math
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import zip_longest
-from pathlib import Path
 
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Audit, Finding
-from wflopt.benchmarks.report.documents import csv_of
-from wflopt.benchmarks.report.report_files import Index, our_wording, read_index
-from wflopt.benchmarks.report.reporting import sweep_report
+from wflopt.benchmarks.audit.first_reports import first_reports, is_of_first_version
+from wflopt.benchmarks.audit.report_tables import Expected, ExpectedOfFirstVersion
+from wflopt.benchmarks.audit.report_texts import Content, content_of
+from wflopt.benchmarks.report.documents import csv_of, name_for
+from wflopt.benchmarks.report.report_files import KEPT, Choices, read_index
+from wflopt.benchmarks.report.reporting import sweep_report, tables_of_runs
 from wflopt.benchmarks.report.run_table import run_table
 from wflopt.benchmarks.report.user_columns import with_user_columns
 from wflopt.benchmarks.runner.used_files import digest_of
 from wflopt.benchmarks.store import RESULTS_TABLE, Manifest, Record
-from wflopt.core import InputError
-from wflopt.core.display import counted
+from wflopt.core import PROBLEMS, InputError
+from wflopt.core.display import counted, listed
 from wflopt.core.tables import csv_text
 from wflopt.files.text_files import reading
 
@@ -29,14 +30,11 @@ Key = tuple[str, str, str]
 _RELATIVE, _ABSOLUTE = 1e-9, 1e-12
 """A spreadsheet keeps 15 digits, and the gap between two equal costs is rounding noise."""
 _NEEDED = ("instance", "method", "repeat", "version", "solve_seconds", "objective", "gap")
-_REPORT_FILES = ("*.csv", "*.md", "*.tex", "tables/*", "*.html")
-_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,[A-Za-z0-9+/=]*")
+_REPORT_FILES = ("*.csv", "*.md", "*.tex", "tables/*.*", "*.html", f"{KEPT}/*", f"tables/{KEPT}/*")
+_DOCUMENTS = (".tex", ".md", ".html")
+_PAIRS = "paired.csv"
+_MOST_NAMED = 8
 _LONGEST_CELL = 2**31 - 1
-
-
-def results_text(manifest: Manifest, runs: list[Record]) -> str:
-    """The results.csv that `report` writes for these runs."""
-    return csv_of(with_user_columns(run_table(manifest, runs), manifest, runs))
 
 
 def check_reports(evidence: Evidence, audit: Audit) -> None:
@@ -46,7 +44,7 @@ def check_reports(evidence: Evidence, audit: Audit) -> None:
         audit.not_checked.append("the report, since the folder has none")
         return
     try:
-        compared = _compare(evidence, audit)
+        compared = _compare(evidence, present, audit)
     except InputError as error:
         audit.findings.append(Finding(str(error)))
         compared = []
@@ -60,84 +58,126 @@ def check_reports(evidence: Evidence, audit: Audit) -> None:
 
 
 def _in_short(names: list[str]) -> str:
-    fragments = [name for name in names if name.endswith(".tex") and name != "tables.tex"]
-    others = [name for name in names if name not in fragments]
-    return ", ".join([*others, counted(len(fragments), "LaTeX fragment")] if fragments else others)
+    return listed(sorted(names, key=lambda name: name.endswith(".tex")), _MOST_NAMED)
 
 
-def _compare(evidence: Evidence, audit: Audit) -> list[str]:
-    """Returns the files that it compared."""
+def _compare(evidence: Evidence, present: list[str], audit: Audit) -> list[str]:
+    """Returns the files that it compared. A referee may have been sent only some."""
     with reading(evidence.folder / RESULTS_TABLE) as file:
-        header, rows = _table(file.read(), audit)
+        header, rows = _results(file.read(), audit)
         if lacking := [column for column in _NEEDED if column not in header]:
             raise InputError(f"it has no column {lacking[0]}")
+    manifest, records = evidence.manifest, evidence.runs
     if (earlier := _earlier_runs(evidence, rows)) is not None:
-        _compare_results(header, rows, results_text(evidence.manifest, earlier), evidence, audit)
+        manifest, records = _as_planned_then(manifest, earlier), earlier
         audit.not_checked.append(
             f"the present runs' report: the one in the folder is older, and has "
             f"{counted(len(rows), 'run')}. `wflopt report` renews it"
         )
-        return [RESULTS_TABLE]
-    if not evidence.runs:
+    if not records:
         _compare_results(header, rows, ",".join(header), evidence, audit)
         return [RESULTS_TABLE]
-    _compare_results(header, rows, results_text(evidence.manifest, evidence.runs), evidence, audit)
-    index = read_index(evidence.folder) or Index()
-    texts = sweep_report(evidence.folder, evidence.manifest, evidence.runs, index).texts({})
-    # A referee may have been sent only some of them.
-    texts = {name: text for name, text in texts.items() if (evidence.folder / name).exists()}
-    del texts[RESULTS_TABLE]
-    differing = list(differing_texts(evidence.folder, texts))
-    if index.made_by != our_wording():
-        if differing:
-            audit.not_checked.append(
-                "tables that differ from what the runs give, perhaps since another version of "
-                "wflopt wrote them. `wflopt report` renews them"
-            )
-        return [RESULTS_TABLE, *sorted(texts.keys() - {finding.file for finding in differing})]
-    audit.findings += differing
-    return [RESULTS_TABLE, *texts]
+    first = is_of_first_version(header)
+    runs = with_user_columns(run_table(manifest, records, every_schedule=first), manifest, records)
+    _compare_results(header, rows, csv_of(runs), evidence, audit)
+
+    contents = _contents(evidence, present)
+    choices = _choices_behind(evidence, contents)
+    if first:
+        reports = first_reports(evidence.folder, manifest, records, choices)
+        audit.not_checked.append(
+            "intervals, captions and models' gaps, since the report is of wflopt 0.1.0. It was "
+            "held to that version's statistics, and `wflopt report` gives today's"
+        )
+    else:
+        both = tables_of_runs(evidence.folder, manifest, records)
+        reports = [sweep_report(evidence.folder, manifest, *both, choices)]
+    expected = (ExpectedOfFirstVersion if first else Expected)(reports)
+    compared = [name for name in contents if name in expected.files]
+    for name in compared:
+        faults = list(expected.false_cells(contents[name]))
+        if earlier is None:  # An older report's sentences count runs that were planned then.
+            faults += expected.false_sentences(contents[name])
+        audit.findings += [Finding(fault, name) for fault in faults[:1]]
+    if reworded := [name for name in compared if expected.has_other_words(contents[name])]:
+        audit.not_checked.append(f"sentences that are not today's, in {_in_short(reworded)}")
+    if _PAIRS not in present:
+        return [RESULTS_TABLE, *compared]
+    _compare_pairs(evidence, csv_of(reports[0].paired), ("low", "high") if first else (), audit)
+    return [RESULTS_TABLE, _PAIRS, *compared]
 
 
-def differing_texts(folder: Path, expected: Mapping[str, str]) -> Iterator[Finding]:
-    """A finding for each file that is not as expected, apart from the pictures in it."""
-    for name, text in expected.items():
-        try:
-            with reading(folder / name) as file:
-                found = file.read()
-        except InputError as error:
-            yield Finding(str(error).removeprefix(f"{folder / name}: "), name)
+def _as_planned_then(manifest: Manifest, earlier: list[Record]) -> Manifest:
+    repeats = dict.fromkeys(manifest.methods, 0)
+    for run in earlier:
+        repeats[run.method] = max(repeats[run.method], run.repeat + 1)
+    methods = {
+        label: method.model_copy(update={"repeats": repeats[label]})
+        for label, method in manifest.methods.items()
+    }
+    return manifest.model_copy(update={"methods": methods})
+
+
+def _contents(evidence: Evidence, present: list[str]) -> dict[str, Content]:
+    """A byte that is no text is in a user's own words, or else it spoils the cell that it is in."""
+    documents = (name for name in present if name.endswith(_DOCUMENTS))
+    return {
+        name: content_of(name, (evidence.folder / name).read_text("utf-8", errors="replace"))
+        for name in documents
+    }
+
+
+def _choices_behind(evidence: Evidence, contents: dict[str, Content]) -> Choices:
+    """The tables themselves say whom they test against, so no index need be there, or true."""
+    names = {name for content in contents.values() for name, _ in content.tables}
+    against = [
+        method
+        for method in evidence.manifest.methods
+        if any(
+            name_for(f"{problem}: paired tests against {method}") in names for problem in PROBLEMS
+        )
+    ]
+    x = None
+    with suppress(InputError):
+        x = read_index(evidence.folder).x
+    return Choices(earlier_against=against, x=x)
+
+
+def _compare_pairs(evidence: Evidence, text: str, unchecked: Collection[str], audit: Audit) -> None:
+    with reading(evidence.folder / _PAIRS) as file:
+        found, right = (_rows(one)[1] for one in (file.read(), text))
+    by_pair = {(row["problem"], row["method"], row["against"]): row for row in right}
+    faults = []
+    for row in found:
+        pair = row.get("problem", ""), row.get("method", ""), row.get("against", "")
+        name = "{1} against {2} on {0}".format(*pair)
+        if (right_row := by_pair.pop(pair, None)) is None:
+            faults.append(f"{name}: the runs give no such row")
             continue
-        both = (_PICTURE.sub("", one).rstrip().splitlines() for one in (found, text))
-        for number, (line, right) in enumerate(zip_longest(*both), start=1):
-            if line != right and not (name.endswith(".csv") and _same_cells(line, right)):
-                yield Finding(f"line {number} {_first_difference(line, right)}", name)
-                break
+        faults += [
+            f"{name}: its {column} is {cell!r:.60}, but the runs give {right_row[column]!r:.60}"
+            for column, cell in row.items()
+            if column in right_row
+            and column not in unchecked
+            and not _same(cell, right_row[column])
+        ]
+    faults += ["{1} against {2} on {0}: its row is missing".format(*pair) for pair in by_pair]
+    audit.findings += [Finding(fault, _PAIRS) for fault in faults[:1]]
 
 
-def _same_cells(line: str | None, right: str | None) -> bool:
-    """Another SciPy may give other last digits."""
-    pairs = zip_longest((line or "").split(","), (right or "").split(","), fillvalue="")
-    return all(_same(cell, other) for cell, other in pairs)
-
-
-def _first_difference(line: str | None, right: str | None) -> str:
-    if line is None or right is None:
-        return "is missing" if line is None else "should not be there"
-    same = next((k for k, (a, b) in enumerate(zip_longest(line, right)) if a != b), 0)
-    around = slice(max(same - 30, 0), same + 30)
-    return f"has {line[around]!r}, but the runs give {right[around]!r}"
-
-
-def _table(text: str, audit: Audit) -> tuple[list[str], dict[Key, Row]]:
+def _rows(text: str) -> tuple[list[str], list[Row]]:
     before = csv.field_size_limit(_LONGEST_CELL)  # A user's statistic may be a long list.
     try:
         header, *lines = list(filter(None, csv.reader(io.StringIO(text, newline=None)))) or [[]]
     finally:
         csv.field_size_limit(before)
+    return header, [dict(zip_longest(header, line[: len(header)], fillvalue="")) for line in lines]
+
+
+def _results(text: str, audit: Audit) -> tuple[list[str], dict[Key, Row]]:
+    header, listed_rows = _rows(text)
     rows: dict[Key, Row] = {}
-    for cells in lines:
-        row = dict(zip_longest(header, cells[: len(header)], fillvalue=""))
+    for row in listed_rows:
         key = row.get("instance", ""), row.get("method", ""), row.get("repeat", "")
         if key in rows:
             audit.findings.append(_of_row(key, "it has two rows"))
@@ -191,7 +231,7 @@ def _earlier_runs(evidence: Evidence, rows: dict[Key, Row]) -> list[Record] | No
 def _compare_results(
     header: list[str], rows: dict[Key, Row], text: str, evidence: Evidence, audit: Audit
 ) -> None:
-    right_header, right_rows = _table(text, audit)
+    right_header, right_rows = _results(text, audit)
     for column in header:
         if column not in right_header:
             audit.findings.append(Finding(f"no run has its column {column}", RESULTS_TABLE))

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -20,6 +21,7 @@ from wflopt.core.fleet import MAX_DEVICES
 from wflopt.files.device_files import read_devices
 from wflopt.planning.plans import MAX_ROUNDS
 from wflopt.solvers.plugins.loading import call_users_function, load_function, require_callable_as
+from wflopt.solvers.seeding import seeded_globals
 
 FamilyLike = str | Path | Fleet | Callable[..., Fleet | Iterator[Fleet]]
 """A built-in name; a function, or its place as `file.py:function` or `module:function`; or a fleet
@@ -59,11 +61,13 @@ class Family:
             raise InputError(f"seed must be at least 0, but is {seed}")
         rng = np.random.default_rng([seed, size])
         parameters = copy.deepcopy(dict(self.parameters))  # The function may change a list.
-        made = self._run(lambda: self.function(size, rng, **parameters))
-        if not isinstance(made, Iterator):
-            return self._checked(made, size, "return")
-        _require_rounds(rounds, size)
-        yielded = self._run(lambda: list(islice(made, rounds)))
+        own_seed = int(np.random.SeedSequence([seed, size]).generate_state(1)[0])
+        with seeded_globals(own_seed) if self.users_own else nullcontext():
+            made = self._run(lambda: self.function(size, rng, **parameters))
+            if not isinstance(made, Iterator):
+                return self._checked(made, size, "return")
+            _require_rounds(rounds, size)
+            yielded = self._run(lambda: list(islice(made, rounds)))
         fleets = [self._checked(fleet, size, "yield") for fleet in yielded]
         if len(fleets) < rounds:
             raise InputError(f"the family {self.name} yielded no fleet for round {len(fleets) + 1}")

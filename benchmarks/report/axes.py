@@ -12,7 +12,8 @@ import pandas as pd
 
 from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report.axis import Axis
-from wflopt.benchmarks.report.gap_curves import INTERVALS, GapCurves, curve_titles
+from wflopt.benchmarks.report.gap_curves import GapCurves, curve_titles
+from wflopt.benchmarks.report.intervals import INTERVALS
 from wflopt.core import InputError
 from wflopt.core.display import listed
 from wflopt.core.errors import unknown_name
@@ -88,7 +89,7 @@ def _varies(axis: Axis, runs: pd.DataFrame) -> bool:
 
 
 def axis_table(problem: str, runs: pd.DataFrame, axis: Axis) -> Table | None:
-    """From one problem's scored runs. None unless they have two values, and a proven optimum."""
+    """From one problem's scored runs. None unless they have two values."""
     curves = GapCurves.of(runs, axis)
     if len(curves.levels) < 2 or not curves.points:
         return None
@@ -104,7 +105,7 @@ def axis_table(problem: str, runs: pd.DataFrame, axis: Axis) -> Table | None:
         header = [axis.title, *names]
         rows = [list(row) for row in zip(values, *body, strict=True)]
 
-    notes = [f"In brackets are {INTERVALS}. Only instances with a proven optimum count."]
+    notes = [f"In brackets are {INTERVALS}."]
     if curves.level_lines:
         notes.append(f"A method without the parameter {axis.name} has one mean, which is repeated.")
     if curves.breaks:
@@ -118,15 +119,15 @@ def axis_table(problem: str, runs: pd.DataFrame, axis: Axis) -> Table | None:
 def _cells(curves: GapCurves) -> list[list[str]]:
     """A row for each curve, and a cell for each level."""
     runs = curves.runs
-    causes = runs["trouble"].where(runs["gap"].isna()).groupby([runs["curve"], runs["place"]])
+    causes = runs["trouble"].where(runs["objective"].isna()).groupby([runs["curve"], runs["place"]])
     rows = []
     for curve, points in curves.points.items():
         row = ["-"] * len(curves.levels)
-        for place, mean, low, high in points[["mean", "low", "high"]].itertuples():
-            if np.isnan(mean):
+        for place, least, most, low, high in points.itertuples():
+            if np.isnan(least):
                 own = causes.get_group((curve, -1 if curve in curves.level_lines else place))
                 row[place] = cells.with_tally(cells.NO_RESULT, own)
             else:
-                row[place] = cells.with_interval(mean, low, high)
+                row[place] = cells.with_interval(cells.span(least, most), low, high)
         rows.append(row)
     return rows

@@ -9,7 +9,7 @@ from wflopt.plots.scales import Level
 
 MOST_CHANGE_OF_MIX = 0.1
 """Two points are comparable if at most this share of their instances differ in kind. So a few
-instances without a proven optimum do not break a curve."""
+instances without a schedule do not break a curve."""
 _KIND = ("family", "size", "setting")
 
 

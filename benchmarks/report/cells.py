@@ -5,12 +5,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from wflopt.benchmarks.report import statistics as stats
 from wflopt.benchmarks.report.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
-from wflopt.benchmarks.report.statistics import attempted, shifted_geometric_mean
 from wflopt.core import display
 
 NO_RESULT = "no result"
-_UNPROVED = "unproved"
 
 
 def percent(share: float) -> str:
@@ -19,16 +18,31 @@ def percent(share: float) -> str:
     return "-" if np.isnan(share) else display.significant_percent(share)
 
 
-def with_interval(share: float, low: float, high: float) -> str:
-    if np.isnan(low) or percent(low) == percent(high):
-        return percent(share)
-    return f"{percent(share)} [{percent(low)}, {percent(high)}]"
+def span(least: float, most: float) -> str:
+    """A share that is known to lie between these two."""
+    if np.isfinite(least) and most == np.inf:
+        return f"at least {percent(least)}"
+    if least == -np.inf and np.isfinite(most):
+        return f"at most {percent(most)}"
+    return _from_to(percent(least), percent(most))
 
 
-def share(flags: pd.Series) -> str:
+def _from_to(least: str, most: str) -> str:
+    return least if least == most else f"{least} to {most}"
+
+
+def with_interval(text: str, low: float, high: float) -> str:
+    return text if np.isnan(low) else f"{text} [{percent(low)}, {percent(high)}]"
+
+
+def share_optimal(runs: pd.DataFrame) -> str:
+    """From the runs that are proved to be optimal, to those that nothing has beaten."""
+    proved = stats.reached_optimum(runs)
+    return _from_to(_share(proved), _share(proved | stats.reached_best(runs)))
+
+
+def _share(flags: pd.Series) -> str:
     """Never rounded to all or to none."""
-    if flags.empty:
-        return "-"
     part = flags.mean()
     return f"{part:.0%}" if part in (0, 1) else display.significant_percent(min(part, 0.999))
 
@@ -38,7 +52,7 @@ def tally(causes: pd.Series) -> str:
     counts = Counter(causes.tolist())
     return ", ".join(
         f"{counts[cause]}/{len(causes)} {cause}"
-        for cause in (FAILED, TIMED_OUT, SKIPPED, PENDING, _UNPROVED)
+        for cause in (FAILED, TIMED_OUT, SKIPPED, PENDING)
         if cause in counts
     )
 
@@ -48,15 +62,15 @@ def with_tally(text: str, causes: pd.Series) -> str:
     return f"{text} ({counted})" if counted else text
 
 
-def why_no_gap(runs: pd.DataFrame, column: str = "gap") -> pd.Series:
-    """For each run that lacks a gap, the cause."""
-    causes = runs["trouble"].where(runs["objective"].isna(), _UNPROVED)
-    return causes.where(runs[column].isna())
+def with_missing(text: str, runs: pd.DataFrame) -> str:
+    """With a tally of the runs that have no result."""
+    return with_tally(text, runs["trouble"].where(runs["objective"].isna()))
 
 
-def mean_gap(runs: pd.DataFrame, column: str = "gap") -> str:
-    mean = percent(runs[column].mean())
-    return with_tally(mean, why_no_gap(runs, column)) if runs[column].hasnans else mean
+def mean_gap(runs: pd.DataFrame, *, interval: bool = False) -> str:
+    mean = stats.MeanGap.of(runs)
+    text = span(mean.least, mean.most)
+    return with_missing(with_interval(text, mean.low, mean.high) if interval else text, runs)
 
 
 def median_seconds(runs: pd.DataFrame) -> str:
@@ -67,9 +81,9 @@ def median_seconds(runs: pd.DataFrame) -> str:
 
 
 def typical_seconds(runs: pd.DataFrame) -> str:
-    if attempted(runs).empty:
+    if stats.attempted(runs).empty:
         return "-"
-    return display.significant(shifted_geometric_mean(runs["charged"].dropna()))
+    return display.significant(stats.shifted_geometric_mean(runs["charged"].dropna()))
 
 
 def variant(rules: str) -> str:

@@ -95,7 +95,7 @@ class Report:
         """By title, a name that is safe for a file, a LaTeX label and a link."""
         names: dict[str, str] = {}
         for number, table in enumerate(self.tables, start=1):
-            name = "-".join(re.findall("[a-z0-9]+", table.title.lower()))[:_LONGEST_FILE_NAME]
+            name = name_for(table.title)
             names[table.title] = f"{name}-{number}" if name in names.values() else name
         return names
 
@@ -111,7 +111,7 @@ class Report:
         }
 
     def texts(self, pictures: Mapping[str, bytes]) -> dict[str, str]:
-        """Every file but the figures themselves, by its path within the folder."""
+        """The documents and the LaTeX fragments, each by its path within the folder."""
         fragments = self.table_latex
         texts = {
             "tables.md": self._markdown(),
@@ -124,11 +124,11 @@ class Report:
             texts[f"tables/{name}.tex"] = fragments[title]
         for name, (caption, figure) in self.figures.items():
             texts[f"{name}.tex"] = latex.figure_fragment(name, caption, figure.get_figwidth())
-        texts = {name: text + "\n" for name, text in texts.items()}
-        texts["results.csv"] = csv_of(self.runs)
-        if self.paired is not None:
-            texts["paired.csv"] = csv_of(self.paired)
-        return texts
+        return {name: text + "\n" for name, text in texts.items()}
+
+    def csv_texts(self) -> dict[str, str]:
+        tables = {"results.csv": self.runs, "paired.csv": self.paired}
+        return {name: csv_of(table) for name, table in tables.items() if table is not None}
 
     def _markdown(self) -> str:
         parts = [
@@ -151,6 +151,10 @@ class Report:
     def _table_markdown(self, table: Table) -> str:
         findings = map(markdown_text, self.findings.get(table.title, []))
         return "\n\n".join([table.markdown().rstrip(), *findings])
+
+
+def name_for(title: str) -> str:
+    return "-".join(re.findall("[a-z0-9]+", title.lower()))[:_LONGEST_FILE_NAME]
 
 
 def _wrapped(sentence: str) -> str:

@@ -2,25 +2,27 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report.axis import Axis
-from wflopt.benchmarks.report.fleet_means import MIN_FLEETS, fleet_means
+from wflopt.benchmarks.report.statistics import GAP_COLUMNS, MeanGap
 from wflopt.plots.labels import Label
 from wflopt.plots.scales import Level
 from wflopt.plots.titles import method_titles
 
-INTERVALS = f"95% intervals over fleets, where there are at least {MIN_FLEETS}"
-_NEEDED = ["instance", "method", "family", "size", "setting", "draw", "gap", "trouble"]
+_NEEDED = ["instance", "method", "family", "size", "setting", *GAP_COLUMNS]
+_NO_MEAN = MeanGap(*[np.nan] * 4)
 
 
 @dataclass(frozen=True)
 class GapCurves:
     levels: list[Level]
     runs: pd.DataFrame
-    """Those with a proven optimum, each with its `curve` and its `place` among the levels."""
+    """Each with its `curve` and its `place` among the levels."""
     points: dict[str, pd.DataFrame]
-    """By curve, `fleet_means` for each place at which it has runs."""
+    """By curve, a `MeanGap` for each place at which it has runs. A point that lacks a run's result
+    has none, since the mean of the others would flatter the method."""
     level_lines: set[str]
     """The methods that lack the axis's parameter, and so are the same at every place."""
     breaks: list[int]
@@ -29,15 +31,22 @@ class GapCurves:
     def of(cls, runs: pd.DataFrame, axis: Axis) -> "GapCurves":
         """From one problem's scored runs."""
         levels = axis.levels(runs)
-        runs = on_axis(runs.loc[runs["optimum"].notna(), _NEEDED], axis)
+        runs = on_axis(runs[_NEEDED], axis)
         curves = {method: axis.curve_of(method) for method in runs["method"].unique()}
         runs = runs.assign(curve=runs["method"].map(curves), place=axis.places(runs, levels))
-        means = fleet_means(runs["gap"], [runs["curve"], runs["place"]], runs["draw"])
-        points = {curve: means.loc[curve] for curve in dict.fromkeys(curves.values())}
+        points = {curve: _points(own) for curve, own in runs.groupby("curve", sort=False)}
         level_lines = {curve for curve, own in points.items() if -1 in own.index}
         for curve in level_lines:
             points[curve] = points[curve].loc[[-1] * len(levels)].reset_index(drop=True)
         return cls(levels, runs, points, level_lines, axis.breaks(runs, levels))
+
+
+def _points(runs: pd.DataFrame) -> pd.DataFrame:
+    means = {
+        place: _NO_MEAN if own["gap_to_best"].hasnans else MeanGap.of(own)
+        for place, own in runs.groupby("place")
+    }
+    return pd.DataFrame(means.values(), index=list(means))
 
 
 def on_axis(runs: pd.DataFrame, axis: Axis) -> pd.DataFrame:

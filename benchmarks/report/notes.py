@@ -1,15 +1,17 @@
 """Notes that several tables carry. Each function takes the scored runs of one problem."""
 
+from collections import defaultdict
+
 import pandas as pd
 
-from wflopt.benchmarks.report import cells
+from wflopt.benchmarks.report import cells, model_credit
 from wflopt.benchmarks.report import statistics as stats
-from wflopt.benchmarks.report.run_table import FAILED, SKIPPED
+from wflopt.benchmarks.report.run_table import FAILED, SKIPPED, TIMED_OUT
 from wflopt.benchmarks.store import Manifest
 from wflopt.core import display
 from wflopt.solvers.registry import METHODS
 
-_MOST_NAMED = 10
+_MOST_NAMED, _MOST_GOALS = 10, 6
 MEAN_NOTE = (
     "A mean that lacks runs counts them in brackets, and cannot be compared with a mean over all."
 )
@@ -52,12 +54,12 @@ def scope_notes(runs: pd.DataFrame) -> list[str]:
     starred = runs["method"].isin(runs.loc[runs["outside_claim"].notna(), "method"].unique())
     made = runs["status"].notna()  # Pending runs have no scope.
     for method, own in stats.by_method(runs[starred & made]):
-        within = stats.proved(own[own["outside_claim"].isna()])
+        within = own[own["outside_claim"].isna()]
         if len(within):
             notes.append(
                 f"* On the {within['instance'].nunique()} instances within its scope, {method} has "
                 f"a mean gap of {cells.mean_gap(within)} and is optimal on "
-                f"{cells.share(stats.reached_optimum(within))}."
+                f"{cells.share_optimal(within)}."
             )
     return notes
 
@@ -73,10 +75,48 @@ def implementation_note(runs: pd.DataFrame, manifest: Manifest) -> list[str]:
     return [f"Times depend on how a method is written ({kinds})."] if len(labels) > 1 else []
 
 
-def variant_note(runs: pd.DataFrame) -> list[str]:
-    if len(variants := runs["variant"].unique()) < 2:
+def variant_note(runs: pd.DataFrame) -> str:
+    """The goals and the rules of the instances."""
+    goals: dict[str, dict[str, None]] = defaultdict(dict)
+    kinds = runs[["setting", "variant", "capped"]].drop_duplicates()
+    for setting, variant, capped in kinds.to_numpy():
+        rules = variant.split(", ") + ["capped batches"] * capped
+        words = ", ".join("whole batches" if rule == "integer" else rule for rule in rules if rule)
+        goals[words][setting.removesuffix(f", {variant}")] = None
+    parts = [
+        f"{display.listed(list(own), _MOST_GOALS)}, with {rules or 'no constraints'}"
+        for rules, own in goals.items()
+    ]
+    opening = "Variant" if len(parts) == 1 else f"This pools {len(parts)} variants"
+    return f"{opening}: {'; '.join(parts)}."
+
+
+def range_note(runs: pd.DataFrame) -> list[str]:
+    instances = runs.drop_duplicates("instance")
+    if not (unproved := instances["optimum"].isna().sum()):
         return []
-    return [f"This pools {len(variants)} variants: {'; '.join(map(cells.variant, variants))}."]
+    return [
+        f"No optimum is proved on {unproved:,} of {display.counted(len(instances), 'instance')}, "
+        "so a gap is a range: from the gap to the best schedule to the gap to the best bound."
+    ]
+
+
+def timeout_note(runs: pd.DataFrame) -> list[str]:
+    timed_out = (runs["trouble"] == TIMED_OUT).groupby(runs["method"], sort=False)
+    counts = [
+        f"{method} in {own.sum():,} of {len(own):,} runs" for method, own in timed_out if own.any()
+    ]
+    if not counts:
+        return []
+    text = f"There were timeouts: {display.listed(counts, _MOST_NAMED)}."
+    if late := runs["late"].eq(True).sum():
+        text += f" An answer after the limit does not count; {late:,} came late."
+    return [text]
+
+
+def footing(runs: pd.DataFrame) -> list[str]:
+    """What a reader needs to know of any table, even of one that is pasted alone."""
+    return [*range_note(runs), *timeout_note(runs), *model_credit.notes(runs), variant_note(runs)]
 
 
 def claim_note(runs: pd.DataFrame) -> list[str]:

@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report import signed_ranks
+from wflopt.benchmarks.report.intervals import mean_interval
 from wflopt.benchmarks.report.run_table import PENDING
 from wflopt.benchmarks.report.signed_ranks import LEVEL
+from wflopt.core import Floats, Rows
 from wflopt.core.result import PROOF_TOLERANCE
 
 BETTER, WORSE, TIED, UNDECIDED = "better", "worse", "tied", "undecided"
@@ -21,9 +23,22 @@ COLUMNS = (
     *("mean_difference", "low", "high", "p_value", "p_uncorrected", "verdict"),
     *("draws", "untied_draws"),
     *("failed_alone", "against_failed_alone"),
+    *("least_difference", "most_difference"),
 )
-_OF_THE_INSTANCE = ["fleet_digest", "draw", "family", "setting"]
+_OF_THE_INSTANCE = ["fleet", "draw", "family", "setting", "optimum"]
 _FEWEST_FOR_A_TEST = signed_ranks.fleets_needed(tests=1)
+
+
+class Margin(NamedTuple):
+    """One method's mean gap less another's."""
+
+    mean_difference: float = np.nan
+    """Of the gaps to the best schedules."""
+    least_difference: float = np.nan
+    most_difference: float = np.nan
+    """Of the gaps to the optima, which need not be proved."""
+    low: float = np.nan
+    high: float = np.nan
 
 
 class Exceptions(NamedTuple):
@@ -60,24 +75,31 @@ class Pairing:
     instances: pd.DataFrame
     gap: pd.DataFrame
     """The mean over repeats, to the best schedule. Missing while a run is pending."""
+    gap_at_most: pd.DataFrame
+    """The same, to the best bound."""
     cost: pd.DataFrame
     """The controllable part, whose digits decide a tie."""
     failed: pd.DataFrame
     """Whether any repeat had no result."""
+    means: pd.Series
+    """Each method's mean gap, to the best schedule."""
 
     @classmethod
     def of(cls, runs: pd.DataFrame) -> "Pairing":
         methods = runs["method"].unique()
         instances = runs.groupby("instance", sort=False)[_OF_THE_INSTANCE].first()
         ended = runs[runs["trouble"] != PENDING]
-        ended = ended.assign(failed=ended["objective"].isna(), gap=ended["gap_to_best"].fillna(0))
-        means = ended.groupby(["instance", "method"])[["gap", "controllable", "failed"]].mean()
+        ended = ended.assign(failed=ended["objective"].isna())
+        measures = ["gap_to_best", "gap_at_most", "controllable", "failed"]
+        means = ended.groupby(["instance", "method"])[measures].mean()
 
         def wide(column: str) -> pd.DataFrame:
             table = means[column].unstack().reindex(index=instances.index, columns=methods)
             return pd.DataFrame(table.to_numpy(float), table.index, table.columns)  # One block.
 
-        return cls(instances, wide("gap"), wide("controllable"), wide("failed") > 0)
+        gap, at_most, cost, failed = map(wide, measures)
+        overall = runs.groupby("method")["gap_to_best"].mean()
+        return cls(instances, gap.mask(failed == 1, 0), at_most, cost, failed > 0, overall)
 
     def differences(self, method: str, others: list[str]) -> pd.DataFrame:
         """By instance, the method's gap less each other's: infinite if it alone failed."""
@@ -105,38 +127,70 @@ class Pairing:
         finite = differences.to_numpy().clip(-self._beyond_any, self._beyond_any)
         return pd.DataFrame(finite, differences.index, differences.columns)
 
+    def by_draw(self, differences: pd.DataFrame) -> pd.DataFrame:
+        """Sums and not means, so that each instance weighs as much as it does in a mean gap."""
+        return differences.groupby(self.instances["draw"]).sum(min_count=1)
+
+    def signed_ranks_test(self, by_draw: Floats) -> tuple[float, float, int]:
+        """The p-value, the side on which the ranks lie, and how many there are."""
+        ranks = signed_ranks.signed_ranks(by_draw)
+        return signed_ranks.wilcoxon(ranks), np.sign(ranks.sum()), len(ranks)
+
+    def _tests(self, by_draw: pd.DataFrame) -> pd.DataFrame:
+        tests = map(self.signed_ranks_test, by_draw.to_numpy().T)
+        return pd.DataFrame(tests, by_draw.columns, ["p_uncorrected", "leaning", "untied_draws"])
+
+    def margin(self, method: str, other: str, differences: Floats) -> Margin:
+        """For two methods of which neither fails alone."""
+        gap, at_most = self.gap.to_numpy(), self.gap_at_most.to_numpy()
+        own, theirs = self.gap.columns.get_loc(method), self.gap.columns.get_loc(other)
+        if (np.isnan(gap[:, own]) != np.isnan(gap[:, theirs])).any():
+            return Margin()  # While runs are pending, their means are over different instances.
+        mean = self.means[method] - self.means[other]
+        proved = self.instances["optimum"].notna().to_numpy()
+        # Where no optimum is proved, a difference is known up to the scale of the gaps.
+        open_ended = ~proved & (np.abs(differences) > 0)
+        to_best, to_bound = differences[open_ended], at_most[open_ended]
+        with np.errstate(invalid="ignore"):
+            more = to_bound[:, own] - to_bound[:, theirs] - to_best
+        more = np.where(np.isnan(more), np.copysign(np.inf, to_best), more)
+        count = max(np.isfinite(self.cost.to_numpy()[:, own]).sum(), 1)
+        least, most = (mean + more[side].sum() / count for side in (more < 0, more > 0))
+        if not proved.all() or self.failed.to_numpy()[:, own].any():
+            return Margin(mean, least, most)
+        interval = mean_interval(gap[:, own] - gap[:, theirs], self._draw_numbers)
+        return Margin(mean, least, most, *interval)
+
+    @cached_property
+    def _draw_numbers(self) -> Rows:
+        return pd.factorize(self.instances["draw"])[0]  # type: ignore[no-any-return]
+
     def tested(self, method: str, others: list[str]) -> pd.DataFrame:
         """A row for each other method, before any correction."""
-        differences, draw = self.differences(method, others), self.instances["draw"]
+        differences = self.differences(method, others)
         finite_losses = self._for_ranks(differences)
-        by_fleet = finite_losses.groupby(self.instances["fleet_digest"]).mean()
-        ranked = finite_losses.groupby(draw).mean()
+        by_fleet = finite_losses.groupby(self.instances["fleet"]).sum(min_count=1)
+        by_draw = self.by_draw(finite_losses)
         failed_alone = np.isposinf(differences).sum()
         against_failed_alone = np.isneginf(differences).sum()
-        # A mean over the other instances would flatter the method that failed.
-        finite = (failed_alone == 0) & (against_failed_alone == 0)
-        by_draw = differences.loc[:, finite].groupby(draw).mean()
-        mean, half_width = by_draw.mean(), signed_ranks.half_width(by_draw)
-        unbounded = (failed_alone > 0).astype(int) - (against_failed_alone > 0).astype(int)
-        return pd.DataFrame(
-            {
-                "method": method,
-                "against": pd.Series(others, others),
-                "wins": (by_fleet < 0).sum(),
-                "ties": (by_fleet == 0).sum(),
-                "losses": (by_fleet > 0).sum(),
-                "mean_difference": mean.combine_first(unbounded.map({1: np.inf, -1: -np.inf})),
-                "low": mean - half_width,
-                "high": mean + half_width,
-                "p_uncorrected": pd.Series(signed_ranks.wilcoxon(ranked), others),
-                "draws": ranked.count(),
-                "untied_draws": (ranked.abs() > 0).sum(),
-                "leaning": signed_ranks.leaning(ranked),
-                "failed_alone": failed_alone,
-                "against_failed_alone": against_failed_alone,
-            },
-            index=others,
-        )
+        margins = []
+        for other, own in zip(others, differences.to_numpy().T, strict=True):
+            if np.isinf(own).any():  # A mean over the rest would flatter the method that failed.
+                unbounded = sum(np.unique(own[np.isinf(own)]).tolist())
+                margins.append(Margin(unbounded, unbounded, unbounded))
+            else:
+                margins.append(self.margin(method, other, own))
+        counts = {
+            "method": method,
+            "against": others,
+            "wins": (by_fleet < 0).sum(),
+            "ties": (by_fleet == 0).sum(),
+            "losses": (by_fleet > 0).sum(),
+            "draws": by_draw.count(),
+            "failed_alone": failed_alone,
+            "against_failed_alone": against_failed_alone,
+        }
+        return pd.DataFrame(margins, others).assign(**counts, **self._tests(by_draw))
 
     def all_pairs(self, problem: str) -> pd.DataFrame:
         """The rows of paired.csv. Holm's correction is over all pairs, each counted once."""
@@ -163,10 +217,11 @@ class Pairing:
         sides, unclear = {}, {}
         if parts.nunique() > 1:
             for part, own in differences.groupby(parts, sort=False):
-                by_draw = own.groupby(self.instances["draw"]).mean()
-                sides[part] = signed_ranks.leaning(by_draw).where(by_draw.count() > 0)
+                by_draw = self.by_draw(own)
+                tests = self._tests(by_draw)
+                sides[part] = tests["leaning"].where(by_draw.count() > 0)
                 tested = by_draw.count() >= _FEWEST_FOR_A_TEST
-                unclear[part] = tested & (signed_ranks.wilcoxon(by_draw) >= LEVEL)
+                unclear[part] = tested & (tests["p_uncorrected"] >= LEVEL)
         return Parts(pd.DataFrame(sides, methods), pd.DataFrame(unclear, methods))
 
 
@@ -174,7 +229,8 @@ def _turned_round(pairs: pd.DataFrame) -> pd.DataFrame:
     """The same comparisons, as the other method sees them."""
     swapped = {"method": "against", "wins": "losses", "low": "high"}
     swapped["failed_alone"] = "against_failed_alone"
+    swapped["least_difference"] = "most_difference"
     turned = pairs.rename(columns=swapped | {second: first for first, second in swapped.items()})
-    signed = ["mean_difference", "low", "high", "leaning"]
+    signed = [*Margin._fields, "leaning"]
     turned[signed] = 0 - turned[signed]  # Unlike a minus sign, this makes no -0.0.
     return turned

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report import cells, signed_ranks
-from wflopt.benchmarks.report.notes import claim_note, variant_note
+from wflopt.benchmarks.report.intervals import INTERVALS
+from wflopt.benchmarks.report.notes import claim_note
 from wflopt.benchmarks.report.paired import BETTER, TIED, UNDECIDED, Exceptions, Pairing
 from wflopt.core import display
 from wflopt.core.tables import Table
@@ -20,10 +21,10 @@ _LEAST_P_SHOWN = 0.001
 
 
 class Comparisons:
-    def __init__(self, problem: str, runs: pd.DataFrame) -> None:
+    def __init__(self, problem: str, runs: pd.DataFrame, pairing: Pairing) -> None:
         """From the scored runs of one problem."""
         self.problem, self.runs = problem, runs
-        self.pairing = Pairing.of(runs)
+        self.pairing = pairing
         self.pairs = self.pairing.all_pairs(problem)
         self._by_names = self.pairs.set_index(["method", "against"], drop=False)
         self._by_part = cache(self.pairing.by_part)
@@ -50,7 +51,7 @@ class Comparisons:
         verb = "is not shown to beat" if pair.verdict == UNDECIDED else "beats"
         text = (
             f"{method} {verb} {against} (p {_p_value(pair.p_value, '= ')}): it wins on "
-            f"{pair.wins:,} of {display.counted(fleets, 'fleet')} and loses on {pair.losses:,}, "
+            f"{pair.wins:,} of {display.counted(fleets, 'fleet')} and loses on {pair.losses:,}"
             f"{_margin(pair)}."
         )
         needed = signed_ranks.fleets_needed(len(self.pairs) // 2)
@@ -78,21 +79,20 @@ class Comparisons:
         baseline = self._labels[against]
         header = ["method", "wins/ties/losses", "mean difference [95%]", "p", "verdict"]
         notes = [
-            f"Below 0 is better: the difference is the method's gap less that of {baseline}. "
-            "Each fleet counts once, with the mean over its settings and repeats. A run without a "
-            "result loses.",
+            f"Below 0 is better: the difference is the method's mean gap less that of {baseline}. "
+            "Wins count fleets, each with all its settings and repeats. A run without a result "
+            "loses.",
             "The p-value is from Wilcoxon's signed-rank test, with Holm's correction for "
             f"{display.counted(len(self.pairs) // 2, 'pair')} of methods. A verdict needs p < "
-            f"{signed_ranks.LEVEL}. The interval is Student's, with no correction.",
+            f"{signed_ranks.LEVEL}. In square brackets are {INTERVALS}.",
             *self._draws_note(),
-            *variant_note(self.runs),
             *claim_note(self.runs),
         ]
         title = f"{self.problem}: paired tests against {against}"
         return Table(title, header, rows, notes, text_columns=(0, 4))
 
     def _draws_note(self) -> list[str]:
-        fleets, draws = self.runs[["fleet_digest", "draw"]].nunique()
+        fleets, draws = self.runs[["fleet", "draw"]].nunique()
         if draws >= fleets:
             return []
         return [
@@ -121,7 +121,7 @@ class Comparisons:
             "The row against the column, by instance. Within 1e-6 is a tie. A run without a "
             "result, skipped ones too, loses to any with one."
         )
-        notes = [note, *variant_note(self.runs), *claim_note(self.runs)]
+        notes = [note, *claim_note(self.runs)]
         return Table(f"{self.problem}: wins/ties/losses", header, rows, notes)
 
 
@@ -134,24 +134,34 @@ def _p_value(p_value: float, equals: str = "") -> str:
 def _difference(pair: Any) -> str:
     if pair.failed_alone or pair.against_failed_alone:
         return f"- ({pair.failed_alone} against {pair.against_failed_alone} without a result)"
-    return cells.with_interval(pair.mean_difference, pair.low, pair.high)
+    if np.isinf([pair.least_difference, pair.most_difference]).all():
+        return "no bound"
+    difference = cells.span(pair.least_difference, pair.most_difference)
+    return cells.with_interval(difference, pair.low, pair.high)
 
 
 def _margin(pair: Any) -> str:
     if pair.failed_alone or pair.against_failed_alone:
         alone = {pair.method: pair.failed_alone, pair.against: pair.against_failed_alone}
-        return "and " + display.listed(
+        return ", and " + display.listed(
             [
                 f"only {method} has no result on {display.counted(count, 'instance')}"
                 for method, count in alone.items()
                 if count
             ]
         )
-    link, side, sign = ("and", "lower", -100)
-    if pair.mean_difference > 0:
-        link, side, sign = ("but", "higher", 100)
-    points = display.significant(sign * pair.mean_difference)
-    text = f"{link} its mean gap is {side} by {points} points"
+    if np.isnan(pair.mean_difference):
+        return ""
+    link, side, sign = (
+        ("but", "higher", 100) if pair.mean_difference > 0 else ("and", "lower", -100)
+    )
+    least, most = sorted([sign * pair.least_difference, sign * pair.most_difference])
+    if least < 0:
+        return ", and without the optima either mean gap may be the lower"
+    points = " to ".join(dict.fromkeys(map(display.significant, (least, most))))
+    if most == np.inf:
+        points = f"at least {display.significant(least)}"
+    text = f", {link} its mean gap is {side} by {points} points"
     if np.isnan(pair.low):
         return text
     low, high = map(display.significant, sorted([sign * pair.low, sign * pair.high]))

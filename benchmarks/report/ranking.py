@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report import cells, notes
@@ -65,7 +64,7 @@ def verdict(comparisons: Comparisons, ranked: list[str]) -> list[str]:
     return [text, comparisons.sentence(best, beaten[0])]
 
 
-def footing(runs: pd.DataFrame) -> str:
+def footing(runs: pd.DataFrame) -> list[str]:
     """What the verdict rests on."""
     instances = runs.drop_duplicates("instance")
     text = (
@@ -74,39 +73,33 @@ def footing(runs: pd.DataFrame) -> str:
     )
     if starred := list(runs.loc[runs["outside_claim"].notna(), "method"].unique()):
         text += f" Not all are within the paper's claim for {display.listed(starred)} (*)."
-    return text
+    return [text, " ".join(notes.footing(runs))]
 
 
 def _standing(runs: pd.DataFrame, method: str) -> str:
     own = runs[runs["method"] == method]
     if own["objective"].isna().all():
         return cells.NO_RESULT
-    at_least = "at least " if own["optimum"].isna().any() else ""
-    return f"a mean gap of {at_least}{cells.mean_gap(own, 'gap_to_best')}"
+    return f"a mean gap of {cells.mean_gap(own)}"
 
 
 def ranking_table(problem: str, runs: pd.DataFrame) -> Table:
     """Short enough for a terminal, a phone, or one column of a journal."""
     rows = []
     for _, own in stats.by_method(runs):
-        gaps = own["gap_to_best"].mask(own["objective"].isna(), np.inf)
+        gaps = stats.ranked_gaps(own)
         rows.append([
             cells.label(own),
-            cells.mean_gap(own, "gap_to_best"),
-            cells.percent(gaps.median()),
-            cells.percent(gaps.max()),
-            cells.share(stats.reached_optimum(own)),
+            cells.mean_gap(own),
+            cells.span(*gaps.median()),
+            cells.span(*gaps.max()),
+            cells.share_optimal(own),
             cells.typical_seconds(own),
         ])  # fmt: skip
     header = ["method", "mean gap", "median", "worst", "optimal", "seconds"]
     own_notes = []
-    if runs["optimum"].isna().any():
-        own_notes.append(
-            "Where no optimum is proved, a gap is to the best schedule that any method found, and "
-            "no run counts as optimal."
-        )
     if runs["objective"].isna().any():
         own_notes.append("A run without a result ranks last, and counts as the whole time limit.")
     own_notes += [*notes.anytime_notes(runs), *notes.skip_notes(runs), *notes.failure_notes(runs)]
-    own_notes += [*notes.variant_note(runs), *notes.claim_note(runs), *notes.scope_notes(runs)]
+    own_notes += [*notes.claim_note(runs), *notes.scope_notes(runs)]
     return Table(f"{problem}: the methods, best first", header, rows, own_notes)

@@ -8,9 +8,10 @@ from wflopt.benchmarks.paper.suite import paper_report
 from wflopt.benchmarks.report import contradictions, false_bounds, known_results
 from wflopt.benchmarks.report.axes import find_axes
 from wflopt.benchmarks.report.documents import Report
+from wflopt.benchmarks.report.draws import describe_fleets
 from wflopt.benchmarks.report.figures import figures
-from wflopt.benchmarks.report.paired import COLUMNS
-from wflopt.benchmarks.report.report_files import Choices, write_report
+from wflopt.benchmarks.report.paired import COLUMNS, Pairing
+from wflopt.benchmarks.report.report_files import Choices, read_index, write_report
 from wflopt.benchmarks.report.run_table import keys_of, run_table, scored
 from wflopt.benchmarks.report.sections import section
 from wflopt.benchmarks.report.terms import terms
@@ -27,20 +28,25 @@ from wflopt.core.errors import unknown_name
 
 
 def report(
-    folder: str | Path, *, against: str | None = None, x: str | None = None, style: str = "screen"
+    folder: str | Path,
+    *,
+    against: str | None = None,
+    x: str | None = None,
+    style: str | None = None,
 ) -> Report:
     """Write the tables, figures and page of a sweep, finished or not, into its folder.
 
     Parameters
     ----------
     folder : str or Path
-        What `bench` returned. An earlier report in it is replaced.
+        What `bench` returned. An earlier report in it is renewed. Its choices hold unless others
+        are given, and no file that was edited is lost.
     against : str, optional
-        The method that the tables of paired tests compare with; by default, the best one.
+        A method that gets tables of paired tests, as the best one does.
     x : str, optional
         The axis of the figure `gap`: `size`, `load`, or a parameter of a method or a family.
-    style : str
-        `screen`, or `ieee` for figures that fit one column of a journal.
+    style : str, optional
+        `screen`, as at first, or `ieee` for figures that fit one column of a journal.
 
     Returns
     -------
@@ -65,38 +71,64 @@ def report(
     >>> "greedy" in set(report.runs["method"]), Path("sweep/report.html").exists()
     (True, True)
     """
-    choices = Choices(against=against, x=x, style=style)
     manifest = read_manifest(folder := Path(folder))
+    choices = read_index(folder).with_flags(against, x, style)
     with no_garbage_collection():
         if manifest.instances:
-            made = sweep_report(folder, manifest, read_records(folder, manifest), choices)
+            runs, counted = tables_of_runs(folder, manifest, read_records(folder, manifest))
+            _require_known(against, x, runs[~known_results.are_known(runs, manifest)], counted)
+            made = sweep_report(folder, manifest, runs, counted, choices)
         else:
-            made = paper_report(folder, manifest, style)
+            made = paper_report(folder, manifest, choices.style)
         write_report(made, folder, choices)
     return made
 
 
-def sweep_report(
-    folder: Path, manifest: Manifest, records: list[Record], choices: Choices
-) -> Report:
+def tables_of_runs(
+    folder: Path, manifest: Manifest, records: list[Record]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of results.csv, and the scored runs of the methods that are ranked."""
     if not records:
         raise InputError(f"{folder} holds no finished run yet")
-    runs = run_table(manifest, records)
+    runs = with_user_columns(run_table(manifest, records), manifest, records)
     is_ranked = ~known_results.are_known(runs, manifest)
     if not is_ranked.any():
         raise InputError(f"{folder} holds no finished run yet, apart from a library's results")
-    labels = list(runs.loc[is_ranked, "method"].unique())
-    if choices.against not in (None, *labels):
-        raise unknown_name("method to compare with", str(choices.against), labels)
-    runs = with_user_columns(runs, manifest, records)
     traces = {record.key: record.trace for record in records}
-    with_traces = runs.assign(trace=[traces[key] for key in keys_of(runs)])
-    counted = scored(with_traces[is_ranked], manifest)
-    axes = find_axes(counted, choices.x)
+    in_time = [
+        [point for point in traces[key] if point[0] <= last]
+        for key, last in zip(keys_of(runs), runs["seconds_to_best"], strict=True)
+    ]
+    described = runs.assign(trace=in_time, **describe_fleets(folder, manifest, runs))
+    return runs, scored(described[is_ranked], manifest)
+
+
+def _require_known(
+    against: str | None, x: str | None, ranked: pd.DataFrame, counted: pd.DataFrame
+) -> None:
+    if against not in (None, *(labels := list(ranked["method"].unique()))):
+        raise unknown_name("method to compare with", str(against), labels)
+    find_axes(counted, x)
+
+
+def sweep_report(
+    folder: Path,
+    manifest: Manifest,
+    runs: pd.DataFrame,
+    counted: pd.DataFrame,
+    choices: Choices,
+    *,
+    drawn: bool = True,
+    pairing: type[Pairing] = Pairing,
+) -> Report:
+    """From the two `tables_of_runs`. A choice that the sweep cannot meet is passed over."""
+    try:
+        axes = find_axes(counted, choices.x)
+    except InputError:
+        axes = find_axes(counted, None)
+    finished = len(runs) == _planned(manifest)
     sections = [
-        section(
-            problem, own, manifest, choices.against, axes, finished=len(runs) == _planned(manifest)
-        )
+        section(problem, own, manifest, choices.baselines, axes, finished=finished, pairing=pairing)
         for problem, own in counted.groupby("problem", sort=False)
     ]
     pairs = [part.pairs for part in sections if len(part.pairs)]
@@ -106,11 +138,11 @@ def sweep_report(
         runs=runs,
         answers=[part.answer for part in sections],
         details=[table for part in sections for table in part.details],
-        figures=figures(counted, axes, choices.style),
+        figures=figures(counted, axes, choices.style) if drawn else {},
         paired=pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=COLUMNS),
         findings={title: lines for part in sections for title, lines in part.findings.items()},
         worst=[run for part in sections for run in part.worst],
-        terms=terms(manifest, labels),
+        terms=terms(manifest, list(counted["method"].unique())),
         contradictions=contradictions.summary(runs),
         false_bounds=false_bounds.summary(runs),
         new_bests=known_results.new_bests(runs, manifest),

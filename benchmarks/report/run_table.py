@@ -3,13 +3,17 @@
 import itertools
 from collections import defaultdict
 
+import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.catalogue import FAMILIES, FROM_NORMAL_NUMBERS
 from wflopt.benchmarks.report import contradictions, false_bounds
+from wflopt.benchmarks.report.draws import draws_of
+from wflopt.benchmarks.report.late_answers import within_limit, without_result
+from wflopt.benchmarks.report.model_credit import CREDIT_COLUMNS, credit
 from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import InputError, Status
 from wflopt.solvers.comparison import Reference
+from wflopt.solvers.lateness import LATE
 
 MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
 FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"
@@ -24,7 +28,7 @@ _LEADING = ("instance", "method", "status", "objective", "gap", "controllable_ga
 _TRAILING = (
     *("memory_limit", "contradiction", "variant", "instance_digest", "infeasible"),
     *("broken_constraint", "users_bound", "false_bound", "controllable_best"),
-    *("anytime", "seconds_to_best"),
+    *("anytime", "seconds_to_best", "late", "controllable_best_bound", *CREDIT_COLUMNS),
 )
 """After the columns of format 1, which so keep their places."""
 _NO_PLAIN_CELLS = (
@@ -33,19 +37,24 @@ _NO_PLAIN_CELLS = (
 )
 _OF_THE_INSTANCE = (
     *("instance", "problem", "family", "size", "setting", "variant"),
-    *("seed", "fleet_digest", "optimum", "infeasible"),
+    *("seed", "fleet_digest", "fleet", "capped", "optimum", "infeasible"),
 )
 _LARGEST_EXACT = 2**53
 """Above this, a column of floats would change a whole number's last digits."""
 
 
-def run_table(manifest: Manifest, records: list[Record]) -> pd.DataFrame:
-    """The rows of results.csv. A run that contradicts the optimum becomes a failure."""
+def run_table(
+    manifest: Manifest, records: list[Record], *, every_schedule: bool = False
+) -> pd.DataFrame:
+    """The rows of results.csv. A run that contradicts the optimum becomes a failure.
+
+    A schedule that is late or borrowed helps to know the optimum. But it is not its method's
+    result, unless `every_schedule` is.
+    """
     by_instance: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         by_instance[record.instance].append(record)
     place = {label: index for index, label in enumerate(manifest.methods)}
-    arbiters = arbiters_of(manifest)
     rows = []
     for name in manifest.instances:
         runs = sorted(by_instance[name], key=lambda run: (place[run.method], run.repeat))
@@ -53,13 +62,14 @@ def run_table(manifest: Manifest, records: list[Record]) -> pd.DataFrame:
             raise InputError(
                 f"the runs on {name} had different fleets. Run `wflopt bench` with a new --out"
             )
-        rows += _instance_rows(runs, arbiters)
+        rows += _instance_rows(runs, manifest, every_schedule)
     table = pd.DataFrame(rows)
     middle = table.columns.difference([*_LEADING, *_TRAILING], sort=False)
     table = table[[*_LEADING, *middle, *_TRAILING]]
     optional = ["objective", "controllable", "selected", "optimum", "controllable_optimum"]
     optional += ["gap", "controllable_gap", "gap_to_best", "gap_to_bound", *MODEL_STATS]
     optional += ["controllable_bound", "controllable_best", "seconds_to_best"]
+    optional += ["controllable_best_bound", "solver_found", "solver_bound"]
     return table.astype(dict.fromkeys(optional, float))
 
 
@@ -73,20 +83,30 @@ def is_users(label: str, manifest: Manifest) -> bool:
     return ":" in manifest.methods[label].entry.get("method", label)
 
 
-def _instance_rows(runs: list[Record], arbiters: set[str]) -> list[dict[str, object]]:
-    why = contradictions.find(runs, arbiters)
+def _instance_rows(
+    runs: list[Record], manifest: Manifest, every_schedule: bool
+) -> list[dict[str, object]]:
+    why = contradictions.find(runs, arbiters_of(manifest))
     runs = [contradictions.set_aside(run, why[run.key]) if run.key in why else run for run in runs]
     reference = Reference.of(runs)
-    infeasible = any(run.infeasible for run in runs)
-    return [
-        _row(run, reference) | {"contradiction": why.get(run.key), "infeasible": infeasible}
-        for run in runs
-    ]
+    bounds = (run.controllable_bound for run in runs if not run.users_bound)
+    of_the_instance = {
+        "infeasible": any(run.infeasible for run in runs),
+        "controllable_best_bound": max((b for b in bounds if b is not None), default=None),
+    }
+    rows = []
+    for run in runs:
+        if false_bound := false_bounds.why_false(run, reference):
+            run = false_bounds.without_proof(run, false_bound)
+        credited = credit(run, manifest)
+        if not every_schedule:
+            run = without_result(run) if credited["borrowed"] else within_limit(run, manifest)
+        doubts = {"contradiction": why.get(run.key), "false_bound": false_bound}
+        rows.append(_row(run, reference) | credited | doubts | of_the_instance)
+    return rows
 
 
 def _row(run: Record, reference: Reference) -> dict[str, object]:
-    if false_bound := false_bounds.why_false(run, reference):
-        run = false_bounds.without_proof(run, false_bound)
     gaps = reference.gaps(run)
     low, high = gaps.gap_range or (gaps.gap, gaps.gap)
     own = vars(run).copy()
@@ -102,7 +122,7 @@ def _row(run: Record, reference: Reference) -> dict[str, object]:
         "optimum": reference.objective if reference.proved else None,
         "controllable_optimum": reference.controllable if reference.proved else None,
         "controllable_best": reference.controllable,
-        "false_bound": false_bound,
+        "late": run.reason == LATE,
         "seconds_to_best": run.trace[-1][0] if run.trace else None,
         **dict.fromkeys(MODEL_STATS),
         **{
@@ -122,24 +142,30 @@ def is_number(value: object) -> bool:
 
 
 def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """The runs as tables and figures count them.
+    """The runs as tables and figures count them. They come with the columns of `describe_fleets`.
 
     Runs that an unfinished sweep still owes get rows, so that all methods meet the same instances.
     Instances without a schedule are left out, since no method can do anything on them.
     `trouble` is FAILED, TIMED_OUT, SKIPPED, PENDING or missing. `charged` is the seconds, and at
     least the time limit for a run with trouble, so that giving up cannot look fast.
     `stopped_with_answer` marks a run that timed out, but had its schedule within the limit.
-    `draw` is the unit of all statistics.
+    A gap lies from `gap_to_best` to `gap_at_most`, which is infinite where no bound is known.
+    Those two are measured from the objectives `best` and `bound`.
+    `draw` is what tests and intervals count.
     """
     trouble = runs["status"].map(_TROUBLE).astype(object)
+    trouble = trouble.mask(trouble.isna() & runs["objective"].isna(), FAILED)
     charged = runs["seconds"].where(trouble.isna(), runs["seconds"].clip(lower=manifest.time_limit))
     runs = runs.assign(trouble=trouble, charged=charged)
     pending = pd.DataFrame(_pending(runs, manifest))
     if len(pending):
         runs = pd.concat([runs, pending], ignore_index=True)
-    in_time = runs["seconds_to_best"] <= manifest.time_limit
-    runs["stopped_with_answer"] = (runs["trouble"] == TIMED_OUT) & in_time
-    runs = runs.assign(draw=_draws(runs))[~runs["infeasible"]]
+    runs["stopped_with_answer"] = (runs["trouble"] == TIMED_OUT) & runs["objective"].notna()
+    runs["gap_at_most"] = runs["gap_to_bound"].fillna(np.inf).where(runs["objective"].notna())
+    fixed = runs["objective"] - runs["controllable"]
+    runs["best"] = runs["optimum"].fillna(fixed + runs["controllable_best"])
+    runs["bound"] = runs["optimum"].fillna(fixed + runs["controllable_best_bound"])
+    runs = runs.assign(draw=draws_of(runs))[~runs["infeasible"]]
     # Tables take thousands of slices. pandas slices each column of text apart, but objects at once.
     texts = [name for name, kind in runs.dtypes.items() if isinstance(kind, pd.StringDtype)]
     return runs.astype(dict.fromkeys(texts, object)).copy()
@@ -149,20 +175,6 @@ def keys_of(runs: pd.DataFrame) -> list[tuple[str, str, int]]:
     """For each row, the key of its record."""
     columns = (runs[name].tolist() for name in ("instance", "method", "repeat"))
     return list(zip(*columns, strict=True))
-
-
-def _draws(runs: pd.DataFrame) -> pd.Series:
-    """A name for each fleet, shared by those that are made from the same random numbers.
-
-    All families get the same generator for one size and seed. So `proportional` is `uniform` with
-    other weights, and the points of a grid are one fleet under several parameters. A family that
-    ignores its generator gives one fleet for every seed, which belongs to the first one's draw.
-    """
-    draw = runs["size"].astype(str) + "/" + runs["seed"].astype(str)
-    if runs["family"].isin(FAMILIES).all():
-        draw += "/" + runs["family"].isin(FROM_NORMAL_NUMBERS).astype(str)
-    draw = draw.where(runs["instance"].str.contains(r"/seed=\d+$"), runs["fleet_digest"])
-    return draw.groupby(runs["fleet_digest"]).transform("first")
 
 
 def _pending(runs: pd.DataFrame, manifest: Manifest) -> list[dict[str, object]]:

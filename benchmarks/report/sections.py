@@ -1,14 +1,17 @@
 """All that a report says about one problem."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
-from wflopt.benchmarks.report import ranking, tables
+from wflopt.benchmarks.report import notes, ranking, tables
 from wflopt.benchmarks.report.axes import axis_table
 from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.documents import Answer
 from wflopt.benchmarks.report.model_table import model_table
+from wflopt.benchmarks.report.paired import Pairing
 from wflopt.benchmarks.report.paired_tables import Comparisons
 from wflopt.benchmarks.report.run_table import arbiters_of, is_users
 from wflopt.benchmarks.report.worst_runs import WorstRun, worst_runs, worst_table
@@ -29,26 +32,25 @@ def section(
     problem: str,
     runs: pd.DataFrame,
     manifest: Manifest,
-    against: str | None,
+    against: Sequence[str],
     axes: list[Axis],
     *,
     finished: bool,
+    pairing: type[Pairing] = Pairing,
 ) -> Section:
-    """From the problem's scored runs."""
+    """From the problem's scored runs. Each of `against` gets a table of paired tests, as the best
+    method does, and the last one leads."""
     runs = ranking.best_first(runs)
     methods = list(runs["method"].unique())
     contenders = ranking.contenders(runs, arbiters_of(manifest))
-    asked = against if against in methods else None
-    baseline = asked or (contenders or methods)[0]
-    comparisons = Comparisons(problem, runs)
-    sentences = {
-        method: comparisons.sentence(method, baseline) for method in methods if method != baseline
-    }
+    asked = [method for method in against if method in methods]
+    baselines = list(dict.fromkeys([*reversed(asked), (contenders or methods)[0]]))
+    comparisons = Comparisons(problem, runs, pairing.of(runs))
     worst = worst_runs(problem, runs)
 
     users = _users_best(methods, manifest)
     verdict = ranking.verdict(comparisons, contenders)
-    verdict += [sentences[method] for method in users if method != baseline]
+    verdict += [comparisons.sentence(one, baselines[0]) for one in users if one != baselines[0]]
     verdict = list(dict.fromkeys(verdict))
     if verdict and not finished:
         verdict[0] += " The sweep is unfinished, so this may change."
@@ -63,21 +65,27 @@ def section(
         comparisons.matrix(),
         worst_table(problem, worst),
     ]
-    paired = comparisons.table(baseline)
-    (leading if asked else details).insert(1, paired)
+    findings = {}
+    for baseline in reversed(baselines):
+        if paired := comparisons.table(baseline):
+            (leading if asked[-1:] == [baseline] else details).insert(1, paired)
+            others = (method for method in methods if method != baseline)
+            findings[paired.title] = [comparisons.sentence(one, baseline) for one in others]
     # A sweep that drops methods at their time limit is about time.
     about_time = [tables.runtime_table(problem, runs, manifest), model_table(problem, runs)]
     (leading if manifest.scaling else details).extend(about_time)
+    footing = notes.footing(runs)
+
+    def standing_alone(made: list[Table | None]) -> list[Table]:
+        return [replace(table, notes=[*footing, *table.notes]) for table in made if table]
+
     answer = Answer(
         f"{problem}: {PROBLEM_TITLES[problem]}",
-        [*verdict, ranking.footing(runs)],
-        [table for table in leading if table],
+        [*verdict, *ranking.footing(runs)],
+        standing_alone(leading),
         list(users_worst.values())[::-1],
     )
-    findings = {paired.title: list(sentences.values())} if paired else {}
-    return Section(
-        answer, [table for table in details if table], findings, comparisons.pairs, worst
-    )
+    return Section(answer, standing_alone(details), findings, comparisons.pairs, worst)
 
 
 def _users_best(ranked: list[str], manifest: Manifest) -> list[str]:

@@ -1,39 +1,49 @@
-"""Tests and intervals for paired differences. Each column is one comparison, each row a draw."""
+"""Wilcoxon's test for paired differences, and Holm's correction for many of them."""
+
+from functools import lru_cache
 
 import numpy as np
-import pandas as pd
-from scipy import stats
-from scipy.special import stdtrit
+from scipy.special import ndtr
+from scipy.stats import rankdata
 
 from wflopt.core import Floats
 
 LEVEL = 0.05
-_MOST_FOR_EXACT = 50
-"""SciPy's own limit between the exact distribution of the ranks and the normal one."""
+_MOST_FOR_EXACT = 500
+"""The work grows as the cube of the draws, and by here the normal distribution is very close."""
+_DECIMALS = 12
+"""Differences of gaps that agree to so many are equal but for rounding."""
 
 
-def wilcoxon(differences: pd.DataFrame) -> Floats:
-    """Two-sided p-values. Ties and missing values are left out, as Wilcoxon did.
-
-    Left to choose, SciPy takes the normal distribution for as few as 14 fleets if any is a tie.
-    So the ties go first, and columns that keep equally many fleets are tested in one call.
-    """
-    values = differences.fillna(0).to_numpy().T
-    counts = np.count_nonzero(values, axis=1)
-    p_values = np.ones(len(values))
-    for count in np.unique(counts[counts > 0]):
-        alike = values[counts == count]
-        untied = alike[alike != 0].reshape(-1, count)
-        method = "exact" if count <= _MOST_FOR_EXACT else "asymptotic"
-        p_values[counts == count] = stats.wilcoxon(untied, method=method, axis=1).pvalue
-    return p_values
+def signed_ranks(differences: Floats) -> Floats:
+    """Zeros and missing values are left out, as Wilcoxon did. Equal sizes share their ranks."""
+    values = differences.round(_DECIMALS)
+    values = values[np.abs(values) > 0]
+    return np.sign(values) * rankdata(np.abs(values))  # type: ignore[no-any-return]
 
 
-def leaning(differences: pd.DataFrame) -> pd.Series:
-    """The side on which the ranks lie: -1, 0 or 1."""
-    values = differences.to_numpy()
-    ranks = pd.DataFrame(np.where(values == 0, np.nan, np.abs(values))).rank().to_numpy()
-    return pd.Series(np.sign(np.nansum(ranks * np.sign(values), axis=0)), differences.columns)
+def wilcoxon(ranks: Floats) -> float:
+    """The two-sided p-value: the share of all ways to sign these ranks that lean as far."""
+    if len(ranks) > _MOST_FOR_EXACT:
+        return normal_p_value(ranks)
+    doubled = np.rint(2 * ranks).astype(int)  # A shared rank may end in a half.
+    lesser_side = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
+    chances = chances_of_at_most(tuple(sorted(np.abs(doubled).tolist())))
+    return min(2 * float(chances[lesser_side]), 1.0)
+
+
+def normal_p_value(ranks: Floats) -> float:
+    return float(2 * ndtr(-abs(ranks.sum()) / np.linalg.norm(ranks)))
+
+
+@lru_cache(maxsize=64)
+def chances_of_at_most(ranks: tuple[int, ...]) -> Floats:
+    """For each sum up to half the total, if a coin decides whether each rank is in it."""
+    ways = np.zeros(sum(ranks) // 2 + 1)
+    ways[0] = 1
+    for rank in ranks:
+        ways[rank:] += ways[:-rank].copy()
+    return ways.cumsum() / 2.0 ** len(ranks)  # type: ignore[no-any-return]
 
 
 def holm(p_values: Floats) -> Floats:
@@ -48,8 +58,3 @@ def holm(p_values: Floats) -> Floats:
 def fleets_needed(tests: int) -> int:
     """With fewer, even a win on every fleet is not significant: its p-value is 2 / 2^fleets."""
     return int(np.floor(np.log2(2 * tests / LEVEL))) + 1
-
-
-def half_width(differences: pd.DataFrame) -> pd.Series:
-    """Of Student's interval for the mean. It is missing for fewer than two fleets."""
-    return differences.sem() * stdtrit(differences.count() - 1, 1 - LEVEL / 2)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report import statistics as stats
 from wflopt.benchmarks.report.growth import MIN_SIZES, Growth
+from wflopt.benchmarks.report.intervals import INTERVALS
 from wflopt.benchmarks.report.notes import (
     MEAN_NOTE,
     anytime_notes,
     claim_note,
     implementation_note,
     scope_notes,
-    variant_note,
 )
 from wflopt.benchmarks.report.run_table import FAILED, TIMED_OUT
 from wflopt.benchmarks.store import Manifest
@@ -29,15 +30,12 @@ def gap_table(problem: str, runs: pd.DataFrame, time_limit: float) -> Table:
         header.remove("controllable")
     if runs["broken_constraint"].isna().all():
         header.remove("broken rules")
-    instances = runs.drop_duplicates("instance")
     notes = [
-        f"Gaps are to the optimum, proved on {len(stats.proved(instances))} of {len(instances)} "
-        "instances. Runs counts those made on them.",
         MEAN_NOTE,
         "In the median, the worst and the share within 1e-6 of the optimum, a run without a result "
         "ranks last.",
-        f"Intervals are by bootstrap, and need {stats.MIN_DRAWS} draws and a result from every "
-        "run. Failures are errors, invalid schedules and no schedule.",
+        f"In square brackets are {INTERVALS}. Failures are errors, invalid schedules and no "
+        "schedule.",
         f"Seconds are the geometric mean shifted by {stats.TIME_SHIFT:g} s. A run that failed, "
         f"timed out or was skipped counts as at least the time limit, {time_limit:g} s.",
     ]
@@ -45,36 +43,34 @@ def gap_table(problem: str, runs: pd.DataFrame, time_limit: float) -> Table:
         notes.append("Controllable is the mean gap without the uploads and drift, which all pay.")
     if "broken rules" in header:
         notes.append("Broken rules counts the failures whose answer broke a constraint, by name.")
-    notes += [*anytime_notes(runs), *variant_note(runs), *claim_note(runs), *scope_notes(runs)]
+    notes += [*anytime_notes(runs), *claim_note(runs), *scope_notes(runs)]
     body = [[row[heading] for heading in header] for row in rows]
     return Table(f"{problem}: gap to the optimum", header, body, notes)
 
 
 def _gap_row(runs: pd.DataFrame) -> dict[str, str]:
     """One method's cells, by heading."""
-    judged, gaps = stats.proved(runs), stats.ranked_gaps(runs)
-    made = len(stats.attempted(judged))
-    mean, median = cells.percent(runs["gap"].mean()), cells.percent(gaps.median())
-    if _has_intervals(judged):
-        means, medians = stats.bootstrap(judged)
-        mean = cells.with_interval(runs["gap"].mean(), *means)
-        median = cells.with_interval(gaps.median(), *medians)
-    optimal = cells.share(stats.reached_optimum(judged))
-    if 0 < len(judged) < len(runs):
-        optimal += f" (on {len(judged)} of {len(runs)})"
+    gaps, made = stats.ranked_gaps(runs), len(stats.attempted(runs))
     return {
         "method": cells.label(runs),
         "runs": str(made) if made == len(runs) else f"{made} of {len(runs)}",
-        "mean gap [95%]": cells.with_tally(mean, cells.why_no_gap(runs)),
-        "median gap [95%]": median,
-        "worst": cells.percent(gaps.max()),
-        "controllable": cells.mean_gap(runs, "controllable_gap"),
-        "optimal": optimal,
+        "mean gap [95%]": cells.mean_gap(runs, interval=True),
+        "median gap": cells.span(*gaps.median()),
+        "worst": cells.span(*gaps.max()),
+        "controllable": _controllable_gap(runs),
+        "optimal": cells.share_optimal(runs),
         "timeouts": str((runs["trouble"] == TIMED_OUT).sum()),
         "failures": str((runs["trouble"] == FAILED).sum()),
         "broken rules": _broken_rules(runs),
         "seconds": cells.typical_seconds(runs),
     }
+
+
+def _controllable_gap(runs: pd.DataFrame) -> str:
+    cost, best = runs["controllable"], runs["controllable_best"]
+    floor = best.where(runs["optimum"].notna(), runs["controllable_best_bound"])
+    most = (cost / floor - 1).where(floor > 0, np.inf).where(cost.notna())
+    return cells.with_missing(cells.span((cost / best - 1).mean(), most.mean()), runs)
 
 
 def _broken_rules(runs: pd.DataFrame) -> str:
@@ -88,36 +84,24 @@ def _broken_rules(runs: pd.DataFrame) -> str:
     return f"{counts.sum()} ({', '.join(named)})"
 
 
-def _has_intervals(runs: pd.DataFrame) -> bool:
-    enough = runs["draw"].nunique() >= stats.MIN_DRAWS
-    return bool(enough and runs["gap"].notna().all() and cells.percent(runs["gap"].max()) != "0%")
-
-
 def unproved_table(problem: str, runs: pd.DataFrame) -> Table | None:
     runs = runs[runs["optimum"].isna()]
     rows = []
     for _, own in stats.by_method(runs):
-        # A mean over the runs that have a bound would be no upper limit for the others.
-        at_most = own.loc[own["objective"].notna(), "gap_to_bound"].mean(skipna=False)
-        rows.append([
-            cells.label(own),
-            str(len(stats.attempted(own))),
-            cells.mean_gap(own, "gap_to_best"),
-            cells.with_tally(cells.percent(at_most), cells.why_no_gap(own, "gap_to_best")),
-        ])  # fmt: skip
+        mean = stats.MeanGap.of(own)
+        at_most = "no bound" if mean.most == np.inf else cells.percent(mean.most)
+        ends = (cells.with_missing(end, own) for end in (cells.percent(mean.least), at_most))
+        rows.append([cells.label(own), str(len(stats.attempted(own))), *ends])
     header = ["method", "runs", "mean gap at least", "mean gap at most"]
-    notes = ["From the gap to the best schedule to the gap to the best bound.", MEAN_NOTE]
     title = f"{problem}: instances without a proven optimum"
-    return (
-        Table(title, header, rows, notes + variant_note(runs) + claim_note(runs)) if rows else None
-    )
+    return Table(title, header, rows, [MEAN_NOTE, *claim_note(runs)]) if rows else None
 
 
 def breakdown_table(problem: str, runs: pd.DataFrame, by: str) -> Table | None:
     if len(groups := runs[by].unique()) < 2:
         return None
     rows = []
-    needed = runs[["method", by, "gap", "objective", "trouble", "outside_claim"]]
+    needed = runs[["method", by, *stats.GAP_COLUMNS, "outside_claim"]]
     for method, own in stats.by_method(needed):
         parts = _parts(own, by, groups)
         rows.append([method, *(cells.mean_gap(part) + cells.scope_mark(part) for part in parts)])
@@ -126,8 +110,7 @@ def breakdown_table(problem: str, runs: pd.DataFrame, by: str) -> Table | None:
     footer = [["(devices in the optimum)", *shares]]
     title = f"{problem}: mean gap by {by}"
     headings = map(cells.variant if by == "variant" else str, groups)
-    pooled = variant_note(runs) if by == "family" else []  # A setting includes its variant.
-    notes = [MEAN_NOTE, *pooled, *claim_note(runs)]
+    notes = [MEAN_NOTE, *claim_note(runs)]
     return Table(title, ["method", *headings], rows, notes, footer=footer)
 
 
@@ -162,7 +145,6 @@ def runtime_table(problem: str, runs: pd.DataFrame, manifest: Manifest) -> Table
         f"An exponent is given only where a power law fits {MIN_SIZES} or more sizes, up to the "
         "largest, well above the overhead, and the method never timed out.",
         *implementation_note(runs, manifest),
-        *variant_note(runs),
     ]
     header = ["method", *(f"{size:,}" for size in sizes), "exponent", "growth"]
     title = f"{problem}: median seconds by number of devices"

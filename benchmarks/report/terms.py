@@ -13,11 +13,12 @@ _TERMS = {
     "load": "How much the training loss weighs against the round's time. A higher load favours "
     "more devices.",
     "gap": "How far a schedule's cost is above the proven optimum, as a share of the optimum. "
-    "Gaps of 5% and 3% differ by 2 points.",
+    "Gaps of 5% and 3% differ by 2 points. Where no optimum is proved, a gap is a range.",
+    "mean gap": "The plain mean over instances, as results.csv gives it.",
     "optimal": "Within 1e-6 of the proven optimum.",
     "best": "With the fewest runs that have no result, and then the least mean gap.",
     "beats": "Has the smaller gaps on the same fleets, by Wilcoxon's signed-rank test at the 5% "
-    "level. Each fleet counts once.",
+    "level. Each draw counts once.",
     "p": "The chance of so clear a lead if the two methods were equally good. Holm's correction "
     "raises it to allow for all the pairs that are tested.",
     "seconds": "A typical time for one run: the geometric mean, shifted by 0.001 s.",

@@ -43,11 +43,9 @@ def worst_runs(problem: str, runs: pd.DataFrame) -> list[WorstRun]:
     largest = stats.by_method(behind.drop_duplicates(["method", "instance"])).head(_LARGEST_GAPS)
     found: dict[str, list[WorstRun]] = {method: [] for method in runs["method"].unique()}
     for run in pd.concat([failed, largest]).itertuples():
-        gap = cells.percent(run.gap_to_best)
-        if pd.isna(run.objective):
-            gap = run.trouble
-        elif pd.isna(run.optimum):
-            gap = f"at least {gap}"
+        gap = (
+            run.trouble if pd.isna(run.objective) else cells.span(run.gap_to_best, run.gap_at_most)
+        )
         worst = WorstRun(problem, run.method, run.instance, int(run.method_seed), gap)
         found[run.method].append(worst)
     return [run for own in found.values() for run in own]

@@ -7,12 +7,13 @@ import pandas as pd
 def run(method, gap, fleet=0, **fields):
     """On an instance whose optimum is 10. A gap of None is a failure."""
     row = {"problem": "iid", "family": "f", "size": 10, "setting": "load=1", "seconds": 1.0}
-    row |= {"optimum": 10.0, "outside_claim": None, "anytime": False, "trace": []} | fields
+    row |= {"optimum": 10.0, "outside_claim": None, "anytime": False, "trace": []}
+    row |= {"best": 10.0, "bound": 10.0, "variant": "", "capped": False} | fields
     gap = np.nan if gap is None else gap
     digest = f"{row['family']}/{row['size']}/{fleet}"
     return {
         **{"method": method, "instance": f"{row['problem']}/{digest}/{row['setting']}"},
-        **dict.fromkeys(("gap", "controllable_gap", "gap_to_bound"), float(gap)),
+        **dict.fromkeys(("gap", "controllable_gap", "gap_to_best", "gap_at_most"), float(gap)),
         **{"objective": 10 * (1 + gap), "draw": digest, "charged": row["seconds"]},
         **{"trouble": "failed" if np.isnan(gap) else None, "stopped_with_answer": False},
         **row,

@@ -18,7 +18,6 @@ from wflopt.benchmarks.archive.schedules import schedule_block
 from wflopt.benchmarks.audit import findings
 from wflopt.benchmarks.audit.departures import departures
 from wflopt.benchmarks.audit.optima import second_method
-from wflopt.benchmarks.audit.reports import differing_texts
 from wflopt.benchmarks.suite import read_suite
 from wflopt.solvers.batches import best_schedule
 
@@ -284,15 +283,6 @@ def test_a_report_from_before_a_resume_is_older_unless_it_is_forged_too():
     assert (made.passed, "is older, and has 4 runs" in str(made)) == (True, True)
     edit_results(lambda rows: rows[0].update(gap="0.5"), out)
     assert "its gap is '0.5'" in str(wflopt.audit(out))
-
-
-def test_a_text_file_is_compared_without_its_pictures():
-    Path("page.html").write_text('<img src="data:image/png;base64,QUJD">\n<td>0%</td>\n')
-    same, other = ('<img src="">\n<td>' + gap + "</td>" for gap in ("0%", "7%"))
-    assert not list(differing_texts(Path(), {"page.html": same}))
-    changed, absent = differing_texts(Path(), {"page.html": other, "tables/a.tex": ""})
-    assert str(changed) == "page.html: line 2 has '<td>0%</td>', but the runs give '<td>7%</td>'"
-    assert absent.file == "tables/a.tex"
 
 
 @pytest.mark.parametrize("old", ["format1/sweep", "format2"])

@@ -45,12 +45,11 @@ def test_the_figures_are_scipys_on_the_means_of_the_fleets(tmp_path):
     differences = (mine - other).mean(axis=1)
     assert (row.wins, row.ties, row.losses) == (sum(differences < 0), 0, sum(differences > 0))
     assert row.mean_difference == pytest.approx(differences.mean())
-    interval = stats.ttest_1samp(differences, 0).confidence_interval()
-    assert (row.low, row.high) == pytest.approx(interval)
     # Of the three pairs this one has the largest p-value, which Holm leaves as it is.
     assert row.p_value == pytest.approx(stats.wilcoxon(differences).pvalue)
     assert rows.loc["exact", "mine"].p_value == pytest.approx(3 * 2 / 2**12)
-    assert (turned.wins, turned.low, turned.p_value) == (row.losses, -row.high, row.p_value)
+    assert (turned.wins, turned.p_value) == (row.losses, row.p_value)
+    assert turned.mean_difference == -row.mean_difference
 
 
 def test_holm_on_a_case_worked_by_hand():
@@ -73,10 +72,10 @@ def null_pairing(rng, fleets, loads, methods, failures):
     gaps = (suits * rng.lognormal(0, 0.1, (fleets, loads, methods))).reshape(-1, methods)
     gap = pd.DataFrame(gaps, columns=[f"m{k}" for k in range(methods)])
     instances = pd.DataFrame(
-        dict.fromkeys(("fleet_digest", "draw"), np.arange(fleets).repeat(loads))
+        dict.fromkeys(("fleet", "draw", "optimum"), np.arange(fleets).repeat(loads))
     )
     failed = pd.DataFrame(rng.random(gap.shape) < failures, columns=gap.columns)
-    return Pairing(instances, gap, 1 + gap, failed)
+    return Pairing(instances, gap, gap, 1 + gap, failed, gap.mean())
 
 
 @pytest.mark.parametrize(
@@ -87,8 +86,7 @@ def test_with_no_true_difference_one_test_in_twenty_rejects(fleets, loads, failu
     pairings = (null_pairing(rng, fleets, loads, 11, failures) for _ in range(60))
     tests = pd.concat(one.tested("m0", list(one.gap)[1:]) for one in pairings)
     assert 0.02 < (tests["p_uncorrected"] < 0.05).mean() < 0.08
-    if not failures:
-        assert 0.92 < ((tests["low"] < 0) & (tests["high"] > 0)).mean() < 0.99
+    assert ((tests["low"] > 0) | (tests["high"] < 0)).mean() < 0.05
 
 
 def test_more_loads_on_the_same_fleets_add_no_certainty(tmp_path):
@@ -158,8 +156,7 @@ def test_against_chooses_the_table_and_changes_no_p_value(tmp_path):
     assert cells(best, "iid: paired tests against mine", "greedy")["verdict"] == "worse"
     assert cells(asked, "iid: paired tests against greedy", "mine")["verdict"] == "better"
     pd.testing.assert_frame_equal(best.paired, asked.paired)
-    fragments = [path.name for path in tmp_path.glob("tables/*paired*")]
-    assert fragments == ["iid-paired-tests-against-greedy.tex"]
+    assert [table.title for table in asked.answers[0].tables][1].endswith("against greedy")
     with pytest.raises(InputError, match=r"gredy.*greedy"):
         report(tmp_path, against="gredy")
 
@@ -167,7 +164,7 @@ def test_against_chooses_the_table_and_changes_no_p_value(tmp_path):
 def test_exact_is_ranked_where_something_beats_it(tmp_path):
     runs = {"exact": [("time_limit", 12, 8, 9)], "mine": [costs(10)]}
     text = sentences(report(stored(tmp_path, runs)))
-    assert text.startswith("mine is best, with a mean gap of at least 0%. Next is exact")
+    assert text.startswith("mine is best, with a mean gap of 0% to 25.0%. Next is exact")
 
 
 def test_the_worst_instances_are_named_with_the_seed_of_their_run(tmp_path):

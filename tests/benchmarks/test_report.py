@@ -3,24 +3,22 @@
 import errno
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from stored_runs import FAILED, GAPS, KILLED, PROOF, RUNTIME, SKIPPED, cells, costs, stored
 
 from wflopt import report
-from wflopt.benchmarks.report import statistics
 from wflopt.plots.style import Picture
 
 
 @pytest.mark.usefixtures("no_figures")
 def test_failures_and_timeouts_stay_in_the_counts(tmp_path):
-    exact = [("optimal", 10, 10, 0.001 * 100**k) for k in range(5)] + [("time_limit", 10, 8, 9)]
+    exact = [("optimal", 10, 10, 0.001 * 4**k) for k in range(5)] + [("time_limit", 10, 8, 9)]
     mine = [*(costs(value, 0.999) for value in (10, 11, 15)), FAILED, KILLED, costs(9, 0.999)]
     made = report(stored(tmp_path, {"exact": exact, "mine": mine}))
     *row, seconds = cells(made, GAPS, "mine").values()
-    mean = "20.0% (1/6 failed, 1/6 timed out, 1/6 unproved)"
-    assert row == ["mine", "5 of 6", mean, "50.0%", "no result", "20.0% (on 5 of 6)", "1", "1"]
+    mean = "15.0% to 18.1% (1/6 failed, 1/6 timed out)"
+    assert row == ["mine", "6", mean, "30.0% to 31.2%", "no result", "16.7% to 33.3%", "1", "1"]
     assert float(seconds) == pytest.approx(9.001 ** (2 / 6) - 0.001, abs=0.005)
     unproved = cells(made, "iid: instances without a proven optimum", "mine")
     assert list(unproved.values()) == ["mine", "1", "0%", "12.5%"]
@@ -48,8 +46,8 @@ def test_missing_the_hard_instances_helps_in_no_table(tmp_path, miss, cause):
     made = report(stored(tmp_path, runs, family="aaabbb", setting="aaabbb", size=[5] * 3 + [9] * 3))
     gaps = cells(made, GAPS, "quits")
     assert gaps["mean gap [95%]"] == f"0% (4/6 {cause})"
-    assert (gaps["median gap [95%]"], gaps["worst"]) == ("no result", "no result")
-    assert gaps["optimal"] == cells(made, GAPS, "steady")["optimal"] == "40.0% (on 5 of 6)"
+    assert (gaps["median gap"], gaps["worst"]) == ("no result", "no result")
+    assert gaps["optimal"] == cells(made, GAPS, "steady")["optimal"] == "33.3%"
     assert float(gaps["seconds"]) == pytest.approx(9 ** (4 / 6), abs=0.01)
     for by in ("family", "setting"):
         assert cells(made, f"iid: mean gap by {by}", "quits")["a"] == f"0% (2/3 {cause})"
@@ -116,7 +114,7 @@ def test_an_exponent_needs_a_power_law(tmp_path, sizes, times, exponent, words):
 @pytest.mark.usefixtures("no_figures")
 @pytest.mark.parametrize(("fleets", "has_interval"), [(19, False), (20, True)])
 def test_an_interval_needs_twenty_fleets(tmp_path, fleets, has_interval):
-    runs = {"exact": [PROOF] * 40, "mine": [costs(10 + k) for k in range(40)]}
+    runs = {"exact": [PROOF] * 40, "mine": [costs(10 + k**2) for k in range(40)]}
     digests = [str(k % fleets) for k in range(40)]
     made = report(stored(tmp_path, runs, fleet_digest=digests, size=[5] * 40))
     assert ("[" in cells(made, GAPS, "mine")["mean gap [95%]"]) == has_interval
@@ -171,15 +169,6 @@ def test_a_failed_write_leaves_the_earlier_report(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         report(tmp_path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
-
-
-def test_the_bootstrap_interval_has_the_width_that_theory_gives():
-    gaps = np.random.default_rng(0).normal(1, 0.2, 400)
-    once = pd.DataFrame({"gap": gaps, "draw": range(400)})
-    for runs in (once, pd.concat([once] * 5)):  # Repeats on one fleet add no certainty.
-        mean, median = statistics.bootstrap(runs)
-        assert mean == pytest.approx(gaps.mean() + np.array([-1.96, 1.96]) * 0.01, abs=0.003)
-        assert median[0] < np.median(gaps) < median[1]
 
 
 @pytest.mark.parametrize(

@@ -44,25 +44,26 @@ def test_missing_the_hard_instances_helps_in_no_figure(tmp_path, monkeypatch):
     assert heights("runtime", "quits") == [1, 9]
     assert heights("profile", "quits")[-1] == 2 / 5
     assert heights("profile", "exact")[-1] == 4 / 5
+    assert "a gap is a range" in made["gap"][0]
     assert heights("gap-profile", "quits")[-1] == 3 / 5
 
 
 def test_an_optimum_in_hand_at_the_limit_counts_in_the_profile(tmp_path, monkeypatch):
     monkeypatch.setattr(reporting, "write_report", lambda *arguments: None)
-    early, late = (("time_limit", 10, None, 9.5, {"trace": [[at, 10]]}) for at in (2, 9.5))
+    early, late = (("time_limit", 10, None, 10.5, {"trace": [[at, 10]]}) for at in (2, 10.5))
     made = report(stored(tmp_path, {"exact": [PROOF] * 2, "mine": [early, late]}))
     lines = made.figures["profile"][1].axes[0].get_lines()
     assert [line.get_ydata()[-1] for line in lines] == [1, 0.5]
 
 
 def test_a_grid_is_one_curve_with_intervals_and_other_methods_are_level():
-    runs = [point("a", k * (1 + fleet) / 300, fleet, k=k) for k in (1, 2) for fleet in range(5)]
+    runs = [point("a", k * (1 + fleet) / 1100, fleet, k=k) for k in (1, 2) for fleet in range(21)]
     figure = drawn(*runs, run("greedy", 0.5), key="k")["gap"][1]
     assert line(figure, "a (k=any)").get_xydata() == pytest.approx(np.array([[1, 0.01], [2, 0.02]]))
     assert list(line(figure, "greedy").get_ydata()) == [0.5, 0.5]
     (bars,) = (line for line in figure.axes[0].get_lines() if line.get_marker() == "_")
-    factor = np.exp(2.776445 * np.sqrt(2.5 / 5) / 3)  # The fleets' gaps are as 1, 2, 3, 4, 5.
-    assert bars.get_ydata()[:2] == pytest.approx([0.01 / factor, 0.01 * factor])
+    half = 3.551808 * np.sqrt(38.5 / 21) / 1100  # The fleets' gaps are as 1 to 21, with no skew.
+    assert bars.get_ydata()[:2] == pytest.approx([0.01 - half, 0.01 + half])
 
 
 def test_no_line_joins_points_on_different_families():

@@ -6,6 +6,7 @@ import pandas as pd
 
 from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report.figures.subject import Cast, outside_claim, panel_titles
+from wflopt.benchmarks.report.notes import variant_note
 from wflopt.plots.labels import grids
 from wflopt.plots.titles import method_titles
 
@@ -22,6 +23,7 @@ def caption(sentences: Iterable[str], cast: Cast, runs: dict[str, pd.DataFrame])
     notes = [*sentences, _unproved(runs), _troubles(cast, runs), *_thinned_grids(cast)]
     if outside_claim(runs):
         notes.append("An asterisk marks a method also run where the paper does not claim it.")
+    notes.append(variant_note(pd.concat(runs.values())) if runs else "")
     return " ".join(filter(None, notes))
 
 

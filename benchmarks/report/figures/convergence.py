@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report.figures.captions import caption
-from wflopt.benchmarks.report.figures.gap_panel import BAND, Curve, draw_gaps
+from wflopt.benchmarks.report.figures.gap_panel import BAND, RANGES, Curve, draw_gaps
 from wflopt.benchmarks.report.figures.subject import CLOCK_TICK, Captioned, Subject, legend_keys
-from wflopt.benchmarks.report.fleet_means import fleet_means
-from wflopt.benchmarks.report.gap_curves import INTERVALS
-from wflopt.benchmarks.report.statistics import proved
+from wflopt.benchmarks.report.intervals import INTERVALS, mean_interval
 from wflopt.core import Floats
 from wflopt.plots.looks import Look
 from wflopt.plots.scales import fit_axis
@@ -24,23 +22,26 @@ _MOST_MARKERS = 4
 _MARKERS_APART = 2
 """The least ratio of the times of two markers on a curve."""
 _EXPLANATION = (
-    "Mean gap to the proven optimum against time. A method's first marker is where all its runs "
+    "Mean gap to the optimum against time. A method's first marker is where all its runs "
     "have an answer, and a run that has ended keeps its last. For a method that answers once, a "
-    f"thin line goes back to its median time. Bars are {INTERVALS}."
+    f"thin line goes back to its median time. Thin bars are {INTERVALS}."
 )
 
 
 def convergence(subject: Subject) -> Captioned | None:
     """With a panel for each problem on which some method has a trace. None if there is none."""
-    runs = {problem: own for problem, own in subject.runs.items() if _has_trace(proved(own))}
+    runs = {problem: own for problem, own in subject.runs.items() if _has_trace(own)}
     if not runs:
         return None
     sheet = subject.sheet(runs)
     for panel, own in zip(sheet.panels, runs.values(), strict=True):
-        _draw(sheet, panel, proved(own), subject.cast.looks)
-    missed = any(proved(own)["gap"].isna().any() for own in runs.values())
-    figure = sheet.finished("Time (s)", "Mean gap", legend_keys(subject.cast, runs).values())
-    return caption([_EXPLANATION, BAND if missed else ""], subject.cast, runs), figure
+        _draw(sheet, panel, own, subject.cast.looks)
+    missed = any(own["gap_to_best"].hasnans for own in runs.values())
+    ranges = any(own["optimum"].hasnans for own in runs.values())
+    height = "Range of the mean gap" if ranges else "Mean gap"
+    figure = sheet.finished("Time (s)", height, legend_keys(subject.cast, runs).values())
+    sentences = [_EXPLANATION, RANGES if ranges else "", BAND if missed else ""]
+    return caption(sentences, subject.cast, runs), figure
 
 
 def _has_trace(runs: pd.DataFrame) -> bool:
@@ -57,7 +58,8 @@ class _Progress:
     moments: Floats
     """From the last run's first answer to the last improvement."""
     gaps: Floats
-    """A row for each run, and a column for each moment."""
+    gaps_at_most: Floats
+    """The two ends of each gap, with a row for each run and a column for each moment."""
 
     @classmethod
     def of(cls, runs: pd.DataFrame) -> "_Progress":
@@ -79,8 +81,11 @@ class _Progress:
         arrivals = np.bincount(cells, minlength=len(runs) * len(moments)).reshape(len(runs), -1)
         held = objectives[starts[:, None] + arrivals.cumsum(axis=1) - 1]
         # Counted back from the final gap, which has more digits than a difference of objectives.
-        final, gap, optimum = runs[["objective", "gap", "optimum"]].to_numpy(float).T[:, :, None]
-        return cls(float(np.median(times[starts])), moments, gap + (held - final) / np.abs(optimum))
+        ends = runs[["objective", "gap_to_best", "gap_at_most", "best", "bound"]]
+        final, least, most, best, bound = ends.to_numpy(float).T[:, :, None]
+        gaps = least + (held - final) / np.abs(best)
+        at_most = np.where(np.isinf(most), np.inf, most + (held - final) / np.abs(bound))
+        return cls(float(np.median(times[starts])), moments, gaps, at_most)
 
 
 def _draw(sheet: Sheet, panel: Any, runs: pd.DataFrame, looks: dict[str, Look]) -> None:
@@ -89,14 +94,16 @@ def _draw(sheet: Sheet, panel: Any, runs: pd.DataFrame, looks: dict[str, Look]) 
     curves, times = [], [end]
     for number, (method, own) in enumerate(by_method):
         look = looks[method]
-        if own["gap"].isna().any():
+        if own["gap_to_best"].hasnans:
             seconds = own["charged"].fillna(end).clip(lower=CLOCK_TICK).median()
             none = np.empty(0)
-            curves.append(Curve(method, look, none, none, none, none, np.array([seconds]), []))
+            curves.append(
+                Curve(method, look, none, none, none, none, none, np.array([seconds]), [])
+            )
             times.append(seconds)
             continue
         progress = _Progress.of(own)
-        curve = _curve(method, look, progress, own["draw"], end, number / len(by_method))
+        curve = _curve(method, look, progress, own, end, number / len(by_method))
         curves.append(curve)
         times += [curve.x[0], curve.x[-1]]
         if not _has_trace(own):  # Otherwise this gap is better than those at the median time.
@@ -108,17 +115,19 @@ def _draw(sheet: Sheet, panel: Any, runs: pd.DataFrame, looks: dict[str, Look]) 
 
 
 def _curve(
-    method: str, look: Look, progress: _Progress, fleets: pd.Series, end: float, phase: float
+    method: str, look: Look, progress: _Progress, runs: pd.DataFrame, end: float, phase: float
 ) -> Curve:
     """It goes on to the panel's end, where the methods can be compared."""
-    gaps = pd.DataFrame(progress.gaps).groupby(fleets.to_numpy()).mean().stack()
-    fleet, moment = (gaps.index.get_level_values(level) for level in (0, 1))
-    points = fleet_means(gaps, [moment], fleet)[["mean", "low", "high"]].to_numpy()
-    mean, low, high = np.vstack([points, points[-1]]).T
+    draws = pd.factorize(runs["draw"])[0]
+    proven = np.where(runs[["optimum"]].isna(), np.nan, progress.gaps)
+    intervals = [mean_interval(gaps, draws, least=0) for gaps in proven.T]
+    points = np.column_stack([progress.gaps.mean(0), progress.gaps_at_most.mean(0), intervals])
+    mean, most, low, high = np.vstack([points, points[-1]]).T
     x = np.append(progress.moments, max(end, progress.moments[-1]))
     # A mean holds until the next moment: a slope would show gains before they were made.
     steps = look | {"drawstyle": "steps-post"}
-    return Curve(method, steps, x, mean, low, high, np.empty(0), _marked(progress.moments, phase))
+    marked = _marked(progress.moments, phase)
+    return Curve(method, steps, x, mean, most, low, high, np.empty(0), marked)
 
 
 def _marked(moments: Floats, phase: float) -> list[int]:

@@ -23,6 +23,12 @@ _ROW, _MOST_BAND = 0.07, 0.45
 _SHIFT, _MOST_SHIFT = 0.5, 3
 """How far one curve is moved sideways from the next, and the first from the last, in markers."""
 BAND = "A marker in the grey band stands for a mean that lacks a run's result."
+RANGES = (
+    "Where no optimum is proved, a gap is a range: shading rises from the gap to the best schedule "
+    "to the gap to the best bound, or to the top if there is no bound."
+)
+SHADE = 0.2
+"""The opacity of a range."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Curve:
     x: Floats
     mean: Floats
     """NaN where nothing is drawn."""
+    most: Floats
+    """Above the mean where that is only the lower end of a range."""
     low: Floats
     high: Floats
     missed: Floats
@@ -49,12 +57,24 @@ def draw_gaps(sheet: Sheet, panel: Any, curves: list[Curve], shifted: bool) -> N
         moved = panel.transData + ScaledTranslation(shift, 0, sheet.figure.dpi_scale_trans)
         settings = {"label": curve.label, "markevery": curve.marked, "transform": moved}
         sheet.plot(panel, curve.x, curve.mean, curve.look, **settings)
+        if (curve.most > curve.mean).any():
+            _shade(sheet, panel, curve, moved)
         if wide := [k for k in curve.marked if curve.high[k] > curve.low[k]]:
             ends = curve.low[wide], curve.high[wide]
             sheet.bars(panel, curve.x[wide], *ends, curve.look, transform=moved)
         if len(curve.missed):
             heights = np.full(len(curve.missed), next(rows))
             sheet.plot(panel, curve.missed, heights, curve.look, linestyle="none")
+
+
+def _shade(sheet: Sheet, panel: Any, curve: Curve, moved: Any) -> None:
+    """A broad bar at each marker shows the range of a point that has no neighbour too."""
+    most, color = np.minimum(curve.most, panel.get_ylim()[1]), curve.look["color"]
+    step = "post" if curve.look.get("drawstyle") == "steps-post" else None
+    shade = {"color": color, "transform": moved, "zorder": 1.8}
+    panel.fill_between(curve.x, curve.mean, most, step=step, alpha=SHADE / 2, linewidth=0, **shade)
+    x, ends = curve.x[curve.marked], (curve.mean[curve.marked], most[curve.marked])
+    panel.vlines(x, *ends, alpha=2 * SHADE, linewidth=sheet.style.marker_size / 2, **shade)
 
 
 def marked_points(heights: Floats, phase: float) -> list[int]:
@@ -74,6 +94,7 @@ def _set_scale(sheet: Sheet, panel: Any, curves: list[Curve]) -> list[float]:
     """Returns the height in the band of each curve that misses a result."""
     means = np.concatenate([[0], *(curve.mean for curve in curves)])
     highs = [curve.high[curve.marked] for curve in curves]
+    highs += [curve.most[np.isfinite(curve.most)] for curve in curves]
     top = np.nanmax(np.concatenate([[LEAST_DECADE], means, *highs]))
     least = max(means[means > LEAST_DECADE / 100].min(initial=top), LEAST_DECADE)
     if top > _WIDE * least:

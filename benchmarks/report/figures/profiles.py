@@ -7,7 +7,7 @@ import pandas as pd
 
 from wflopt.benchmarks.report import statistics as stats
 from wflopt.benchmarks.report.figures.captions import caption
-from wflopt.benchmarks.report.figures.gap_panel import LEAST_DECADE, linear_part
+from wflopt.benchmarks.report.figures.gap_panel import LEAST_DECADE, SHADE, linear_part
 from wflopt.benchmarks.report.figures.subject import CLOCK_TICK, Captioned, Subject, legend_keys
 from wflopt.core import Floats
 from wflopt.plots import ticks
@@ -43,18 +43,27 @@ def time_profile(subject: Subject) -> Captioned:
 def gap_profile(subject: Subject) -> Captioned:
     sheet = subject.sheet(subject.runs)
     for panel, runs in zip(sheet.panels, subject.runs.values(), strict=True):
-        gaps = runs["gap_to_bound"].mask(stats.reached_optimum(runs), 0).clip(lower=0)
-        most = 2 * np.nanmax(gaps.to_numpy(float), initial=50 * LEAST_DECADE)
+        ends = runs[["gap_to_best", "gap_at_most"]].mask(stats.reached_optimum(runs), 0, axis=0)
+        ends = ends.clip(lower=0).replace(np.inf, np.nan)
+        gaps = ends["gap_at_most"]
+        most = 2 * np.nanmax(ends.to_numpy(float), initial=50 * LEAST_DECADE)
         room = 1.5 * linear_part(LEAST_DECADE, most)  # Labels are wider than they are high.
         panel.set_xscale("symlog", linthresh=LEAST_DECADE, linscale=room)
         panel.set_xlim(0, most)
         marks = [0, *ticks.logarithmic(LEAST_DECADE, most, most_ticks=4)]
         sheet.x_ticks(panel, marks, ticks.percents(marks))
         _draw(sheet, panel, gaps.groupby(runs["method"], sort=False), subject.cast.looks)
+        if runs["optimum"].hasnans:
+            _shade(panel, ends.groupby(runs["method"], sort=False), subject.cast.looks)
     explanation = (
         "The share of all runs that are proved to be within each gap of the optimum. The scale is "
         "linear below 0.01%."
     )
+    if any(runs["optimum"].hasnans for runs in subject.runs.values()):
+        explanation += (
+            " Where no optimum is proved, a gap is a range: shading rises to the share that is so "
+            "close to the best schedule."
+        )
     return _finished(subject, sheet, "Gap at most", explanation)
 
 
@@ -76,6 +85,16 @@ def _draw(sheet: Sheet, panel: Any, by_method: Any, looks: dict[str, Look]) -> N
         sheet.plot(panel, x, share, looks[method], label=method, **settings)
     sheet.y_ticks(panel, _SHARES, ticks.percents(_SHARES))
     panel.set_ylim(-0.04, 1.04)
+
+
+def _shade(panel: Any, by_method: Any, looks: dict[str, Look]) -> None:
+    """From the runs that are proved to be within each gap, to those that may be."""
+    for method, ends in by_method:
+        steps = [_steps(ends[end], np.array(panel.get_xlim())) for end in ends]
+        x = np.union1d(*(places for places, _ in steps))
+        shares = (share[places.searchsorted(x, side="right") - 1] for places, share in steps)
+        color = looks[method]["color"]
+        panel.fill_between(x, *shares, step="post", color=color, alpha=SHADE, linewidth=0)
 
 
 def _steps(measure: pd.Series, also_at: Floats) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 
+from wflopt.benchmarks.report.statistics import GAP_COLUMNS
 from wflopt.core.display import starred
 from wflopt.plots.labels import grids
 from wflopt.plots.looks import Look, looks
@@ -20,8 +21,8 @@ CLOCK_TICK = 1e-6
 _LARGEST_WHOLE_GRID, _POINTS_OF_A_LARGER = 12, 6
 """More curves of one hue could not be told apart."""
 _NEEDED = [
-    *("instance", "problem", "family", "size", "setting", "draw", "optimum", "method"),
-    *("objective", "gap", "controllable_gap", "gap_to_bound", "outside_claim", "trouble"),
+    *("instance", "problem", "family", "size", "setting", "variant", "capped", "optimum"),
+    *("method", *GAP_COLUMNS, "best", "bound", "controllable_gap", "outside_claim"),
     *("seconds", "charged", "stopped_with_answer", "anytime", "trace"),
 ]
 
