@@ -17,10 +17,10 @@ def guarantee(oracle: Oracle, epsilon: float) -> Finding | None:
     if result.status == Status.TIME_LIMIT:
         return None
     if result.schedule is None or result.lower_bound is None:
-        return Finding(1.0, f"it gave no schedule with a bound: {result.reason}")
+        return Finding(oracle.number(1), f"it gave no schedule with a bound: {result.reason}")
     bound, chosen = oracle.number(result.lower_bound), result.schedule.order.tolist()
-    false_bound = above(bound, oracle.f(oracle.best_set), "its bound is {}, and the optimum {}")
-    if false_bound.refutes:
+    false_bound = above(bound, oracle.f_of_best, "its bound is {}, and the optimum {}")
+    if false_bound.fails:
         return false_bound
     text = f"it selects {listed(chosen)} at {{}}, and 1 + epsilon times its bound is {{}}"
     return above(oracle.f(chosen), (1 + oracle.number(epsilon)) * bound, text)

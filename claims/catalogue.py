@@ -71,6 +71,7 @@ _CLAIMS = [
         "theorem4-printed",
         "f(X) >= f(S*)/3, as printed",
         _each(theorem4.printed),
+        most_devices=10,  # It needs f(S*) itself, and not only a set that `exact` proposes.
         condition=_SOMEONE,
     ),
     _iid(

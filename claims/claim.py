@@ -1,9 +1,11 @@
-"""What a claim is, and what testing it on one instance gives."""
+"""What a claim is, what testing it on one instance gives, and what it takes to refute it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
-from wflopt.claims.oracle import Number, Oracle
+from wflopt.claims.oracle import Number, Oracle, precise_oracle
+from wflopt.core import Instance
 
 TOLERANCE = 1e-9
 """A smaller relative failure may be rounding."""
@@ -12,13 +14,19 @@ _MOST_LISTED, _LISTED_IF_MORE = 12, 10
 
 @dataclass(frozen=True)
 class Finding:
-    excess: float
+    excess: Number
     """By how much the claim fails, relatively. At most 0 where it holds; the search climbs it."""
     text: str
 
     @property
+    def fails(self) -> bool:
+        return bool(self.excess > TOLERANCE)
+
+    @property
     def refutes(self) -> bool:
-        return self.excess > TOLERANCE
+        """Only in high precision. Python does not mix a Decimal with a float, so neither a float
+        nor a solver's value can get into such an excess by mistake."""
+        return isinstance(self.excess, Decimal) and self.fails
 
 
 Test = Callable[[Oracle], Finding | None]
@@ -41,17 +49,28 @@ class Claim:
     """What an instance lacks if a test gives None."""
 
 
+def judged(test: Test, instance: Instance) -> Finding | None:
+    """The finding in high precision. Every refutation comes from here."""
+    with precise_oracle(instance) as oracle:
+        finding = test(oracle)
+    if finding and not isinstance(finding.excess, Decimal):
+        raise TypeError(f"a claim must be judged in the oracle's numbers, but gave {finding}")
+    return finding
+
+
 def above(value: Number, limit: Number, text: str) -> Finding:
     """The finding for a claim that `value` is at most `limit`. `text` has a place for each."""
-    return Finding(float(value / limit - 1), text.format(shown(value), shown(limit)))
+    excess = value / limit - 1
+    digits = 12 if TOLERANCE < excess < 1e-6 else 8  # Enough to show a failure.
+    return Finding(excess, text.format(shown(value, digits), shown(limit, digits)))
 
 
 def worst(findings: Iterable[Finding | None]) -> Finding | None:
     return max(filter(None, findings), key=lambda finding: finding.excess, default=None)
 
 
-def shown(value: Number) -> str:
-    return f"{float(value):.8g}"
+def shown(value: Number, digits: int = 8) -> str:
+    return f"{float(value):.{digits}g}"
 
 
 def listed(devices: Iterable[int]) -> str:

@@ -4,13 +4,12 @@ Every trial is in whole numbers. Large ones stand in for fractions, since no cla
 depends on the units.
 """
 
-import decimal
 from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from wflopt.claims.claim import Claim, Finding, Test
-from wflopt.claims.oracle import DIGITS, Oracle
+from wflopt.claims.claim import Claim, Finding, Test, judged
+from wflopt.claims.oracle import Oracle
 from wflopt.claims.search.climbing import NO_SCORE, Search, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Range, Trial
@@ -31,11 +30,9 @@ class Find:
     finding: Finding
 
 
-def confirmed(test: Test, instance: Instance) -> Finding | None:
-    """The finding in high precision, if the claim fails there too."""
-    with decimal.localcontext(prec=DIGITS):
-        finding = test(Oracle(instance, precise=True))
-    return finding if finding and finding.refutes else None
+def counterexample(test: Test, instance: Instance) -> Find | None:
+    finding = judged(test, instance)
+    return Find(instance, finding) if finding and finding.refutes else None
 
 
 class Refutation:
@@ -64,7 +61,7 @@ class Refutation:
         if not failures:
             return None
         worst = failures[0][1]
-        least_excess = min(_CLEAR_EXCESS, worst.finding.excess / 2)
+        least_excess = min(_CLEAR_EXCESS, float(worst.finding.excess) / 2)
 
         def still_fails(trial: Trial) -> bool:
             return self._excess(trial) >= least_excess and self._confirmed(trial) is not None
@@ -74,13 +71,11 @@ class Refutation:
         return worst, smallest or worst
 
     def _confirmed(self, trial: Trial) -> Find | None:
-        instance = self.space.instance(trial)
-        finding = confirmed(self.test, instance)
-        return None if finding is None else Find(instance, finding)
+        return counterexample(self.test, self.space.instance(trial))
 
     def _excess(self, trial: Trial) -> float:
         finding = self.test(Oracle(self.space.instance(trial)))
-        return NO_SCORE if finding is None else finding.excess
+        return NO_SCORE if finding is None else float(finding.excess)
 
     def _counted_excess(self, trial: Trial) -> float:
         excess = self._excess(trial)

@@ -8,12 +8,10 @@ import numpy as np
 
 from wflopt.claims.claim import Finding, above, listed, shown, worst
 from wflopt.claims.oracle import Number, Oracle
+from wflopt.claims.rivals import against_rivals
 from wflopt.closed_form import iid, selection
 from wflopt.core import Rows, TotalBatch, Weights
-from wflopt.solvers.mip.convex import convex_schedule
 
-_ROUNDING = 1e-12
-"""The relative error of a sum of batches."""
 _TOTALS_TRIED = 30
 
 
@@ -54,26 +52,20 @@ def introduction_order(oracle: Oracle) -> Finding | None:
 def theorem2(oracle: Oracle) -> Finding | None:
     rows, findings = iid.upload_order(oracle.fleet), []
     for total in _totals_to_try(oracle)[1:]:
-        papers = iid.split_batch(oracle.fleet, rows, total).batch
-        convex = convex_schedule(replace(oracle.instance, goal=TotalBatch(total)), rows).batch
-        papers_time = oracle.earliest_end(rows.tolist(), papers)
-        convex_time = oracle.earliest_end(rows.tolist(), convex)
-        text = f"at D = {total:g}, the paper's split takes {{}} and the convex model's {{}}"
-        findings.append(above(papers_time, convex_time, text))
-        short = 1 - papers.sum() / total
-        if abs(short) > _ROUNDING:
-            findings.append(
-                Finding(abs(short), f"the split of D = {total:g} sums to {papers.sum():g}")
-            )
+        papers = iid.split_batch(oracle.fleet, rows, total)
+        of_total = Oracle(replace(oracle.instance, goal=TotalBatch(total)), precise=oracle.precise)
+        findings.append(against_rivals(of_total, papers, f"at D = {total:g}, the paper's batches"))
+        collected = sum(map(oracle.number, papers.batch.tolist()))
+        text = f"the split of D = {shown(total, 12)} sums to {shown(collected, 12)}"
+        missed = Finding(abs(1 - collected / oracle.number(total)), text)
+        if missed.fails:
+            findings.append(missed)
     return worst(findings)
 
 
 def theorem3(oracle: Oracle) -> Finding:
-    rows = iid.upload_order(oracle.fleet)
-    papers = iid.best_schedule(oracle.fleet, rows, goal_of(oracle)).batch.tolist()
-    convex = convex_schedule(oracle.instance, rows).batch.tolist()
-    text = "the paper's total costs {} and the convex model's {}"
-    return above(oracle.price(rows.tolist(), papers), oracle.price(rows.tolist(), convex), text)
+    papers = iid.best_schedule(oracle.fleet, iid.upload_order(oracle.fleet), goal_of(oracle))
+    return against_rivals(oracle, papers, "the batches of the paper's total")
 
 
 def remark3(oracle: Oracle) -> Finding | None:
@@ -91,9 +83,9 @@ def equation4(oracle: Oracle) -> Finding:
     rate, uploads, overlap = oracle.totals(oracle.by_ratio(oracle.everyone))
     total = oracle.sqrt(oracle.loss_weight * rate / oracle.time_weight)
     printed = oracle.loss_weight / total + oracle.time_weight * (uploads + (total - overlap) / rate)
-    true = oracle.f(oracle.everyone)
+    true = oracle.f_of_everyone
     text = f"for all devices, (4) gives {shown(printed)} and the true value is {shown(true)}"
-    return Finding(float(abs(true / printed - 1)), text)
+    return Finding(abs(1 - printed / true), text)
 
 
 def proposition1(oracle: Oracle) -> Finding:
@@ -145,11 +137,11 @@ def _least_round_times(oracle: Oracle, totals: list[float]) -> list[dict[int, Nu
     return tables
 
 
-def _advantage_of_more(times: dict[int, Number], size: int) -> float:
+def _advantage_of_more(times: dict[int, Number], size: int) -> Number:
     """By how much sets of more than `size` devices beat the others, relatively."""
     with_few = min(time for count, time in times.items() if count <= size)
     with_more = min(time for count, time in times.items() if count > size)
-    return float(with_few / with_more - 1)
+    return with_few / with_more - 1
 
 
 def lemma1_submodular(oracle: Oracle) -> Finding | None:
@@ -169,6 +161,6 @@ def lemma1_submodular(oracle: Oracle) -> Finding | None:
 
 
 def lemma1_nonnegative(oracle: Oracle) -> Finding:
-    dearest, everyone = max(oracle.sets(), key=oracle.f), oracle.f(oracle.everyone)
+    dearest, everyone = max(oracle.sets(), key=oracle.f), oracle.f_of_everyone
     h = everyone - oracle.f(dearest)
-    return Finding(float(-h / everyone), f"h of the set {listed(dearest)} is {shown(h)}")
+    return Finding(-h / everyone, f"h of the set {listed(dearest)} is {shown(h)}")

@@ -7,19 +7,11 @@ import numpy as np
 from wflopt.claims.claim import Finding, above, listed, shown, worst
 from wflopt.claims.iid_claims import goal_of
 from wflopt.claims.oracle import Number, Oracle, Order
+from wflopt.claims.rivals import against_rivals
 from wflopt.closed_form import noniid, ordering
-from wflopt.core import Rows, Schedule
-from wflopt.solvers.mip.convex import convex_schedule
+from wflopt.core import Rows
 
 _INTERLEAVINGS = 20
-_INHERITED_ERROR = 1e-7
-"""Theorem 5 starts from Clarabel's first batch, whose error of about 1e-4 enters squared."""
-
-
-def _against_convex(oracle: Oracle, papers: Schedule, convex: Schedule, what: str) -> Finding:
-    papers_cost = oracle.price(papers.order.tolist(), papers.batch.tolist())
-    convex_cost = oracle.price(convex.order.tolist(), convex.batch.tolist())
-    return above(papers_cost, convex_cost, what + " cost {} and the convex model's {}")
 
 
 def _as_listed(oracle: Oracle) -> Rows:
@@ -32,9 +24,7 @@ def proposition2(oracle: Oracle) -> Finding | None:
     pieces at random, and give that its best first start."""
     fleet, rows = oracle.fleet, _as_listed(oracle)
     unbroken = noniid.best_schedule(fleet, rows, goal_of(oracle))
-    findings = [
-        _against_convex(oracle, unbroken, convex_schedule(oracle.instance, rows), "no gaps")
-    ]
+    findings = [against_rivals(oracle, unbroken, "the batches without gaps")]
     rng = np.random.default_rng(zlib.crc32(fleet.upload_time.tobytes()))
     for _ in range(_INTERLEAVINGS):
         first_part = [oracle.number(share) for share in rng.random(len(rows))]
@@ -53,19 +43,17 @@ def proposition2(oracle: Oracle) -> Finding | None:
 
 
 def theorem5(oracle: Oracle) -> Finding:
-    """The convex model chooses every batch; the theorem must do as well from its first one."""
-    convex = convex_schedule(oracle.instance, _as_listed(oracle))
-    papers = noniid.remaining_batches(oracle.fleet, convex.order, convex.batch[0])
-    finding = _against_convex(oracle, papers, convex, "the theorem's batches")
-    return Finding(finding.excess - _INHERITED_ERROR, finding.text)
+    rows = _as_listed(oracle)
+    first = float(oracle.best_batches(rows.tolist())[0])
+    papers = noniid.remaining_batches(oracle.fleet, rows, first)
+    return against_rivals(oracle, papers, f"with the best D_1 = {first:.6g}, the theorem's batches")
 
 
 def theorem6(oracle: Oracle, as_printed: bool) -> Finding:
     rows = _as_listed(oracle)
     first = noniid.first_batch(oracle.fleet, rows, goal_of(oracle), as_printed=as_printed)
     papers = noniid.remaining_batches(oracle.fleet, rows, first)
-    convex = convex_schedule(oracle.instance, rows)
-    return _against_convex(oracle, papers, convex, f"with D_1 = {first:.6g}, the batches")
+    return against_rivals(oracle, papers, f"with D_1 = {first:.6g}, the batches")
 
 
 def _is_best_order(oracle: Oracle, order: Order, method: str) -> Finding:
@@ -86,7 +74,10 @@ def _precise_algorithm2(oracle: Oracle) -> Order:
         terms = (oracle.weight[i] ** 2 / oracle.rate[i] / (start + wait) for i, wait in later)
         return start + oracle.loss_weight / everyones_weight**2 * sum(terms)
 
-    return list(min((order.tolist() for order in ordering.candidates(oracle.fleet)), key=score))
+    candidates: list[Order] = [order.tolist() for order in ordering.candidates(oracle.fleet)]
+    scores = list(map(score, candidates))
+    tied_with_least = min(scores) * (1 + oracle.rounding)
+    return next(one for one, own in zip(candidates, scores, strict=True) if own <= tied_with_least)
 
 
 def algorithm2_is_optimal(oracle: Oracle, corrected: bool) -> Finding:
@@ -104,11 +95,10 @@ def proposition3_intended(oracle: Oracle) -> Finding | None:
 
 
 def rounding(oracle: Oracle) -> Finding:
+    """The paper rounds the best batches of an order, so a failure does not rest on its choice."""
     order = oracle.best_order
-    start = oracle.noniid(order).first_start
-    waits = zip(order, oracle.waits(order), strict=True)
-    batch, device = min((oracle.rate[i] * (start + wait), i) for i, wait in waits)
-    text = f"the least optimal batch is {shown(batch)}, on device {device + 1}"
+    batch, device = min(zip(oracle.best_batches(order), order, strict=True))
+    text = f"in the order {listed(order)}, the best batch of device {device + 1} is {shown(batch)}"
     if batch < 0.5:
         text += ": it rounds to 0, an infinite loss"
-    return Finding(float(1 - 2 * batch), text)
+    return Finding(1 - 2 * batch, text)

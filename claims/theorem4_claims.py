@@ -7,7 +7,7 @@ from functools import partial
 
 from wflopt.claims.claim import TOLERANCE, Finding, Test, above, listed, shown, worst
 from wflopt.claims.iid_claims import goal_of
-from wflopt.claims.oracle import Number, Oracle
+from wflopt.claims.oracle import FLOAT_ROUNDING, Number, Oracle, gap_of
 from wflopt.closed_form import iid, selection
 from wflopt.closed_form.selection import Reading
 from wflopt.core import display
@@ -17,8 +17,6 @@ READINGS: dict[str, Reading] = {
     "algorithm1-zero": "zero",
     "algorithm1-reversed": "reversed",
 }
-_ROUNDING = 1e-14
-"""A method's schedule is in floats, so it costs f(all) only to this share."""
 
 
 def for_each_reading(test: Callable[..., Finding | None]) -> dict[str, Test]:
@@ -34,10 +32,11 @@ def selected(oracle: Oracle, reading: Reading) -> list[int]:
     """Algorithm 1's set. In high precision it is run again, as rounding could tip a decision."""
     if not oracle.precise:
         return sorted(selection.algorithm1(oracle.fleet, goal_of(oracle), reading).tolist())
-    nobody = oracle.f(oracle.everyone) if reading == "zero" else oracle.number("inf")
+    nobody = oracle.f_of_everyone if reading == "zero" else oracle.number("inf")
+    bonus = oracle.f_of_everyone * oracle.rounding  # It keeps a device on a tie, as the paper does.
 
     def h(devices: frozenset[int]) -> Number:
-        return -(oracle.f(devices) if devices else nobody)
+        return bonus * len(devices) - (oracle.f(devices) if devices else nobody)
 
     scan = _scan(oracle, reading)
     singles = [frozenset([i]) for i in scan]
@@ -52,23 +51,25 @@ class Gain(Finding):
 
 def best_gain(oracle: Oracle) -> Number | None:
     """h(S*), or None if it is 0."""
-    everyone = oracle.f(oracle.everyone)
-    most = everyone - oracle.f(oracle.best_set)
+    everyone = oracle.f_of_everyone
+    most = everyone - oracle.f_of_best
     return most if most > everyone * oracle.number(TOLERANCE) else None
 
 
 def gain_of(oracle: Oracle, subject: str, value: Number) -> Gain:
     """The finding for an objective of this value. h(S*) must not be 0."""
-    best, everyone = oracle.best_set, oracle.f(oracle.everyone)
-    got, most = everyone - value, everyone - oracle.f(best)
-    if abs(got) <= everyone * oracle.number(_ROUNDING):
+    best, everyone, least = oracle.best_set, oracle.f_of_everyone, oracle.f_of_best
+    got, most = everyone - value, everyone - least
+    # A method's schedule is in floats, whose rounding is not held against it.
+    rounding = everyone * oracle.number(FLOAT_ROUNDING)
+    if abs(got) <= rounding:
         got = oracle.number(0)
-    gap = display.significant_percent(float(value / oracle.f(best) - 1))
+    gap = display.significant_percent(gap_of(value, least))
     text = (
         f"{subject} has h = {shown(got)} and S* = {listed(best)} has h = {shown(most)}: "
         f"a ratio of {float(got / most):.4g}, with f {gap} above the optimum"
     )
-    return Gain(float((most - 3 * got) / (3 * most)), text, float(got / most))
+    return Gain((most - 3 * (got + rounding)) / (3 * most), text, float(got / most))
 
 
 def ratio(oracle: Oracle, reading: Reading) -> Finding | None:
@@ -82,13 +83,13 @@ def ratio(oracle: Oracle, reading: Reading) -> Finding | None:
 def printed(oracle: Oracle, reading: Reading) -> Finding | None:
     if not (chosen := selected(oracle, reading)):
         return None
-    return above(oracle.f(oracle.best_set) / 3, oracle.f(chosen), "f(S*)/3 = {} and f(X) = {}")
+    return above(oracle.f_of_best / 3, oracle.f(chosen), "f(S*)/3 = {} and f(X) = {}")
 
 
 def cost(oracle: Oracle, reading: Reading) -> Finding | None:
     if not (chosen := selected(oracle, reading)):
         return None
-    return above(oracle.f(chosen), 3 * oracle.f(oracle.best_set), "f(X) = {} and 3 f(S*) = {}")
+    return above(oracle.f(chosen), 3 * oracle.f_of_best, "f(X) = {} and 3 f(S*) = {}")
 
 
 def repaired(oracle: Oracle, reading: Reading) -> Finding | None:
@@ -97,12 +98,14 @@ def repaired(oracle: Oracle, reading: Reading) -> Finding | None:
     first = _scan(oracle, reading)[0]
     chosen = selection.algorithm1(oracle.fleet, goal_of(oracle), reading).tolist()
     if not chosen:
-        return Finding(1.0, "the algorithm did not keep the first device that it scanned")
+        return Finding(
+            oracle.number(1), "the algorithm did not keep the first device that it scanned"
+        )
     with_first = min(oracle.f(devices) for devices in oracle.sets() if first in devices)
-    alone, everyone = oracle.f([first]), oracle.f(oracle.everyone)
+    alone, everyone = oracle.f([first]), oracle.f_of_everyone
     limit = (with_first + alone + everyone) / 3
     findings = [above(oracle.f(chosen), limit, "f(X) = {} and the bound is {}")]
-    if with_first == oracle.f(oracle.best_set) and alone <= everyone:
+    if with_first == oracle.f_of_best and alone <= everyone:
         text = "under both conditions, f(X) = {} and the 1/3 allows {}"
         findings.append(above(oracle.f(chosen), everyone - (everyone - with_first) / 3, text))
     return worst(findings)

@@ -154,7 +154,7 @@ def verdict_table(verdicts: list[Verdict]) -> Table:
     rows = [[v.claim.name, v.verdict, f"{v.trials:,}", v.claim.statement] for v in verdicts]
     notes = [
         '"holds" means no counterexample in that many trials; it is no proof.',
-        "Each counterexample is confirmed in 60-digit arithmetic.",
+        "Each counterexample is confirmed to 60 digits or more, on feasible schedules.",
     ]
     return Table(
         "The paper's claims, and ours",

@@ -10,8 +10,8 @@ import numpy as np
 
 from wflopt.claims import cuts
 from wflopt.claims.catalogue import CLAIMS
-from wflopt.claims.claim import Claim, Test
-from wflopt.claims.counterexamples import Find, Refutation, confirmed
+from wflopt.claims.claim import Claim, Test, judged
+from wflopt.claims.counterexamples import Find, Refutation, counterexample
 from wflopt.claims.oracle import Oracle
 from wflopt.claims.parts import distinct_parts
 from wflopt.claims.study.entrants import RUN_LIMIT, Entrant, Runner, entrants
@@ -165,15 +165,19 @@ def _on_own_fleet(
 def _test_all(test: Test, instances: list[Instance], first_is_whole: bool) -> ReadingResult:
     """A failure on the whole fleet is the one to show, even if a part fails by more."""
     whole = instances[0] if first_is_whole else None
-    finds = [Find(one, finding) for one in instances if (finding := test(Oracle(one)))]
-    finds.sort(key=lambda find: -find.finding.excess)
-    for find in sorted(finds, key=lambda find: find.instance is not whole):
-        if find.finding.refutes and (finding := confirmed(test, find.instance)):
-            return ReadingResult(len(finds), Find(find.instance, finding))
+    # Floats only say which of the many parts are worth judging.
+    findings = [judged(test, one) if one is whole else test(Oracle(one)) for one in instances]
+    finds = [Find(one, found) for one, found in zip(instances, findings, strict=True) if found]
     if not finds:
         return ReadingResult(0)
-    closest = finds[0]
-    if closest.instance is not whole:
+    if finds[0].finding.refutes:
+        return ReadingResult(len(finds), finds[0])
+    finds.sort(key=lambda find: find.finding.excess, reverse=True)
+    for find in finds:
+        if find.finding.fails and (confirmed := counterexample(test, find.instance)):
+            return ReadingResult(len(finds), confirmed)
+    closest = next((find for find in finds if not find.finding.fails), None)
+    if closest and closest.instance is not whole:
         text = f"closest on {describe(closest.instance)}: {closest.finding.text}"
         closest = Find(closest.instance, replace(closest.finding, text=text))
     return ReadingResult(len(finds), worst=closest)

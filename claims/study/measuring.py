@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.families.family import FamilyLike
-from wflopt.claims.claim import TOLERANCE
+from wflopt.claims.oracle import Oracle, gap_of, precise_oracle
 from wflopt.claims.study.entrants import (
     FAILURES,
     NOT_RUN,
@@ -23,6 +23,7 @@ from wflopt.claims.study.entrants import (
 )
 from wflopt.claims.study.fleets import Case, cases
 from wflopt.claims.study.outcome import Study
+from wflopt.claims.theorem4_claims import best_gain, gain_of
 from wflopt.core import Fleet, Status
 from wflopt.core.goals import require_positive
 from wflopt.solvers.registry import MethodLike
@@ -98,34 +99,41 @@ def study_theorem4(
             runners[label].load()
         # The smallest go first, so that a method which hangs on large fleets has run on the rest.
         for place in sorted(range(len(drawn)), key=lambda at: len(drawn[at].instance.fleet)):
-            rows[place] = _rows(drawn[place], runners, run_seeds[place])
+            with precise_oracle(drawn[place].instance) as oracle:
+                rows[place] = _rows(drawn[place], oracle, runners, run_seeds[place])
     return Study(pd.DataFrame([row for place in sorted(rows) for row in rows[place]]))
 
 
-def _rows(case: Case, runners: Mapping[str, Runner], seed: int) -> list[dict[str, Any]]:
+def _rows(
+    case: Case, oracle: Oracle, runners: Mapping[str, Runner], seed: int
+) -> list[dict[str, Any]]:
     instance = case.instance
     optimum = solve(instance, time_limit=_SECONDS_FOR_A_PROOF)
-    best, everyone = optimum.objective or np.nan, solve(instance, "closed-form").objective or np.nan
-    proved = optimum.status == Status.OPTIMAL and not np.isnan(everyone)
-    everyone_is_best = proved and everyone - best <= TOLERANCE * everyone
+    proved = optimum.status == Status.OPTIMAL
+    if optimum.schedule is not None:  # Only its set is taken. The oracle schedules and prices it.
+        oracle.best_set = optimum.schedule.order.tolist()
+    everyone_is_best = proved and best_gain(oracle) is None
 
     rows = []
     for label, runner in runners.items():
-        value, reason = np.nan, None
+        schedule = reason = None
         if not proved:
             outcome, reason = UNPROVED, optimum.reason
         elif runner.given_up:
             outcome = NOT_RUN
         else:
             (result,) = runner.solve(instance, [seed])
-            outcome, reason = ending(result), result.reason
-            if outcome == SCHEDULED:
-                value = result.objective or np.nan
+            outcome, reason, schedule = ending(result), result.reason, result.schedule
 
-        ratio = below = np.nan
-        if not everyone_is_best and (outcome == SCHEDULED or outcome in FAILURES):
-            ratio = (everyone - value) / (everyone - best)
-            below = float(outcome in FAILURES or ratio < 1 / 3 - TOLERANCE)
+        gap = ratio = below = np.nan
+        if outcome == SCHEDULED and schedule is not None:
+            cost = oracle.cost_of(schedule)
+            gap = gap_of(cost, oracle.f_of_best)
+            if not everyone_is_best:
+                gain = gain_of(oracle, label, cost)
+                ratio, below = gain.ratio, float(gain.refutes)
+        elif outcome in FAILURES and not everyone_is_best:
+            below = 1.0
         row = {
             "instance": case.command,
             "family": case.family,
@@ -135,7 +143,7 @@ def _rows(case: Case, runners: Mapping[str, Runner], seed: int) -> list[dict[str
             "everyone_is_best": everyone_is_best,
             "ratio": ratio,
             "below": below,
-            "gap": value / best - 1,
+            "gap": gap,
             "seed": seed,
             "outcome": outcome,
             "reason": reason,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wflopt.claims.claim import Claim, Finding, listed
-from wflopt.claims.oracle import Number, Oracle
+from wflopt.claims.oracle import Oracle
 from wflopt.claims.study.entrants import FAILURES, RUN_LIMIT, SKIPPED, Entrant, Runner, ending
 from wflopt.claims.study.parameters import as_flags
 from wflopt.claims.theorem4_claims import Gain, best_gain, gain_of
@@ -31,14 +31,15 @@ class MethodTest:
         self.runner, self.searching = runner, searching
         self.seeds = range(seed * _SEEDS_APART, seed * _SEEDS_APART + _SEEDS_FOR_A_MEAN)
         self.random, self.calls = False, 0
-        self.failures: dict[tuple[Any, ...], Finding] = {}
+        self.failures: dict[tuple[Any, ...], str] = {}
         """By an instance's numbers, so that confirming a hang does not wait for it again."""
 
     def __call__(self, oracle: Oracle) -> Finding | None:
         fleet = oracle.fleet
-        key = (fleet.rate.tobytes(), fleet.upload_time.tobytes(), oracle.instance.loss_weight)
+        key = (fleet.rate.tobytes(), fleet.upload_time.tobytes(), oracle.instance.goal)
+        worse_than_any_schedule = oracle.number("inf")
         if key in self.failures:
-            return self.failures[key]
+            return Finding(worse_than_any_schedule, self.failures[key])
         if best_gain(oracle) is None or (self.runner.given_up and not oracle.precise):
             return None
         results = self._results(oracle)
@@ -47,13 +48,13 @@ class MethodTest:
                 return None
             if words := FAILURES.get(ending(result)):
                 text = f"with seed {seed} it {words} ({result.reason}), so it gains nothing"
-                self.failures[key] = Finding(math.inf, text)  # Worse than any schedule.
-                return self.failures[key]
+                self.failures[key] = text
+                return Finding(worse_than_any_schedule, text)
         if _differ(results):
             return _mean_gain(oracle, results)
         assert results[0].schedule is not None
         chosen = listed(sorted(results[0].schedule.order.tolist()))
-        return gain_of(oracle, f"X = {chosen}", _cost(oracle, results[0]))
+        return gain_of(oracle, f"X = {chosen}", oracle.cost_of(results[0].schedule))
 
     def _results(self, oracle: Oracle) -> list[Result]:
         self.calls += 1
@@ -86,23 +87,14 @@ def _differ(results: list[Result]) -> bool:
     return max(values) - min(values) > PROOF_TOLERANCE * min(values)
 
 
-def _cost(oracle: Oracle, result: Result) -> Number:
-    """Of the schedule that the checker accepted, in the oracle's precision."""
-    assert result.schedule is not None
-    order, batch, start = result.schedule.order, result.schedule.batch, result.schedule.upload_start
-    round_time = oracle.number(float(start[-1])) + oracle.upload_time[order[-1]]
-    total_batch = sum(map(oracle.number, batch.tolist()))
-    return oracle.loss_weight / total_batch + oracle.time_weight * round_time
-
-
 def _mean_gain(oracle: Oracle, results: list[Result]) -> Gain:
-    costs = [_cost(oracle, result) for result in results]
+    costs = [oracle.cost_of(result.schedule) for result in results if result.schedule]
     mean = gain_of(oracle, f"the mean of {len(costs)} runs", statistics.mean(costs))
     error = float(statistics.stdev(costs) / best_gain(oracle)) / math.sqrt(len(costs))
     # A climb needs only the direction, and its few runs would have a wide margin.
     margin = _STANDARD_ERRORS * error if len(costs) == _SEEDS_FOR_A_MEAN else 0
     text = f"{mean.text}; the ratio's standard error is {error:.2g}"
-    return Gain(mean.excess - margin, text, mean.ratio)
+    return Gain(mean.excess - oracle.number(margin), text, mean.ratio)
 
 
 def claim_about(entrant: Entrant, test: MethodTest, papers: Claim) -> Claim:

@@ -219,13 +219,13 @@ def test_trials_on_a_users_fleet_are_so_many_and_all_differ(
     seen, test = [], wflopt.CLAIMS[claim].readings[""]
 
     def watched(oracle):
-        if not oracle.precise:
-            seen.append(tuple(oracle.rate))
+        seen.append((oracle.precise, tuple(oracle.fleet.rate)))
         return test(oracle)
 
     monkeypatch.setitem(wflopt.CLAIMS[claim].readings, "", watched)
     verdict = verify(claim, instance=wflopt.generate(size=size), trials=trials)
-    assert verdict.trials == len(seen) == len(set(seen)) == expected
+    assert len(seen) == len(set(seen))
+    assert verdict.trials == len({rates for _, rates in seen}) == expected
     assert ("too few different parts" in str(verdict)) == (expected < (trials or 1))
 
 

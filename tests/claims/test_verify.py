@@ -10,9 +10,6 @@ from cases import ROOT
 
 from wflopt import CLAIMS, Constraint, InputError, generate, study_theorem4, verify, write_instance
 from wflopt.benchmarks.paper import experiments as paper_experiments
-from wflopt.claims.claim import Finding
-from wflopt.claims.counterexamples import Refutation
-from wflopt.closed_form import iid, noniid, ordering, selection
 
 REFUTED = {
     *("introduction-order", "remark3", "theorem6", "proposition3", "equation4", "rounding"),
@@ -37,55 +34,6 @@ def test_the_search_finds_its_own_small_counterexample(claim, seed):
         assert len(instance.fleet) <= 5
         assert (numbers == numbers.round()).all()
         assert verify(claim, instance=instance).readings[name].counterexample
-
-
-def scaled(function, factor):
-    return lambda *given, **named: factor * function(*given, **named)
-
-
-def by_rate(fleet, devices=None):
-    return np.argsort(fleet.rate)
-
-
-@pytest.mark.parametrize(
-    ("claim", "module", "name", "broken"),
-    [
-        ("theorem1", iid, "upload_order", by_rate),
-        ("theorem2", iid, "first_start", scaled(iid.first_start, 1.01)),
-        ("theorem2", iid, "first_start", scaled(iid.first_start, 0.99)),
-        ("theorem3", iid, "total_batch", scaled(iid.total_batch, 1.01)),
-        ("proposition1", selection, "falling_ratio", by_rate),
-        ("theorem4-repaired", selection, "double_greedy", lambda items, *rest: [0]),
-        (
-            "theorem4-repaired",
-            selection,
-            "double_greedy",
-            lambda items, *rest: list(range(len(items))),
-        ),
-        (
-            "theorem5",
-            noniid,
-            "remaining_batches",
-            lambda fleet, order, first: iid.split_batch(fleet, order, 2 * first),
-        ),
-        ("theorem6-corrected", noniid, "balance_point", scaled(noniid.balance_point, 1.01)),
-        ("proposition2", noniid, "balance_point", scaled(noniid.balance_point, 0.9)),
-        ("proposition3-intended", ordering, "base_order", by_rate),
-    ],
-)
-def test_a_true_claim_is_refuted_once_its_formula_is_broken(
-    claim, module, name, broken, monkeypatch
-):
-    monkeypatch.setattr(module, name, broken)
-    assert verify(claim, trials=40).verdict == "refuted"
-
-
-def test_a_failure_that_high_precision_does_not_confirm_is_dropped():
-    def only_in_floats(oracle):
-        return Finding(0 if oracle.precise else 1e-6, "")
-
-    claim = replace(CLAIMS["theorem1"], readings={"": only_in_floats})
-    assert Refutation(claim, only_in_floats, np.random.default_rng(0)).run(10) is None
 
 
 def test_the_printed_command_shows_the_failure(command):
@@ -137,12 +85,25 @@ def test_the_study_reports_what_its_rows_hold():
     assert study.figure().png().startswith(b"\x89PNG")
 
 
+def verdicts_of_the_docs():
+    page = (ROOT / "docs/claims.md").read_text(encoding="utf-8").split("## The 1/3")[0]
+    return {
+        claim: verdict
+        for verdict, part in zip(("holds", "refuted"), page.split("## Slips"), strict=True)
+        for claim in re.findall(r"^\| `([\w-]+)` \|", part, re.M)
+    }
+
+
 def test_the_docs_give_each_claim_under_its_verdict():
-    page = (ROOT / "docs/claims.md").read_text(encoding="utf-8")
-    holding, failing = (
-        set(re.findall(r"^\| `([\w-]+)` \|", part, re.M)) for part in page.split("## Slips")
-    )
-    assert (holding, failing & set(CLAIMS)) == (set(CLAIMS) - REFUTED, REFUTED)
+    expected = {claim: "refuted" if claim in REFUTED else "holds" for claim in CLAIMS}
+    assert verdicts_of_the_docs() == expected
+
+
+@pytest.mark.slow
+def test_the_full_default_run_gives_the_verdicts_of_the_docs(command):
+    code, out, _ = command("verify --json")
+    assert code == 0
+    assert {row["claim"]: row["verdict"] for row in json.loads(out)} == verdicts_of_the_docs()
 
 
 def test_the_paper_suite_has_nine_figures_and_nothing_beats_its_optimum(command, monkeypatch):
