@@ -10,6 +10,8 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 from notebooks import NUMBERS, QUICK, Lesson
 
+from wflopt import Instance
+
 
 @pytest.mark.usefixtures("no_warnings")
 @pytest.mark.parametrize("number", NUMBERS)
@@ -30,6 +32,30 @@ def test_a_cell_prints_the_same_when_it_runs_again_after_later_ones(number, caps
     assert {cell: printed_by(cell) for cell in reversed(cells)} == first
     assert all(lesson.check(exercise) for exercise in range(len(lesson.solutions)))
     assert not re.search(r"(?i)phones? \[?\d", "".join(first.values()))
+    # No lesson's model has a drift term, so none of its instances may have one that counts.
+    values = [*lesson.names.values(), *lesson.names.get("fleets", ())]
+    assert all(one.pooled or not one.drift_weight for one in values if isinstance(one, Instance))
+
+
+def test_lesson_6s_model_finds_the_optimum_of_its_random_fleets():
+    lesson = Lesson(6, QUICK[6] | {'"lognormal", 8': '"lognormal", 3'}).run_through("optima =")
+    cost = lesson["solve_by_tangents(order_model(fleets[2]))[1]"]
+    assert cost == pytest.approx(lesson["optima[2]"], rel=1e-6)
+
+
+@pytest.mark.slow
+def test_lesson_6_charts_the_run_whose_gap_it_states(capsys):
+    lesson = Lesson(6, QUICK[6]).run_through("optima =")
+    lesson.run("def mine(instance, rng): return np.random.permutation(len(instance.fleet))")
+    (cell,) = (cell for cell in lesson.cells if "wflopt.worst_case" in cell)
+    printed = []
+    for _ in range(2):
+        capsys.readouterr()
+        lesson.run(cell)
+        printed.append(capsys.readouterr().out)
+        assert lesson["yours.objective"] == lesson["worst.witness.result.objective"]
+    assert printed[0] == printed[1]
+    assert f"has a gap of {lesson['yours.objective / optimal.objective - 1']:.3%}" in printed[0]
 
 
 def run_in_a_kernel(sources, folder):
