@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 _RESULTS = Path("wflopt-results/worst-case")
 _PROBLEM = "iid, noniid or noniid-select; else the first that the method takes."
-_FAMILY = "Start from this family's fleets, and stay within their ranges."
+_FAMILY = "Make each fleet of this family's devices, as they are drawn."
+_TRIALS = "Or so many instances. With neither, 4,000 in at most 60 s."
 
 
 def worst_case(
@@ -34,8 +35,8 @@ def worst_case(
     family_param: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Like --param, for --family.")
     ] = None,
-    time_limit: Annotated[float | None, typer.Option(help="Seconds to search; else 20.")] = None,
-    trials: Annotated[int | None, typer.Option(min=1, help="Or so many instances.")] = None,
+    time_limit: Annotated[float | None, typer.Option(help="Seconds to search.")] = None,
+    trials: Annotated[int | None, typer.Option(min=1, help=_TRIALS)] = None,
     run_limit: Annotated[float, typer.Option(help="Seconds for one call of the method.")] = 1.0,
     seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(help="The worst instance: FILE.json.")] = None,

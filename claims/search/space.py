@@ -28,12 +28,17 @@ class Space:
     integer: bool = False
     constraints: Callable[[Fleet], Sequence[Constraint]] = lambda fleet: ()
     family: Callable[[int, Generator], Fleet] | None = None
-    """Where random fleets come from, if not from the ranges."""
+    """Where devices come from, if not from the ranges. Their numbers then never change, since a
+    formula may tie them together."""
     loads: tuple[float, float] = (-1.5, 2.5)
     """The powers of ten between which a random trial's load lies."""
 
     def range_of(self, name: str) -> Range:
         return self.goal[name] if name in self.goal else self.columns[name]
+
+    def free_places(self, trial: Trial) -> list[tuple[str, int]]:
+        """The numbers that a step may change."""
+        return [place for place in trial.places() if self.family is None or place[0] in self.goal]
 
     def instance(self, trial: Trial) -> Instance:
         own = {name: trial.columns[name] for name in trial.columns if name in NUMBER_COLUMNS}
@@ -42,9 +47,10 @@ class Space:
         return Instance(fleet, self.problem, _goal(trial), self.integer, self.constraints(fleet))
 
     def nearest(self, trial: Trial) -> Trial:
-        """With each number rounded, and within its range."""
+        """With each free number rounded, and within its range."""
         columns = {
-            name: tuple(map(self.columns[name].nearest, own)) for name, own in trial.columns.items()
+            name: own if self.family else tuple(map(self.columns[name].nearest, own))
+            for name, own in trial.columns.items()
         }
         goal = {name: self.goal[name].nearest(value) for name, value in trial.goal.items()}
         return replace(trial, columns=columns, goal=goal)

@@ -19,8 +19,6 @@ class Range(NamedTuple):
         if self.or_zero and value < self.least / 2:
             return 0.0
         value = min(max(value, self.least), self.most)
-        if math.isinf(value):  # No cap.
-            return value
         rounded = round(value) if self.whole else with_digits(value, _DIGITS)
         return float(min(max(rounded, self.least), self.most))
 

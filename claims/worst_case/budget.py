@@ -1,15 +1,14 @@
 """When each step of the search must stop: at its share of the time or the trials, or at Ctrl-C."""
 
-import math
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FrameType
 
 from wflopt.claims.worst_case.meter import Meter
+from wflopt.solvers.options import Options
 
 _SEARCH_SHARE = 0.75
 """Of the time. The rest is for shrinking."""
@@ -27,20 +26,18 @@ class Budget:
     trials: float
 
     def __post_init__(self) -> None:
-        self.started = time.perf_counter()
-        self.interrupted_at = math.inf
+        self.whole = Options(self.seconds)
+        self.after_interrupt: Options | None = None
+        self.cut_by_clock = False
+        """Whether the clock has ended a step, which another run may then end elsewhere."""
 
     @property
     def interrupted(self) -> bool:
-        return self.interrupted_at < math.inf
+        return self.after_interrupt is not None
 
     @property
     def too_many_processes_lost(self) -> bool:
         return self.meter.sandbox.processes_lost >= _MOST_PROCESSES_LOST
-
-    @property
-    def seconds_left(self) -> float:
-        return self.started + self.seconds - time.perf_counter()
 
     @property
     def seconds_to_conclude(self) -> float:
@@ -49,20 +46,25 @@ class Budget:
     def has_used(self, share: float) -> bool:
         """Whether so much of the search is over. All of it is, if it has to end early."""
         return (
-            time.perf_counter() - self.started >= share * _SEARCH_SHARE * self.seconds
-            or self.meter.trials >= share * self.trials
+            self.meter.trials >= share * self.trials
             or self.too_many_processes_lost
             or self.interrupted
+            or self._is_past(self.whole, share * _SEARCH_SHARE)
         )
 
     def step(self, seconds: float) -> Callable[[], bool]:
         """Says when a step after the search, which starts now, must stop."""
-        end = time.perf_counter() + seconds
+        own = Options(seconds)
         last = self.meter.instances + max(self.trials, _LEAST_TRIALS_TO_SHRINK)
-        return lambda: time.perf_counter() >= end or self.meter.instances >= last or self._overdue()
+        return lambda: self.meter.instances >= last or self._overdue() or self._is_past(own)
+
+    def _is_past(self, limit: Options, share: float = 1.0) -> bool:
+        past = limit.elapsed >= share * limit.time_limit
+        self.cut_by_clock |= past
+        return past
 
     def _overdue(self) -> bool:
-        return time.perf_counter() >= self.interrupted_at + _SECONDS_AFTER_INTERRUPT
+        return self.after_interrupt is not None and self.after_interrupt.out_of_time
 
     @contextmanager
     def ended_by_interrupt(self) -> Iterator[None]:
@@ -75,7 +77,7 @@ class Budget:
         def hear(number: int, frame: FrameType | None) -> None:
             if self._overdue():
                 usual(number, frame)
-            self.interrupted_at = min(self.interrupted_at, time.perf_counter())
+            self.after_interrupt = self.after_interrupt or Options(_SECONDS_AFTER_INTERRUPT)
 
         signal.signal(signal.SIGINT, hear)
         try:

@@ -12,6 +12,11 @@ def caveats(budget: Budget, size: int, gap_by_size: Mapping[int, float]) -> list
     meter, notes = budget.meter, []
     if budget.interrupted:
         notes.append("The search was interrupted. This is what it had found.")
+    if budget.cut_by_clock:
+        notes.append(
+            "The clock decided how far the search went, so this seed may give another result. "
+            "With a number of trials and no time limit, it does not."
+        )
     if budget.too_many_processes_lost:
         notes.append("The search ended early, since the method kept losing its process.")
     elif meter.stopped:
@@ -25,7 +30,7 @@ def caveats(budget: Budget, size: int, gap_by_size: Mapping[int, float]) -> list
     if meter.unproved:
         notes.append(
             f"It passed over {counted(meter.unproved, 'instance')} whose optimum was not proved "
-            f"in {SECONDS_FOR_A_PROOF:g} s."
+            f"in {SECONDS_FOR_A_PROOF:g} s, or was not confirmed in high precision."
         )
     if meter.random and meter.failures.keys() - {"false-bound"}:
         notes.append(

@@ -9,12 +9,10 @@ from scipy import stats
 from wflopt.claims.search.climbing import NO_SCORE, Scored, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Trial
-from wflopt.claims.worst_case.confirming import exact_gap, provers_of
+from wflopt.claims.worst_case.confirming import provers_of
 from wflopt.claims.worst_case.exploring import Cell
 from wflopt.claims.worst_case.meter import Measurement, Meter
 from wflopt.claims.worst_case.outcome import Failure, Witness
-from wflopt.core.errors import ContradictionError
-from wflopt.core.result import PROOF_TOLERANCE
 
 _GAP_KEPT = 0.95
 """Fewer devices and rounder numbers may cost the rest of the gap."""
@@ -60,7 +58,7 @@ class Conclusion:
         measured = self._final(trial)
         if measured is None or not measured.gaps:
             return None
-        witness = _confirmed(measured, self.meter.random)
+        witness = _witness_of(measured, self.meter.random)
         return replace(witness, repeats=not self.meter.random or self._repeats(measured))
 
     def _repeats(self, measured: Measurement) -> bool:
@@ -103,21 +101,16 @@ class Conclusion:
         measured = self.meter.measure(instance, self.meter.fresh_seeds(_SEEDS_TO_TELL))
         if measured and self.meter.random:
             seeds = self.meter.fresh_seeds(_MOST_FINAL_SEEDS - len(measured.results))
-            more = self.meter.measure(instance, seeds, self.must_stop)
-            measured = replace(measured, results=measured.results | (more.results if more else {}))
+            if more := self.meter.measure(instance, seeds, self.must_stop):
+                results, gaps = measured.results | more.results, measured.gaps | more.gaps
+                measured = replace(measured, results=results, gaps=gaps)
         if measured:
             self.meter.note_failure(trial, measured)
         return measured
 
 
-def _confirmed(measured: Measurement, random: bool) -> Witness:
-    optimum, gaps = measured.optimum, {}
-    for seed, gap in measured.gaps.items():
-        gaps[seed] = exact_gap(measured.results[seed], optimum)
-        if abs(gaps[seed] - gap) > PROOF_TOLERANCE * (1 + gap):
-            raise ContradictionError(
-                f"a gap of {gap:.10g} is {gaps[seed]:.10g} in exact arithmetic"
-            )
+def _witness_of(measured: Measurement, random: bool) -> Witness:
+    optimum, gaps = measured.optimum, measured.gaps
     mean = statistics.fmean(gaps.values())
     seed = min(gaps, key=lambda seed: abs(gaps[seed] - mean))
     witness = Witness(mean, measured.results[seed], seed, optimum, provers_of(optimum))

@@ -1,10 +1,12 @@
-"""A second look at a gap: with no rounding, and with an optimum from another method."""
+"""A second look at a gap: in high precision, and with an optimum from another method."""
 
-from fractions import Fraction
+from collections.abc import Mapping
 
+from wflopt.claims.oracle import gap_of, precise_oracle
 from wflopt.claims.verdicts import describe
 from wflopt.core import Result, Status
 from wflopt.core.errors import ContradictionError
+from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.solvers.comparison import Reference
 from wflopt.solvers.solving import solve
 
@@ -19,32 +21,29 @@ def reference_for(optimum: Result, other: Result) -> Reference:
         raise ContradictionError(f"{error}, on {describe(optimum.instance)}") from None
 
 
-def exact_gap(result: Result, optimum: Result) -> float:
-    """From the definition of the objective, in fractions."""
-    best = _cost(optimum)
-    return float((_cost(result) - best) / abs(best))
+def confirmed_gaps(optimum: Result, results: Mapping[int, Result]) -> dict[int, float] | None:
+    """By seed, of the runs that have a schedule. Within the tolerance of a proof, a gap is 0.
 
-
-def _cost(result: Result) -> Fraction:
-    instance, schedule = result.instance, result.schedule
-    assert schedule is not None
-    fleet, order = instance.fleet, schedule.order
-    batch, weight, heterogeneity = (
-        list(map(Fraction, values.tolist()))
-        for values in (schedule.batch, fleet.weight[order], fleet.heterogeneity[order])
-    )
-    round_time = Fraction(schedule.upload_start[-1]) + Fraction(fleet.upload_time[order[-1]])
-    share = [own / sum(weight) for own in weight]
-    if instance.pooled:
-        variance = Fraction(1) / sum(batch)
-    else:
-        variance = Fraction(sum(p**2 / samples for p, samples in zip(share, batch, strict=True)))
-    drift = sum(p * tau for p, tau in zip(share, heterogeneity, strict=True))
-    return (
-        Fraction(instance.loss_weight) * variance
-        + Fraction(instance.drift_weight) * drift
-        + Fraction(instance.time_weight) * round_time
-    )
+    None if the optimum owes its cost to rounding or to the checker's slack, so that no gap to it
+    would mean anything.
+    """
+    assert optimum.schedule is not None
+    order = optimum.schedule.order.tolist()
+    with precise_oracle(optimum.instance) as oracle:
+        as_it_stands = oracle.cost_of(optimum.schedule)
+        made_feasible = oracle.price(order, optimum.schedule.batch.tolist())
+        if made_feasible / as_it_stands - 1 > PROOF_TOLERANCE / 10:
+            return None
+        least = max(as_it_stands, made_feasible) + oracle.drift(order)
+        gaps = {}
+        for seed, result in results.items():
+            controllable_gap = reference_for(optimum, result).gaps(result).controllable_gap
+            if result.schedule is not None and controllable_gap is not None:
+                cost = oracle.cost_of(result.schedule) + oracle.drift(
+                    result.schedule.order.tolist()
+                )
+                gaps[seed] = gap_of(cost, least) if controllable_gap > PROOF_TOLERANCE else 0.0
+    return gaps
 
 
 def provers_of(optimum: Result) -> list[str]:

@@ -93,7 +93,7 @@ class Explorer:
             [*range(trial.size), *self.rng.integers(trial.size, size=size - trial.size)]
         )
         for device in range(trial.size, size):
-            if self.rng.random() < 0.5:
+            if space.family is None and self.rng.random() < 0.5:
                 larger = larger.with_value("rate", device, min(trial.columns["rate"]))
                 larger = larger.with_value("upload_time", device, max(trial.columns["upload_time"]))
         return larger

@@ -26,10 +26,12 @@ from wflopt.solvers.method import Method
 from wflopt.solvers.options import check_limits
 from wflopt.solvers.plugins.constraints import ConstraintFunction, constraints_for
 from wflopt.solvers.registry import METHODS, MethodLike, find_method
+from wflopt.solvers.seeding import seeded_globals
 from wflopt.solvers.solving import prepare
 
 MOST_DEVICES = 100
-DEFAULT_SECONDS = 20.0
+DEFAULT_TRIALS, DEFAULT_SECONDS = 4000, 60.0
+"""The trials end a search, so that it repeats. The seconds are only for a slow method."""
 _SEEDS_APART = 10**6
 
 
@@ -73,19 +75,19 @@ def worst_case(
     constraints : callable or str, optional
         `function(fleet)` returns a list of `Constraint`: itself, or as `file.py:function`.
     family : str or callable, optional
-        As in `generate`. The search starts from its fleets, with their other columns, and keeps
-        each column within the range that it has there.
+        As in `generate`. Each fleet is then made of this family's devices, with all their columns
+        just as they were drawn.
     family_parameters : mapping, optional
         The family's own parameters, by name.
     time_limit : float, optional
-        Seconds for the search, once the method is loaded: 20 unless `trials` is given.
+        Seconds for the search, once the method is loaded.
     trials : int, optional
-        How many instances to try. Without a time limit, the result depends on the seed alone, if
-        the method's schedules do.
+        How many instances to try. Unless the clock ends the search, the result depends on the seed
+        alone, if the method's schedules do. With neither limit, it is 4,000 trials in at most 60 s.
     run_limit : float
         Seconds for the method on one instance. One that is a second late counts as hung.
     seed : int
-        For the search.
+        For the search, and for the method's `rng`, `np.random` and `random`.
 
     Returns
     -------
@@ -105,8 +107,10 @@ def worst_case(
     >>> wflopt.worst_case("greedy", size=2, trials=300).gap > 0.1
     True
     """
-    if time_limit is None:
-        time_limit = DEFAULT_SECONDS if trials is None else math.inf
+    if time_limit is None and trials is None:
+        time_limit, trials = DEFAULT_SECONDS, DEFAULT_TRIALS
+    elif time_limit is None:
+        time_limit = math.inf
     check_limits(time_limit, seed=seed)
     require_positive("run_limit", run_limit)
     if trials is not None or time_limit == math.inf:
@@ -140,7 +144,7 @@ def worst_case(
         sandbox.load(largest)
         meter = Meter(sandbox, prover, first_seed=seed * _SEEDS_APART)
         budget = Budget(meter, time_limit, trials or math.inf)
-        with budget.ended_by_interrupt():
+        with budget.ended_by_interrupt(), seeded_globals(seed):  # For a user's constraints.
             found = _search(by_spread, budget, seed)
     return replace(found, notes=[*notes, *found.notes])
 
@@ -172,7 +176,7 @@ def _search(by_spread: dict[int | None, Space], budget: Budget, seed: int) -> Wo
     worst = conclusion(share).judged_afresh(worst)
     simplest = conclusion(2 * share).simplest(worst)
     witness = None if simplest is None else conclusion(share).witness(simplest)
-    failures = conclusion(max(share, budget.seconds_left)).failures()
+    failures = conclusion(max(share, budget.whole.seconds_left)).failures()
     by_size = [(cell.size, one.score) for cell, one in worst.items()]
     spreads = [(cell.spread, one.score) for cell, one in worst.items() if cell.spread]
     if witness is not None:  # Shrinking may have shown the gap on fewer or closer devices.

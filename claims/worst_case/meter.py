@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wflopt.claims.search.climbing import NO_SCORE
 from wflopt.claims.search.trial import Trial
-from wflopt.claims.worst_case.confirming import reference_for
+from wflopt.claims.worst_case.confirming import confirmed_gaps, reference_for
 from wflopt.claims.worst_case.sandbox import Sandbox
 from wflopt.core import Instance, Result, Status
 from wflopt.core.result import PROOF_TOLERANCE
@@ -38,7 +38,8 @@ class Failed(NamedTuple):
 class Measurement:
     optimum: Result
     results: dict[int, Result]
-    """By seed."""
+    gaps: dict[int, float]
+    """Both by seed. A run without a schedule has no gap."""
 
     @property
     def failure(self) -> Failed | None:
@@ -57,22 +58,11 @@ class Measurement:
         return found
 
     @property
-    def gaps(self) -> dict[int, float]:
-        """By seed, of the runs that have a schedule. Within the tolerance of a proof, it is 0."""
-        gaps = {}
-        for seed, result in self.results.items():
-            found = reference_for(self.optimum, result).gaps(result)
-            if found.gap is not None and found.controllable_gap is not None:
-                gaps[seed] = found.gap if found.controllable_gap > PROOF_TOLERANCE else 0.0
-        return gaps
-
-    @property
     def mean_gap(self) -> float:
         """A mean that lacked the failed runs would mislead, so there is none then."""
-        gaps = self.gaps
-        if not gaps or self.failure:
+        if not self.gaps or self.failure:
             return NO_SCORE
-        return math.fsum(gaps.values()) / len(gaps)
+        return math.fsum(self.gaps.values()) / len(self.gaps)
 
 
 def _why_the_bound_is_false(result: Result, optimum: Result) -> str | None:
@@ -112,7 +102,7 @@ class Meter:
     ) -> Measurement | None:
         """On the first few seeds, and on the rest until it must stop.
 
-        None if the instance has no schedule, or its optimum is not proved.
+        None if the instance has no schedule, or its optimum is not proved and confirmed.
         """
         self.instances += 1
         optimum = solve(instance, self.prover, time_limit=SECONDS_FOR_A_PROOF)
@@ -124,11 +114,15 @@ class Meter:
             results += self.sandbox.solve(instance, seeds[start : start + _SEEDS_AT_A_TIME])
             if self.sandbox.worker is None or must_stop():
                 break
-        measured = Measurement(optimum, dict(zip(seeds, results, strict=False)))
-        if len(set(measured.gaps.values())) > 1:
-            gaps = measured.gaps.values()
-            self.random |= max(gaps) - min(gaps) > PROOF_TOLERANCE * max(gaps)
-        return measured
+        by_seed = dict(zip(seeds, results, strict=False))
+        gaps = confirmed_gaps(optimum, by_seed)
+        if gaps is None:
+            self.unproved += 1
+            return None
+        if gaps:
+            least, most = min(gaps.values()), max(gaps.values())
+            self.random |= most - least > PROOF_TOLERANCE * most
+        return Measurement(optimum, by_seed, gaps)
 
     def gap(self, trial: Trial, instance: Instance) -> float:
         """The score of a search: the gap, or its mean if the method is random."""

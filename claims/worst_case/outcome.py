@@ -124,7 +124,7 @@ class WorstCase:
             lines.append(f"  {who} uploads in the order {order}, and costs {result.objective:.8g}")
         lines.append(
             f"  The optimum is proved by {listed(witness.provers)}, and both costs are confirmed "
-            "in exact arithmetic."
+            "in high precision."
         )
         if witness.result.outside_claim:
             lines.append(f"  This is outside the method's scope: {witness.result.outside_claim}.")
@@ -135,7 +135,8 @@ class WorstCase:
         if self.witness is not None and not self.witness.repeats:
             lines.append(
                 "The seed does not fix this method's schedule, so solving again may give another. "
-                "It would if the method drew only from its `rng`, and ignored the clock."
+                "It would if the method ignored the clock, kept nothing between calls, and drew "
+                "only from its `rng`, `np.random` and `random`."
             )
         if self.witness is not None:
             highest = max(self.gap_by_size.values())

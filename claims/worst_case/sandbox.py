@@ -11,9 +11,10 @@ from typing import Any
 import cloudpickle
 
 from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
-from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY, seconds_to_kill
+from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY
 from wflopt.core import InputError, Instance, Result
 from wflopt.solvers.answers import Run
+from wflopt.solvers.lateness import last_moment
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import DEFAULT_MEMORY_LIMIT, Options
 from wflopt.solvers.plugins.calling import load_method
@@ -85,7 +86,7 @@ class Sandbox:
         return [replace(result, outside_claim=outside_claim) for result in results]
 
     def _exchange(self, instance: Instance, seeds: Sequence[int]) -> list[Result]:
-        seconds = seconds_to_kill(self.time_limit)
+        seconds = last_moment(self.time_limit, our_search=True)
         if self.worker is None:
             self.worker, self.called = Worker(None, Path.cwd()), False
         if seeds and not self.called:

@@ -10,14 +10,13 @@ from numpy.random import Generator
 from wflopt.benchmarks.families import Family
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Range
-from wflopt.core import Constraint, Fleet, Floats, InputError, Instance
+from wflopt.core import Constraint, Fleet, InputError, Instance
 
 SPREADS = (10, 100, 1000, 10_000)
 """Each column runs from 1 to one of these."""
 _ANY = Range(1e-9, 1e18)
 _GOAL_NUMBERS = {"weights": "loss_weight", "deadline": "deadline", "total-batch": "total_batch"}
 _LOADS = (-2, 4)
-_FLEETS_SAMPLED = 100
 
 
 def spaces(
@@ -30,7 +29,7 @@ def spaces(
     constraints: Callable[[Fleet], Sequence[Constraint]],
     family: Family | None,
 ) -> dict[int | None, Space]:
-    """By spread, the narrowest first. A family has ranges of its own, and so no spread."""
+    """By spread, the narrowest first. A family has numbers of its own, and so no spread."""
     goal_ranges = {_GOAL_NUMBERS[goal]: _ANY}
     searched = ["rate", "upload_time"]
     if problem != "iid":
@@ -40,7 +39,7 @@ def spaces(
         goal_ranges["loss_weight"] = _ANY
     space = Space(problem, sizes, {}, goal_ranges, (), integer, constraints, loads=_LOADS)
     if family is not None:
-        columns = _ranges_of(family, sizes[-1], searched)
+        columns = dict.fromkeys([*searched, "max_batch", *family.draw(sizes[-1], 0).extra], _ANY)
         return {None: replace(space, columns=columns, family=partial(_drawn, family))}
 
     def within(spread: int) -> Space:
@@ -90,17 +89,3 @@ def spread_of(fleet: Fleet) -> float:
 
 def _drawn(family: Family, size: int, rng: Generator) -> Fleet:
     return family.draw(size, int(rng.integers(2**31)))
-
-
-def _ranges_of(family: Family, size: int, searched: list[str]) -> dict[str, Range]:
-    """From the least to the most that each column takes in a sample of fleets."""
-    fleets = [family.draw(size, seed) for seed in range(_FLEETS_SAMPLED)]
-    names = [*searched, *fleets[0].extra]
-    if any(fleet.has_caps for fleet in fleets):
-        names.append("max_batch")
-    tables = [{**fleet.columns(), **fleet.extra} for fleet in fleets]
-    return {name: _range(np.concatenate([table[name] for table in tables])) for name in names}
-
-
-def _range(values: Floats) -> Range:
-    return Range(float(values.min()), float(values.max()), bool((values == values.round()).all()))

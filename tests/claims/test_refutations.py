@@ -1,4 +1,4 @@
-"""A refutation is a proof: no error of a solver or of floats makes one, and a false formula does."""
+"""A refutation is a proof: a false formula makes one, but no error of a solver or of floats."""
 
 from dataclasses import replace
 from decimal import Decimal

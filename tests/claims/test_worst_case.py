@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import random
 import shlex
 import signal
 from pathlib import Path
@@ -15,9 +16,10 @@ import wflopt
 from wflopt import InputError, worst_case
 from wflopt.claims.search.climbing import Scored, Search, shrink
 from wflopt.claims.search.space import Space
+from wflopt.claims.search.steps import neighbour
 from wflopt.claims.search.trial import Range, Trial
-from wflopt.claims.worst_case import meter, sandbox
-from wflopt.claims.worst_case.confirming import exact_gap
+from wflopt.claims.worst_case import finding, meter, sandbox
+from wflopt.claims.worst_case.confirming import confirmed_gaps
 from wflopt.core.errors import ContradictionError
 from wflopt.solvers import registry
 
@@ -151,7 +153,6 @@ def test_every_problem_goal_and_variant_is_searched(variant):
     found = worst_case(as_listed, size=3, trials=60, **variant)
     comparison = wflopt.compare(found.instance, [as_listed, "enumerate"])
     assert found.gap == pytest.approx(comparison.gap("as_listed"), rel=1e-5)
-    assert found.gap == pytest.approx(exact_gap(*comparison), rel=1e-5)
     assert found.gap > 0.05
     assert found.instance.goal.name == variant.get("goal", "weights")
     assert found.instance.fleet.has_caps == ("caps" in variant)
@@ -200,6 +201,86 @@ def test_it_says_if_the_seed_does_not_fix_the_schedule(seeded):
     assert worst_case(anyone, size=2, trials=20).witness.repeats == seeded
 
 
+GLOBAL_DRAWS = """
+import random
+import numpy as np
+
+def anyone(instance, rng):
+    size = len(instance.fleet)
+    return np.random.permutation(size)[: random.randint(1, size)]
+"""
+
+
+def test_a_method_that_draws_from_the_global_generators_repeats(command, monkeypatch):
+    monkeypatch.setattr(finding, "DEFAULT_TRIALS", 12)
+    monkeypatch.setattr("wflopt.claims.worst_case.concluding._MOST_FINAL_SEEDS", 30)
+    monkeypatch.setattr("wflopt.claims.worst_case.concluding._SEEDS_TO_CHOOSE", 3)
+    Path("mine.py").write_text(GLOBAL_DRAWS)
+    found = worst_case("mine.py:anyone", size=3)
+    assert found.witness.repeats
+    assert found.witness.seeds == 30
+    for _ in range(5):
+        again = wflopt.solve(found.instance, "mine.py:anyone", seed=found.witness.seed)
+        assert again.objective == found.witness.result.objective
+
+    code, out, _ = command("worst-case mine.py:anyone -n 3")
+    (line,) = (line for line in out.splitlines(keepends=True) if "wflopt solve" in line)
+    assert (code, out.replace(line, "").strip()) == (0, str(found))
+    printed = json.loads(command(*shlex.split(line)[1:], "--json")[1])
+    assert printed["objective"] == found.witness.result.objective
+
+
+@pytest.mark.slow
+def test_a_family_and_constraints_that_draw_from_the_global_generators_repeat():
+    def phones(size, rng):
+        return wflopt.Fleet(*np.random.uniform(1, 9, (2, size)))  # noqa: NPY002
+
+    def rules(fleet):
+        return [wflopt.Constraint("few", selected=1, at_most=random.randint(1, 3))]
+
+    first, second = (
+        worst_case(first_alone, size=3, trials=30, family=phones, constraints=rules) for _ in "12"
+    )
+    assert first.to_dict() == second.to_dict()
+
+
+@pytest.mark.slow
+def test_it_says_whether_the_clock_ended_the_search():
+    assert "The clock decided" in str(worst_case("greedy", size=2, time_limit=0.05))
+    assert "The clock decided" not in str(worst_case("greedy", size=2, trials=20))
+
+
+def test_no_gap_rests_on_time_that_only_rounding_leaves():
+    def gaps(deadline):
+        fleet = wflopt.Fleet([1, 5], [0.1, 0.7], weight=[1, 2])
+        instance = wflopt.Instance(fleet, "noniid", wflopt.Deadline(deadline))
+        optimum = wflopt.solve(instance, "enumerate")
+        other = wflopt.solve(instance, lambda instance, rng: optimum.schedule.order[::-1])
+        return confirmed_gaps(optimum, {0: other})
+
+    assert gaps(0.8 + 1e-11) is None  # The first phone's time has only five digits.
+    best, other = 1 / 0.9 + 4 / (5 * 0.2), 1 / 0.2 + 4 / (5 * 0.3)
+    assert gaps(1.0) == {0: pytest.approx(other / best - 1, rel=1e-9)}
+
+
+def test_the_worst_fleet_of_a_family_keeps_the_familys_formulas():
+    fleet = worst_case("closed-form", size=3, trials=40, family="cell").instance.fleet
+    shannon = 8e6 / (1e7 * np.log2(1 + fleet.extra["snr"]))
+    assert fleet.upload_time == pytest.approx(shannon, rel=1e-9)
+    assert fleet.rate == pytest.approx(fleet.extra["frequency"] / 1e7, rel=1e-12)
+
+
+def test_a_value_that_each_fleet_of_a_family_shares_stays_shared():
+    def equal_rates(size, rng):
+        return wflopt.Fleet(np.full(size, rng.uniform(1, 100)), rng.uniform(1, 100, size))
+
+    space = Space("iid", range(3, 4), VALUES, SPACE.goal, family=equal_rates)
+    rng = np.random.default_rng(0)
+    start = space.random(rng)
+    rates = {neighbour(space, start, rng).columns["rate"] for _ in range(20)}
+    assert len(rates) > 1 == max(len(set(one)) for one in rates)
+
+
 @pytest.mark.slow
 def test_a_method_that_never_answers_is_not_said_to_have_no_gap():
     found = worst_case(lambda instance, rng: None, size=2, trials=10)
@@ -221,7 +302,7 @@ def test_an_interrupted_search_is_saved_and_its_command_works(command, monkeypat
     assert command(*shlex.split(line)[1:])[0] == 0
 
 
-def test_a_family_gives_the_ranges_and_the_other_columns():
+def test_a_family_gives_the_devices_and_the_other_columns():
     def phones(size, rng, fastest):
         rate, upload_time, energy = rng.uniform([[5], [1], [2]], [[fastest], [3], [4]], (3, size))
         return wflopt.Fleet(rate, upload_time, extra={"energy": energy})
