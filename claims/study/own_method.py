@@ -1,11 +1,13 @@
 """The 1/3 as a claim about any method, so that it is tested as Algorithm 1's readings are."""
 
-import math
 import shlex
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp
 
 from wflopt.claims.claim import Claim, Finding, listed
 from wflopt.claims.oracle import Oracle
@@ -18,9 +20,10 @@ from wflopt.core.result import PROOF_TOLERANCE
 
 _SEEDS_TO_TELL, _TRIALS_TO_TELL = 10, 30
 """A method is random if so many runs on one instance differ. A search looks only at its start."""
-_SEEDS_FOR_A_MEAN = 200
-_STANDARD_ERRORS = 4
-"""A mean must be so far below 1/3. A search tries many instances, so two would not be enough."""
+_SEEDS_FOR_A_MEAN = 400
+_ODDS = 1_000_000
+"""A random method that keeps the 1/3 is refuted by bad luck at most once in so many tests."""
+_STAKES = (0.1, 0.25, 0.5, 0.95)
 _SEEDS_APART = 1000
 
 
@@ -29,7 +32,7 @@ class MethodTest:
 
     def __init__(self, runner: Runner, seed: int, searching: bool) -> None:
         self.runner, self.searching = runner, searching
-        self.seeds = range(seed * _SEEDS_APART, seed * _SEEDS_APART + _SEEDS_FOR_A_MEAN)
+        self.seeds = range(seed * _SEEDS_APART, (seed + 1) * _SEEDS_APART)
         self.random, self.calls = False, 0
         self.failures: dict[tuple[Any, ...], str] = {}
         """By an instance's numbers, so that confirming a hang does not wait for it again."""
@@ -42,8 +45,8 @@ class MethodTest:
             return Finding(worse_than_any_schedule, self.failures[key])
         if best_gain(oracle) is None or (self.runner.given_up and not oracle.precise):
             return None
-        results = self._results(oracle)
-        for seed, result in zip(self.seeds, results, strict=False):
+        seeds, results = self._results(oracle)
+        for seed, result in zip(seeds, results, strict=False):
             if ending(result) == SKIPPED:
                 return None
             if words := FAILURES.get(ending(result)):
@@ -56,24 +59,26 @@ class MethodTest:
         chosen = listed(sorted(results[0].schedule.order.tolist()))
         return gain_of(oracle, f"X = {chosen}", oracle.cost_of(results[0].schedule))
 
-    def _results(self, oracle: Oracle) -> list[Result]:
+    def _results(self, oracle: Oracle) -> tuple[range, list[Result]]:
         self.calls += 1
         careful = oracle.precise or not self.searching
         several = careful or self.random or self.calls <= _TRIALS_TO_TELL
-        results = self.runner.solve(oracle.instance, self.seeds[: _SEEDS_TO_TELL if several else 1])
+        seeds = self.seeds[: _SEEDS_TO_TELL if several else 1]
+        results = self.runner.solve(oracle.instance, seeds)
         if any(result.schedule is None for result in results):
-            return results
+            return seeds, results
         self.random |= _differ(results)
-        if careful and self.random:
-            results += self.runner.solve(oracle.instance, self.seeds[_SEEDS_TO_TELL:])
-        return results
+        if careful and self.random:  # A climb has sought bad luck for the first seeds.
+            seeds = self.seeds[-_SEEDS_FOR_A_MEAN:]
+            results = self.runner.solve(oracle.instance, seeds)
+        return seeds, results
 
     def notes(self) -> list[str]:
         notes = []
         if self.random:
             notes.append(
-                "It is random, so it is judged by its mean, which must be "
-                f"{_STANDARD_ERRORS} standard errors below 1/3 to refute it."
+                "It is random, so it is judged by its mean. That refutes it only if it is so far "
+                f"below 1/3 that bad luck would do it at most once in {_ODDS:,} tests."
             )
         if self.failures and self.searching:
             notes.append("The search makes its own fleets, which have no other columns.")
@@ -90,11 +95,25 @@ def _differ(results: list[Result]) -> bool:
 def _mean_gain(oracle: Oracle, results: list[Result]) -> Gain:
     costs = [oracle.cost_of(result.schedule) for result in results if result.schedule]
     mean = gain_of(oracle, f"the mean of {len(costs)} runs", statistics.mean(costs))
-    error = float(statistics.stdev(costs) / best_gain(oracle)) / math.sqrt(len(costs))
-    # A climb needs only the direction, and its few runs would have a wide margin.
-    margin = _STANDARD_ERRORS * error if len(costs) == _SEEDS_FOR_A_MEAN else 0
-    text = f"{mean.text}; the ratio's standard error is {error:.2g}"
-    return Gain(mean.excess - oracle.number(margin), text, mean.ratio)
+    # A climb needs only the direction, and its few runs could not be sure.
+    if not mean.fails or len(costs) < _SEEDS_FOR_A_MEAN:
+        return mean
+    shortfalls = [float((cost - oracle.f_of_best) / best_gain(oracle)) for cost in costs]
+    if _are_beyond_luck(shortfalls):
+        return mean
+    return replace(mean, excess=oracle.number(0), text=f"{mean.text}. That may be bad luck")
+
+
+def _are_beyond_luck(shortfalls: list[float]) -> bool:
+    """Whether the mean of 1 - ratio, which is never negative, is surely above 2/3.
+
+    Before each run, stake a share of a fortune on a bet that pays shortfall / (2/3). If the method
+    keeps the 1/3, no fortune grows on average. So by Markov's inequality it grows _ODDS times with
+    a chance of at most 1 / _ODDS, however rare the method's good runs are.
+    """
+    payouts = np.maximum(shortfalls, 0) / (2 / 3)
+    fortunes = [np.log(1 - stake + stake * payouts).sum() for stake in _STAKES]
+    return bool(logsumexp(fortunes) >= np.log(_ODDS * len(_STAKES)))
 
 
 def claim_about(entrant: Entrant, test: MethodTest, papers: Claim) -> Claim:

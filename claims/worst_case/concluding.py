@@ -1,11 +1,11 @@
 """From the worst trials of a search to findings: judged afresh, shrunk and confirmed."""
 
+import math
 import statistics
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from scipy import stats
-
+from wflopt.benchmarks.report.intervals import mean_interval
 from wflopt.claims.search.climbing import NO_SCORE, Scored, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Trial
@@ -114,7 +114,7 @@ def _witness_of(measured: Measurement, random: bool) -> Witness:
     mean = statistics.fmean(gaps.values())
     seed = min(gaps, key=lambda seed: abs(gaps[seed] - mean))
     witness = Witness(mean, measured.results[seed], seed, optimum, provers_of(optimum))
-    if not random or len(gaps) < 2:
+    if not random:
         return witness
-    margin = float(stats.sem(list(gaps.values())) * stats.t.ppf(0.975, len(gaps) - 1))
-    return replace(witness, seeds=len(gaps), interval=(max(mean - margin, 0), mean + margin))
+    low, high = mean_interval(list(gaps.values()), least=0)
+    return replace(witness, seeds=len(gaps), interval=None if math.isnan(low) else (low, high))

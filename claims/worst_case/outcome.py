@@ -112,14 +112,16 @@ class WorstCase:
             return [f"No gap was found for {self.method} on {searched}."]
         gap = significant_percent(witness.gap)
         lines = [f"The worst gap found for {self.method} on {searched}, is {gap}."]
-        if witness.interval is not None:
-            low, high = map(significant_percent, witness.interval)
-            lines.append(
-                f"The method is random. This is its mean on {witness.seeds} fresh seeds, with a "
-                f"95% interval of {low} to {high}."
-            )
+        if witness.seeds > 1:
+            mean = f"The method is random. This is its mean on {witness.seeds} fresh seeds"
+            if witness.interval is None:
+                lines.append(f"{mean}, whose gaps take too few values for an interval.")
+            else:
+                low, high = map(significant_percent, witness.interval)
+                lines.append(f"{mean}, with a 95% interval of {low} to {high}.")
         lines.append(f"  {describe(witness.result.instance)}")
-        for who, result in ((self.method, witness.result), ("the optimum", witness.optimum)):
+        run = f"with seed {witness.seed}, {self.method}" if witness.seeds > 1 else self.method
+        for who, result in ((run, witness.result), ("the optimum", witness.optimum)):
             order = ", ".join(row["name"] for row in result.schedule_rows())
             lines.append(f"  {who} uploads in the order {order}, and costs {result.objective:.8g}")
         lines.append(
@@ -149,7 +151,7 @@ class WorstCase:
     @staticmethod
     def _why_the_tables_are_higher(witness: Witness) -> str:
         why = "The tables go higher, since they are from before the instance was made simpler"
-        if witness.interval is None:
+        if witness.seeds == 1:
             return f"{why}."
         return f"{why}, and have the luckiest of many means over few seeds."
 

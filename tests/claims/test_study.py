@@ -160,6 +160,44 @@ def test_a_random_method_is_judged_by_its_mean(chance, verdict):
     assert found.ratio == pytest.approx(2 * chance - 1, abs=0.2)
 
 
+def test_a_mean_below_a_third_that_rare_good_runs_may_lift_refutes_nothing():
+    def nearly_a_third(instance, rng):
+        """One run in 500 is optimal, so the mean ratio is 0.3338."""
+        if rng.random() < 0.002:
+            return [1]
+        idle = (1 - rng.uniform(0.332, 0.333)) / 2
+        return wflopt.Schedule([1], [1], [1 + idle])
+
+    found = verify(
+        "theorem4", instance=PAIR, method=nearly_a_third, seed=2
+    )  # It draws no optimal run.
+    assert found.ratio < 1 / 3
+    assert found.verdict == "holds"
+
+
+def test_the_studys_gaps_are_to_a_better_schedule_and_their_mean_is_plain():
+    study = study_theorem4(fleets=2, families=FIVE)  # It has half as many fleets of five.
+    runs, gaps = study.of("algorithm1"), []
+    for command in runs["instance"]:
+        instance = eval(command, {"wflopt": wflopt, "fleet": FIVE})
+        gaps.append(wflopt.compare(instance, ["algorithm1", "enumerate"]).gap("algorithm1"))
+    assert runs["devices"].value_counts().nunique() > 1
+    assert runs["gap"].tolist() == pytest.approx(gaps, abs=1e-9)
+    assert summary_of(study, "algorithm1")["gap"]["mean"] == pytest.approx(np.mean(gaps))
+
+
+def test_a_ratio_of_a_third_is_not_below_it_by_rounding():
+    # The second device alone costs 9. It saves so little that a float's last digit shows.
+    instance = Instance(Fleet([1e-25, 1], [4.0004, 1]), "iid", Weights(16, 1))
+    saving = 0.0004**2 / 4.0004
+
+    def a_third(instance, rng):
+        return wflopt.Schedule([1], [4], [np.nextafter(4 + 2 / 3 * saving, 5)])
+
+    found = verify("theorem4", instance=instance, method=a_third)
+    assert (found.verdict, found.ratio) == ("holds", pytest.approx(1 / 3))
+
+
 def test_each_run_has_a_seed_that_gives_it_again():
     runs = study_theorem4(fleets=1, families=FIVE, methods=coin(0.5)).of("toss")
     assert runs["seed"].is_unique

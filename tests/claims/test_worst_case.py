@@ -104,9 +104,20 @@ def test_a_random_method_is_judged_by_its_mean_on_fresh_seeds():
 
     found = worst_case(sometimes_everyone, size=2, trials=60, family="equal-rate")
     unlucky = wflopt.compare(found.instance, ["closed-form"]).gap("closed-form")
-    low, high = found.witness.interval
-    assert 0 < low < unlucky / 4 < high < unlucky / 3
-    assert found.witness.seeds == 400
+    assert found.gap == pytest.approx(unlucky / 4, rel=0.25)
+    assert (found.witness.seeds, found.witness.interval) == (400, None)
+    assert "mean on 400 fresh seeds, whose gaps take too few values" in str(found)
+
+
+@pytest.mark.slow
+def test_the_interval_of_a_random_method_holds_its_true_mean():
+    def dawdling(instance, rng):
+        best = wflopt.solve(instance)
+        delay = rng.exponential(best.objective)  # So the mean gap is 100%.
+        return wflopt.Schedule([0], best.schedule.batch, best.schedule.upload_start + delay)
+
+    low, high = worst_case(dawdling, size=1, trials=5).witness.interval
+    assert 0.7 < low < 1 < high < 1.7
 
 
 def test_each_kind_of_failure_gets_a_small_instance(monkeypatch):
