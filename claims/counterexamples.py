@@ -1,22 +1,25 @@
 """Looking for a counterexample to a claim.
 
 Every trial is in whole numbers. Large ones stand in for fractions, since no claim about the optimum
-depends on the units.
+depends on the units. Only a method that may read a family's columns gets that family's devices.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.random import Generator
 
+from wflopt.benchmarks.families import Family
 from wflopt.claims.claim import Claim, Finding, Test, judged
 from wflopt.claims.oracle import Oracle
 from wflopt.claims.search.climbing import NO_SCORE, Search, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Range, Trial
+from wflopt.claims.worst_case.spaces import of_family
 from wflopt.core import Instance
 
 _SIZES = range(2, 6)
 _VALUES, _LOSS_WEIGHTS = Range(1, 1000, whole=True), Range(1, 10**9, whole=True)
+_ANY_GOAL = {"loss_weight": Range(1e-9, 1e18)}
 _CLIMBS = 8
 """Half of the trials are random. The others go uphill from so many of the best."""
 _FAILURES_SHRUNK = 3
@@ -38,7 +41,7 @@ def counterexample(test: Test, instance: Instance) -> Find | None:
 class Refutation:
     """An attempt at one reading of a claim."""
 
-    def __init__(self, claim: Claim, test: Test, rng: Generator) -> None:
+    def __init__(self, claim: Claim, test: Test, rng: Generator, family: Family | None) -> None:
         columns = ["rate", "upload_time"]
         if claim.problem != "iid":  # Pooled batches have no use for the weights.
             columns.append("weight")
@@ -46,6 +49,8 @@ class Refutation:
         self.space = Space(
             claim.problem, _SIZES, ranges, {"loss_weight": _LOSS_WEIGHTS}, claim.equal
         )
+        if family is not None:
+            self.space = of_family(replace(self.space, goal=_ANY_GOAL), family, columns)
         self.test, self.search = test, Search(self.space, self._counted_excess, rng)
         self.applicable = 0
         """The trials about which the claim says something."""

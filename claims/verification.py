@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from wflopt.benchmarks.families import Family
 from wflopt.claims import cuts
 from wflopt.claims.catalogue import CLAIMS
 from wflopt.claims.claim import Claim, Test, judged
@@ -90,12 +91,21 @@ def verify(
 
 
 def verify_method(
-    entrant: Entrant, instance: Instance | None, seed: int, trials: int | None, run_limit: float
+    entrant: Entrant,
+    instance: Instance | None,
+    seed: int,
+    trials: int | None,
+    run_limit: float,
+    family: Family | None = None,
 ) -> MethodVerdict:
+    """With a family, the search takes that family's devices."""
     with closing(Runner(entrant, run_limit)) as runner:
         runner.load()
         test = MethodTest(runner, seed, searching=instance is None)
-        found = _test(claim_about(entrant, test, CLAIMS["theorem4"]), instance, seed, trials)
+        claim = claim_about(entrant, test, CLAIMS["theorem4"])
+        found = _test(claim, instance, seed, trials, family)
+    if family is not None:
+        found.notes.append(f"The search took its devices from {family.name}, for their columns.")
     return MethodVerdict(
         found.claim,
         found.readings,
@@ -107,7 +117,13 @@ def verify_method(
     )
 
 
-def _test(claim: Claim, instance: Instance | None, seed: int, trials: int | None) -> Verdict:
+def _test(
+    claim: Claim,
+    instance: Instance | None,
+    seed: int,
+    trials: int | None,
+    family: Family | None = None,
+) -> Verdict:
     if trials is not None:
         require_positive("trials", trials)
     rng = np.random.default_rng([seed, zlib.crc32(claim.name.encode())])
@@ -115,7 +131,7 @@ def _test(claim: Claim, instance: Instance | None, seed: int, trials: int | None
         return _on_own_fleet(claim, instance, rng, trials)
     verdict = Verdict(claim, {})
     for name, test in claim.readings.items():
-        attempt = Refutation(claim, test, rng)
+        attempt = Refutation(claim, test, rng, family)
         found = attempt.run(trials or claim.trials)
         reading = ReadingResult(attempt.applicable)
         if found is not None:

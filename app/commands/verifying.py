@@ -64,8 +64,9 @@ def verify(
     methods, parameters = method or [], parse_parameters(param)
     run_limit = RUN_LIMIT if run_limit is None else run_limit
 
-    study = None
+    study = searched = None
     if claim == "theorem4" and own is None:
+        from wflopt.claims.study.fleets import with_own_columns
         from wflopt.claims.study.measuring import FLEETS, study_theorem4
 
         study = study_theorem4(
@@ -78,6 +79,7 @@ def verify(
             run_limit=run_limit,
         )
         _save_study(study, out, force)
+        searched = with_own_columns(family or (), parse_parameters(family_param))
 
     named = entrants(methods, parameters)
     if own is not None and named and "greedy" not in methods:
@@ -85,7 +87,8 @@ def verify(
     others = []
     for entrant in named:
         say(f"testing {entrant.label}")
-        others.append(verification.verify_method(entrant, own, seed, trials, run_limit))
+        devices = None if entrant.method.built_in else searched
+        others.append(verification.verify_method(entrant, own, seed, trials, run_limit, devices))
         others[-1].save(out)
     verdicts = []
     for name in CLAIMS if claim is None else [claim]:

@@ -29,18 +29,32 @@ class Case:
 def cases(
     families: Sequence[FamilyLike], parameters: Parameters, seeds: Sequence[int]
 ) -> list[Case]:
+    made: dict[str, list[Case]] = {}
+    for given, family in _found(families, parameters):
+        name = labelled("fleet" if isinstance(given, Fleet) else family.name, family.parameters)
+        label = next(label for label in numbered(name) if label not in made)
+        made[label] = list(_cases_of(given, family, label, seeds))
+    return [case for own_cases in made.values() for case in own_cases]
+
+
+def with_own_columns(families: Sequence[FamilyLike], parameters: Parameters) -> Family | None:
+    """The first that has any. A method may read them, and would fail on a fleet without them."""
+    found = (family for _, family in _found(families, parameters))
+    return next((family for family in found if family.draw(min(SIZES), 0).extra), None)
+
+
+def _found(
+    families: Sequence[FamilyLike], parameters: Parameters
+) -> Iterator[tuple[FamilyLike, Family]]:
+    """Each as it was given, and with the parameters that it takes."""
     named = list(dict.fromkeys(families))
     if parameters and not named:
         raise InputError("parameters are given for a family, but no family is named")
     named = named or list(FAMILIES)
     found = [find_family(given) for given in named]
     shares = shared_out(parameters, [family.function for family in found], "family")
-    made: dict[str, list[Case]] = {}
     for given, family, own in zip(named, found, shares, strict=True):
-        name = labelled("fleet" if isinstance(given, Fleet) else family.name, own)
-        label = next(label for label in numbered(name) if label not in made)
-        made[label] = list(_cases_of(given, family.with_parameters(own), label, seeds))
-    return [case for own_cases in made.values() for case in own_cases]
+        yield given, family.with_parameters(own)
 
 
 def _cases_of(

@@ -38,8 +38,8 @@ class MethodTest:
         """By an instance's numbers, so that confirming a hang does not wait for it again."""
 
     def __call__(self, oracle: Oracle) -> Finding | None:
-        fleet = oracle.fleet
-        key = (fleet.rate.tobytes(), fleet.upload_time.tobytes(), oracle.instance.goal)
+        columns = (oracle.fleet.rate, oracle.fleet.upload_time, *oracle.fleet.extra.values())
+        key = (oracle.instance.goal, *(column.tobytes() for column in columns))
         worse_than_any_schedule = oracle.number("inf")
         if key in self.failures:
             return Finding(worse_than_any_schedule, self.failures[key])
@@ -80,8 +80,6 @@ class MethodTest:
                 "It is random, so it is judged by its mean. That refutes it only if it is so far "
                 f"below 1/3 that bad luck would do it at most once in {_ODDS:,} tests."
             )
-        if self.failures and self.searching:
-            notes.append("The search makes its own fleets, which have no other columns.")
         if self.runner.given_up:
             notes.append("The test ended early, since the method kept losing its process.")
         return notes

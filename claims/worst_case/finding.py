@@ -177,8 +177,11 @@ def _search(by_spread: dict[int | None, Space], budget: Budget, seed: int) -> Wo
     simplest = conclusion(2 * share).simplest(worst)
     witness = None if simplest is None else conclusion(share).witness(simplest)
     failures = conclusion(max(share, budget.whole.seconds_left)).failures()
-    by_size = [(cell.size, one.score) for cell, one in worst.items()]
-    spreads = [(cell.spread, one.score) for cell, one in worst.items() if cell.spread]
+    # The highest of many means over few seeds owes something to luck, and the witness's does not.
+    most = witness.gap if witness and meter.random else math.inf
+    gaps = {cell: min(one.score, most) for cell, one in worst.items()}
+    by_size = [(cell.size, gap) for cell, gap in gaps.items()]
+    spreads = [(cell.spread, gap) for cell, gap in gaps.items() if cell.spread]
     if witness is not None:  # Shrinking may have shown the gap on fewer or closer devices.
         fleet = witness.result.instance.fleet
         by_size.append((len(fleet), witness.gap))

@@ -143,17 +143,12 @@ class WorstCase:
         if self.witness is not None:
             highest = max(self.gap_by_size.values())
             if significant_percent(highest) != significant_percent(self.witness.gap):
-                lines.append(self._why_the_tables_are_higher(self.witness))
+                lines.append(
+                    "The tables go higher, as they are from before the instance was made simpler."
+                )
         if self.seems_unbounded:
             lines.append("The gap seems to grow without limit as the numbers spread.")
         return [*lines, "A search gives a lower bound on the worst case. It is no proof."]
-
-    @staticmethod
-    def _why_the_tables_are_higher(witness: Witness) -> str:
-        why = "The tables go higher, since they are from before the instance was made simpler"
-        if witness.seeds == 1:
-            return f"{why}."
-        return f"{why}, and have the luckiest of many means over few seeds."
 
     def to_dict(self) -> dict[str, Any]:
         """What `wflopt worst-case --json` prints."""

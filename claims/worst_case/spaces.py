@@ -1,6 +1,6 @@
 """Which instances the search for a worst case may try."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -39,8 +39,7 @@ def spaces(
         goal_ranges["loss_weight"] = _ANY
     space = Space(problem, sizes, {}, goal_ranges, (), integer, constraints, loads=_LOADS)
     if family is not None:
-        columns = dict.fromkeys([*searched, "max_batch", *family.draw(sizes[-1], 0).extra], _ANY)
-        return {None: replace(space, columns=columns, family=partial(_drawn, family))}
+        return {None: of_family(space, family, searched)}
 
     def within(spread: int) -> Space:
         columns = {name: Range(1, spread, or_zero=name == "heterogeneity") for name in searched}
@@ -49,6 +48,12 @@ def spaces(
         return replace(space, columns=columns)
 
     return {spread: within(spread) for spread in SPREADS}
+
+
+def of_family(space: Space, family: Family, searched: Iterable[str]) -> Space:
+    """With the family's devices: the searched columns, their caps and their own columns."""
+    columns = [*searched, "max_batch", *family.draw(space.sizes[-1], 0).extra]
+    return replace(space, columns=dict.fromkeys(columns, _ANY), family=partial(_drawn, family))
 
 
 def instance_of_size(space: Space, size: int) -> Instance:

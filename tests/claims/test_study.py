@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -75,6 +76,20 @@ def test_the_printed_commands_reproduce_what_was_found(command, monkeypatch):
     again = json.loads(run(command, mine["counterexample"]["command"] + " --json")[1])
     assert [one.get("method") for one in again] == [None, label, "greedy"]
     assert again[1]["ratio"] == mine["ratio"] < 1 / 3
+
+
+@pytest.mark.slow
+def test_a_method_that_reads_a_familys_column_is_not_refuted_for_lack_of_it(command, monkeypatch):
+    monkeypatch.setattr(Picture, "save", lambda _, path: path.touch())
+    Path("mine.py").write_text(
+        "import wflopt\n"
+        "def best(instance, rng):\n"
+        "    assert instance.fleet.extra['snr'].all()\n"
+        "    return wflopt.solve(instance).schedule\n"
+    )
+    line = "verify theorem4 --method mine.py:best --family cell --fleets 1 --trials 60 --json"
+    _, mine = json.loads(command(line)[1])
+    assert (mine["verdict"], mine["trials"] > 0) == ("holds", True)
 
 
 def test_a_small_device_file_is_not_filled_up_with_copies(tmp_path):
@@ -199,11 +214,14 @@ def test_a_ratio_of_a_third_is_not_below_it_by_rounding():
 
 
 def test_each_run_has_a_seed_that_gives_it_again():
-    runs = study_theorem4(fleets=1, families=FIVE, methods=coin(0.5)).of("toss")
+    def toss(instance, rng):
+        return [(rng.integers(2) + np.random.randint(2) + random.randrange(2)) % 2]  # noqa: NPY002
+
+    runs = study_theorem4(fleets=1, families=FIVE, methods=toss).of("toss")
     assert runs["seed"].is_unique
     for row in runs.itertuples():
         instance = eval(row.instance, {"wflopt": wflopt, "fleet": FIVE})
-        value = wflopt.solve(instance, coin(0.5), seed=row.seed).objective
+        value = wflopt.solve(instance, toss, seed=row.seed).objective
         assert value / wflopt.solve(instance).objective - 1 == pytest.approx(row.gap)
 
 

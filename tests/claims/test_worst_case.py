@@ -105,6 +105,7 @@ def test_a_random_method_is_judged_by_its_mean_on_fresh_seeds():
     found = worst_case(sometimes_everyone, size=2, trials=60, family="equal-rate")
     unlucky = wflopt.compare(found.instance, ["closed-form"]).gap("closed-form")
     assert found.gap == pytest.approx(unlucky / 4, rel=0.25)
+    assert max(found.gap_by_size.values()) == found.gap
     assert (found.witness.seeds, found.witness.interval) == (400, None)
     assert "mean on 400 fresh seeds, whose gaps take too few values" in str(found)
 
