@@ -16,6 +16,9 @@ def _hear_ctrl_c(number: int, frame: FrameType | None) -> None:
     Before and after that, there is nothing to tidy up."""
     if signal.getsignal(signal.SIGINT) is _hear_ctrl_c:
         os._exit(_INTERRUPTED)
+    import logging
+
+    logging.disable()  # Pyomo would log each step that unwinds as an error.
     raise _CtrlC
 
 

@@ -12,7 +12,6 @@ from wflopt.core import Fleet, Instance, Result, Status
 from wflopt.core.interrupts import heeds_interrupts
 from wflopt.solvers.answers import Outcome, Run
 from wflopt.solvers.history import History, extended
-from wflopt.solvers.lateness import is_our_search
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.plugins.calling import has_history
@@ -57,7 +56,6 @@ def solve_rounds(instances: Sequence[Instance], method: Method, options: Options
     distinct, remembers = rounds.instances, has_history(method)
     # The others soon end by themselves, and a share of a millisecond would only cut them short.
     needs_shares = not {BASELINE, PAPER} & set(method.tags)
-    judged = partial(run_checked, users_own=not method.built_in, our_search=is_our_search(method))
     by_fleet: dict[Fleet, list[int]] = defaultdict(list)
     for place, instance in enumerate(distinct):
         by_fleet[instance.fleet].append(place)
@@ -83,7 +81,7 @@ def solve_rounds(instances: Sequence[Instance], method: Method, options: Options
         else:
             share = max(spare / waiting if needs_shares else spare, _LEAST_SECONDS)
             own = options.for_round(share, options.seed + place, history)
-            result = judged(instance, method.name, run, own)
+            result = run_checked(instance, method.name, run, own, users_own=not method.built_in)
         results[place] = replace(result, outside_claim=claim) if claim else result
         if remembers and not too_late:
             # A user's method gets copies, as NumPy's read-only flag does not stop every write.

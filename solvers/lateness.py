@@ -1,9 +1,6 @@
 """Until when an answer counts: one rule, for a run that is going on and for a stored one."""
 
-import inspect
-
 from wflopt.solvers.method import Method
-from wflopt.solvers.plugins.loading import load_function
 
 LATE = "answered after the time limit"
 _SHARE_MORE, _SECONDS_MORE = 0.1, 1.0
@@ -19,7 +16,5 @@ def last_moment(time_limit: float, *, our_search: bool) -> float:
 
 
 def is_our_search(method: Method) -> bool:
-    """Whether it is built in and watches the clock. No user's code is loaded to find out."""
-    if not method.built_in:
-        return False
-    return "options" in inspect.signature(load_function(method.function)).parameters
+    """The paper's methods and the baselines have the same time as ours."""
+    return method.built_in

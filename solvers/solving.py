@@ -15,7 +15,6 @@ from wflopt.core.schedule import as_rows
 from wflopt.solvers.answers import Run
 from wflopt.solvers.batches import best_schedule, why_no_schedule
 from wflopt.solvers.judge import Judge
-from wflopt.solvers.lateness import is_our_search
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import (
     DEFAULT_MEMORY_LIMIT,
@@ -85,11 +84,9 @@ def solve(
     chosen = find_method(method).with_parameters(parameters or {})
     if reason := chosen.why_unfit(instance):
         return Result(instance, chosen.name, Status.SKIPPED, reason=reason)
-    run, our_search = prepare(chosen, instance), is_our_search(chosen)
+    run = prepare(chosen, instance)
     options = Options(time_limit, memory_limit, seed, solver)
-    result = run_checked(
-        instance, chosen.name, run, options, users_own=not chosen.built_in, our_search=our_search
-    )
+    result = run_checked(instance, chosen.name, run, options, users_own=not chosen.built_in)
     outside_claim = chosen.outside_claim(instance)
     return replace(result, outside_claim=outside_claim) if outside_claim else result
 

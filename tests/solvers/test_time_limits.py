@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from wflopt import Constants, Outcome, compare, compare_plans, plan, solve
+from wflopt import Constants, Outcome, compare, compare_plans, generate, plan, solve
+from wflopt.closed_form import ordering_scores
 from wflopt.solvers.method import Method
 
 LATE = "answered after the time limit"
@@ -56,8 +57,21 @@ def test_our_search_keeps_what_it_found_in_time(overrun, devices, phones, wait):
     assert compared.gap("search") is not None
 
 
-def test_a_built_in_method_without_a_clock_can_be_late(phones, wait):
-    assert solve(phones, Method("plain", "", taking(0.8, wait)), time_limit=0.1).reason == LATE
+def test_a_built_in_method_is_late_after_a_second_more(phones, wait):
+    assert solve(phones, Method("plain", "", taking(1.2, wait)), time_limit=0.1).reason == LATE
+
+
+@pytest.mark.parametrize("method", ["algorithm2", "algorithm2-corrected"])
+def test_algorithm2_stops_with_its_best_so_far(method, wait, monkeypatch):
+    def score(*_):
+        wait(0.01)
+        return 0.0
+
+    for name in ("printed_score", "true_score"):
+        monkeypatch.setattr(ordering_scores, name, score)
+    result = solve(generate(size=1000, problem="noniid"), method, time_limit=1)
+    assert (result.reason, result.selected) == ("stopped at the time limit", 1000)
+    assert result.seconds <= 1.02
 
 
 def test_a_round_is_late_only_by_the_limit_of_its_plan(phones, wait):
