@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _RESULTS = Path("wflopt-results/worst-case")
 _PROBLEM = "iid, noniid or noniid-select; else the first that the method takes."
 _FAMILY = "Make each fleet of this family's devices, as they are drawn."
-_TRIALS = "Or so many instances. With neither, 4,000 in at most 60 s."
+_TRIALS = "Or so many instances. With neither: 4,000, or 1,000 if random, in at most 60 s."
 
 
 def worst_case(

@@ -24,6 +24,7 @@ class Budget:
     meter: Meter
     seconds: float
     trials: float
+    trials_if_random: float
 
     def __post_init__(self) -> None:
         self.whole = Options(self.seconds)
@@ -41,12 +42,14 @@ class Budget:
 
     @property
     def seconds_to_conclude(self) -> float:
-        return (1 - _SEARCH_SHARE) * self.seconds
+        """More, if the search has left some."""
+        return max((1 - _SEARCH_SHARE) * self.seconds, self.whole.seconds_left / 2)
 
     def has_used(self, share: float) -> bool:
         """Whether so much of the search is over. All of it is, if it has to end early."""
+        trials = self.trials_if_random if self.meter.random else self.trials
         return (
-            self.meter.trials >= share * self.trials
+            self.meter.trials >= share * trials
             or self.too_many_processes_lost
             or self.interrupted
             or self._is_past(self.whole, share * _SEARCH_SHARE)

@@ -32,6 +32,8 @@ from wflopt.solvers.solving import prepare
 MOST_DEVICES = 100
 DEFAULT_TRIALS, DEFAULT_SECONDS = 4000, 60.0
 """The trials end a search, so that it repeats. The seconds are only for a slow method."""
+DEFAULT_TRIALS_IF_RANDOM = 1000
+"""Each of these runs the method several times."""
 _SEEDS_APART = 10**6
 
 
@@ -83,7 +85,8 @@ def worst_case(
         Seconds for the search, once the method is loaded.
     trials : int, optional
         How many instances to try. Unless the clock ends the search, the result depends on the seed
-        alone, if the method's schedules do. With neither limit, it is 4,000 trials in at most 60 s.
+        alone, if the method's schedules do. With neither limit, it is 4,000 trials, or 1,000 for a
+        random method, in at most 60 s.
     run_limit : float
         Seconds for the method on one instance. One that is a second late counts as hung.
     seed : int
@@ -107,8 +110,10 @@ def worst_case(
     >>> wflopt.worst_case("greedy", size=2, trials=300).gap > 0.1
     True
     """
+    trials_if_random = trials
     if time_limit is None and trials is None:
-        time_limit, trials = DEFAULT_SECONDS, DEFAULT_TRIALS
+        time_limit = DEFAULT_SECONDS
+        trials, trials_if_random = DEFAULT_TRIALS, DEFAULT_TRIALS_IF_RANDOM
     elif time_limit is None:
         time_limit = math.inf
     check_limits(time_limit, seed=seed)
@@ -143,7 +148,7 @@ def worst_case(
     with closing(Sandbox(chosen, run_limit)) as sandbox:
         sandbox.load(largest)
         meter = Meter(sandbox, prover, first_seed=seed * _SEEDS_APART)
-        budget = Budget(meter, time_limit, trials or math.inf)
+        budget = Budget(meter, time_limit, trials or math.inf, trials_if_random or math.inf)
         with budget.ended_by_interrupt(), seeded_globals(seed):  # For a user's constraints.
             found = _search(by_spread, budget, seed)
     return replace(found, notes=[*notes, *found.notes])
