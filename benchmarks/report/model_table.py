@@ -14,8 +14,12 @@ _NOTES = (
     "Means, and median seconds. A count after > was cut short by a timeout. The root gap is on "
     "the controllable part: in Pyomo that of the LP with its tangents, and in CVXPY that of "
     "SCIP's root node, after its own cuts.",
-    "The bound gap is how far the last bound is below the best schedule of any method, on the "
-    "controllable part. Within 1e-6 is 0%.",
+    "The bound gap is how far the solver's own last bound is below the best schedule of any "
+    "method, on the controllable part. Within 1e-6 is 0%. Found counts the runs in which the "
+    "solver found the schedule, and so bettered any start.",
+    "Help is what a model took from wflopt: units and first tangents, a start, and bounds on its "
+    "variables, all from the heuristic's schedule; dominance rules; rounding to whole batches. "
+    "Only rows with the same help compare the formulations alone.",
 )
 
 
@@ -35,28 +39,41 @@ def model_table(problem: str, runs: pd.DataFrame) -> Table | None:
             name = f"{method} [{cells.variant(variant)}]" if several else method
             if (own["trouble"] != SKIPPED).any():
                 rows.append([name, str(size), *_cells(own)])
-    header = ["method", "n", "proved", "bound gap", "root gap", *_COUNTS, "seconds"]
+    header = ["method", "n", "proved", "found", "bound gap", "root gap", *_COUNTS, "seconds"]
+    header.append("help")
     return Table(f"{problem}: the models", header, rows, list(_NOTES))
 
 
 def _cells(runs: pd.DataFrame) -> list[str]:
     row = [
         f"{(runs['status'] == Status.OPTIMAL).sum()}/{len(runs)}",
-        _mean_gap_below(runs, "controllable_bound", "controllable_best"),
+        _found(runs),
+        _mean_gap_below(runs, "solver_bound", "controllable_best"),
         _mean_gap_below(runs, "root_bound", "controllable_optimum"),
     ]
     timed_out = (runs["trouble"] == TIMED_OUT).any()
     for name in _COUNTS:
         above = ">" if timed_out and name in _GROW_WHILE_SOLVING else ""
         row.append(_mean_of_known(f"{above}{runs[name].mean():.0f}", runs[name]))
-    return [*row, cells.median_seconds(runs)]
+    return [*row, cells.median_seconds(runs), _help(runs)]
+
+
+def _found(runs: pd.DataFrame) -> str:
+    found = runs["solver_found"]
+    return f"{found.sum():.0f}/{len(runs)}" if found.count() else "-"
+
+
+def _help(runs: pd.DataFrame) -> str:
+    """All that any of the runs had."""
+    kinds = ", ".join(runs["model_help"].dropna()).split(", ")
+    return ", ".join(dict.fromkeys(kinds)) or "not recorded"
 
 
 def _mean_gap_below(runs: pd.DataFrame, bound: str, cost: str) -> str:
     """A false bound would pass for a strong one, so it is counted and not averaged."""
-    false = runs["false_bound"].notna()
-    gap = ((runs[cost] - runs[bound]) / runs[cost].abs()).mask(false)
-    gap = gap.mask(gap.abs() <= PROOF_TOLERANCE, 0)
+    gap = (runs[cost] - runs[bound]) / runs[cost].abs()
+    false = runs["false_bound"].notna() | (gap < -PROOF_TOLERANCE)
+    gap = gap.mask(gap <= PROOF_TOLERANCE, 0).mask(false)
     mean = _mean_of_known(cells.percent(gap.mean()), gap)
     return f"{mean} ({false.sum()}/{len(runs)} false)" if false.any() else mean
 
