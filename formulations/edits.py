@@ -25,5 +25,7 @@ class Edits:
 
 PUBLIC = ("selected", "before", "round_time", "batch")
 """What a row may mention and still mean the same in any model of the problem."""
+SLACK = 1e-5
+"""An added row is broken if it is missed by more than this share of its terms, or of 1."""
 COST_EDITED = "only constraints may be edited, not the cost"
 ROW_REMOVED = "one of the model's own rows was changed or removed"

@@ -30,6 +30,8 @@ class PyomoModel:
     """The pairs whose order is settled, and so have no variable."""
     start_unit: Any = 1.0
     """The units of the variable `start`, where they differ from the model's unit of time."""
+    tangents: Any = None
+    """The rows that solving has added."""
     method: ModelMethod | None = None
     editor: PyomoEditor | None = None
     """These two are set in a model that is handed to a user."""

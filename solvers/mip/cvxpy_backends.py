@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import cvxpy as cp
+import highspy
 import numpy as np
 from cvxpy.reductions.solvers.conic_solvers.conic_solver import dims_to_solver_dict
 from cvxpy.reductions.solvers.conic_solvers.scip_conif import SCIP
@@ -15,10 +16,18 @@ from pyscipopt import SCIP_EVENTTYPE, SCIP_PARAMSETTING, quicksum
 
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
+from wflopt.core.interrupts import heeds_interrupts, raise_if_interrupted
+from wflopt.formulations.cvxpy.contents import name_of
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
+from wflopt.solvers.mip.endings import Ending, Solved, failed, without_optimum
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 _NO_LIMIT = 1e20
+_WITHOUT_OPTIMUM = {
+    cp.INFEASIBLE: Ending.INFEASIBLE,
+    cp.UNBOUNDED: Ending.UNBOUNDED,
+    cp.settings.INFEASIBLE_OR_UNBOUNDED: Ending.INFEASIBLE_OR_UNBOUNDED,
+}
 SCIP_SETTINGS: dict[str, Any] = {
     "limits/gap": 0.0,
     "numerics/feastol": 1e-7,
@@ -43,22 +52,17 @@ SCIP_SETTINGS: dict[str, Any] = {
 }
 
 
-class Report(NamedTuple):
-    bound: float = -math.inf
-    stopped: bool = False
-    nodes: int = 0
-    root_bound: float = -math.inf
-
-
 class Backend:
     """Any solver, with its own defaults. Its bound is not read, so nothing is called optimal."""
 
     seconds_per_coefficient = 1e-5
-    """To build a model and hand it over, which cannot be interrupted. See `pace.fits`."""
+    """To build a model and hand it over, which cannot be interrupted. See `Options.can_afford`."""
 
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
         self.cutoff = math.inf
+        self.cones = 0
+        """In the last problem, once CVXPY had rewritten it."""
         self.listener: Callable[[Any], None] | None = None
         """Gets each better solution during a solve, in the form of a finished one. Only SCIP's."""
 
@@ -70,11 +74,65 @@ class Backend:
     def solver(self) -> Any:
         return self.name  # Unnamed, CVXPY would pick any solver that happens to be installed.
 
+    @heeds_interrupts
+    def solve(
+        self, problem: Any, gap: float, cutoff: float = math.inf, hear: Callable[[], object] = list
+    ) -> Solved:
+        """The steps of Problem.solve, one by one: it raises when time runs out with no solution,
+        and hides the constant that the solver's bound leaves out. SCIP looks only below `cutoff`,
+        and calls `hear` whenever the variables hold a better solution."""
+        matrices, chain, inverse = self._compile(problem)
+        constant = float(inverse[-1][cp.settings.OFFSET])
+        self.cutoff, self.cones = cutoff - constant, len(matrices[cp.settings.DIMS].soc)
+
+        def hear_solution(raw: Any) -> None:
+            problem.unpack(chain.invert(raw, inverse))
+            hear()
+
+        self.listener = hear_solution
+        if self.options.out_of_time:
+            return Solved(Ending.STOPPED)
+        try:
+            with self.surroundings():
+                raw = chain.solve_via_data(problem, matrices, solver_opts=self.settings(gap))
+        except LimitReachedError:
+            return Solved(Ending.STOPPED)
+        solution = chain.invert(raw, inverse)
+        has_solution = solution.status in cp.settings.SOLUTION_PRESENT
+        solved = self.report(raw, solution.status, has_solution and bool(solution.primal_vars))
+        if solved.has_solution:
+            problem.unpack(solution)
+        return solved._replace(
+            bound=solved.bound + constant, root_bound=solved.root_bound + constant
+        )
+
+    def _compile(self, problem: Any) -> Any:
+        """Raises SolverError, naming the first part that this solver cannot take."""
+        if compiled := self._if_taken(problem):
+            return compiled
+        parts = {"the non-linear objective": cp.Problem(problem.objective)}
+        for row in problem.constraints:
+            parts[f"the non-linear constraint {name_of(row)}"] = cp.Problem(cp.Minimize(0), [row])
+        refused = (name for name, part in parts.items() if not self._if_taken(part))
+        culprit = next(refused, "this model's cones or squares beside its integer variables")
+        raise cp.SolverError(f"the CVXPY solver {self.name} cannot take {culprit}")
+
+    def _if_taken(self, problem: Any) -> Any:
+        with suppress(cp.SolverError), np.errstate(divide="ignore"):  # It bounds 1 / x from 0.
+            return problem.get_problem_data(self.solver)
+
     def settings(self, gap: float) -> dict[str, Any]:
         return {}
 
-    def report(self, raw: Any) -> Report:
-        return Report()
+    def report(self, raw: Any, status: str, has_solution: bool) -> Solved:
+        """From the solver's own answer and CVXPY's status for it."""
+        if status in _WITHOUT_OPTIMUM:
+            return Solved(_WITHOUT_OPTIMUM[status], failure=failed(self.name, status).failure)
+        if self.options.out_of_time:
+            return Solved(Ending.STOPPED, has_solution)
+        if status == cp.OPTIMAL:
+            return Solved(Ending.SOLVED, has_solution)
+        return failed(self.name, status, has_solution)
 
     def surroundings(self) -> AbstractContextManager[Any]:
         return without_own_prints()  # Some solvers print their licence.
@@ -97,22 +155,25 @@ class Scip(QuietBackend):
     def settings(self, gap: float) -> dict[str, Any]:
         return SCIP_SETTINGS | {"limits/absgap": gap}
 
-    def report(self, raw: Any) -> Report:
+    def report(self, raw: Any, status: str, has_solution: bool) -> Solved:
         # CVXPY's own status does not tell a gap that was reached from time that ran out.
-        model, status = raw["model"], raw["scip_status"]
-        if status == "userinterrupt":
+        model, own_status = raw["model"], raw["scip_status"]
+        if own_status == "userinterrupt":
             raise KeyboardInterrupt
-        if status in ("infeasible", "inforunbd"):
-            bound = self.cutoff
-            return Report(
-                bound, False, model.getNTotalNodes(), min(model.getDualboundRoot(), bound)
-            )
-        if status not in ("optimal", "gaplimit", "timelimit"):
-            return Report()
-        bound, root = model.getDualbound(), model.getDualboundRoot()
-        if model.isInfinity(-bound):
-            return Report(stopped=status == "timelimit")
-        return Report(bound, status == "timelimit", model.getNTotalNodes(), min(root, bound))
+        if status in _WITHOUT_OPTIMUM:
+            ending = _WITHOUT_OPTIMUM[status]
+            bound = min(without_optimum(ending).bound, self.cutoff)
+        elif own_status in ("optimal", "gaplimit", "timelimit"):
+            ending = Ending.STOPPED if own_status == "timelimit" else Ending.SOLVED
+            bound = _or_infinite(model.getDualbound())
+        else:
+            return failed(self.name, own_status, has_solution)
+        root_bound = min(_or_infinite(model.getDualboundRoot()), bound)
+        return Solved(ending, has_solution, bound, root_bound, model.getNTotalNodes())
+
+
+def _or_infinite(value: float) -> float:
+    return value if abs(value) < _NO_LIMIT else math.copysign(math.inf, value)
 
 
 class Gurobi(Backend):
@@ -127,18 +188,21 @@ class Gurobi(Backend):
             "QCPDual": 0,
         }
 
-    def report(self, raw: Any) -> Report:
+    def report(self, raw: Any, status: str, has_solution: bool) -> Solved:
         from gurobipy import GRB
 
         model = raw["model"]
         if model.Status == GRB.INTERRUPTED:
             raise KeyboardInterrupt
-        if model.Status in (GRB.INFEASIBLE, GRB.INF_OR_UNBD):
-            return Report(math.inf)
+        if status in _WITHOUT_OPTIMUM:
+            return without_optimum(_WITHOUT_OPTIMUM[status])
+        has_solution = has_solution and model.SolCount > 0
         if model.Status not in (GRB.OPTIMAL, GRB.TIME_LIMIT):
-            return Report()
-        bound = getattr(model, "ObjBound", -math.inf)
-        return Report(bound, model.Status == GRB.TIME_LIMIT, int(model.NodeCount))
+            return failed(self.name, model.Status, has_solution)
+        ending = Ending.SOLVED if model.Status == GRB.OPTIMAL else Ending.STOPPED
+        if model.IsMIP:
+            return Solved(ending, has_solution, model.ObjBound, nodes=int(model.NodeCount))
+        return Solved(ending, has_solution, model.ObjVal if ending is Ending.SOLVED else -math.inf)
 
 
 class Highs(QuietBackend):
@@ -152,13 +216,37 @@ class Highs(QuietBackend):
             "mip_feasibility_tolerance": 1e-8,
         }
 
-    def report(self, raw: Any) -> Report:
-        status, info = raw["model_status"], raw["info"]
-        if status == "kInfeasible":
-            return Report(math.inf)
-        if status not in ("kOptimal", "kTimeLimit"):
-            return Report()
-        return Report(info.mip_dual_bound, status == "kTimeLimit", max(0, info.mip_node_count))
+    def report(self, raw: Any, status: str, has_solution: bool) -> Solved:
+        own_status, info = raw["model_status"], raw["info"]
+        if status in _WITHOUT_OPTIMUM:
+            return without_optimum(_WITHOUT_OPTIMUM[status])
+        # At any limit CVXPY offers the variables' values, whether or not they are a solution.
+        has_solution = (
+            has_solution and info.primal_solution_status == highspy.kSolutionStatusFeasible
+        )
+        if own_status not in ("kOptimal", "kTimeLimit"):
+            return failed(self.name, own_status, has_solution)
+        ending = Ending.SOLVED if own_status == "kOptimal" else Ending.STOPPED
+        if info.mip_node_count >= 0:
+            return Solved(ending, has_solution, info.mip_dual_bound, nodes=info.mip_node_count)
+        bound = info.objective_function_value if ending is Ending.SOLVED else -math.inf
+        return Solved(ending, has_solution, bound, root_bound=bound)  # It has no integers.
+
+    @contextmanager
+    def surroundings(self) -> Iterator[None]:
+        """CVXPY makes the solver itself, and one that would hear Ctrl-C only once it has ended."""
+        usual = highspy.Highs
+        highspy.Highs = _AttentiveHighs
+        try:
+            yield
+        finally:
+            highspy.Highs = usual
+
+
+class _AttentiveHighs(highspy.Highs):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.HandleKeyboardInterrupt = True
 
 
 class Scipy(QuietBackend):
@@ -166,9 +254,6 @@ class Scipy(QuietBackend):
 
     def settings(self, gap: float) -> dict[str, Any]:
         return {"scipy_options": {"time_limit": self.seconds_left}}
-
-    def report(self, raw: Any) -> Report:
-        return Report(stopped=self.options.out_of_time)
 
 
 BACKENDS: dict[str, type[Backend]] = {
@@ -206,6 +291,7 @@ class _QuickScip(SCIP):  # type: ignore[misc]
     ) -> Any:
         """SCIP's LP solver can fail on rows with coefficients far apart. Presolving mends those."""
         raw = super().solve_via_data(data, warm_start, verbose, dict(solver_opts))
+        raise_if_interrupted()  # CVXPY swallows one that came while SCIP told of a solution.
         if raw["scip_status"] != "unknown":
             return raw
         presolving = {**solver_opts, "presolving/maxrounds": -1}
@@ -214,6 +300,17 @@ class _QuickScip(SCIP):  # type: ignore[misc]
     def _define_data(self, data: dict[str, Any]) -> tuple[Any, ...]:
         dims = dims_to_solver_dict(data[cp.settings.DIMS])
         return data[cp.settings.A].tocsr(), data[cp.settings.B], data[cp.settings.C], dims
+
+    def _create_variables(self, model: Any, data: dict[str, Any], c: Any) -> Any:
+        """CVXPY would forget the bounds of a binary."""
+        variables = super()._create_variables(model, data, c)
+        lower, upper = data[cp.settings.LOWER_BOUNDS], data[cp.settings.UPPER_BOUNDS]
+        for column in data[cp.settings.BOOL_IDX]:
+            if lower is not None and lower[column] > 0:
+                model.addCons(variables[column] >= lower[column])
+            if upper is not None and upper[column] < 1:
+                model.addCons(variables[column] <= upper[column])
+        return variables
 
     def _add_constraints(self, model: Any, variables: Any, A: Any, b: Any, dims: Any) -> list[Any]:
         """The entries of b - A x are 0, then at least 0, then in one cone after another."""
@@ -258,4 +355,7 @@ class _QuickScip(SCIP):  # type: ignore[misc]
 
             model.attachEventHandlerCallback(tell_listener, [SCIP_EVENTTYPE.BESTSOLFOUND])
         with without_scip_notices():
-            return super()._solve(model, variables, *rest)
+            raw = super()._solve(model, variables, *rest)
+        if raw["status"] in cp.settings.SOLUTION_PRESENT and "primal" not in raw:
+            raw["status"] = cp.SOLVER_ERROR  # At most limits, CVXPY assumes a solution.
+        return raw

@@ -12,7 +12,7 @@ from wflopt.formulations.encoding import Values
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.cvxpy_backends import find_backend
 from wflopt.solvers.mip.outer_approximation import Attempt
-from wflopt.solvers.options import LimitReachedError, Options
+from wflopt.solvers.options import Options
 
 
 class CvxpyDriver:
@@ -21,6 +21,8 @@ class CvxpyDriver:
         self.backend = find_backend(options)
         self.exclusions: list[Any] = []
         self.hear: Callable[[Values], object] = lambda values: None
+        self.check_solution: Callable[[], None] = lambda: None
+        """It may raise an error about the solution that the variables hold."""
         problem = built.problem
         self.binaries = [x for x in problem.variables() if x.attributes["boolean"]]
         cones = [row for row in problem.constraints if isinstance(row, cp.SOC)]
@@ -46,40 +48,19 @@ class CvxpyDriver:
     def solve(self, options: Options, best: Incumbent, gap: float) -> Attempt:
         problem = self.built.problem
         problem = cp.Problem(problem.objective, problem.constraints + self.exclusions)
-        # The steps of Problem.solve, one by one: it raises when time runs out with no solution,
-        # and hides the constant that the solver's bound leaves out.
-        try:
-            matrices, chain, inverse = problem.get_problem_data(self.backend.solver)
-        except cp.SolverError:
-            raise InputError(
-                f"the CVXPY solver {self.backend.name} cannot take cones with integer variables"
-            ) from None
-        if options.out_of_time:
-            return Attempt(None, -math.inf, stopped=True)
-        constant = float(matrices[cp.settings.PARAM_PROB].apply_parameters()[1])
         # Only a cheaper schedule is of interest, so the incumbent's cost prunes from the start.
-        self.backend.cutoff = best.value / self.data.cost_unit - constant - gap
-
-        def hear_solution(raw: Any) -> None:
-            problem.unpack(chain.invert(raw, inverse))
-            self.hear(self.built.values())
-
-        self.backend.listener = hear_solution
+        cutoff = best.value / self.data.cost_unit - gap
         try:
-            with self.backend.surroundings():
-                raw = chain.solve_via_data(
-                    problem, matrices, solver_opts=self.backend.settings(gap)
-                )
-        except LimitReachedError:
-            return Attempt(None, -math.inf, stopped=True)
-        report = self.backend.report(raw)
-        solution = chain.invert(raw, inverse)
-        values = None
-        if solution.status in cp.settings.SOLUTION_PRESENT and solution.primal_vars:
-            problem.unpack(solution)
-            values = self.built.values()
-        self.stats.setdefault("root_bound", report.root_bound + constant)
-        return Attempt(values, report.bound + constant, report.stopped, report.nodes)
+            solved = self.backend.solve(
+                problem, gap, cutoff, lambda: self.hear(self.built.values())
+            )
+        except cp.SolverError as refusal:
+            raise InputError(str(refusal)) from None
+        self.stats.setdefault("root_bound", solved.root_bound)
+        if not solved.has_solution:
+            return solved.as_attempt(None)
+        self.check_solution()
+        return solved.as_attempt(self.built.values())
 
     def tighten(self, schedule: Schedule | None) -> bool:
         return False

@@ -6,7 +6,6 @@ carried over to a new model that assumes no more than they allow.
 """
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from wflopt.core import InputError, Instance, Result, Status
@@ -14,7 +13,7 @@ from wflopt.formulations.catalogue import ANY_ORDER, ModelMethod
 from wflopt.formulations.edits import Edits
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.mip.long_rounds import find_optimum
-from wflopt.solvers.mip.outer_approximation import prove
+from wflopt.solvers.mip.outer_approximation import EDITS_CANNOT_BE_MET, prove, why_none_exists
 from wflopt.solvers.mip.search import driver_of
 from wflopt.solvers.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.registry import METHODS
@@ -40,8 +39,8 @@ def solve_model(
     Returns
     -------
     Result
-        `optimal` means optimal under the added constraints. The checker tests the schedule
-        against the instance, and only the solver tests it against those.
+        `optimal` means optimal under the added constraints. The status is `error` if the model
+        holds anything that the solver would not honour, and the reason names it.
 
     Examples
     --------
@@ -65,18 +64,31 @@ def solve_model(
 
     def run(instance: Instance, options: Options) -> Outcome:
         if edits.doubt:
-            outcome = _prove(built, built.method, options)
+            outcome = _prove(built, built, edits, options)
             stats = {**outcome.stats, "solver_bound": None}
             return replace(outcome, controllable_bound=None, stats=stats)
         return _solve_carried_over(built, edits, options)
 
     result = run_checked(instance, _NAME, run, Options(time_limit, solver=solver))
-    if edits.doubt and result.status in (Status.FEASIBLE, Status.NO_SCHEDULE):
-        found = "not proved optimal" if result.schedule else "none was found, but one may exist"
-        return replace(result, reason=f"{found}: {edits.doubt}")
-    if result.status == Status.NO_SCHEDULE and "longest_round" in result.stats:
-        return replace(result, reason=f"{result.reason}; `longest_round` raises that")
-    return result
+    return replace(result, reason=_reason(result, edits))
+
+
+def _reason(result: Result, edits: Edits) -> str | None:
+    """A model without a solution proves only as much as its assumptions allow."""
+    if edits.doubt and result.status == Status.FEASIBLE:
+        return f"not proved optimal: {edits.doubt}"
+    if result.reason != EDITS_CANNOT_BE_MET:
+        return result.reason
+    if edits.doubt:
+        return f"the edited model is infeasible, but a schedule may exist: {edits.doubt}"
+    if seconds := result.stats.get("longest_round"):
+        return (
+            f"{EDITS_CANNOT_BE_MET}, unless they need a round of more than {seconds:.6g} s, "
+            "which `longest_round` would allow"
+        )
+    if not edits.rows:
+        return why_none_exists(result.instance)
+    return EDITS_CANNOT_BE_MET + (" and the instance's own" if result.instance.constraints else "")
 
 
 def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
@@ -84,12 +96,18 @@ def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
     if data.reference.none_exists:
         return Outcome(None, reason=NO_SCHEDULE_EXISTS)
     if data.has_cutoff:
-        return _prove(built, built.method, options)  # It has no edits, so its rules still hold.
+        return _prove(built, built, edits, options)  # It has no edits, so its rules still hold.
     if data.deadline is not None or not data.instance.selects:
         return _solve(built, edits, options)  # These models have no big-M on the round time.
     if data.horizon_is_safe and edits.touched <= {"selected", "before"}:
         return _solve(built, edits, options)  # No set or order is best with a longer round.
-    return find_optimum(data, partial(_solve, built, edits, options))
+    tried: list[Outcome] = []
+
+    def solve_within(seconds: float) -> Outcome:
+        tried.append(_solve(built, edits, options, seconds))
+        return tried[-1]
+
+    return replace(find_optimum(data, solve_within), reason=tried[-1].reason)
 
 
 def _solve(built: Any, edits: Edits, options: Options, seconds: float | None = None) -> Outcome:
@@ -97,13 +115,23 @@ def _solve(built: Any, edits: Edits, options: Options, seconds: float | None = N
     new_data = method.scaled(data.instance, data.reference, editable=True)
     new = method.build(replace(new_data, longest_round=seconds))
     built.editor.carry_over(edits, new)
-    outcome = _prove(new, method, options)
-    built.editor.copy_values_from(new)
-    return outcome
+    return _prove(new, built, edits, options)
 
 
-def _prove(built: Any, method: ModelMethod, options: Options) -> Outcome:
-    return prove(driver_of(method.tool)(built, options), options, edited=True)
+def _prove(solved: Any, built: Any, edits: Edits, options: Options) -> Outcome:
+    """`solved` is the user's model `built`, or one to which its edits were carried over."""
+
+    def check_added_rows() -> None:
+        built.editor.copy_values_from(solved)
+        if name := built.editor.broken_row(edits):
+            raise ValueError(
+                f"the solver's solution breaks the constraint {name}, whose numbers are too far "
+                "apart for its tolerances. Choose a smaller big-M, or other units"
+            )
+
+    driver = driver_of(built.method.tool)(solved, options)
+    driver.check_solution = check_added_rows
+    return prove(driver, options, edited=True)
 
 
 def _method_that_allows(built: Any, edits: Edits) -> ModelMethod:

@@ -23,7 +23,7 @@ from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import REFERENCE_COST, Reference
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.mip.models import CONVEX, fitting_method
-from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, prove
+from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, needs_new_units, prove
 from wflopt.solvers.mip.pyomo_driver import PyomoDriver
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.search import search
@@ -99,6 +99,11 @@ def export_model(
     >>> print(wflopt.export_model(wflopt.generate(size=3), "round.lp").status)
     optimal
     """
+    if not isinstance(instance, Instance):
+        raise InputError(
+            f"export_model takes an Instance, not a {type(instance).__name__}. To export rows of "
+            "your own, give them to the instance as constraints, or add them to the file"
+        )
     path = Path(path)
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"a model's file must end in .lp, .mps or .tex, but is {path}")
@@ -118,7 +123,12 @@ def export_model(
             if reference.none_exists:
                 return Outcome(None, reason=NO_SCHEDULE_EXISTS)
             outcome = prove(PyomoDriver(built, options), options)
-            if outcome.answer is not None and outcome.controllable_bound is None:
+            if outcome.reason == NO_SCHEDULE_EXISTS and not built.data.horizon_is_safe:
+                seconds = built.data.horizon * built.data.time_unit
+                return replace(outcome, reason=f"none was found within {seconds:.6g} s a round")
+            if isinstance(found := outcome.answer, Schedule) and needs_new_units(
+                built.data, reference_of(instance, found)
+            ):
                 return replace(outcome, stopped=OUT_OF_TIME)  # The first solve left poor units.
             return outcome
 

@@ -16,8 +16,9 @@ from pyomo.contrib.solver.solvers import highs
 
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
-from wflopt.solvers.interrupts import holding_interrupts
+from wflopt.core.interrupts import heeds_interrupts
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
+from wflopt.solvers.mip.endings import Ending, Solved, failed, without_optimum
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
@@ -26,6 +27,15 @@ _ALIASES = {
     "gurobi": "gurobi_persistent",
     "scip": "scip_persistent",
     "xpress": "xpress_persistent",
+}
+_WITH_A_BOUND = {
+    TerminationCondition.convergenceCriteriaSatisfied: Ending.SOLVED,
+    TerminationCondition.maxTimeLimit: Ending.STOPPED,
+}
+_WITHOUT_OPTIMUM = {
+    TerminationCondition.provenInfeasible: Ending.INFEASIBLE,
+    TerminationCondition.unbounded: Ending.UNBOUNDED,
+    TerminationCondition.infeasibleOrUnbounded: Ending.INFEASIBLE_OR_UNBOUNDED,
 }
 _LEAST_SECONDS = 1e-3
 _ROWS_AT_ONCE = 200
@@ -41,8 +51,10 @@ class Backend:
     """The settings that stop it solving smaller integer models in search of solutions."""
     node_count = ""
     """The name of that count among Pyomo's extra results."""
+    takes_sos, only_linear = False, False
+    """Whether its link is known to pass SOS constraints on, and to take only linear rows."""
     seconds_per_coefficient = 3e-5
-    """To build a model and hand it over, which cannot be interrupted. See `pace.fits`."""
+    """To build a model and hand it over, which cannot be interrupted. See `Options.can_afford`."""
 
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
@@ -54,9 +66,28 @@ class Backend:
     def takes_warm_start(self) -> bool:
         return "warmstart_discrete_vars" in self.solver.config
 
-    def solve(self, model: Any, **gaps_and_start: Any) -> Any:
+    @heeds_interrupts
+    def solve(self, model: Any, **gaps_and_start: Any) -> Solved:
+        try:
+            results = self._run(model, gaps_and_start)
+        except LimitReachedError:
+            return Solved(Ending.STOPPED)
+        condition = results.termination_condition
+        if condition == TerminationCondition.interrupted:
+            raise KeyboardInterrupt  # The solver took the signal for itself.
+        if condition in _WITHOUT_OPTIMUM:
+            return without_optimum(_WITHOUT_OPTIMUM[condition])
+        if has_solution := results.incumbent_objective is not None:
+            results.solution_loader.load_vars()
+        if condition not in _WITH_A_BOUND:
+            return failed(self.name, condition.name, has_solution)
+        bound = -math.inf if results.objective_bound is None else float(results.objective_bound)
+        nodes = max(0, int(getattr(results.extra_info, self.node_count, 0)))
+        return Solved(_WITH_A_BOUND[condition], has_solution, bound, nodes=nodes)
+
+    def _run(self, model: Any, gaps_and_start: dict[str, Any]) -> Any:
         """Pyomo's results. Raises LimitReachedError if time ran out before the solver began."""
-        with holding_interrupts(also_at_once=True), self._surroundings():
+        with self._surroundings():
             self._hand_over(model)
             if self.options.out_of_time:
                 raise LimitReachedError(OUT_OF_TIME)
@@ -64,7 +95,7 @@ class Backend:
             settings = self.settings
             if not self.sub_searches:
                 settings = settings | self.without_sub_searches
-            results = self.solver.solve(
+            return self.solver.solve(
                 model,
                 threads=1,
                 time_limit=None if math.isinf(seconds) else seconds,
@@ -73,15 +104,9 @@ class Backend:
                 solver_options=settings,
                 **gaps_and_start,
             )
-        if results.termination_condition == TerminationCondition.interrupted:
-            raise KeyboardInterrupt  # The solver took the signal for itself.
-        return results
 
     def on_solution(self, listener: Listener) -> None:
         """From now on, tell of each better solution during a solve. Only HiGHS does."""
-
-    def nodes(self, results: Any) -> int:
-        return max(0, int(getattr(results.extra_info, self.node_count, 0)))
 
     def _new_solver(self) -> Any:
         return SolverFactory(self.name)
@@ -105,6 +130,7 @@ class Highs(Backend):
         "mip_heuristic_run_root_reduced_cost": False,
     }
     node_count = "mip_node_count"
+    only_linear = True
     seconds_per_coefficient = 6e-6  # Only the build cannot be interrupted.
 
     def _new_solver(self) -> Any:
@@ -132,8 +158,10 @@ class Scip(Backend):
         "display/verblevel": 0,
         "numerics/feastol": 1e-8,
         "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.
+        "constraints/SOS1/boundcutsfreq": -1,  # These cuts can remove the optimum.
     }
     node_count = "NNodes"
+    takes_sos = True
 
     @property
     def takes_warm_start(self) -> bool:
@@ -148,6 +176,7 @@ class Scip(Backend):
 class Gurobi(Backend):
     settings: ClassVar = {"FeasibilityTol": 1e-8, "IntFeasTol": 1e-8}
     node_count = "NodeCount"
+    takes_sos = True
 
     def _new_solver(self) -> Any:
         solver = super()._new_solver()

@@ -6,19 +6,19 @@ from itertools import takewhile
 from typing import Any
 
 import pyomo.environ as pyo
-from pyomo.contrib.solver.common.results import TerminationCondition
+from pyomo.common.modeling import unique_component_name
 
 from wflopt.core import Schedule
 from wflopt.formulations.encoding import Values
 from wflopt.formulations.pyomo.cone import Cone
+from wflopt.formulations.pyomo.contents import relaxed
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import keeps_order_rules
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.outer_approximation import Attempt
 from wflopt.solvers.mip.pyomo_backends import find_backend
-from wflopt.solvers.options import LimitReachedError, Options
+from wflopt.solvers.options import Options
 
-_INFEASIBLE = (TerminationCondition.provenInfeasible, TerminationCondition.infeasibleOrUnbounded)
 _SEED_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)
 _ROOT_ROUNDS = 25
 _LEAST_ROOT_GAIN = 1e-5
@@ -39,18 +39,19 @@ class PyomoDriver:
         if instance.constraints and instance.pooled and keeps_order_rules(instance):
             # In choosing a set under constraints they take half of the time, and add little.
             self.backend.sub_searches = False
-        if self.model.component("tangent") is None:
-            self.model.tangent = pyo.Constraint(pyo.Any)
+        if built.tangents is None:
+            built.tangents = pyo.Constraint(pyo.Any)
+            self.model.add_component(unique_component_name(self.model, "tangent"), built.tangents)
+        self.check_solution: Callable[[], None] = lambda: None
+        """It may raise an error about the solution that the variables hold."""
         self.slopes: dict[str, list[float]] = {cone.name: [] for cone in built.cones}
-        variables = list(self.model.component_data_objects(pyo.Var))
-        self.binaries = [variable for variable in variables if variable.is_binary()]
-        whole_batch = self.model.component("whole_batch")
-        self.whole_batches = [] if whole_batch is None else list(whole_batch.values())
+        self.variables = list(self.model.component_data_objects(pyo.Var))
+        self.binaries = [variable for variable in self.variables if variable.is_binary()]
         self.stats: dict[str, Any] = {
             "solver": self.backend.name,
-            "variables": len(variables),
+            "variables": len(self.variables),
             "binaries": len(self.binaries),
-            "constraints": self.model.nconstraints() - len(self.model.tangent),
+            "constraints": self.model.nconstraints() - len(built.tangents),
             "cones": len(built.cones),
         }
 
@@ -65,25 +66,16 @@ class PyomoDriver:
         """Seed tangents around the reference schedule, then where the relaxation needs them."""
         self._add_tangents_at(self.data.reference.schedule, _SEED_SLOPES)
         bound = -math.inf
-        for variable in self.binaries:
-            variable.domain = pyo.UnitInterval
-        for variable in self.whole_batches:
-            variable.domain = pyo.NonNegativeReals
-        try:
+        with relaxed(self.variables):
             for _ in range(_ROOT_ROUNDS):
                 if options.out_of_time:
                     break
                 attempt = self._call()
-                if attempt.stopped or attempt.values is None:
+                if attempt.stopped or attempt.failure or attempt.values is None:
                     break
                 gain, bound = attempt.bound - bound, attempt.bound
                 if not self._add_violated_tangents() or gain < _LEAST_ROOT_GAIN:
                     break
-        finally:
-            for variable in self.binaries:
-                variable.domain = pyo.Binary
-            for variable in self.whole_batches:
-                variable.domain = pyo.NonNegativeIntegers
         self.stats["root_bound"] = bound
         return bound
 
@@ -92,7 +84,10 @@ class PyomoDriver:
         if best.schedule is not None and self.binaries and self.backend.takes_warm_start:
             self.built.assign_schedule(best.schedule)
             settings["warmstart_discrete_vars"] = True
-        return self._call(**settings)
+        attempt = self._call(**settings)
+        if attempt.values is not None:
+            self.check_solution()
+        return attempt
 
     def tighten(self, schedule: Schedule | None) -> bool:
         added = self._add_violated_tangents()
@@ -108,22 +103,8 @@ class PyomoDriver:
         return True
 
     def _call(self, **settings: Any) -> Attempt:
-        try:
-            results = self.backend.solve(self.model, **settings)
-        except LimitReachedError:
-            return Attempt(None, -math.inf, stopped=True)
-        ending = results.termination_condition
-        if ending in _INFEASIBLE:
-            return Attempt(None, math.inf, stopped=False)
-        stopped = ending == TerminationCondition.maxTimeLimit
-        values = None
-        if results.incumbent_objective is not None:
-            results.solution_loader.load_vars()
-            values = self.built.values()
-        finished = ending == TerminationCondition.convergenceCriteriaSatisfied
-        bound = results.objective_bound if finished or stopped else None
-        nodes = self.backend.nodes(results)
-        return Attempt(values, -math.inf if bound is None else bound, stopped, nodes)
+        solved = self.backend.solve(self.model, **settings)
+        return solved.as_attempt(self.built.values() if solved.has_solution else None)
 
     def _cones_while_time_lasts(self) -> Iterator[Cone]:
         return takewhile(lambda _: not self.options.out_of_time, self.built.cones)
@@ -158,6 +139,7 @@ class PyomoDriver:
         ):
             return False
         present.append(slope)
-        self.model.tangent[cone.name, len(self.model.tangent)] = cone.tangent(slope)
-        self.stats["tangents"] = len(self.model.tangent)
+        tangents = self.built.tangents
+        tangents[cone.name, len(tangents)] = cone.tangent(slope)
+        self.stats["tangents"] = len(tangents)
         return True

@@ -4,67 +4,76 @@ Its objective is the instance's, in the user's units. It is solved by the same s
 same settings, but nothing is known of its variables: only `read_order` can make a schedule of them.
 """
 
-import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import Any
 
 from wflopt.core import Instance
 from wflopt.solvers.answers import Model, Outcome
 from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.mip.endings import Ending, Solved
+from wflopt.solvers.mip.outer_approximation import SOLVER_GAP
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.options import OUT_OF_TIME, Options
 
-SOLVER_GAP = 2e-7
-"""The relative gap that the solver is asked for, well inside what `optimal` needs."""
-
-
-class Solved(NamedTuple):
-    has_solution: bool = False
-    """If so, the model's variables hold it."""
-    bound: float = -math.inf
-    root_bound: float = -math.inf
-    nodes: int = 0
-    stopped: bool = False
-    cones: int = 0
+_WITHOUT_OPTIMUM = {
+    Ending.INFEASIBLE: "the model is infeasible: that proves nothing about the instance",
+    Ending.UNBOUNDED: "the model is unbounded: its objective can fall without limit",
+    Ending.INFEASIBLE_OR_UNBOUNDED: "the model is infeasible or unbounded",
+}
+_MOST_ENLARGED = 1e12
 
 
 def solve_users_model(given: Model, instance: Instance, options: Options) -> Outcome:
     build_seconds = options.elapsed
-    with options.clock.paused():  # As for our own models, importing is not timed.
-        measure, solve = _functions_for(given.model)
     with own_turn(options):
-        stats = measure(given.model)
-        try:
-            solved = solve(given.model, options, SOLVER_GAP * _least_size(instance))
-        except LimitReachedError:
-            solved = Solved(stopped=True)
-    stats |= {"cones": solved.cones, "nodes": solved.nodes}
-    stats["root_bound"] = solved.root_bound - instance.fixed_cost
-    stats |= {"help": [], "solver_found": solved.has_solution}
+        with options.clock.paused():  # As for our own models, importing and checks are not timed.
+            tool = _module_for(given.model)
+            tool.require_usable(given.model, options)
+        solved, stats = _solve(tool, given.model, instance, options)
+    stats |= {"nodes": solved.nodes, "help": [], "solver_found": solved.has_solution}
+    if solved.ending in _WITHOUT_OPTIMUM:
+        cause = _WITHOUT_OPTIMUM[solved.ending]
+        return Outcome(None, stats=stats, reason=cause, build_seconds=build_seconds)
+    answer, reason = None, solved.failure
+    if solved.has_solution:
+        answer, reason = given.read_order(), "the model has a solution, but read_order gave none"
     return Outcome(
-        given.read_order() if solved.has_solution else None,
-        solved.bound if solved.has_solution or solved.stopped else None,
-        stats,
-        stopped=OUT_OF_TIME if solved.stopped else None,
-        reason="the solver found no solution of the model",
+        answer,
+        solved.bound,
+        stats | {"root_bound": solved.root_bound - instance.fixed_cost},
+        stopped=OUT_OF_TIME if solved.ending is Ending.STOPPED else None,
+        reason=reason,
         build_seconds=build_seconds,
     )
 
 
-def _functions_for(model: Any) -> tuple[Callable[..., dict[str, Any]], Callable[..., Solved]]:
+def _solve(
+    tool: ModuleType, model: Any, instance: Instance, options: Options
+) -> tuple[Solved, dict[str, Any]]:
+    """A solver takes tiny costs for 0, so a small objective is enlarged. Its gap is absolute, since
+    a relative one would count the fixed cost too."""
+    least_size = abs(quick_bound(instance.with_fractional_batches()))
+    factor = 1 / min(max(least_size, 1 / _MOST_ENLARGED), 1)
+    solved, stats = tool.solve(model, options, factor, SOLVER_GAP * least_size * factor)
+    if solved.ending is Ending.INFEASIBLE_OR_UNBOUNDED:
+        without_cost, _ = tool.solve(model, options, 0, SOLVER_GAP)
+        if without_cost.has_solution:
+            return Solved(Ending.UNBOUNDED), stats
+        if without_cost.ending in _WITHOUT_OPTIMUM:
+            return Solved(Ending.INFEASIBLE), stats
+    return solved._replace(
+        bound=solved.bound / factor, root_bound=solved.root_bound / factor
+    ), stats
+
+
+def _module_for(model: Any) -> ModuleType:
     packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
     if "pyomo" in packages and hasattr(model, "component_data_objects"):
         from wflopt.solvers.mip import user_pyomo
 
-        return user_pyomo.measure, user_pyomo.solve
+        return user_pyomo
     if "cvxpy" in packages and hasattr(model, "get_problem_data"):
         from wflopt.solvers.mip import user_cvxpy
 
-        return user_cvxpy.measure, user_cvxpy.solve
+        return user_cvxpy
     raise TypeError(f"a Model holds a Pyomo model or a cvxpy.Problem, not {type(model).__name__}")
-
-
-def _least_size(instance: Instance) -> float:
-    """About the least that the controllable cost can be. Solvers are given an absolute gap, since
-    a relative one would count the fixed cost too."""
-    return abs(quick_bound(instance.with_fractional_batches()))

@@ -1,68 +1,75 @@
-"""A user's own Pyomo model: its size, its linear relaxation and its solution."""
+"""A user's own Pyomo model: what it may hold, its size, its linear relaxation and its solution."""
 
 import math
 from typing import Any
 
 import pyomo.environ as pyo
-from pyomo.contrib.solver.common.results import TerminationCondition
+from pyomo.core.base.block import BlockData
 
+from wflopt.formulations.pyomo.contents import (
+    LinearRow,
+    active,
+    relaxed,
+    used_variables,
+    why_not_passed_on,
+)
+from wflopt.solvers.mip.endings import Ending, Solved
 from wflopt.solvers.mip.pyomo_backends import find_backend
-from wflopt.solvers.mip.user_model import Solved
 from wflopt.solvers.options import Options
 
+_NOT_LINEAR = "is not linear, as HiGHS needs. Use tangents, a cvxpy.Problem, or another solver"
 
-def measure(model: Any) -> dict[str, Any]:
-    variables = list(model.component_data_objects(pyo.Var, active=True))
-    return {
+
+def require_usable(model: Any, options: Options) -> None:
+    if not (isinstance(model, BlockData) and model.is_constructed()):
+        raise ValueError("a Pyomo Model must be a ConcreteModel, not an abstract or a kernel one")
+    backend = find_backend(options)
+    if reason := why_not_passed_on(model, takes_sos=backend.takes_sos):
+        raise ValueError(reason)
+    objectives = active(model, pyo.Objective)
+    if len(objectives) != 1:
+        names = ", ".join(objective.name for objective in objectives) or "none"
+        raise ValueError(f"a Model needs one active objective, the instance's, but has {names}")
+    (objective,) = objectives
+    if not objective.is_minimizing():
+        raise ValueError(f"{objective.name} maximises, but a Model must minimise the objective")
+    if backend.only_linear and pyo.polynomial_degree(objective.expr) not in (0, 1):
+        raise ValueError(f"{objective.name} {_NOT_LINEAR}")
+    for row in active(model, pyo.Constraint):
+        linear = LinearRow.of(row)
+        if linear is None and backend.only_linear:
+            raise ValueError(f"{row.name} {_NOT_LINEAR}")
+        if linear is not None and (reason := linear.why_out_of_range()):
+            raise ValueError(reason)
+
+
+def solve(model: Any, options: Options, factor: float, gap: float) -> tuple[Solved, dict[str, Any]]:
+    """With the objective times `factor`. Also returns the model's size."""
+    (objective,) = active(model, pyo.Objective)
+    variables, cost = used_variables(model), objective.expr
+    objective.expr = factor * cost
+    try:
+        root_bound = _relaxed_optimum(model, variables, options)
+        solved = find_backend(options).solve(model, rel_gap=0, abs_gap=gap)
+    finally:
+        objective.expr = cost
+    return solved._replace(bound=max(root_bound, solved.bound), root_bound=root_bound), {
         "variables": len(variables),
         "binaries": sum(variable.is_binary() for variable in variables),
-        "constraints": len(list(model.component_data_objects(pyo.Constraint, active=True))),
+        "constraints": len(active(model, pyo.Constraint)),
+        "cones": 0,
     }
 
 
-def solve(model: Any, options: Options, gap: float) -> Solved:
-    _require_usable(model, options)
-    root_bound = _relaxed_optimum(model, options)
-    backend = find_backend(options)
-    results = backend.solve(model, rel_gap=0, abs_gap=gap)
-    has_solution = results.incumbent_objective is not None
-    if has_solution:
-        results.solution_loader.load_vars()
-    stopped = results.termination_condition == TerminationCondition.maxTimeLimit
-    bound = max(root_bound, _bound(results))
-    return Solved(has_solution, bound, root_bound, backend.nodes(results), stopped)
-
-
-def _require_usable(model: Any, options: Options) -> None:
-    objectives = list(model.component_data_objects(pyo.Objective, active=True))
-    if len(objectives) != 1 or not objectives[0].is_minimizing():
-        raise ValueError("a Model needs one objective, the instance's, and must minimise it")
-    if (options.solver or "highs").lower() == "highs":
-        rows = model.component_data_objects(pyo.Constraint, active=True)
-        parts = [(objectives[0].name, objectives[0].expr), *((row.name, row.body) for row in rows)]
-        for name, expression in parts:
-            if pyo.polynomial_degree(expression) not in (0, 1):
-                raise ValueError(
-                    f"{name} is not linear, as HiGHS needs. Use tangents, a cvxpy.Problem, "
-                    "or another solver"
-                )
-
-
-def _relaxed_optimum(model: Any, options: Options) -> float:
-    """The root bound: the optimum when integer variables may take fractions."""
-    variables = model.component_data_objects(pyo.Var, active=True)
-    integers = [(x, x.domain, x.bounds) for x in variables if x.is_integer()]
-    for variable, _, bounds in integers:
-        variable.domain, variable.bounds = pyo.Reals, bounds
+def _relaxed_optimum(model: Any, variables: list[Any], options: Options) -> float:
+    """The root bound: the optimum with fractions for integers, and without SOS constraints."""
+    sets = active(model, pyo.SOSConstraint)
+    for one in sets:
+        one.deactivate()
     try:
-        return _bound(find_backend(options).solve(model))
+        with relaxed(variables):
+            solved = find_backend(options).solve(model)
     finally:
-        for variable, domain, _ in integers:
-            variable.domain = domain
-
-
-def _bound(results: Any) -> float:
-    sound = (TerminationCondition.convergenceCriteriaSatisfied, TerminationCondition.maxTimeLimit)
-    if results.termination_condition in sound and results.objective_bound is not None:
-        return float(results.objective_bound)
-    return -math.inf
+        for one in sets:
+            one.activate()
+    return solved.bound if solved.ending in (Ending.SOLVED, Ending.STOPPED) else -math.inf

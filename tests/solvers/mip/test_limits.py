@@ -83,7 +83,7 @@ def test_each_highs_setting_takes_effect(phones):
 
 def test_each_scip_setting_takes_effect(phones, monkeypatch):
     models, report = [], cvxpy_backends.Scip.report
-    spy = lambda self, raw: models.append(raw["model"]) or report(self, raw)  # noqa: E731
+    spy = lambda self, raw, *more: models.append(raw["model"]) or report(self, raw, *more)  # noqa: E731
     monkeypatch.setattr(cvxpy_backends.Scip, "report", spy)
     solve(phones, "cvxpy", time_limit=50)
     assert 0 < models[-1].getParam("limits/time") < 50

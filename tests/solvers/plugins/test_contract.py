@@ -147,7 +147,7 @@ def test_a_users_model_is_solved_and_measured(method, rows, cones, phones):
 @pytest.mark.parametrize(
     ("edit", "status", "cause"),
     [
-        (lambda model: model.rows.add(model.start[4] <= 0.01), "no_schedule", "no solution"),
+        (lambda model: model.rows.add(model.start[4] <= 0.01), "no_schedule", "infeasible"),
         (lambda model: model.rows.add(model.start[4] ** 2 >= 1), "error", "rows[14] is not linear"),
         (lambda model: model.cost.set_sense(pyo.maximize), "error", "must minimise"),
     ],
