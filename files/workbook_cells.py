@@ -99,15 +99,19 @@ def _read(content: bytes) -> Sheet:
         raise InputError(f"it has more than {_MOST_ROWS:,} rows, which no workbook can")
     first.reset_dimensions()  # Some programs state too few rows.
     # After the rows, openpyxl would go on to the filters, some of which it cannot read.
-    rows = [list(map(_cell, cells)) for cells in islice(first.rows, layout.last_row)]
+    rows = [_trimmed(list(map(_cell, cells))) for cells in islice(first.rows, layout.last_row)]
     for area in layout.uncalculated:
         for row, column in _places(area, rows):
             _put(UNCALCULATED, rows[row - 1], column)
     _spread_merged_cells(layout.merged, rows)
-    for cells in rows:
-        while cells and cells[-1] is EMPTY:
-            cells.pop()
-    return Sheet(first.title, {row: cells for row, cells in enumerate(rows, 1) if cells}, layout)
+    filled = {row: cells for row, cells in enumerate(map(_trimmed, rows), start=1) if cells}
+    return Sheet(first.title, filled, layout)
+
+
+def _trimmed(cells: list[Cell]) -> list[Cell]:
+    while cells and cells[-1] is EMPTY:
+        cells.pop()
+    return cells
 
 
 def _spread_merged_cells(merged: list[Area], rows: list[list[Cell]]) -> None:
@@ -133,7 +137,7 @@ def _spread_merged_cells(merged: list[Area], rows: list[list[Cell]]) -> None:
 def _places(area: Area, rows: list[list[Cell]]) -> Iterator[tuple[int, int]]:
     """An area may reach far below the last row that has cells."""
     for row in range(area.rows.start, min(area.rows.stop, len(rows) + 1)):
-        for column in area.columns if rows[row - 1] else ():
+        for column in area.columns:
             yield row, column
 
 

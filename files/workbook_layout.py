@@ -5,6 +5,7 @@ It also reports a request to recalculate where there is none. So they are read f
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -39,7 +40,7 @@ class Layout:
     """The formulas whose results the file does not hold."""
     over_own_column: list[tuple[int, int]] = field(default_factory=list)
     """The row and column of each formula that combines other cells of its column, as a sum does."""
-    totals_rows: set[int] = field(default_factory=set)
+    totals_rows: list[Area] = field(default_factory=list)
     """Those that a table marks as such."""
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: list[range] = field(default_factory=list)
@@ -52,8 +53,15 @@ def address(row: int, column: int) -> str:
 def layout_of(reader: Any, title: str) -> Layout:
     """`reader` is openpyxl's `ExcelReader`, which has found the parts of the workbook."""
     path = next(part.target for sheet, part in reader.parser.find_sheets() if sheet.name == title)
-    layout = Layout(totals_rows=set(_totals_rows(reader.archive, path)))
-    formulas = _Formulas()
+    layout, formulas = Layout(), _Formulas()
+    for table in _tables(reader.archive, path):
+        rows, columns = Area.at(table.attrib["ref"])
+        if table.get("totalsRowCount", "0") != "0":
+            layout.totals_rows.append(Area(rows[-1:], columns))
+        for column, header in zip(columns, table.iter(f"{_MAIN}tableColumn"), strict=False):
+            formulas.column_names[column].append(
+                f"{table.get('displayName')}[{header.get('name')}]"
+            )
     with reader.archive.open(path) as sheet:
         for _, element in iterparse(sheet):
             if element.tag == f"{_MAIN}row":
@@ -77,19 +85,19 @@ def _is_hidden(element: Element, size: str) -> bool:
     return element.get("hidden") in _YES or float(element.get(size, 1)) == 0
 
 
-def _totals_rows(archive: Any, sheet_path: str) -> Iterator[int]:
+def _tables(archive: Any, sheet_path: str) -> Iterator[Element]:
     links = get_rels_path(sheet_path)
     for part in get_dependents(archive, links) if links in archive.namelist() else ():
         if part.Type.endswith("/table"):
-            table = fromstring(archive.read(part.target))
-            if table.get("totalsRowCount", "0") != "0":
-                yield Area.at(table.attrib["ref"]).rows[-1]
+            yield fromstring(archive.read(part.target))
 
 
 @dataclass
 class _Formulas:
     """A sheet's formulas, by what is stored as their result."""
 
+    column_names: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """What a formula may call a table's whole column, such as Table1[rate]."""
     without_result: list[Area] = field(default_factory=list)
     zeros: list[Area] = field(default_factory=list)
     any_other_result: bool = False
@@ -117,8 +125,9 @@ class _Formulas:
             if (formula := cell.find(f"{_MAIN}f")) is None:
                 continue
             fills = formula.get("ref") if formula.get("t") == "array" else None
-            result = cell.findtext(f"{_MAIN}v", "")
-            if result not in ("", "0") or cell.get("t") == "str":  # Text may be empty.
+            result = cell.findtext(f"{_MAIN}v")
+            is_text = cell.get("t") == "str" and result is not None  # It may be the empty text.
+            if is_text or result not in (None, "", "0"):
                 self.any_other_result = True
             else:
                 area = Area.at(fills or address(row, column))
@@ -133,6 +142,7 @@ class _Formulas:
         letter = get_column_letter(column + 1)
         own = {found for found in _REFERENCE.finditer(formula.text) if found[1] == letter}
         combines = len({found[0] for found in own}) > 1 or any(found[2] for found in own)
+        combines |= any(name in formula.text for name in self.column_names[column])
         if combines and "si" in formula.attrib:
             self.copied_over_own_column.add(formula.attrib["si"])
         return combines

@@ -78,9 +78,11 @@ def _refuse_what_is_hidden(layout: Layout, header: Header, rows: set[int]) -> No
 
 
 def _refuse_totals(layout: Layout, header: Header, rows: set[int]) -> None:
-    if totals := rows & layout.totals_rows:
-        cause = "this is a table's totals row, and not a device. Switch that row off"
-        raise _refusal(min(totals), "rate", header.position["rate"], cause)
+    rate = header.position["rate"]
+    for (row,), columns in layout.totals_rows:
+        if row in rows and rate in columns:
+            cause = "this is a table's totals row, and not a device. Switch that row off"
+            raise _refusal(row, "rate", rate, cause)
     required = {header.position[column]: column for column in REQUIRED}
     for row, index in layout.over_own_column:
         if row in rows and index in required:

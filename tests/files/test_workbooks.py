@@ -236,6 +236,24 @@ def test_a_formula_over_its_own_column_is_no_device(save, formula, is_device):
         assert result.startswith("row 5, column rate: the formula combines other rows")
 
 
+def test_a_formula_over_a_tables_column_is_no_device_and_another_tables_total_is_no_matter(save):
+    def with_tables(sheet):
+        sheet.add_table(Table(displayName="fleet", ref="A1:D4"))
+        sheet["F1"] = "notes"
+        sheet.add_table(Table(displayName="aside", ref="F1:F3", totalsRowCount=1))
+
+    path = save([HEADER, *DEVICES, ["d", 99, 7]], change=with_tables)
+    assert read_fleet(path).name == ("a", "b", "c", "d")
+    replace_xml(path, b' t="n"><v>99</v>', b"><f>MAX(fleet[rate])</f><v>30</v>")
+    assert "combines other rows" in outcome(path)
+
+
+@pytest.mark.parametrize("stored", [b"><f>1+1</f><v/>", b' t="str"><f>1+1</f>'])
+def test_a_row_of_nothing_but_uncalculated_formulas_is_not_taken_for_empty(save, stored):
+    path = save([HEADER[1:], [1, 1], [99, 99]], edit=(b' t="n"><v>99</v>', stored))
+    assert "row 3, column rate: the formula has no stored result" in outcome(path)
+
+
 def test_a_sum_that_was_copied_from_another_column_is_no_device(save):
     copied = (
         b'<c r="A4" t="n"><v>98</v></c><c r="B4" t="n"><v>99</v>',
