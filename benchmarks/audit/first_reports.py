@@ -16,8 +16,8 @@ from scipy.stats import rankdata
 
 from wflopt.benchmarks.report import signed_ranks, tables
 from wflopt.benchmarks.report.axes import axis_table, find_axes
+from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.documents import Report
-from wflopt.benchmarks.report.gap_curves import GapCurves
 from wflopt.benchmarks.report.known_results import are_known
 from wflopt.benchmarks.report.paired import Margin, Pairing
 from wflopt.benchmarks.report.report_files import Choices
@@ -84,8 +84,14 @@ def _other_tables(counted: pd.DataFrame, manifest: Manifest) -> Iterator[Table |
         for by in ("variant", "family", "setting"):
             yield tables.breakdown_table(problem, blanked, by)
         for axis in axes:
-            placed = GapCurves.of(on_proved, axis).runs
-            point = [placed["curve"], placed["place"]]
-            weight = 1 / placed.groupby([*point, placed["draw"]])["draw"].transform("size")
-            gap = placed["gap"] * weight / weight.groupby(point).transform("mean")
-            yield axis_table(problem, runs.assign(gap_to_best=gap, gap_at_most=gap), axis)
+            yield axis_table(problem, _as_a_curve_weighed(runs, axis), axis)
+
+
+def _as_a_curve_weighed(runs: pd.DataFrame, axis: Axis) -> pd.DataFrame:
+    """With gaps whose plain mean at each point is the mean of its draws' means."""
+    place, has_optimum = axis.places(runs, axis.levels(runs)), runs["optimum"].notna()
+    runs = runs[has_optimum | ~place.isin(place[has_optimum])]
+    point = [runs["method"].map(axis.curve_of), place]
+    weight = 1 / runs.groupby([*point, "draw"])["draw"].transform("size")
+    gap = runs["gap"] * weight / weight.groupby(point).transform("mean")
+    return runs.assign(gap_to_best=gap, gap_at_most=gap)

@@ -28,7 +28,9 @@ class Content:
     sentences: list[str] = field(default_factory=list)
 
     def add_prose(self, text: str) -> None:
-        self.sentences += filter(None, map(_plain, re.split(r"\.\s|\.?\n|\.$", text)))
+        self.sentences += filter(
+            None, (_plain(one).rstrip(".") for one in re.split(r"\.\s|\n", text))
+        )
 
 
 def content_of(file_name: str, text: str) -> Content:

@@ -14,8 +14,10 @@ MIN_DRAWS = 20
 INTERVALS = f"95% intervals, where {MIN_DRAWS} independent draws differ and every optimum is proved"
 _QUANTILE = 0.999
 """Not 0.975: where few samples have enough different values, those that do are unusual ones."""
-_TAIL = 45
+_TAIL = 60
 """Set by simulation on real gaps. The heaviest tails need it: those of fading channels."""
+_UNSEEN = 5
+"""A kind of draw that is expected so often in a sample is missing from under 1% of them."""
 
 
 def mean_interval(
@@ -43,6 +45,6 @@ def mean_interval(
     spread = deviations.std(ddof=1)
     stretch = _TAIL * np.mean((deviations / spread) ** 3) / math.sqrt(count)
     error, student = spread / math.sqrt(count), stdtrit(count - 1, _QUANTILE)
-    low = mean - error * (student + max(-stretch, 0))
-    high = mean + error * (student + max(stretch, 0))
+    below = min(error * max(-stretch, 0), _UNSEEN * (mean - least) / count)
+    low, high = mean - error * student - below, mean + error * (student + max(stretch, 0))
     return float(max(low, least)), float(high)

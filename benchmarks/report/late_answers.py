@@ -2,7 +2,7 @@
 
 from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import Status
-from wflopt.solvers.lateness import LATE, is_our_search, last_moment
+from wflopt.solvers.lateness import LATE, last_moment
 from wflopt.solvers.options import OUT_OF_TIME
 from wflopt.solvers.registry import METHODS, PAPER
 
@@ -35,7 +35,7 @@ def _was_our_search(run: Record, manifest: Manifest) -> bool:
     if method is None:
         return run.stats.keys() >= _OF_A_SOLVED_MODEL
     # In wflopt 0.1.0, none of the paper's algorithms could stop.
-    return is_our_search(method) and not (PAPER in method.tags and run.reason == LATE)
+    return not (PAPER in method.tags and run.reason == LATE)
 
 
 def without_result(run: Record) -> Record:
