@@ -47,7 +47,7 @@ def first_of(instance: Instance, ranking: Rows, devices: int | None, options: Op
         has_done_enough = len(finished) >= _LEAST_FINISHED and sum(finished) >= _MOST_ORDERED
         if (has_done_enough and orders.best.schedule) or (finished and options.must_stop()):
             break
-        if orders.bound(ranking[:count]) < orders.best.value:
+        if not finished or orders.bound(ranking[:count]) < orders.best.value:
             orders.offer(ranking[:count])
             finished.append(count)
     return _outcome(orders, _NO_COUNT)

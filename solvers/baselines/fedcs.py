@@ -98,13 +98,8 @@ class _Search:
 
     def try_batch(self, batch: float) -> None:
         fleet, batches = self.instance.fleet, self.batches(float(batch))
-        added, ends, latest = [], [], self._longest_useful_round() * (1 + TOLERANCE)
-        for device, end in greedy_uploads(batches / fleet.rate, fleet.upload_time):
-            if end > latest:
-                break
-            added.append(device)
-            ends.append(end)
-        order, round_time = np.array(added, dtype=np.int64), np.array(ends)
+        latest = self._longest_useful_round() * (1 + TOLERANCE)
+        order, round_time = greedy_uploads(batches / fleet.rate, fleet.upload_time, latest)
         feasible = np.flatnonzero(
             meeting_all_rules(self.instance, order, batches[order], round_time)
         )

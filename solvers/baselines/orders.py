@@ -126,7 +126,9 @@ class Orders:
 
     def _best_order(self, rows: Rows) -> Rows:
         order = self._good_order(rows)
-        if self._key_is_best or len(rows) == 1 or self._cost(order) == math.inf:
+        if self._key_is_best or len(rows) == 1 or self.options.must_stop():
+            return order
+        if self._cost(order) == math.inf:
             return order
         if self.instance.fleet.has_caps:
             return self._moved(order)

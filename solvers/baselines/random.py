@@ -11,6 +11,8 @@ from wflopt.solvers.baselines.prefixes import has_other_rules
 from wflopt.solvers.options import Options
 
 _TRIAL_DRAWS = 16
+_MOST_DRAWN = 1_000_000
+"""Devices in all trial draws, about. It takes a good part of a second to list so many."""
 _MANY_COUNTS, _FEW_COUNTS = (64, 1.03), (8, 1.25)
 """As in `set_counts`. A mean changes slowly with the count, so few do if each takes a solver."""
 
@@ -41,5 +43,5 @@ def _trial_draws(size: int) -> list[Rows]:
     """One shuffle, begun at evenly spaced places, so that all devices count about equally.
     It is the same for every seed."""
     shuffled = np.random.default_rng([size, _TRIAL_DRAWS]).permutation(size)
-    draws = min(size, _TRIAL_DRAWS)
+    draws = min(size, _TRIAL_DRAWS, 1 + _MOST_DRAWN // size)
     return [np.roll(shuffled, draw * size // draws) for draw in range(draws)]

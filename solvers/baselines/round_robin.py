@@ -27,6 +27,8 @@ def round_robin(
 
 def queue(fleet: Fleet, history: History) -> Rows:
     """The fleet's rows, from the device that has waited longest. Newcomers join at the end."""
+    if not history:
+        return np.arange(len(fleet))
     tickets = history.tally(_hand_out_tickets)
     return np.argsort([tickets.get(name, np.inf) for name in fleet.name], kind="stable")
 

@@ -123,7 +123,7 @@ def test_fedcs_adds_devices_as_the_printed_loop_does():
             added = [upload_time[k] + max(0, ready_at[k] - theta) for k in left]
             theta += min(added)
             expected.append((left.pop(np.argmin(added)), theta))
-        assert list(greedy_uploads(ready_at, upload_time)) == expected
+        assert list(zip(*greedy_uploads(ready_at, upload_time, np.inf), strict=True)) == expected
 
 
 @pytest.mark.parametrize("problem", ["iid", "noniid-select"])
