@@ -35,7 +35,8 @@ def _added(
         choice = (now + waiting[0][0], waiting[0][1])
         if next_end < size:
             computing = by_end[next_end]
-            choice = min(choice, (ready_at[computing] + upload_time[computing], computing))
+            end = ready_at[computing] + upload_time[computing]
+            choice = (end, computing) if (end, computing) < choice else choice
         now, device = choice
         if now > deadline:
             return order[:count], ends[:count]
