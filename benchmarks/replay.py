@@ -11,13 +11,11 @@ from typing import Any
 from wflopt.benchmarks import store
 from wflopt.benchmarks.archive.instances import instance_named_by, read_instances
 from wflopt.benchmarks.archive.methods import entry_of
-from wflopt.benchmarks.archive.places import (
-    CURRENT,
-    METHOD,
-    each_text,
-)
+from wflopt.benchmarks.archive.places import CURRENT, METHOD, each_text
+from wflopt.benchmarks.archive.redaction import without_folders
 from wflopt.benchmarks.archive.restoring import import_folder, restore
 from wflopt.benchmarks.archive.schedules import read_schedule
+from wflopt.benchmarks.archive.sources import HOW_TO_INCLUDE, listed
 from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.library.known import KNOWN
 from wflopt.benchmarks.runner.pool import execute, stop_workers
@@ -26,6 +24,7 @@ from wflopt.benchmarks.store import Manifest, Record
 from wflopt.benchmarks.suite import Suite
 from wflopt.core import InputError, Instance, Result, Status, display
 from wflopt.core.errors import ContradictionError
+from wflopt.core.interrupts import heeds_interrupts, uninterrupted
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.core.tables import Shown, Table
 from wflopt.files.json_files import validated
@@ -43,6 +42,8 @@ class Replay(Shown):
     stored: Record | None
     """None if the sweep has no run with this seed."""
     reference: Reference
+    missing: list[str]
+    """The files that the method read in the sweep, and that are neither in its folder nor here."""
 
     def gap_of(self, run: Result | Record | None) -> float | None:
         """To the stored optimum, or to the best stored schedule if none is proved."""
@@ -71,10 +72,17 @@ class Replay(Shown):
         else:
             reason = f": {stored.reason}" if stored.reason else ""
             notes.append(f"stored gap   {then} ({stored.status}{reason})")
-        if self.reproduced is False:
+        if self.missing:
             notes.append(
-                "This differs from the stored run. A method that reads the clock, keeps state "
-                "between runs, or makes a generator without a seed need not repeat."
+                f"The method read files that the sweep did not copy, and that are missing or "
+                f"changed here: {listed(self.missing)}. {HOW_TO_INCLUDE}."
+            )
+        elif self.reproduced is False:
+            notes.append(
+                "This differs from the stored run. A method need not repeat if it reads the "
+                "clock, the environment or the devices' names, keeps state between runs, or makes "
+                "a generator without a seed. A file that its programs read must be in the suite's "
+                "include."
             )
         return replace(table, title=f"{self.name}: {table.title}", notes=notes)
 
@@ -87,9 +95,11 @@ class Replay(Shown):
             "stored_status": self.stored and self.stored.status,
             "optimum_is_proved": self.reference.proved,
             "reproduced": self.reproduced,
+            "missing_files": self.missing,
         }
 
 
+@heeds_interrupts
 def replay(folder: Path, name: str, label: str, seed: int | None = None) -> Replay:
     """Without a seed, the method's worst run on the instance."""
     manifest = store.read_manifest(folder)
@@ -109,10 +119,11 @@ def replay(folder: Path, name: str, label: str, seed: int | None = None) -> Repl
     instance = _instance(folder, manifest, own[0])
     if manifest.methods[label].entry.get("method") == KNOWN and own[0].schedule is not None:
         schedule = read_schedule(folder, own[0].schedule, instance.fleet)
-        result = checked_result(instance, label, schedule)  # A library's result has no code to run.
+        # A library's result has no code to run.
+        result, missing = checked_result(instance, label, schedule), list[str]()
     else:
-        result = _run_again(folder, manifest, label, instance, seed, stored)
-    return Replay(name, seed, result, stored, reference)
+        result, missing = _run_again(folder, manifest, label, instance, seed, stored)
+    return Replay(name, seed, result, stored, reference, missing)
 
 
 def _require_among(kind: str, name: str, known: list[str], folder: Path) -> None:
@@ -140,32 +151,31 @@ def _run_again(
     instance: Instance,
     seed: int,
     stored: Record | None,
-) -> Result:
+) -> tuple[Result, list[str]]:
+    """Also returns the files that are missing."""
     method = manifest.methods[label]
-    listed = validated(Entry, method.entry)
-    if listed.is_plugin and manifest.format < store.FIRST_WITH_ARCHIVE:
+    entry = validated(Entry, method.entry)
+    if entry.is_plugin and manifest.format < store.FIRST_WITH_ARCHIVE:
         raise InputError(
             f"a sweep of format {manifest.format} has no copy of {label}. "
             "Run `wflopt bench` on it again to store one"
         )
-    if reason := find_method(listed.method).why_unfit(instance):
-        return Result(instance, label, Status.SKIPPED, reason=reason)
+    if reason := find_method(entry.method).why_unfit(instance):
+        return Result(instance, label, Status.SKIPPED, reason=reason), []
 
     with tempfile.TemporaryDirectory(prefix="wflopt-replay-") as scratch:
-        places = restore(folder, method, Path(scratch).resolve())
+        places, missing = restore(folder, manifest, method, Path(scratch).resolve())
         entry = entry_of(method, places.project[METHOD], places)
         memory_limit = manifest.memory_limit or Suite.model_fields["memory_limit"].default
         modules = import_folder(method, entry.method.rpartition(":")[0], places)
         task = Task(instance, entry, seed, manifest.time_limit, memory_limit, import_from=modules)
-        if stored is not None and stored.answers is not None:
-            was_stopped = stored.status == Status.TIME_LIMIT
-            task = replace(task, patient=True, stop_after=stored.answers if was_stopped else None)
+        task = task if stored is None else task.repeating(stored)
         workers = uuid.uuid4().hex
         try:
             finished = execute(workers, places.project[CURRENT], task)
         finally:
-            stop_workers(workers)
+            uninterrupted(stop_workers, workers)
     own = {field.name for field in fields(Result)} - {"method"}
     figures = {key: value for key, value in finished.fields.items() if key in own}
-    figures["reason"] = each_text(figures.get("reason"), places.without_folders)
-    return Result(instance, label, schedule=finished.schedule, **figures)
+    figures["reason"] = each_text(figures.get("reason"), lambda text: without_folders(text, places))
+    return Result(instance, label, schedule=finished.schedule, **figures), missing

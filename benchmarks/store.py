@@ -23,8 +23,7 @@ from wflopt.files.text_files import reading
 from wflopt.solvers.options import OUT_OF_MEMORY
 
 SWEEP_FORMAT = 3
-"""Format 2 adds variants, parameters, traces, and a digest of each instance. Format 3 adds what
-`archive` stores, and has no absolute paths."""
+"""Format 1 has no variants, parameters or traces, and none of what `archive` stores."""
 FIRST_WITH_ARCHIVE = 3
 RESULTS_TABLE = "results.csv"
 MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"
@@ -32,21 +31,23 @@ KILLED_FOR_MEMORY = "killed for using more than"
 DROPPED = "dropped after a timeout on fewer devices"
 
 
+_Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+
+
 class LeftOut(BaseModel):
     digest: str
     why: str
+    path: str = ""
+    """As the suite's `include` would list it."""
 
 
 class Sources(BaseModel):
-    """The files that a user's code has read, by the names that `archive.places` gives them."""
+    """A user's files, by the names that `archive.places` gives them."""
 
-    copied: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]] = Field(
-        default_factory=dict
-    )
-    """The digest of each."""
-    size: int = 0
-    """Of the copies, in bytes."""
+    copied: dict[str, _Digest] = Field(default_factory=dict)
+    """Those that the user has named."""
     left_out: dict[str, LeftOut] = Field(default_factory=dict)
+    """The others that were read."""
 
 
 class StoredMethod(BaseModel):
@@ -61,17 +62,20 @@ class StoredMethod(BaseModel):
     entry: dict[str, Any] = Field(default_factory=dict)
     """How a suite would list it."""
     files: dict[str, str] = Field(default_factory=dict)
-    """By name, the digest of each local file that its runs have read or looked for."""
+    """By name, the digest of each local file that its runs have read or tried to."""
+    variables: str | None = None
+    """One digest of all the environment variables that those files name."""
+    code_nearby: str | None = None
+    """One digest of all the code in its folder, if it has started a program or loaded compiled
+    code, since those may use any of it unseen."""
     sources: Sources = Field(default_factory=Sources)
     origin: str | None = None
-    """The name of its file's folder, unless only an absolute path would lead there."""
+    """The name of its file's folder."""
     layout: dict[str, str] = Field(default_factory=dict)
     """How the project's folders lay to each other."""
     reported: bool = True
     finished: bool = False
     """Every planned run has been stored."""
-    has_older_runs: bool = False
-    """Some may be of format 1 or 2, and so lack their schedules."""
 
     @property
     def version(self) -> str:
@@ -95,9 +99,21 @@ class Manifest(BaseModel):
     seed: int = 0
     suite_digest: str | None = None
     sources: Sources = Field(default_factory=Sources)
-    """Those of the families, the constraints and the instance files."""
+    """Those of the families, the constraints and the instance files, and the included ones."""
+    included: dict[str, _Digest] | None = None
+    """The suite's `include`. None in a sweep that holds a copy of whatever its code read."""
     earlier_results: str | None = None
     """The digest of the results.csv that was there when the sweep ended, and so may lack runs."""
+
+    def copies(self) -> set[tuple[str, str]]:
+        """The name and the digest of each."""
+        lists = [self.sources, *(method.sources for method in self.methods.values())]
+        return {copy for sources in lists for copy in sources.copied.items()}
+
+    def left_out(self) -> list[str]:
+        """The paths of the files that the reported methods have read, but that are not copied."""
+        lists = (method.sources for method in self.methods.values() if method.reported)
+        return [file.path or name for one in lists for name, file in one.left_out.items()]
 
     def covers(self, record: "Record") -> bool:
         """Is this a run of a method as it is now, on an instance as it is now?"""

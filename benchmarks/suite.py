@@ -67,6 +67,8 @@ class Block(StrictModel):
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
+            if key == "include":
+                raise InputError("include belongs at the top of the suite, before [[instances]]")
             if key not in cls.model_fields:
                 raise unknown_name("key", key, cls.model_fields)
         return given
@@ -115,6 +117,8 @@ class Suite(StrictModel):
     methods: list[ListedMethod] = Field(
         [ListedMethod(method=name) for name in tagged(QUICK)], min_length=1
     )
+    include: list[str] = Field(default_factory=list)
+    """Further files for a sweep to copy: paths, patterns or folders."""
     instances: list[Block] = Field(min_length=1)
 
     @field_validator("methods", mode="before")

@@ -1,7 +1,5 @@
-"""Running a suite: plan its runs, and decide which of those in its folder still hold."""
+"""Running a suite: plan its runs, store what they rest on, and make those that its folder lacks."""
 
-import logging
-import re
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -10,32 +8,31 @@ from wflopt.benchmarks import store
 from wflopt.benchmarks.archive import sources
 from wflopt.benchmarks.archive.arrays import BlockWriter
 from wflopt.benchmarks.archive.instances import write_instances
-from wflopt.benchmarks.archive.methods import entry_of, portable_entry, store_method
 from wflopt.benchmarks.archive.places import Places, shortened
-from wflopt.benchmarks.archive.watching import files_read
+from wflopt.benchmarks.archive.redaction import suite_text, without_folders
+from wflopt.benchmarks.archive.upgrading import release_unnamed_copies
 from wflopt.benchmarks.cases import Case, cases_of, count_cases
 from wflopt.benchmarks.catalogue import SUITES
-from wflopt.benchmarks.digests import json_digest
 from wflopt.benchmarks.entries import Entry
-from wflopt.benchmarks.library.known import KNOWN
 from wflopt.benchmarks.lineup import Named, lineup
+from wflopt.benchmarks.resuming import earlier_manifest, plan_methods
 from wflopt.benchmarks.runner import executors, machine
 from wflopt.benchmarks.runner.pool import fingerprints
-from wflopt.benchmarks.runner.running import PlannedRun, run_missing
-from wflopt.benchmarks.runner.used_files import digest_of, first_changed
-from wflopt.benchmarks.store import Manifest, StoredMethod
+from wflopt.benchmarks.runner.running import OpenSweep, run_missing
+from wflopt.benchmarks.runner.used_files import FileLog, digest_of
+from wflopt.benchmarks.store import Manifest
 from wflopt.benchmarks.suite import Suite, read_suite, suite_file
 from wflopt.core import InputError
-from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
+from wflopt.core.interrupts import heeds_interrupts
 from wflopt.files.text_files import ENCODING
-from wflopt.solvers.registry import find_method
+from wflopt.solvers.plugins.file_watch import watching
 
 RESULTS = Path("wflopt-results")
-_log = logging.getLogger("wflopt")
 
 
+@heeds_interrupts
 def bench(
     suite: str | Path = "gaps",
     *,
@@ -101,64 +98,38 @@ def bench(
         run_paper_suite(folder := Path(out or RESULTS / "paper"), seed or 0)
         return folder
     plan, home = read_suite(suite)
-    suite_text = suite_file(suite).read_text(encoding=ENCODING)
+    text = suite_file(suite).read_text(encoding=ENCODING)
     if time_limit is not None:
         plan.time_limit = require_positive("time_limit", time_limit)
     plan.seed = plan.seed if seed is None else seed
     jobs = machine.cores() if jobs is None else int(require_positive("jobs", jobs))
-    entries = lineup(plan, home, count_cases(plan, home), methods, add)
-    with files_read() as instance_sources:
-        cases = cases_of(plan, home)
-    runs = [
-        PlannedRun(case, entry, repeat)
-        for case in cases
-        for entry in entries
-        if _runs_on(entry, case)
-        for repeat in range(entry.repeats)
-    ]
-    prints = fingerprints(entries, plan.memory_limit, Path.cwd())
-    forced = _labels_to_rerun(rerun, entries)
-
     folder = RESULTS / Path(plan.name).name if out is None else Path(out)
     places = Places.of_sweep(folder, None if suite in SUITES else home)
+
+    # All that can be wrong with the request shows here, before anything is written.
+    entries = lineup(plan, home, count_cases(plan, home), methods, add)
+    forced = _labels_to_rerun(rerun, entries)
+    cases, files_read = _cases_and_their_files(plan, home)
+    functions = sources.function_files(plan, home)
+    included = sources.included_files(plan, home, folder)
+    prints = fingerprints(entries, plan.memory_limit, Path.cwd())
     where = executors.local(jobs)
     if scheduler is not None:
         where = executors.cluster(scheduler, entries, prints, plan.memory_limit)
+
     with where as executor, store.claimed(folder):
-        manifest = _manifest(folder, plan, cases, places)
-        for entry in entries:
-            method = StoredMethod(
-                fingerprint=_with_results(prints[entry.label], entry, cases),
-                repeats=entry.repeats,
-                planned=entry.repeats * len(_cases_for(entry, cases)),
-                planned_for=_digest_of(_cases_for(entry, cases)),
-            )
-            if before := manifest.methods.get(entry.label):
-                _continue(entry, before, method, places, forced=entry.label in forced)
-            store_method(folder, method, entry, places)
-            manifest.methods[entry.label] = method
-        for label in manifest.methods.keys() - prints.keys():
-            _keep_if_current(folder, label, manifest, cases, places)
-        _store_suite(folder, manifest, suite_text, instance_sources, places)
+        named = [*functions, *included, *(one.file for one in prints.values() if one.file)]
+        manifest = _continued(folder, _manifest(plan, cases, places), named, places)
+        sweep = OpenSweep(folder, manifest, cases, places, executor, plan.memory_limit)
+        _copy_named_files(sweep, functions, included, files_read)
+        plan_methods(sweep, entries, prints, forced)
         with closing(BlockWriter(folder)) as blocks:
-            write_instances(folder, cases, blocks)
-            store.write_manifest(folder, manifest)
-            sources.remove_unused(folder, manifest)
-            run_missing(folder, plan, manifest, runs, executor, blocks, places)
-        for entry in entries:
-            manifest.methods[entry.label].finished = True
-        manifest.earlier_results = digest_of(str(folder / store.RESULTS_TABLE))
-        store.write_manifest(folder, manifest)
+            _write_plan(sweep, text, blocks)
+            sources.say_what_is_copied(folder, manifest, own_suite=suite not in SUITES)
+            run_missing(sweep, entries, blocks)
+        _record_the_end(sweep, entries)
+    sources.say_what_is_left_out(manifest)
     return folder
-
-
-def _store_suite(
-    folder: Path, manifest: Manifest, text: str, files: list[str], places: Places
-) -> None:
-    """With the files that its instances were made from."""
-    store.write_whole(folder / sources.SUITE_COPY, sources.suite_text(text, places))
-    manifest.suite_digest = digest_of(str(folder / sources.SUITE_COPY))
-    manifest.sources = sources.copies_of(folder, files, places)
 
 
 def _labels_to_rerun(names: Sequence[str], entries: list[Entry]) -> set[str]:
@@ -169,34 +140,20 @@ def _labels_to_rerun(names: Sequence[str], entries: list[Entry]) -> set[str]:
     return {entry.label for entry in entries if entry.label in names or entry.listed_as in names}
 
 
-def _cases_for(entry: Entry, cases: list[Case]) -> list[Case]:
-    return [case for case in cases if _runs_on(entry, case)]
+def _cases_and_their_files(suite: Suite, home: Path) -> tuple[list[Case], dict[str, str]]:
+    """The latter are those that were read to make them: by path, their digests."""
+    with closing(FileLog(Path.cwd())) as log:
+        with watching(log.path):
+            cases = cases_of(suite, home)
+        return cases, log.new_inputs().files
 
 
-def _runs_on(entry: Entry, case: Case) -> bool:
-    if entry.method == KNOWN:
-        return case.known is not None
-    return case.problem in find_method(entry.method).problems
-
-
-def _with_results(fingerprint: str, entry: Entry, cases: list[Case]) -> str:
-    """A library's results are to `known` what its code is to another method."""
-    if entry.method != KNOWN:
-        return fingerprint
-    results = {case.name: case.known.model_dump() for case in cases if case.known is not None}
-    return json_digest([fingerprint, results])
-
-
-def _digest_of(cases: list[Case]) -> str:
-    return json_digest({case.name: case.digest for case in cases})
-
-
-def _manifest(folder: Path, suite: Suite, cases: list[Case], places: Places) -> Manifest:
-    """This sweep's, with the methods of the one in the folder if this continues it."""
-    new = Manifest(
+def _manifest(suite: Suite, cases: list[Case], places: Places) -> Manifest:
+    """Without its methods and files."""
+    return Manifest(
         format=store.SWEEP_FORMAT,
         suite=suite.name,
-        description=places.without_folders(suite.description),
+        description=without_folders(suite.description, places),
         seed=suite.seed,
         time_limit=suite.time_limit,
         memory_limit=suite.memory_limit,
@@ -204,81 +161,42 @@ def _manifest(folder: Path, suite: Suite, cases: list[Case], places: Places) -> 
         instances=[case.name for case in cases],
         digests={case.name: case.digest for case in cases},
         methods={},
+        included={},
     )
+
+
+def _continued(folder: Path, manifest: Manifest, named: list[Path], places: Places) -> Manifest:
+    """With the methods of the sweep that is in the folder, if one is."""
     if not (folder / store.MANIFEST).exists():
-        store.write_manifest(folder, new)  # First of all, since it marks the folder as a sweep's.
-        return new
-    old = store.read_manifest(folder)
-    if old.format < store.FIRST_WITH_ARCHIVE:
-        _upgrade(old, new)
-    differences = {
-        f"of the suite {old.suite}": old.suite != new.suite,
-        f"with a time limit of {old.time_limit:g} s": old.time_limit != new.time_limit,
-        "with instances that this one lacks": not set(old.instances) <= set(new.instances),
-    }
-    for difference, found in differences.items():
-        if found:
-            raise InputError(f"{folder} holds a sweep {difference}. Choose another --out")
-    if changed := [name for name, digest in old.digests.items() if new.digests[name] != digest]:
-        _log.warning(
-            "%d of the instances have changed, and their runs are made again. The first is %s",
-            len(changed),
-            printable(changed[0]),
-        )
-    if (old.memory_limit, old.scaling) != (new.memory_limit, new.scaling):
-        for method in old.methods.values():  # Some of its runs may no longer hold.
-            method.finished = False
-    return new.model_copy(update={"methods": old.methods})
+        store.write_manifest(folder, manifest)  # First of all, as it marks the folder as a sweep's.
+        return manifest
+    earlier = earlier_manifest(folder, manifest)
+    release_unnamed_copies(folder, earlier, named, places)
+    return manifest.model_copy(update={"methods": earlier.methods})
 
 
-def _upgrade(old: Manifest, new: Manifest) -> None:
-    """Formats 1 and 2 let an absolute path stand in a name. Those runs are made again, under the
-    names that they have now."""
-    has_a_path = re.compile(r"(^|[/=])(/|[A-Za-z]:[/\\])").search
-    old.instances = [name for name in old.instances if name in new.digests or not has_a_path(name)]
-    old.digests = {name: old.digests[name] for name in old.instances if name in old.digests}
-    old.methods = {label: method for label, method in old.methods.items() if not has_a_path(label)}
-    for method in old.methods.values():
-        method.has_older_runs = True
-
-
-def _continue(
-    entry: Entry, before: StoredMethod, now: StoredMethod, places: Places, *, forced: bool
+def _copy_named_files(
+    sweep: OpenSweep, functions: list[Path], included: list[Path], files_read: dict[str, str]
 ) -> None:
-    """Keep a method's stored runs if nothing that they rest on has changed."""
-    places = places.for_method(entry.method)
-    changed_file = first_changed(before.files, places)
-    if forced or changed_file or before.fingerprint != now.fingerprint:
-        now.reruns = before.reruns + 1
-    else:
-        now.reruns, now.has_older_runs = before.reruns, before.has_older_runs
-        now.files = {places.name_of(name): digest for name, digest in before.files.items()}
-    if changed_file:
-        label = printable(entry.label)
-        _log.warning("%s runs again: %s has changed", label, printable(changed_file))
+    manifest, places = sweep.manifest, sweep.places
+    manifest.included = sources.copy_files(sweep.folder, included, places)
+    manifest.sources.copied = sources.copy_files(sweep.folder, functions, places)
+    manifest.sources.copied |= manifest.included
+    others = {places.name_of(path): file_digest for path, file_digest in files_read.items()}
+    manifest.sources.left_out = sources.left_out(others, [manifest.sources], places)
 
 
-def _keep_if_current(
-    folder: Path, label: str, manifest: Manifest, cases: list[Case], places: Places
-) -> None:
-    """A method from an earlier command stays in the report only while its runs still hold."""
-    stored = manifest.methods[label]
-    assert manifest.memory_limit is not None
-    try:
-        entry = entry_of(stored, stored.origin and places.path_of(stored.origin), places)
-        own_places = places.for_method(entry.method)
-        stored.files = {own_places.name_of(name): digest for name, digest in stored.files.items()}
-        stored.entry = portable_entry(entry, own_places)
-        now = fingerprints([entry], manifest.memory_limit, Path.cwd())[label]
-        unchanged = now == stored.fingerprint and first_changed(stored.files, own_places) is None
-        complete = stored.planned_for == _digest_of(_cases_for(entry, cases))
-    except ValueError:
-        unchanged = complete = False
-    if unchanged:
-        store_method(folder, stored, entry, places)
-    if stored.reported and not (unchanged and complete):
-        _log.warning(
-            "%s has changed or lacks runs, so it is left out until it is run again",
-            printable(label),
-        )
-    stored.reported = unchanged and complete
+def _write_plan(sweep: OpenSweep, text: str, blocks: BlockWriter) -> None:
+    folder, manifest = sweep.folder, sweep.manifest
+    write_instances(folder, sweep.cases, blocks)
+    store.write_whole(folder / sources.SUITE_COPY, suite_text(text, sweep.places))
+    manifest.suite_digest = digest_of(folder / sources.SUITE_COPY)
+    store.write_manifest(folder, manifest)
+    sources.remove_unused(folder, manifest)
+
+
+def _record_the_end(sweep: OpenSweep, entries: list[Entry]) -> None:
+    for entry in entries:
+        sweep.manifest.methods[entry.label].finished = True
+    sweep.manifest.earlier_results = digest_of(sweep.folder / store.RESULTS_TABLE)
+    store.write_manifest(sweep.folder, sweep.manifest)

@@ -28,6 +28,7 @@ def guess(instance, rng, table):
 """
 SUITE = """
 description = "Kept in {project}/notes.txt"
+include = ["shared", "{project}/data/count.txt"]
 methods = [
     "fast",
     {{ method = "{project}/mine.py:guess", repeats = 2, parameters = {{ table = "{project}/data/count.txt" }} }},

@@ -49,9 +49,7 @@ def unpacked(block: bytes) -> tuple[dict[str, Any], Bits]:
 
 def read_block(folder: Path, address: str) -> bytes:
     """Raises InputError unless the block is there, as it was written."""
-    if not (parts := _ADDRESS.fullmatch(address)):
-        raise InputError(f"{address!r:.60} is no address in {ARRAYS}")
-    offset, length = int(parts[2]), int(parts[3])
+    expected, offset, length = _parts_of(address)
     try:
         with (folder / ARRAYS).open("rb") as file:
             if offset + length > file.seek(0, os.SEEK_END):
@@ -60,9 +58,24 @@ def read_block(folder: Path, address: str) -> bytes:
             block = file.read(length)
     except OSError as error:
         raise InputError(f"{ARRAYS}: {error.strerror}") from None
-    if digest([block]) != parts[1]:
+    if digest([block]) != expected:
         raise InputError(f"its block in {ARRAYS} has been changed or damaged")
     return block
+
+
+def erase(folder: Path, address: str) -> None:
+    """Overwrite a block with zeros, so that the others keep their addresses."""
+    with suppress(InputError):  # It is damaged, so the address may point into another block.
+        length = len(read_block(folder, address))
+        with (folder / ARRAYS).open("r+b") as file:
+            file.seek(_parts_of(address)[1])
+            file.write(bytes(length))
+
+
+def _parts_of(address: str) -> tuple[str, int, int]:
+    if not (parts := _ADDRESS.fullmatch(address)):
+        raise InputError(f"{address!r:.60} is no address in {ARRAYS}")
+    return parts[1], int(parts[2]), int(parts[3])
 
 
 class BlockWriter:

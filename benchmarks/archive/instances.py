@@ -9,14 +9,20 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field, RootModel, ValidationError
 
-from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, packed, read_block, unpacked
+from wflopt.benchmarks.archive.arrays import (
+    ARRAYS,
+    BlockWriter,
+    erase,
+    packed,
+    read_block,
+    unpacked,
+)
 from wflopt.benchmarks.cases import Case
-from wflopt.benchmarks.digests import fleet_digest, instance_digest, own_names
+from wflopt.benchmarks.digests import fleet_digest, instance_digest, json_digest, own_names
 from wflopt.benchmarks.families import FAMILIES, draw_fleet
 from wflopt.benchmarks.store import Record, as_strict_json, write_whole
 from wflopt.benchmarks.suite import GoalSetting
 from wflopt.core import Constraint, Fleet, InputError, Instance
-from wflopt.core.constraints import device_count
 from wflopt.core.fleet import NUMBER_COLUMNS
 from wflopt.core.goals import GOALS
 from wflopt.files.text_files import reading
@@ -65,6 +71,9 @@ class StoredInstance(BaseModel):
     fleet: str | None = None
     constraints: str | None = None
     """These two are addresses in `arrays.bin`."""
+    without_names: str | None = None
+    """The devices' names count in an instance's digest, but are not stored. If they had any, this
+    is a digest of the two digests, with the names and without."""
 
     def instance(self, folder: Path, digest: str | None) -> Instance:
         """Raises InputError unless it comes out with this digest."""
@@ -74,7 +83,8 @@ class StoredInstance(BaseModel):
             instance = Instance(self._fleet(folder), self.problem, goal, self.integer, rows)
         except (LookupError, TypeError, AttributeError):
             raise InputError(f"what {INSTANCES} and {ARRAYS} hold is no instance") from None
-        if instance_digest(instance) != digest:
+        own = instance_digest(instance)
+        if own != digest and self.without_names != json_digest([digest, own]):
             raise InputError("the stored instance is not the one that the sweep ran on")
         return instance
 
@@ -102,31 +112,29 @@ def read_instances(folder: Path) -> dict[str, StoredInstance]:
 
 
 def write_instances(folder: Path, cases: Iterable[Case], blocks: BlockWriter) -> None:
+    earlier: list[StoredInstance] = []
     with suppress(InputError):  # A new sweep has no such file, and a damaged one is replaced.
-        for earlier in read_instances(folder).values():
-            blocks.share([earlier.fleet, earlier.constraints])
-    stored = _InstanceList({case.name: _stored(case, blocks) for case in cases})
-    write_whole(folder / INSTANCES, stored.model_dump_json(exclude_none=True))
+        earlier += read_instances(folder).values()
+    blocks.share(address for one in earlier for address in (one.fleet, one.constraints))
+    stored = {case.name: _stored(case, blocks) for case in cases}
+    write_whole(folder / INSTANCES, _InstanceList(stored).model_dump_json(exclude_none=True))
+    # An earlier fleet may hold names, or numbers that its owner has since taken out.
+    replaced = {one.fleet for one in earlier} - {one.fleet for one in stored.values()}
+    for address in filter(None, replaced):
+        erase(folder, address)
 
 
 def instance_named_by(run: Record) -> Instance:
     """For a sweep that stored no instances: a run names all that a built-in family needs."""
-    words = dict(word.partition("=")[::2] for word in run.setting.split(", "))
-    if run.family not in FAMILIES or "constraints" in words:
-        raise InputError(
-            "it comes from a user's file or function, and a sweep of format 1 or 2 stores neither"
-        )
+    if run.family not in FAMILIES:
+        raise InputError("it comes from a user's file, which a sweep of format 1 does not store")
     fleet = _drawn_again(Recipe(family=run.family), run.size, run.seed, run.fleet_digest)
+    kind, _, value = run.setting.partition("=")
     try:
-        kind, value = next(iter(words.items()))
         goal = GoalSetting(kind, float(value)).goal_for(fleet)  # type: ignore[arg-type]
-        counts = (
-            int(words[key]) if key in words else None for key in ("min_devices", "max_devices")
-        )
-        rows = device_count(*counts)
     except ValueError:
         raise InputError(f"{run.setting!r} is no setting") from None
-    return replace(Instance(fleet, run.problem, goal), integer="integer" in words, constraints=rows)
+    return Instance(fleet, run.problem, goal)
 
 
 def _drawn_again(recipe: Recipe, size: int, seed: int, digest: str) -> Fleet:
@@ -156,6 +164,9 @@ def _stored(case: Case, blocks: BlockWriter) -> StoredInstance:
     )
     if stored.recipe is None or case.size <= MOST_DEVICES_STORED:
         stored.fleet = blocks.add(_fleet_block(instance.fleet))
+    if own_names(instance.fleet) is not None:
+        numbered = replace(instance, fleet=instance.fleet.replace(name=None))
+        stored.without_names = json_digest([case.digest, instance_digest(numbered)])
     if instance.constraints:
         stored.constraints = blocks.add(packed({"rows": list(map(vars, instance.constraints))}))
     return stored
@@ -163,7 +174,7 @@ def _stored(case: Case, blocks: BlockWriter) -> StoredInstance:
 
 def _fleet_block(fleet: Fleet) -> bytes:
     columns = [*fleet.columns().values(), *fleet.extra.values()]
-    header = {"name": own_names(fleet), "extra": list(fleet.extra)}
+    header = {"name": None, "extra": list(fleet.extra)}
     return packed(header, [values.view(np.int64) for values in columns])
 
 

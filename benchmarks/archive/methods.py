@@ -1,41 +1,57 @@
 """A method's entry and files, as a sweep stores them and as a later command finds them again."""
 
 from pathlib import Path
-from typing import Any
 
 from wflopt.benchmarks.archive import sources
-from wflopt.benchmarks.archive.places import METHOD, ROOT, Places, anchor_of, each_text
+from wflopt.benchmarks.archive.places import METHOD, Places, each_text
 from wflopt.benchmarks.entries import Entry
-from wflopt.benchmarks.store import Sources, StoredMethod
+from wflopt.benchmarks.runner.used_files import (
+    Inputs,
+    code_digest,
+    is_users,
+    merged,
+    variables_digest,
+)
+from wflopt.benchmarks.store import Manifest, StoredMethod
 
 
-def portable_entry(entry: Entry, own_places: Places) -> dict[str, Any]:
-    """With its file's name alone, and with names in place of its parameters' absolute paths."""
-    method = Path(entry.method).name if METHOD in own_places.project else entry.method
-    return entry.model_dump() | {"method": method, "parameters": own_places.named(entry.parameters)}
-
-
-def store_method(folder: Path, stored: StoredMethod, entry: Entry, places: Places) -> None:
-    """Fill in how a suite would list it, and copy its file and those that its runs have read."""
-    own = places.for_method(entry.method)
-    stored.entry = portable_entry(entry, own)
-    if not entry.is_plugin:
+def store_method(
+    folder: Path, manifest: Manifest, entry: Entry, file: Path | None, places: Places
+) -> None:
+    """Fill in how a suite would list it, and copy a user's method's own file."""
+    stored, own = manifest.methods[entry.label], places.for_method(entry.method, entry.parameters)
+    method = Path(entry.method).name if METHOD in own.project else entry.method
+    parameters = own.named(entry.parameters)
+    stored.entry = entry.model_dump() | {"method": method, "parameters": parameters}
+    if file is None:
         return
-    stored.layout, stored.sources = own.layout(), Sources()
+    stored.layout = own.layout()
     if METHOD in own.project:
-        source = entry.method.rpartition(":")[0]
-        origin = places.name_of(own.project[METHOD])
-        stored.origin = None if anchor_of(origin) == ROOT else origin
-        sources.keep_own_file(folder, stored.sources, Path(source), own)
-    sources.keep_copies(folder, stored.sources, stored.files, own, stored.entry["parameters"])
+        stored.origin = places.name_of(file.parent)
+    if METHOD in own.project or is_users(file):
+        stored.sources.copied = sources.copy_files(folder, [file], own)
+    note_inputs(manifest, entry.label, Inputs(), own)
+
+
+def note_inputs(manifest: Manifest, label: str, inputs: Inputs, own: Places) -> None:
+    """Add these to what the method's runs rest on."""
+    stored = manifest.methods[label]
+    if inputs.leaves_python and stored.code_nearby is None:
+        stored.code_nearby = code_digest(own.centre)
+    files = {own.name_of(path): digest for path, digest in inputs.files.items()}
+    stored.files = merged(stored.files, files)
+    if stored.code_nearby is not None:  # Its programs may read any included file, unseen.
+        stored.files = (manifest.included or {}) | stored.files
+    stored.variables = variables_digest(map(own.file_at, stored.files))
+    copies = [stored.sources, manifest.sources]
+    stored.sources.left_out = sources.left_out(stored.files, copies, own)
 
 
 def entry_of(stored: StoredMethod, method_folder: str | Path | None, places: Places) -> Entry:
     """The method as it runs from a file in this folder."""
     entry = Entry.model_validate(stored.entry)
     source, _, function = entry.method.rpartition(":")
-    # Formats 1 and 2 have an absolute path here, which joining leaves as it is.
     if source.endswith(".py"):
         entry.method = f"{Path(method_folder or METHOD, source)}:{function}"
-    entry.parameters = each_text(entry.parameters, places.for_method(entry.method).path_of)
+    entry.parameters = each_text(entry.parameters, places.for_method(entry.method, {}).path_of)
     return entry

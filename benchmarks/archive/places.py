@@ -1,27 +1,24 @@
 """Naming files without absolute paths, which hold on one machine only and tell of its user.
 
-A name that must lead back to its file starts from a folder that a later command knows too, as in
-`<method>/helper.py`. One that is only read by people is cut down to the file's own name.
+A name that must lead back to its file starts from an anchor, a folder that a later command knows
+too, as in `<method>/helper.py`. One that is only read by people is cut down to its last part.
 """
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wflopt.benchmarks.digests import json_digest
+
 METHOD, SUITE, SWEEP, CURRENT = "<method>", "<suite>", "<sweep>", "<current>"
 """The project's folders: those of the method's file, the suite and the sweep, and the current."""
 PYTHON, HOME, ROOT = "<python>", "<home>", "<root>"
+"""The machine's folders. From these, each folder on the way is named by a digest."""
 ANCHORS = (METHOD, SUITE, SWEEP, CURRENT, PYTHON, HOME, ROOT)
-_FOLDERS_IN_TEXT = re.compile(
-    r"""(?<=['"])/[^'"\n]*/"""  # in quotes, where they may have spaces
-    r"""|(?<![\w.:/~)\]>*-])/(?:[^\s/'"]+/)+"""
-    r"""|\b[A-Za-z]:\\+(?:[^\s\\'"]+\\+)*"""
-    r"|wflopt\.solvers\.plugins\.user_files\.file_[0-9a-f]+\.?"  # a path, as a module's name
-)
 
 
 def is_absolute(text: str) -> bool:
@@ -52,74 +49,97 @@ def shortened(value: Any) -> Any:
     return each_text(value, lambda text: Path(text).name if is_absolute(text) else text)
 
 
-def anchor_of(name: str) -> str | None:
-    """None for a path that was opened from the current folder."""
-    first = name.partition("/")[0]
-    return first if first in ANCHORS else None
+def has_anchor(name: str) -> bool:
+    """A path that was opened from the current folder has none."""
+    return name.partition("/")[0] in ANCHORS
 
 
 @dataclass(frozen=True)
 class Places:
     project: Mapping[str, Path]
     """By anchor, those of the project's folders that exist. The earlier are preferred."""
+    given: tuple[Path, ...] = ()
+    """The absolute paths among a method's parameters."""
 
     @classmethod
     def of_sweep(cls, folder: Path, suite_folder: Path | None) -> "Places":
         suite = {} if suite_folder is None else {SUITE: suite_folder.resolve()}
         return cls(suite | {SWEEP: folder.resolve(), CURRENT: Path.cwd()})
 
-    def for_method(self, method: str) -> "Places":
+    def for_method(self, method: str, parameters: Mapping[str, Any]) -> "Places":
         source = method.rpartition(":")[0]
-        if not source.endswith(".py"):
-            return self
-        return Places({METHOD: Path(source).parent, **self.project})
+        own = {METHOD: Path(source).parent} if source.endswith(".py") else {}
+        given = tuple(Path(text) for text in texts_in(parameters) if is_absolute(text))
+        return Places({**own, **self.project}, given)
 
     def name_of(self, given: str | Path) -> str:
         if not Path(given).is_absolute():
             return Path(given).as_posix()
-        path, machine = Path(os.path.normpath(given)), _machine_folders()
-        choices = [(anchor, folder, _is_near) for anchor, folder in self.project.items()]
-        choices += [(anchor, machine[anchor], _holds) for anchor in (PYTHON, HOME)]
-        for anchor, folder, fits in choices:
-            if fits(folder, path):
+        path = Path(os.path.normpath(given))
+        for anchor, folder in self.project.items():
+            if _is_near(folder, path):
                 return f"{anchor}/{Path(os.path.relpath(path, folder)).as_posix()}"
-        return f"{ROOT}/{path.as_posix().lstrip('/')}"
+        anchor, top = (HOME, Path.home()) if _holds(Path.home(), path) else (ROOT, path.parents[-1])
+        way = [self._spelling(folder) for folder in path.parents if top in folder.parents]
+        return "/".join(filter(None, [anchor, top.drive, *reversed(way), path.name]))
+
+    def _spelling(self, folder: Path) -> str:
+        """A replay needs the true names of packages, and of what is below a parameter."""
+        is_given = any(map(folder.is_relative_to, self.given))
+        is_package = os.path.isfile(folder / "__init__.py")  # noqa: PTH113 (Path may raise)
+        return folder.name if is_given or is_package else _disguised(folder.name)
 
     def path_of(self, name: str) -> str:
-        """Where the file is now. A name whose anchor is unknown here leads to no file."""
+        """Where the name leads now. Any other text stays as it is."""
         anchor, _, rest = name.partition("/")
-        folders = _machine_folders() | dict(self.project)
-        return os.path.normpath(folders[anchor] / rest) if anchor in folders else name
+        if anchor in self.project:
+            return os.path.normpath(self.project[anchor] / rest)
+        path = {PYTHON: Path(sys.prefix), HOME: Path.home(), ROOT: Path(os.sep)}.get(anchor)
+        if path is None:
+            return name
+        for part in Path(rest).parts:
+            path = _entry_of(path, part)
+        return str(path)
+
+    def file_at(self, name: str) -> Path:
+        return self.project.get(CURRENT, Path()) / self.path_of(name)
 
     def named(self, parameters: Mapping[str, Any]) -> Any:
         return each_text(parameters, lambda text: self.name_of(text) if is_absolute(text) else text)
 
-    def holds(self, path: Path) -> bool:
-        """Whether a file is somewhere below one of the project's folders."""
-        return any(_holds(folder, path) for folder in self.project.values())
+    def as_in_the_suite(self, name: str) -> str:
+        """The path from the suite's folder, or else from the current one, if the file is near."""
+        start = self.project.get(SUITE, self.project[CURRENT])
+        return Places({SUITE: start}).name_of(self.file_at(name)).removeprefix(f"{SUITE}/")
+
+    @property
+    def centre(self) -> Path:
+        """The folder of the method's file, or else the current one."""
+        return self.project.get(METHOD, self.project[CURRENT])
 
     def layout(self) -> dict[str, str]:
         """By anchor, the folders that lie near the method's, as paths from one that holds all."""
-        centre = self.project.get(METHOD, self.project[CURRENT])
         near = {
             anchor: folder
             for anchor, folder in self.project.items()
-            if folder == centre or _is_near(folder, centre) or _is_near(centre, folder)
+            if folder == self.centre
+            or _is_near(folder, self.centre)
+            or _is_near(self.centre, folder)
         }
         top = os.path.commonpath(list(near.values()))
         return {anchor: folder.relative_to(top).as_posix() for anchor, folder in near.items()}
 
-    def without_folders(self, text: str) -> str:
-        """Free text, such as an error's message, with each absolute path made relative or short."""
-        if os.sep in text:
-            for folder in sorted(self.project.values(), key=lambda folder: -len(folder.parts)):
-                if folder.name:
-                    text = re.sub(rf"(?<![\w.]){re.escape(f'{folder}{os.sep}')}", "", text)
-        return _FOLDERS_IN_TEXT.sub("", text)
+
+def _disguised(name: str) -> str:
+    return f"~{json_digest(name)[:8]}"
 
 
-def _machine_folders() -> dict[str, Path]:
-    return {PYTHON: Path(sys.prefix), HOME: Path.home(), ROOT: Path(os.sep)}
+def _entry_of(folder: Path, spelling: str) -> Path:
+    with suppress(OSError):
+        for entry in folder.iterdir() if spelling.startswith("~") else ():
+            if _disguised(entry.name) == spelling:
+                return entry
+    return folder / spelling
 
 
 def _holds(folder: Path, path: Path) -> bool:

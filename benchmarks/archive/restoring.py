@@ -1,50 +1,56 @@
-"""Laying out a method's copied files again, as they lay to each other in its project."""
+"""Laying out a method's files again, as they lay to each other in its project."""
 
-import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from wflopt.benchmarks.archive.places import ANCHORS, CURRENT, Places, anchor_of, texts_in
+from wflopt.benchmarks.archive.places import (
+    ANCHORS,
+    CURRENT,
+    METHOD,
+    SWEEP,
+    Places,
+    has_anchor,
+    texts_in,
+)
 from wflopt.benchmarks.archive.sources import read_copy
 from wflopt.benchmarks.runner.used_files import digest_of
-from wflopt.benchmarks.store import MANIFEST, StoredMethod
+from wflopt.benchmarks.store import MANIFEST, Manifest, StoredMethod
 from wflopt.core import InputError
-from wflopt.core.display import printable
-
-_log = logging.getLogger("wflopt")
 
 
-def restore(folder: Path, method: StoredMethod, scratch: Path) -> Places:
-    """Below `scratch`. A file that was not copied is linked, if this machine has it unchanged."""
-    sources = method.sources
-    named = list(filter(anchor_of, texts_in(method.entry.get("parameters"))))
-    names = [*sources.copied, *sources.left_out, *named]
-    headroom = ["up"] * max((Path(name).parts.count("..") for name in names), default=0)
-    folders = {anchor: scratch.joinpath(anchor.strip("<>"), *headroom) for anchor in ANCHORS}
-    for anchor, way in method.layout.items():
-        folders[anchor] = _inside(scratch, Path("project", *headroom, way))
-    for path in folders.values():
-        path.mkdir(parents=True, exist_ok=True)
-    places, originals = Places(folders), _project_from_here(method.layout)
+def restore(
+    folder: Path, manifest: Manifest, method: StoredMethod, scratch: Path
+) -> tuple[Places, list[str]]:
+    """Below `scratch`. A file that was not copied is linked, if this machine has it unchanged.
+    Returns the folders, and the paths of the files that are missing."""
+    copies = manifest.sources.copied | method.sources.copied
+    copy_with = {file_digest: name for name, file_digest in copies.items()}
+    # A method may have reached an included file by another way.
+    files = copies | {name: one for name, one in method.files.items() if one in copy_with}
+    given = list(filter(has_anchor, texts_in(method.entry.get("parameters"))))
+    places = _folders_for([*files, *method.sources.left_out, *given], method.layout, scratch)
 
     def place_for(name: str) -> Path:
-        path = _inside(scratch, folders[CURRENT] / places.path_of(name))
+        path = _inside(scratch, places.file_at(name))
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
-    for name in named:  # It may be a file that the method writes.
+    for name in given:  # It may be a file that the method writes.
         place_for(name)
-    for name, file_digest in sources.copied.items():
+    for name, file_digest in files.items():
         copy = place_for(name)
-        copy.write_bytes(read_copy(folder, name, file_digest))
+        copy.write_bytes(read_copy(folder, copy_with[file_digest], file_digest))
         copy.chmod(0o700)  # It may be a program that the method starts.
-    for name, file in sources.left_out.items():
-        original, link = Path(originals.path_of(name)).absolute(), place_for(name)
-        if digest_of(str(original)) != file.digest:
-            _log.warning("%s is not here, and was not copied: %s", printable(name), file.why)
-        elif not link.exists():
+    missing, projects = [], list(_likely_projects(folder, method))
+    for name, file in method.sources.left_out.items():
+        candidates = (project.file_at(name).absolute() for project in projects)
+        original = next((path for path in candidates if digest_of(path) == file.digest), None)
+        if original is None:
+            missing.append(file.path or name)
+        elif not (link := place_for(name)).exists():
             link.symlink_to(original)
-    return places
+    return places, missing
 
 
 def import_folder(method: StoredMethod, module: str, places: Places) -> str | None:
@@ -57,12 +63,27 @@ def import_folder(method: StoredMethod, module: str, places: Places) -> str | No
     return None
 
 
-def _project_from_here(layout: dict[str, str]) -> Places:
-    """Its folders, supposing that the sweep was started in the current one."""
-    if CURRENT not in layout:
-        return Places({CURRENT: Path.cwd()})
-    ways = {anchor: os.path.relpath(path, layout[CURRENT]) for anchor, path in layout.items()}
-    return Places({anchor: Path.cwd() / way for anchor, way in ways.items()})
+def _folders_for(names: list[str], layout: dict[str, str], scratch: Path) -> Places:
+    """Deep enough below `scratch` that no `..` in a name leads out of it."""
+    headroom = ["up"] * max((Path(name).parts.count("..") for name in names), default=0)
+    folders = {anchor: scratch.joinpath(anchor.strip("<>"), *headroom) for anchor in ANCHORS}
+    for anchor, way in layout.items():
+        folders[anchor] = _inside(scratch, Path("project", *headroom, way))
+    for path in folders.values():
+        path.mkdir(parents=True, exist_ok=True)
+    return Places(folders)
+
+
+def _likely_projects(folder: Path, method: StoredMethod) -> Iterator[Places]:
+    """Supposing that the sweep is still in its project, or was started in the current folder."""
+    layout = method.layout
+    for known, here in ((SWEEP, folder.resolve()), (CURRENT, Path.cwd())):
+        project = {known: here}
+        for anchor, way in layout.items() if known in layout else ():
+            project[anchor] = here / os.path.relpath(way, layout[known])
+        if method.origin is not None:
+            project.setdefault(METHOD, Path(Places(project).path_of(method.origin)))
+        yield Places(project)
 
 
 def _inside(scratch: Path, path: Path) -> Path:

@@ -1,64 +1,80 @@
-"""Copies of the suite, and of a user's code with the files that it read.
+"""Copies of the files that the user has named. Any other is recorded by its digest alone.
 
-Each is `sources/DIGEST/NAME`, so that two files of one name, or two versions of one, can both be
-kept.
+Each copy is `sources/DIGEST/NAME`, so that two files of one name can both be kept.
 """
 
-import json
+import glob
 import logging
-import os
-import shutil
-import tomllib
+import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-from wflopt.benchmarks.archive.places import (
-    PYTHON,
-    ROOT,
-    Places,
-    anchor_of,
-    is_absolute,
-    shortened,
-    texts_in,
-)
+from wflopt.benchmarks.archive.places import Places
 from wflopt.benchmarks.digests import digest
-from wflopt.benchmarks.runner.used_files import digest_of
+from wflopt.benchmarks.runner.used_files import digest_of, is_users
 from wflopt.benchmarks.store import LeftOut, Manifest, Sources
+from wflopt.benchmarks.suite import Suite
+from wflopt.benchmarks.user_functions import anchored, names_a_function
 from wflopt.core import InputError
 from wflopt.core.display import printable
 from wflopt.files.atomic import replacing
+from wflopt.solvers.plugins.loading import file_of
 
 SOURCES, SUITE_COPY = "sources", "suite.toml"
-MOST_BYTES = 10_000_000
-MOST_BYTES_IN_ALL = 100_000_000
-"""For one method, or for the families and constraints together."""
-_SECRET_NAMES = (
-    *("*secret*", "*credential*", "*password*", "*api_key*", "*apikey*"),
-    *("*token", "*token.*", "*.pem", "*.key", "*.env", "id_rsa*", "id_ed25519*"),
+HOW_TO_INCLUDE = (
+    'To store one that may be shared, list it in the suite, as in include = ["helpers/*.py"], '
+    "and run bench again"
 )
+_NOT_NAMED = "the suite does not include it"
+_DIGEST = re.compile("[0-9a-f]{16}")
+_MOST_LISTED = 20
 _log = logging.getLogger("wflopt")
 
 
-def suite_text(text: str, places: Places) -> str:
-    """The suite as its author wrote it, but with absolute paths cut down as they are in labels."""
-    content = tomllib.loads(text)
-    for path in filter(is_absolute, texts_in(content)):
-        text = text.replace(f"'{path}'", f"'{shortened(path)}'")
-        text = text.replace(_in_quotes(path), _in_quotes(shortened(path)))
-    if description := content.get("description"):
-        text = text.replace(description, places.without_folders(description))
-    lines = (line.partition("# ") for line in text.split("\n"))
-    return "\n".join(code + mark + places.without_folders(remark) for code, mark, remark in lines)
+def function_files(suite: Suite, home: Path) -> list[Path]:
+    """Those of the suite's families and constraints, but for installed ones."""
+    names = [block.constraints or "" for block in suite.instances]
+    names += [listed.family for block in suite.instances for listed in block.families]
+    files = (file_of(anchored(name, home)) for name in filter(names_a_function, names))
+    return list(filter(is_users, dict.fromkeys(files)))
 
 
-def _in_quotes(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+def included_files(suite: Suite, home: Path, folder: Path) -> list[Path]:
+    """Those that `include` lists, outside the sweep's own `folder`."""
+    files: list[Path] = []
+    for pattern in suite.include:
+        search = glob.escape(pattern) if (home / pattern).exists() else pattern
+        if (home / pattern).is_dir():
+            search += "/**"
+        found = glob.glob(search, root_dir=home, recursive=True)  # noqa: PTH207 (it may be absolute)
+        matches = [
+            path
+            for path in sorted(home.resolve() / match for match in found)
+            if path.is_file()
+            and "__pycache__" not in path.parts  # Bytecode holds its source's absolute path.
+            and not path.resolve().is_relative_to(folder.resolve())
+        ]
+        if not matches:
+            raise InputError(f"include: no file matches {home / pattern}")
+        files += matches
+    return files
 
 
 def copy_path(folder: Path, name: str, file_digest: str) -> Path:
     return folder / SOURCES / file_digest / PurePosixPath(name).name
+
+
+def copy_files(folder: Path, paths: Iterable[Path], places: Places) -> dict[str, str]:
+    """Returns their digests, by name."""
+    copied = {}
+    for path in paths:
+        name, content = places.name_of(path), path.read_bytes()
+        copied[name] = digest([content])
+        if digest_of(copy := copy_path(folder, name, copied[name])) != copied[name]:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(copy) as draft:
+                draft.write_bytes(content)
+    return copied
 
 
 def read_copy(folder: Path, name: str, file_digest: str) -> bytes:
@@ -72,94 +88,47 @@ def read_copy(folder: Path, name: str, file_digest: str) -> bytes:
     return content
 
 
-def copies_of(folder: Path, paths: Iterable[str], places: Places) -> Sources:
-    """Of files that no later command looks for, so a far one's name need not lead back to it."""
-    sources = Sources()
-    keep_copies(folder, sources, {places.name_of(path): digest_of(path) for path in paths}, places)
-
-    def short(name: str, file_digest: str) -> str:
-        is_far = anchor_of(name) == ROOT
-        return f"<elsewhere>/{file_digest}/{PurePosixPath(name).name}" if is_far else name
-
-    sources.copied = {short(name, copy): copy for name, copy in sources.copied.items()}
-    sources.left_out = {short(name, file.digest): file for name, file in sources.left_out.items()}
-    return sources
-
-
-def keep_copies(
-    folder: Path,
-    sources: Sources,
-    files: Mapping[str, str],
-    places: Places,
-    parameters: Mapping[str, Any] | None = None,
-) -> None:
-    """Add these files, given by name with the digest of what was read, to `sources`. A file or
-    folder that one of the parameters names counts as part of the project."""
-    named = [places.path_of(text) for text in texts_in(parameters) if anchor_of(text)]
-    for name, file_digest in files.items():
-        path = Path(places.path_of(name))
-        is_file = os.path.isfile(path)  # noqa: PTH113 (Path raises on a long word)
-        if not is_file or sources.copied.get(name) == file_digest:
-            continue
-        room = MOST_BYTES_IN_ALL - sources.size
-        why = _why_left_out(name, path, places, named, room) or _copy(
-            path, folder, name, file_digest
-        )
-        if why is None:
-            sources.copied[name] = file_digest
-            sources.size += path.stat().st_size
-        elif name not in sources.left_out:
-            sources.left_out[name] = LeftOut(digest=file_digest, why=why)
-            if anchor_of(name) not in (ROOT, PYTHON):
-                _log.warning("%s is not copied into the sweep's folder: %s", printable(path), why)
-
-
-def _why_left_out(name: str, path: Path, places: Places, named: list[str], room: int) -> str | None:
-    is_wanted = (
-        anchor_of(name) is None or path.suffix == ".py" or any(map(path.is_relative_to, named))
-    )
-    if not is_wanted and not places.holds(path):
-        return "it is outside the project's folders"
-    # A link is judged by what it leads to as well.
-    parts = [*PurePosixPath(name).parts, *PurePosixPath(places.name_of(path.resolve())).parts]
-    if any(part.startswith(".") and part != ".." for part in parts):
-        return "it is hidden"
-    if any(fnmatch(part.lower(), pattern) for part in parts for pattern in _SECRET_NAMES):
-        return "its name suggests a secret"
-    if path.stat().st_size > MOST_BYTES:
-        return f"it has more than {MOST_BYTES / 1e6:g} MB"
-    if path.stat().st_size > room:
-        return f"the copies would pass {MOST_BYTES_IN_ALL / 1e6:g} MB"
-    return None
-
-
-def keep_own_file(folder: Path, sources: Sources, path: Path, places: Places) -> None:
-    """A method's own file is copied whatever its name, since the user has named it."""
-    name, file_digest = places.name_of(path), digest([path.read_bytes()])
-    if _copy(path, folder, name, file_digest) is None:
-        sources.copied[name] = file_digest
-
-
-def _copy(path: Path, folder: Path, name: str, file_digest: str) -> str | None:
-    """Returns why it could not, if so."""
-    try:
-        content = path.read_bytes()
-    except OSError:
-        return "it cannot be read"
-    if digest([content]) != file_digest:
-        return "it has changed since it was read"
-    copy = copy_path(folder, name, file_digest)
-    if digest_of(str(copy)) != file_digest:
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(copy) as draft:
-            draft.write_bytes(content)
-    return None
+def left_out(files: Mapping[str, str], lists: list[Sources], places: Places) -> dict[str, LeftOut]:
+    """Of these files, given by name with their digests, those of which no list has a copy."""
+    copies = {file_digest for sources in lists for file_digest in sources.copied.values()}
+    return {
+        name: LeftOut(digest=file_digest, why=_NOT_NAMED, path=places.as_in_the_suite(name))
+        for name, file_digest in files.items()
+        if _DIGEST.fullmatch(file_digest) and file_digest not in copies
+    }
 
 
 def remove_unused(folder: Path, manifest: Manifest) -> None:
     """An earlier version of a file may hold what its author has since taken out."""
-    lists = [manifest.sources, *(method.sources for method in manifest.methods.values())]
-    used = {file_digest for sources in lists for file_digest in sources.copied.values()}
+    used = {copy_path(folder, name, file_digest) for name, file_digest in manifest.copies()}
     for copies in (folder / SOURCES).glob("[0-9a-f]" * 16):
-        if copies.name not in used:
-            shutil.rmtree(copies)
+        for copy in set(copies.iterdir()) - used:
+            copy.unlink()
+        if not any(copies.iterdir()):
+            copies.rmdir()
+
+
+def say_what_is_copied(folder: Path, manifest: Manifest, *, own_suite: bool) -> None:
+    copied = sorted({PurePosixPath(name).name for name, _ in manifest.copies()})
+    if own_suite:
+        copied.insert(0, "the suite with its parameters and comments")
+    if copied:
+        _log.warning("Copied into %s: %s.", printable(folder), printable(", ".join(copied)))
+
+
+def say_what_is_left_out(manifest: Manifest) -> None:
+    """Of what the methods have read. The instances are stored, so a replay needs no more."""
+    if paths := manifest.left_out():
+        _log.warning(
+            "Read by a method, and recorded by digest alone: %s. A replay elsewhere lacks such "
+            "files. %s.",
+            listed(paths),
+            HOW_TO_INCLUDE,
+        )
+
+
+def listed(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    more = len(ordered) - _MOST_LISTED
+    shown = printable(", ".join(ordered[:_MOST_LISTED]))
+    return f"{shown} and {more:,} more" if more > 0 else shown

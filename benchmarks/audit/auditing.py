@@ -16,6 +16,7 @@ from wflopt.benchmarks.runner import machine
 from wflopt.benchmarks.store import Record
 from wflopt.core import InputError, Instance
 from wflopt.core.display import counted
+from wflopt.core.interrupts import heeds_interrupts
 from wflopt.solvers.options import check_limits
 
 _LATER_FORMAT = "this wflopt reads formats up to"
@@ -25,6 +26,7 @@ _NEVER_CHECKED = (
 )
 
 
+@heeds_interrupts
 def audit(
     folder: str | Path, *, sample: int | None = 20, seed: int = 0, time_limit: float = 10.0
 ) -> Audit:
@@ -115,9 +117,8 @@ def _check_instances_and_runs(evidence: Evidence, draws: dict[str, Draw], made: 
         f"on {counted(len(evidence.runs_on), 'instance')}"
     )
     if without:
-        older = f"format {evidence.manifest.format}" if not evidence.has_archive else "their format"
         made.not_checked.append(
-            f"the objectives of {counted(without, 'run')}, since {older} stores no schedules"
+            f"the objectives of {counted(without, 'run')}, since format 1 stores no schedules"
         )
     made.not_checked += [f"{doubt}: {such_as(names)}" for doubt, names in doubts.items()]
     return at_hand

@@ -7,7 +7,7 @@ import numpy as np
 
 from wflopt.benchmarks import store
 from wflopt.benchmarks.archive.instances import INSTANCES, Recipe, StoredInstance
-from wflopt.benchmarks.archive.sources import SUITE_COPY, read_copy
+from wflopt.benchmarks.archive.sources import HOW_TO_INCLUDE, SUITE_COPY, listed, read_copy
 from wflopt.benchmarks.audit.departures import departures
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Audit, Finding
@@ -20,8 +20,6 @@ from wflopt.benchmarks.suite import read_suite
 from wflopt.core import Fleet, InputError, Instance
 from wflopt.core.constraints import device_count
 from wflopt.core.display import counted
-
-_MOST_NAMED = 10
 
 
 def check_plan(evidence: Evidence, audit: Audit) -> None:
@@ -91,7 +89,7 @@ def check_suite(evidence: Evidence, audit: Audit) -> dict[str, Draw]:
         for name in sorted(evidence.instances.keys() ^ set(manifest.instances)):
             what = f"only one of {store.MANIFEST} and {INSTANCES} lists it"
             audit.findings.append(Finding(what, instance=name))
-    if digest_of(str(path)) != manifest.suite_digest:
+    if digest_of(path) != manifest.suite_digest:
         audit.findings.append(Finding("it is missing, or has been changed", SUITE_COPY))
         return {}
     try:
@@ -147,18 +145,15 @@ def follows_its_recipe(stored: StoredInstance, fleet: Fleet) -> bool:
 
 def check_copies(evidence: Evidence, audit: Audit) -> None:
     manifest = evidence.manifest
-    methods = [method for method in manifest.methods.values() if method.reported]
-    lists = [manifest.sources, *(method.sources for method in methods)]
-    copies = sorted({pair for sources in lists for pair in sources.copied.items()})
-    for name, file_digest in copies:
+    for name, file_digest in sorted(manifest.copies()):
         try:
             read_copy(evidence.folder, name, file_digest)
         except InputError as error:
             audit.findings.append(Finding(str(error)))
-    if copies:
+    if manifest.copies():
         audit.checked.append("the copies of the user's files, against their digests")
-    left_out = {name: file.why for sources in lists for name, file in sources.left_out.items()}
-    for name, why in list(left_out.items())[:_MOST_NAMED]:
-        audit.not_checked.append(f"{name}, which was read but not copied: {why}")
-    if (more := len(left_out) - _MOST_NAMED) > 0:
-        audit.not_checked.append(f"{counted(more, 'more such file')}, listed in {store.MANIFEST}")
+    if paths := manifest.left_out():
+        audit.not_checked.append(
+            f"files that a method read and a replay may need, of which the folder has only "
+            f"digests: {listed(paths)}. {HOW_TO_INCLUDE}"
+        )

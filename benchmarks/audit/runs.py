@@ -110,7 +110,7 @@ def _false_figures(evidence: Evidence, run: Record, instance: Instance | None) -
         yield from _against_its_schedule(evidence, run, instance)
     elif len({figure is None for figure in figures}) > 1:
         yield "it has only some of objective, controllable, round_time and selected"
-    elif run.objective is not None and run.schedule is None and _needs_schedule(evidence, run):
+    elif run.objective is not None and run.schedule is None and evidence.has_archive:
         yield "it has an objective, but no schedule"
     elif instance is not None and not _differ_by_fixed_cost(*figures[:2], run, instance):
         yield f"its objective {run.objective!r} does not fit its controllable part"
@@ -121,12 +121,6 @@ def _false_figures(evidence: Evidence, run: Record, instance: Instance | None) -
             yield f"its lower_bound {run.lower_bound!r} does not fit its controllable_bound"
     if run.trace or run.schedule is not None:
         yield from _false_trace(run)
-
-
-def _needs_schedule(evidence: Evidence, run: Record) -> bool:
-    if run.format >= store.FIRST_WITH_ARCHIVE:
-        return True
-    return evidence.has_archive and not evidence.manifest.methods[run.method].has_older_runs
 
 
 def _against_its_schedule(evidence: Evidence, run: Record, instance: Instance) -> Iterator[str]:

@@ -12,9 +12,11 @@ from typing import Any
 
 from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner import machine
+from wflopt.benchmarks.runner.fingerprints import Fingerprint
 from wflopt.benchmarks.runner.pool import Finished, execute, fingerprints, stop_workers
 from wflopt.benchmarks.runner.worker import Task
 from wflopt.core import InputError
+from wflopt.core.interrupts import uninterrupted
 
 HOW_TO_RESUME = "Finished runs are stored, and the same command resumes the sweep"
 SECONDS_WITHOUT_WORKERS = 30.0
@@ -39,12 +41,12 @@ def local(jobs: int) -> Iterator[Executor]:
         yield Executor(lambda task: threads.submit(execute, sweep, folder, task), jobs)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        stop_workers(sweep)
+        uninterrupted(stop_workers, sweep)
 
 
 @contextmanager
 def cluster(
-    address: str, entries: list[Entry], expected: dict[str, str], megabytes: float
+    address: str, entries: list[Entry], expected: dict[str, Fingerprint], megabytes: float
 ) -> Iterator[Executor]:
     """Each thread of the cluster drives one worker process. Dask reruns the tasks of a lost one."""
     try:
@@ -86,7 +88,7 @@ class _Cluster:
             return int(sum(self.client.nthreads().values()))
 
     def require_same_code(
-        self, entries: list[Entry], expected: dict[str, str], megabytes: float
+        self, entries: list[Entry], expected: dict[str, Fingerprint], megabytes: float
     ) -> None:
         with self._connection():
             replies = self.client.run(
@@ -95,7 +97,9 @@ class _Cluster:
         for worker, found in replies.items():
             if isinstance(found, Exception):
                 raise InputError(f"the cluster's worker {worker} cannot run this sweep: {found}")
-            if stale := [label for label in expected if found[label] != expected[label]]:
+            if stale := [
+                label for label, one in expected.items() if found[label].digest != one.digest
+            ]:
                 raise InputError(f"the cluster's worker {worker} has other code for {stale[0]}")
 
     def submit(self, task: Task) -> "Future[Finished]":

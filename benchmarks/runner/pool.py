@@ -7,14 +7,15 @@ behind can reach another method's run, and every file that its workers read is i
 import threading
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner import machine
-from wflopt.benchmarks.runner.fingerprints import fingerprint
+from wflopt.benchmarks.runner.fingerprints import Fingerprint, fingerprint
 from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
+from wflopt.benchmarks.runner.used_files import Inputs
 from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY, Progress, Task
 from wflopt.core import InputError, Schedule, Status
 
@@ -23,8 +24,8 @@ from wflopt.core import InputError, Schedule, Status
 class Finished:
     fields: dict[str, Any]
     """Those of the run's record that the run decides."""
-    schedule: Schedule | None
-    files_read: dict[str, str]
+    schedule: Schedule | None = None
+    inputs: Inputs = field(default_factory=Inputs)
 
 
 class _Pool:
@@ -32,9 +33,12 @@ class _Pool:
         self.lock = threading.Lock()
         self.idle: list[Worker] = []
         self.busy: set[Worker] = set()
+        self.closed = False
 
     def take(self, owner: str | None, folder: Path) -> Worker:
         with self.lock:
+            if self.closed:  # A task was on its way when Ctrl-C came.
+                raise InputError("the sweep has stopped")
             for worker in [one for one in self.idle if one.owner != owner or not one.alive]:
                 self.idle.remove(worker)
                 worker.close()
@@ -49,8 +53,10 @@ class _Pool:
 
     def close(self) -> None:
         with self.lock:
+            self.closed = True
             for worker in [*self.idle, *self.busy]:
                 worker.close()
+            self.idle, self.busy = [], set()
 
 
 _pools: dict[str, _Pool] = defaultdict(_Pool)
@@ -82,17 +88,16 @@ def execute(sweep: str, folder: Path, task: Task) -> Finished:
     measured_on = {"processor": machine.processor(), "packages": machine.packages()}
     fields = reply | measured_on | {"anytime": bool(so_far), "answers": answers}
     schedule = fields.pop("schedule", None)
-    finished = Finished(fields, schedule, worker.files_read())
+    finished = Finished(fields, schedule, worker.new_inputs())
     pool.give_back(worker)
     return finished
 
 
 def stop_workers(sweep: str) -> None:
     _pools[sweep].close()
-    del _pools[sweep]
 
 
-def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[str, str]:
+def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[str, Fingerprint]:
     """By label. A user's method that cannot be loaded is refused here, before anything runs."""
     return {
         entry.label: _in_a_worker(entry, megabytes, folder) if entry.owner else fingerprint(entry)
@@ -100,11 +105,11 @@ def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[s
     }
 
 
-def _in_a_worker(entry: Entry, megabytes: float, folder: Path) -> str:
+def _in_a_worker(entry: Entry, megabytes: float, folder: Path) -> Fingerprint:
     worker = Worker(entry.owner, folder)
     try:
         worker.send(entry)
-        reply: str | Exception = worker.receive(LOADING_SECONDS, megabytes)
+        reply: Fingerprint | Exception = worker.receive(LOADING_SECONDS, megabytes)
     except WorkerLostError as lost:
         raise InputError(f"cannot load {entry.label}: {lost}") from None
     finally:

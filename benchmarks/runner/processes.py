@@ -18,15 +18,16 @@ from typing import Any
 
 import psutil
 
-from wflopt.benchmarks.runner.used_files import FileLog
-from wflopt.benchmarks.runner.worker import Request, forward, main
+from wflopt.benchmarks.runner.used_files import FileLog, Inputs
+from wflopt.benchmarks.runner.worker import LOG_VARIABLE, Request, forward, main
 from wflopt.benchmarks.store import KILLED_FOR_MEMORY
 from wflopt.core import Status
-from wflopt.solvers.plugins.file_watch import LOG_VARIABLE
 
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 } | {"VECLIB_MAXIMUM_THREADS": "1"}
+_SAME_HASHES = {"PYTHONHASHSEED": "0"}
+"""Otherwise a set of texts has another order in each process."""
 _WATCH_SECONDS = 0.05
 
 
@@ -49,7 +50,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=folder,
-            env=os.environ | _ONE_THREAD | watch,
+            env=os.environ | _ONE_THREAD | _SAME_HASHES | watch,
             start_new_session=True,
         )
         self.request_number = 0
@@ -104,26 +105,22 @@ class Worker:
 
     def _family(self) -> list[psutil.Process]:
         """The worker, and all that its method has started."""
-        try:
-            own = psutil.Process(self.process.pid)
-            return [own, *own.children(recursive=True)]
-        except psutil.Error:
-            return []
+        family = []
+        with contextlib.suppress(psutil.Error):
+            family.append(psutil.Process(self.process.pid))
+            family += _descendants(family[0])
+        return family
 
     def _uses_more_than(self, limit: float) -> bool:
         """Resident sizes are quick to read, but count again each page that a fork shares."""
         family = self._family()
-        try:
-            if sum(member.memory_info().rss for member in family) <= limit:
-                return False
-            unshared = sum(member.memory_full_info().uss for member in family[1:])
-            return bool(family[0].memory_info().rss + unshared > limit)
-        except psutil.Error:  # One has just ended. The next look will do.
+        if sum(map(_resident_bytes, family)) <= limit:
             return False
+        return _resident_bytes(family[0]) + sum(map(_unshared_bytes, family[1:])) > limit
 
-    def files_read(self) -> dict[str, str]:
-        """By path, the digests of the local files that its method has newly read."""
-        return {} if self.file_log is None else self.file_log.new_inputs()
+    def new_inputs(self) -> Inputs:
+        """What its method has read since the last call."""
+        return Inputs() if self.file_log is None else self.file_log.new_inputs()
 
     def kill(self) -> None:
         for member in self._family() if self.alive else []:
@@ -140,3 +137,28 @@ class Worker:
         self.kill()
         if self.file_log is not None:
             self.file_log.close()
+
+
+def _descendants(parent: psutil.Process) -> list[psutil.Process]:
+    try:
+        return list(parent.children(recursive=True))
+    except psutil.AccessDenied:  # Of one of them. The slower `process_iter` passes over such.
+        parents = {process: process.info["ppid"] for process in psutil.process_iter(["ppid"])}
+    family = [parent]
+    for member in family:
+        family += [process for process, pid in parents.items() if pid == member.pid]
+    return family[1:]
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_info().rss)
+    except psutil.Error:  # It has just ended, or the system will not say.
+        return 0
+
+
+def _unshared_bytes(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_full_info().uss)
+    except psutil.Error:  # macOS tells this only to root.
+        return _resident_bytes(process)

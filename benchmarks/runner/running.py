@@ -2,156 +2,177 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from wflopt.benchmarks import store
 from wflopt.benchmarks.archive.arrays import BlockWriter
+from wflopt.benchmarks.archive.methods import note_inputs
 from wflopt.benchmarks.archive.places import Places, each_text
+from wflopt.benchmarks.archive.redaction import without_folders, without_names, without_values
 from wflopt.benchmarks.archive.schedules import schedule_block
-from wflopt.benchmarks.archive.sources import keep_copies
 from wflopt.benchmarks.cases import Case
 from wflopt.benchmarks.digests import fleet_digest
 from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.library.known import KNOWN
-from wflopt.benchmarks.runner import used_files
 from wflopt.benchmarks.runner.executors import HOW_TO_RESUME, Executor
 from wflopt.benchmarks.runner.pool import Finished
 from wflopt.benchmarks.runner.progress import progress
+from wflopt.benchmarks.runner.used_files import Inputs
 from wflopt.benchmarks.runner.worker import Task
 from wflopt.benchmarks.store import Manifest, Record, Timeouts
-from wflopt.benchmarks.suite import Suite
-from wflopt.core import InputError, Status
+from wflopt.core import InputError, Instance, Status
+from wflopt.core.interrupts import uninterrupted
 from wflopt.solvers.registry import find_method
 
 _WAIT_SECONDS = 1.0
 """On Windows, a wait without end would be deaf to Ctrl-C."""
 
 
-class PlannedRun(NamedTuple):
+@dataclass(frozen=True)
+class OpenSweep:
+    """A folder that `bench` holds, with what it takes to make runs for it."""
+
+    folder: Path
+    manifest: Manifest
+    cases: list[Case]
+    places: Places
+    executor: Executor
+    memory_limit: float
+
+    def cases_for(self, entry: Entry) -> list[Case]:
+        return [case for case in self.cases if _runs_on(entry, case)]
+
+    def places_for(self, entry: Entry) -> Places:
+        return self.places.for_method(entry.method, entry.parameters)
+
+    def task(self, instance: Instance, entry: Entry, seed: int) -> Task:
+        return Task(instance, entry, seed, self.manifest.time_limit, self.memory_limit)
+
+
+def _runs_on(entry: Entry, case: Case) -> bool:
+    if entry.method == KNOWN:
+        return case.known is not None
+    return case.problem in find_method(entry.method).problems
+
+
+class _PlannedRun(NamedTuple):
     case: Case
     entry: Entry
     repeat: int
 
 
-class _Job(NamedTuple):
-    record: Record
-    """The run's record so far. One that has a reason already is skipped."""
-    task: Task
-    recalled: Finished | None = None
-    """A library's result, which needs no worker."""
+Finish = Callable[[Record, Task, Finished], None]
 
 
-def run_missing(
-    folder: Path,
-    suite: Suite,
-    manifest: Manifest,
-    runs: list[PlannedRun],
-    executor: Executor,
-    blocks: BlockWriter,
-    places: Places,
-) -> None:
-    stored = store.read_records(folder, manifest)
+def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> None:
+    folder, dropping = sweep.folder, sweep.manifest.scaling
+    runs = [
+        _PlannedRun(case, entry, repeat)
+        for case in sweep.cases
+        for entry in entries
+        if _runs_on(entry, case)
+        for repeat in range(entry.repeats)
+    ]
+    stored = store.read_records(folder, sweep.manifest)
     blocks.share(record.schedule for record in stored)
     done = {record.key for record in stored}
     missing = [run for run in runs if (run.case.name, run.entry.label, run.repeat) not in done]
-    timeouts = Timeouts(suite.drop_after_timeout, stored)
+    timeouts = Timeouts(dropping, stored)
 
-    def wave(run: PlannedRun) -> tuple[str, int]:
+    def wave(run: _PlannedRun) -> tuple[str, int]:
         """The built-in methods come first, and then each user's method in its own workers. One
         size ends before the next begins, so who is dropped does not depend on the jobs."""
-        return run.entry.owner or "", run.case.size if suite.drop_after_timeout else 0
+        return run.entry.owner or "", run.case.size if dropping else 0
 
     with store.open_log(folder) as log, progress(len(runs) - len(missing), len(runs)) as advance:
 
-        def finish(record: Record, task: Task, finished: Finished | None) -> None:
+        def finish(record: Record, task: Task, finished: Finished) -> None:
             # What a run refers to is stored before the run, so that no kill can part the two.
-            if finished is not None:
-                own_places = places.for_method(task.entry.method)
-                record = _completed(record, finished, own_places)
-                if finished.schedule is not None:
-                    block = schedule_block(task.instance.fleet, finished.schedule)
-                    record.schedule = blocks.add(block)
-                if finished.files_read:
-                    _note_files(folder, manifest, record.method, finished.files_read, own_places)
+            if finished.inputs != Inputs():
+                places = sweep.places_for(task.entry)
+                note_inputs(sweep.manifest, record.method, finished.inputs, places)
+                store.write_manifest(folder, sweep.manifest)
+            record = _completed(sweep, record, task, finished)
+            if finished.schedule is not None:
+                record.schedule = blocks.add(schedule_block(task.instance.fleet, finished.schedule))
             store.append(log, record)
             timeouts.note(record)
             advance()
 
         for _, together in groupby(sorted(missing, key=wave), key=wave):
-            _run_all(_jobs(together, suite, manifest, timeouts), executor, finish)
+            run_all(_tasks(sweep, together, timeouts, finish), sweep.executor, finish)
 
 
-def _completed(record: Record, finished: Finished, places: Places) -> Record:
-    texts = {key: finished.fields[key] for key in ("reason", "stats") if key in finished.fields}
-    fields = finished.fields | each_text(texts, places.without_folders)
+def _completed(sweep: OpenSweep, record: Record, task: Task, finished: Finished) -> Record:
+    """With the run's own fields, less what they tell of the user's machine."""
+    fields, places = dict(finished.fields), sweep.places_for(task.entry)
+    if fields.get("reason"):
+        fields["reason"] = without_names(fields["reason"], task.instance.fleet)
+    if fields.get("status") == Status.ERROR:
+        private = sweep.manifest.methods[record.method].sources.left_out
+        fields["reason"] = without_values(fields["reason"], map(places.file_at, private))
+    for key in fields.keys() & {"reason", "stats"}:
+        fields[key] = each_text(fields[key], lambda text: without_folders(text, places))
     return Record.model_validate(vars(record) | fields | {"outside_claim": record.outside_claim})
 
 
-def _note_files(
-    folder: Path, manifest: Manifest, label: str, files_read: dict[str, str], places: Places
-) -> None:
-    method = manifest.methods[label]
-    files = {places.name_of(path): digest for path, digest in files_read.items()}
-    method.files = used_files.merged(method.files, files)
-    keep_copies(folder, method.sources, files, places, method.entry["parameters"])
-    store.write_manifest(folder, manifest)
-
-
-def _jobs(
-    runs: Iterable[PlannedRun], suite: Suite, manifest: Manifest, timeouts: Timeouts
-) -> Iterator[_Job]:
+def _tasks(
+    sweep: OpenSweep, runs: Iterable[_PlannedRun], timeouts: Timeouts, finish: Finish
+) -> Iterator[tuple[Record, Task]]:
+    """Each with its record so far. A run that needs no worker is finished here."""
     for case, group in groupby(runs, key=lambda run: run.case):
         instance = case.instance()
         digest = fleet_digest(instance.fleet)
-        for _, entry, repeat in group:
-            stored = manifest.methods[entry.label]
-            record = Record(
-                instance=case.name,
-                method=entry.label,
-                status=Status.SKIPPED,
-                problem=case.problem,
-                family=case.family,
-                size=case.size,
-                setting=case.setting,
-                seed=case.seed,
-                repeat=repeat,
-                method_seed=store.method_seed(case.name, repeat),
-                version=stored.version,
-                fleet_digest=digest,
-                instance_digest=case.digest,
-                variant=case.variant,
-                method_parameters=store.as_strict_json(stored.entry["parameters"]),
-                family_parameters=store.as_strict_json(case.family_parameters),
-                memory_limit=suite.memory_limit,
-            )
-            task = Task(instance, entry, record.method_seed, suite.time_limit, suite.memory_limit)
-            if entry.method == KNOWN and case.known is not None:
+        for run in group:
+            record = _record_of(sweep, run, digest)
+            task = sweep.task(instance, run.entry, record.method_seed)
+            if run.entry.method == KNOWN and case.known is not None:
                 result = case.known.result(instance)
-                yield _Job(record, task, Finished(result.summary(), result.schedule, {}))
+                finish(record, task, Finished(result.summary(), result.schedule))
                 continue
-            method = find_method(entry.method)
+            method = find_method(run.entry.method)
             record.outside_claim = method.outside_claim(instance)
             record.reason = method.why_unfit(instance)
             if record.reason is None and timeouts.drops(record):
                 record.reason = store.DROPPED
-            yield _Job(record, task)
+            if record.reason is None:
+                yield record, task
+            else:
+                finish(record, task, Finished({"reason": record.reason}))
 
 
-def _run_all(
-    jobs: Iterable[_Job],
-    executor: Executor,
-    finish: Callable[[Record, Task, Finished | None], None],
-) -> None:
+def _record_of(sweep: OpenSweep, run: _PlannedRun, fleet_digest: str) -> Record:
+    case, stored = run.case, sweep.manifest.methods[run.entry.label]
+    return Record(
+        instance=case.name,
+        method=run.entry.label,
+        status=Status.SKIPPED,
+        problem=case.problem,
+        family=case.family,
+        size=case.size,
+        setting=case.setting,
+        seed=case.seed,
+        repeat=run.repeat,
+        method_seed=store.method_seed(case.name, run.repeat),
+        version=stored.version,
+        fleet_digest=fleet_digest,
+        instance_digest=case.digest,
+        variant=case.variant,
+        method_parameters=store.as_strict_json(stored.entry["parameters"]),
+        family_parameters=store.as_strict_json(case.family_parameters),
+        memory_limit=sweep.memory_limit,
+    )
+
+
+def run_all(tasks: Iterable[tuple[Record, Task]], executor: Executor, finish: Finish) -> None:
     """Only a few tasks wait at a time, so memory and the cost of waiting do not grow."""
     pending: dict[Future[Finished], tuple[Record, Task]] = {}
 
     def collect() -> None:
-        ended = wait(pending, _WAIT_SECONDS, FIRST_COMPLETED).done
-        if not ended:
-            executor.check()
-        for future in ended:
+        for future in [future for future in pending if future.done()]:
             record, task = pending.pop(future)
             try:
                 finished = future.result()
@@ -160,12 +181,17 @@ def _run_all(
                 raise InputError(f"a run was lost ({error!r}). {HOW_TO_RESUME}") from None
             finish(record, task, finished)
 
-    for record, task, recalled in jobs:
-        if record.reason or recalled is not None:
-            finish(record, task, recalled)
-            continue
-        pending[executor.submit(task)] = record, task
-        while len(pending) > executor.slots:
-            collect()
-    while pending:
-        collect()
+    def wait_until_at_most(count: int) -> None:
+        while len(pending) > count:
+            if not wait(pending, _WAIT_SECONDS, FIRST_COMPLETED).done:
+                executor.check()
+            uninterrupted(collect)
+
+    try:
+        for record, task in tasks:
+            pending[executor.submit(task)] = record, task
+            wait_until_at_most(executor.slots)
+        wait_until_at_most(0)
+    except KeyboardInterrupt:
+        uninterrupted(collect)
+        raise

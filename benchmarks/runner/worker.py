@@ -9,7 +9,6 @@ import faulthandler
 import os
 import pickle
 import queue
-import random
 import signal
 import sys
 import threading
@@ -23,20 +22,25 @@ import numpy as np
 
 from wflopt.benchmarks.entries import Entry
 from wflopt.benchmarks.runner.fingerprints import fingerprint
+from wflopt.benchmarks.store import Record
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Run
 from wflopt.solvers.batches import why_no_schedule
+from wflopt.solvers.lateness import last_moment
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import Options
 from wflopt.solvers.plugins.calling import load_method
+from wflopt.solvers.plugins.file_watch import watch
+from wflopt.solvers.plugins.pools import seed_new_processes
 from wflopt.solvers.solving import run_checked
 from wflopt.solvers.warm_up import warm_up
 
+LOG_VARIABLE = "WFLOPT_FILE_LOG"
+"""The environment variable that tells a worker where to note the files that it uses."""
 READY = "ready"
 LOADING_SECONDS = 300.0
 MOST_TRACE_POINTS = 100
 """Enough to draw, and about four times the size of the rest of a stored run."""
-_LATE = 1.1
 _IDLE_SECONDS = 600.0
 _PATIENCE = 10
 """A replayed anytime method gets so many times its limit, in case this machine is slower."""
@@ -64,10 +68,17 @@ class Task:
     def kill_after(self) -> float:
         return seconds_to_kill(self.seconds_allowed)
 
+    def repeating(self, stored: Record) -> "Task":
+        """With an anytime method stopped where the clock stopped it in the stored run."""
+        if stored.answers is None:
+            return self
+        was_stopped = stored.status == Status.TIME_LIMIT
+        return replace(self, patient=True, stop_after=stored.answers if was_stopped else None)
+
 
 def seconds_to_kill(time_limit: float) -> float:
     """The time limit and a short grace, in which a method can still hand in its best."""
-    return _LATE * time_limit + 1
+    return last_moment(time_limit, our_search=True)
 
 
 Request = Task | Entry | Callable[[Callable[[Any], None]], Any]
@@ -127,9 +138,7 @@ def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
     warm_up(method, run, task.instance)
     reply(READY)
     _exit_after(task.kill_after + 5)
-    # Many methods draw from these and not from their rng, and must repeat all the same.
-    random.seed(task.seed)
-    np.random.seed(task.seed % 2**32)  # noqa: NPY002
+    seed_new_processes(task.seed)
     counted = _Counted(run, task)
     options = Options(task.seconds_allowed, task.memory_limit / 2, task.seed)
     result = run_checked(
@@ -140,9 +149,6 @@ def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
         users_own=not method.built_in,
         on_progress=lambda so_far: reply(Progress(_fields(so_far), counted.answers)),
     )
-    unproved_by_us = result.status == Status.FEASIBLE or result.users_bound
-    if unproved_by_us and result.schedule and result.seconds > _LATE * task.seconds_allowed:
-        result = replace(result, status=Status.TIME_LIMIT, reason="answered after the time limit")
     return _fields(result) | {"infeasible": method.built_in and proves_infeasible(result)}
 
 
@@ -201,6 +207,8 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     sys.dont_write_bytecode = True  # Cached bytecode can miss an edit within the same second.
+    if log_path := os.environ.pop(LOG_VARIABLE, None):
+        watch(log_path)
     while True:
         try:
             number, request = requests.get(timeout=_IDLE_SECONDS)

@@ -1,128 +1,127 @@
-"""Noting which local files a user's code uses, so that a sweep can tell when one has changed.
+"""Noting which files a user's code uses, so that a sweep can tell when one has changed.
 
-Python's audit hooks report every `open`. A process that is asked to watch appends a line to a log
-for each new file, and the pools that it starts inherit the request through the environment.
+Python tells an audit hook of each file that it opens, but not of those that another program or
+compiled code opens. So the hook also notes when such code is called. Each note is a line in a log.
 """
 
-import contextlib
-import functools
-import importlib.util
+import itertools
 import json
 import os
-import re
 import sys
 import sysconfig
-import threading
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-LOG_VARIABLE = "WFLOPT_FILE_LOG"
-"""The environment variable that names the log."""
-_INSTALLED = re.compile(
-    r"[/\\](site|dist)-packages([/\\]|$)|python\d+\.zip$|^/(proc|sys|dev)/|\.nb[ic]$"
-)
-"""Packages, the system's live files, and Numba's caches."""
-_pause = threading.local()
+from wflopt.solvers.plugins.pools import call_in_new_processes
+
+STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+Kind = Literal["read", "written", "leaves Python"]
+"""The last is said of a file that is compiled code, loads some, or starts a program."""
 
 
 class Use(NamedTuple):
-    kind: Literal["read", "written", "argument"]
-    """An argument was named on a program's command line, as its input or as its output."""
+    kind: Kind
     path: str
-    """Relative if it was opened so, since another current folder then means another file."""
-    stamp: str
+    """As it was given."""
+    folder: str
+    """The current one."""
+    modified: int | None
 
 
-def stamp_of(path: str) -> str:
-    """Changes when the file is written, and is quick enough to take inside a timed run."""
-    try:
-        status = Path(path).stat()
-    except (OSError, ValueError):
-        return "absent"
-    return f"{status.st_mtime_ns} {status.st_size}"
+def modified_at(path: str | Path) -> int | None:
+    """None if there is no such file. Unlike a digest, this is quick enough for a timed run."""
+    with suppress(OSError, ValueError):
+        return Path(path).stat().st_mtime_ns
+    return None
 
 
-@contextlib.contextmanager
-def paused() -> Iterator[None]:
-    before, _pause.active = getattr(_pause, "active", False), True
-    try:
-        yield
-    finally:
-        _pause.active = before
+class _Log:
+    def __init__(self, path: str) -> None:
+        self.descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+        self.noted: set[tuple[Kind, str, str]] = set()
+
+    def note(self, kind: Kind, given: object) -> None:
+        if not isinstance(given, str | bytes | os.PathLike):
+            return
+        with suppress(OSError):  # The current folder may be gone, and the user's code must go on.
+            path, folder = os.fsdecode(given), str(Path.cwd())
+            if (kind, path, folder) not in self.noted:
+                self.noted.add((kind, path, folder))
+                line = json.dumps(Use(kind, path, folder, modified_at(path)))
+                os.write(self.descriptor, f"{line}\n".encode())
+
+    def close(self) -> None:
+        os.close(self.descriptor)
 
 
-def start_if_asked() -> None:
-    if log := os.environ.get(LOG_VARIABLE):
-        watcher = _Watcher(log)
-        sys.addaudithook(watcher.hear)
-        # `if path.exists(): read it` depends on an absent file too, but raises no audit event.
-        for owner, test in (
-            (os.path, "exists"),
-            (os.path, "isfile"),
-            (Path, "exists"),
-            (Path, "is_file"),
-        ):
-            setattr(owner, test, watcher.noting_misses(getattr(owner, test)))
+_logs: list[_Log] = []
 
 
-class _Watcher:
-    def __init__(self, log: str) -> None:
-        self.log = os.open(log, os.O_WRONLY | os.O_APPEND)
-        self.home = Path.cwd()
-        self.library = sysconfig.get_path("stdlib") + os.sep
-        self.seen: set[tuple[str, str]] = set()
+def watch(log_path: str) -> None:
+    """This process for the rest of its life, and its process pools."""
+    _add_hook()
+    _logs.append(_Log(log_path))
+    call_in_new_processes(watch, itertools.repeat(log_path))
 
-    def hear(self, event: str, details: tuple[Any, ...]) -> None:
+
+@contextmanager
+def watching(log_path: str) -> Iterator[None]:
+    """This process, for the time of the block."""
+    _add_hook()
+    with closing(_Log(log_path)) as log:
+        _logs.append(log)
+        try:
+            yield
+        finally:
+            _logs.remove(log)
+
+
+@cache
+def _add_hook() -> None:
+    """Once, since Python cannot take a hook away."""
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, details: tuple[Any, ...]) -> None:
+    for log in _logs:
         if event == "open":
             path, _, flags = details
-            replaced = flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL)
-            self.note("written" if replaced else "read", path)
+            log.note("written" if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL) else "read", path)
         elif event == "sqlite3.connect":
-            self.note("read", details[0])
-        elif event in ("os.listdir", "os.scandir"):
-            # Imports list every folder on the path, and gain nothing from a new file there.
-            if "importlib" not in sys._getframe(1).f_code.co_filename:
-                self.note("read", details[0] or ".")
-        elif event == "subprocess.Popen":
-            self.note_command(details[1], details[2])
-        elif event == "os.system":
-            self.note_command(details[0], None)
+            log.note("read", details[0])
+        elif event in ("os.listdir", "os.scandir") and not _is_importing():
+            log.note("read", details[0] or ".")
+        elif event == "import":  # It names a file only for a compiled extension.
+            log.note("read", details[1])
+            log.note("leaves Python", details[1])
+        elif event == "ctypes.dlopen":
+            log.note("read", details[0])
+            log.note("leaves Python", _caller())
+        elif event in ("subprocess.Popen", "os.system", "os.posix_spawn"):
+            log.note("leaves Python", _caller())
+        if event == "subprocess.Popen":
+            for path in _files_among(arguments=details[1], folder=details[2]):
+                log.note("read", path)
 
-    def noting_misses(self, test: Callable[..., bool]) -> Callable[..., bool]:
-        @functools.wraps(test)
-        def noting(path: Any, **keywords: Any) -> bool:
-            found = test(path, **keywords)
-            if not found:
-                self.note("read", path)
-            return found
 
-        return noting
+def _is_importing() -> bool:
+    """Imports list every folder on the path, and gain nothing from a new file there."""
+    return "importlib" in sys._getframe(2).f_code.co_filename
 
-    def note_command(self, command: Any, folder: Any) -> None:
-        parts = command if isinstance(command, list | tuple) else [command]
-        arguments = [os.fsdecode(part) for part in parts]
-        words = [word for argument in arguments for word in re.split(r"[\s=<\"']+", argument)]
-        for word in {*arguments, *words}:
-            path = os.path.join(os.fsdecode(folder or ""), word)  # noqa: PTH118
-            with paused():
-                is_file = os.path.isfile(path)  # noqa: PTH113 (Path raises on a long word)
-            if is_file:
-                self.note("argument", path)
 
-    def note(self, kind: Any, given: Any) -> None:
-        if getattr(_pause, "active", False) or not isinstance(given, str | bytes | os.PathLike):
-            return
-        with paused():
-            path = os.fsdecode(given)
-            if Path.cwd() != self.home:
-                path = str(Path(path).absolute())
-            if path.endswith(".pyc") and "__pycache__" in path:
-                with contextlib.suppress(ValueError):
-                    path = importlib.util.source_from_cache(path)
-            if (kind, path) in self.seen or path.startswith(self.library):
-                return
-            self.seen.add((kind, path))
-            if not _INSTALLED.search(path):
-                line = json.dumps(Use(kind, path, stamp_of(path))) + "\n"
-                os.write(self.log, line.encode())
+def _caller() -> str | None:
+    """The file whose code has called the standard library."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    passed_over = (STANDARD_LIBRARY, "<frozen", __file__)
+    return next((file for file in files if not file.startswith(passed_over)), None)
+
+
+def _files_among(arguments: Any, folder: Any) -> Iterator[Path]:
+    for argument in arguments if isinstance(arguments, list) else ():
+        path = Path(os.fsdecode(folder or ""), os.fsdecode(argument))
+        if os.path.isfile(path):  # noqa: PTH113 (Path raises on a long word)
+            yield path

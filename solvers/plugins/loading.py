@@ -14,6 +14,7 @@ from typing import Any
 
 from wflopt.core.errors import InputError, describe_crash
 from wflopt.solvers.plugins.isolation import isolated
+from wflopt.solvers.plugins.user_files import import_file
 
 
 def load_function(target: str | Callable[..., Any]) -> Callable[..., Any]:
@@ -29,6 +30,14 @@ def load_function(target: str | Callable[..., Any]) -> Callable[..., Any]:
     if not callable(function):
         raise InputError(f"{source} has no function {name!r}")
     return function
+
+
+def file_of(target: str) -> Path:
+    """The file that a function is named from."""
+    source = target.rpartition(":")[0]
+    if source.endswith(".py"):
+        return Path(source)
+    return Path(str(_import_users_code(target).__file__))
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
@@ -81,9 +90,6 @@ def allow_local_imports(target: str | Callable[..., Any]) -> None:
 
 
 def _import_users_code(target: str) -> ModuleType:
-    # Not imported before now, as that starts any watch on the files that are read.
-    from wflopt.solvers.plugins.user_files import import_file
-
     source = target.rpartition(":")[0]
     allow_local_imports(target)
     try:

@@ -15,7 +15,6 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from wflopt.core import InputError
-from wflopt.solvers.plugins import file_watch
 
 __path__: list[str] = []  # Only a module that has this may have children.
 _loaded_sources: dict[Path, bytes] = {}
@@ -27,14 +26,9 @@ def import_file(path: Path) -> ModuleType:
         raise InputError(f"{path}: no such file")
     path = path.resolve()
     name = f"{__name__}.file_{bytes(path).hex()}"
-    if name in sys.modules and _loaded_sources[path] != _read_source(path):
+    if name in sys.modules and _loaded_sources[path] != path.read_bytes():
         del sys.modules[name]
     return importlib.import_module(name)
-
-
-def _read_source(path: Path) -> bytes:
-    with file_watch.paused():  # A sweep follows this file by the parts that a method uses.
-        return path.read_bytes()
 
 
 class _Loader(importlib.abc.Loader):
@@ -44,7 +38,7 @@ class _Loader(importlib.abc.Loader):
         self.path = path
 
     def exec_module(self, module: ModuleType) -> None:
-        source = _loaded_sources[self.path] = _read_source(self.path)
+        source = _loaded_sources[self.path] = self.path.read_bytes()
         code: CodeType = compile(source, self.path, "exec", dont_inherit=True)
         exec(code, vars(module))
 
@@ -59,4 +53,3 @@ class _Finder(importlib.abc.MetaPathFinder):
 
 
 sys.meta_path.append(_Finder())
-file_watch.start_if_asked()

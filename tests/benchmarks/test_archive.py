@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import re
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -12,13 +14,12 @@ from users_sweep import made_elsewhere
 
 import wflopt
 from wflopt.benchmarks import store
-from wflopt.benchmarks.archive import sources
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter
 from wflopt.benchmarks.archive.places import Places
+from wflopt.benchmarks.archive.redaction import without_folders
 from wflopt.benchmarks.archive.schedules import read_schedule, schedule_block
 from wflopt.benchmarks.lineup import lineup
 from wflopt.benchmarks.replay import replay
-from wflopt.benchmarks.runner.used_files import digest_of
 from wflopt.benchmarks.suite import Suite
 
 OLD = Path(__file__).parents[1] / "files"
@@ -54,29 +55,10 @@ def test_the_folder_has_the_users_files_but_no_absolute_path_and_no_secret(moved
         for text in (str(moved.parent), "my project", "swordfish", "<root>"):
             assert text.encode() not in path.read_bytes(), path
     copies = sorted(path.name for path in files if "sources" in path.parts)
-    assert copies == ["count.txt", "hard.json", "helper.py", "mine.py", "top.txt"]
-    assert store.read_manifest(moved).methods[GUESS].sources.left_out[".env"].why == "it is hidden"
+    assert copies == ["count.txt", "helper.py", "mine.py"]
+    assert store.read_manifest(moved).left_out() == [".env"]
     failed = next(run for run in stored_runs(moved) if run.status == "error")
     assert "No such file or directory: 'absent.txt'" in failed.reason
-
-
-def test_which_files_are_copied(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MOST_BYTES", 5)
-    monkeypatch.setattr(sources, "MOST_BYTES_IN_ALL", 9)
-    texts = {"p/a.txt": "1234", "lib/b.py": "1234", "p/c.txt": "12", "p/big.txt": "123456"}
-    texts |= {"other/d.txt": "", "p/.git/config": "", "p/my_secrets.py": "", "p/hf_token.txt": ""}
-    for name, text in texts.items():
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_text(text)
-    Path("p/link.txt").symlink_to(".git/config")
-    monkeypatch.chdir("p")
-    places, kept = Places.of_sweep(Path("out"), Path()), store.Sources()
-    paths = [tmp_path / name for name in [*texts, "p/link.txt"]]
-    files = {places.name_of(path): digest_of(path) for path in paths}
-    sources.keep_copies(Path("out"), kept, files, places)
-    assert list(kept.copied) == ["<suite>/a.txt", "<suite>/../lib/b.py"]
-    whys = [file.why.split()[-1] for file in kept.left_out.values()]
-    assert whys == ["MB", "MB", "folders", "hidden", "secret", "secret", "hidden"]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +70,7 @@ def test_which_files_are_copied(tmp_path, monkeypatch):
     ],
 )
 def test_free_text_loses_its_folders_and_nothing_else(text, short):
-    assert Places({}).without_folders(text) == (short or text)
+    assert without_folders(text, Places({})) == (short or text)
 
 
 def test_two_absolute_paths_with_one_file_name_get_two_labels():
@@ -120,7 +102,9 @@ def test_a_project_that_has_moved_with_its_sweep_resumes(monkeypatch):
     Path("here").mkdir()
     Path("here/mine.py").write_text(FIRST)
     Path("here/row.txt").write_text("1")
-    Path("here/s.toml").write_text("methods = ['exact']\n[[instances]]\nsizes = [4]\ncount = 1")
+    Path("here/s.toml").write_text(
+        "methods = ['exact']\ninclude = ['*.txt']\n[[instances]]\nsizes = [4]\ncount = 1"
+    )
     wflopt.bench("here/s.toml", out="here/out", jobs=1, add=[f"{Path.cwd()}/here/mine.py:first"])
     log = Path("here/out", store.LOG).read_bytes()
     Path("far/away").mkdir(parents=True)
@@ -134,39 +118,19 @@ def test_a_project_that_has_moved_with_its_sweep_resumes(monkeypatch):
     assert [path.read_text() for path in Path("out").rglob("row.txt")] == ["2"]
 
 
-def test_a_sweep_of_format_2_keeps_the_runs_that_still_hold(monkeypatch):
-    shutil.copytree(OLD / "format2", "out")
-    manifest = Path("out", store.MANIFEST)
-    manifest.write_text(manifest.read_text().replace("/home/ada/project", Path.cwd().as_posix()))
-    prints = {
-        label: one.fingerprint for label, one in store.read_manifest(Path("out")).methods.items()
-    }
-    monkeypatch.setattr("wflopt.benchmarks.sweep.fingerprints", lambda *_: prints)
-    Path("mine.py").write_text(FIRST)
-    Path("row.txt").write_text("1\n")
-    Path("s.toml").write_text(
-        'methods = ["mine.py:first"]\n[[instances]]\nsizes = [4]\ncount = 2\nmin_devices = 1'
-    )
-    wflopt.bench("s.toml", out="out", jobs=1)
-    assert [run.format for run in stored_runs("out")] == [2] * 4
-    assert Path.cwd().as_posix() not in manifest.read_text()
-    assert wflopt.audit("out", sample=0).passed
-
-
 @pytest.mark.slow
-def test_an_earlier_sweep_with_absolute_paths_in_its_names_resumes_under_short_ones():
-    shutil.copytree(OLD / "format2", "out")
+def test_a_sweep_of_format_1_with_absolute_paths_in_its_names_resumes_under_short_ones():
+    shutil.copytree(OLD / "format1/sweep", "out")
     fleet = Path("fleet.csv").absolute()
     fleet.write_text("rate,upload_time\n1,1\n2,1\n")
     for file in Path("out").glob("*.json*"):
-        text = file.read_text().replace("iid/uniform", f"iid/{fleet.as_posix()}")
-        file.write_text(text.replace('"mine.py:first"', '"/home/ada/project/mine.py:first"'))
-    Path("s.toml").write_text(
-        f"methods = ['exact']\n[[instances]]\nfamilies = ['{fleet}']\n"
-        "sizes = [4]\ncount = 2\nmin_devices = 1"
+        text = re.sub("iid/(uniform|lognormal)", f"iid/{fleet.as_posix()}", file.read_text())
+        file.write_text(text.replace('"fast"', '"/home/ada/project/mine.py:first"'))
+    Path("smoke.toml").write_text(
+        f"time_limit = 5\nmethods = ['exact']\n[[instances]]\nfamilies = ['{fleet}']\nsizes = [4]"
     )
-    wflopt.bench("s.toml", out="out", jobs=1)
-    assert [(run.family, run.format) for run in stored_runs("out")] == [("fleet.csv", 3)] * 2
+    wflopt.bench("smoke.toml", out="out", jobs=1)
+    assert [(run.family, run.format) for run in stored_runs("out")] == [("fleet.csv", 3)] * 3
     assert "/home/ada" not in Path("out", store.MANIFEST).read_text()
 
 
@@ -194,11 +158,11 @@ def test_replay_finds_a_package_a_named_file_and_an_original_that_was_not_copied
         "far/a.txt": "1",
         "p/.hidden": "2",
         "p/s.toml": f"methods = [{{method = 'pack.m:m', label = 'm', parameters.a = "
-        f"'{Path.cwd()}/far/a.txt'}}]\n[[instances]]\nsizes = [4]\ncount = 1",
+        f"'{Path.cwd()}/far/a.txt'}}]\ninclude = ['../far']\n[[instances]]\nsizes = [4]",
     }.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
-    monkeypatch.setenv("PYTHONPATH", str(Path("src").absolute()))
+    monkeypatch.setenv("PYTHONPATH", str(Path("src").absolute()), prepend=os.pathsep)
     monkeypatch.chdir("p")
     out = wflopt.bench("s.toml", out="out", jobs=1)
     for gone in ("../src", "../far"):
@@ -206,7 +170,9 @@ def test_replay_finds_a_package_a_named_file_and_an_original_that_was_not_copied
     name = stored_runs(out)[0].instance
     assert replay(out, name, "m").result.schedule.order.tolist() == [1, 2]
     Path(".hidden").write_text("3")
-    assert "FileNotFoundError" in replay(out, name, "m").result.reason
+    made = replay(out, name, "m")
+    assert ("FileNotFoundError" in made.result.reason, made.missing) == (True, [".hidden"])
+    assert "changed here: .hidden. To store one that may be shared, list it" in str(made)
 
 
 def test_replay_shows_a_failure(moved):
@@ -244,11 +210,9 @@ def test_an_anytime_method_is_replayed_up_to_where_it_was_stopped_or_killed():
     assert made.passed
 
 
-def test_an_earlier_format_replays_a_built_in_method_and_says_why_not_a_users():
+def test_format_1_replays_a_built_in_method():
     made = replay(OLD / "format1/sweep", "iid/uniform/n=8/load=10/seed=0", "greedy")
     assert made.reproduced
-    with pytest.raises(wflopt.InputError, match="format 2 has no copy"):
-        replay(OLD / "format2", "iid/uniform/n=4/load=100, min_devices=1/seed=0", "mine.py:first")
 
 
 def test_a_method_that_uses_the_global_generators_is_replayed_too():

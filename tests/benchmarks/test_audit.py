@@ -94,7 +94,7 @@ def test_a_moved_folder_passes_and_is_neither_run_nor_written(command):
     code, out, _ = command("audit sweep --all")
     assert (code, out[:6]) == (0, "PASSED"), out
     assert "6 of them by a second method" in out
-    assert ".env, which was read but not copied: it is hidden" in out
+    assert "only digests: .env. To store one that may be shared, list it in the suite" in out
     assert contents() == before
     assert not [
         name
@@ -285,9 +285,8 @@ def test_a_report_from_before_a_resume_is_older_unless_it_is_forged_too():
     assert "its gap is '0.5'" in str(wflopt.audit(out))
 
 
-@pytest.mark.parametrize("old", ["format1/sweep", "format2"])
-def test_an_earlier_format_passes_as_far_as_it_can_be_checked(old):
-    out = shutil.copytree(OLD / old, Path("old"))
+def test_format_1_passes_as_far_as_it_can_be_checked():
+    out = shutil.copytree(OLD / "format1/sweep", Path("old"))
     made = wflopt.audit(out, sample=0)
     assert made.passed, str(made)
     assert "stores no schedules" in str(made)

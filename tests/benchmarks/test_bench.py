@@ -164,7 +164,7 @@ def test_only_what_has_changed_is_run_again():
         PLUGINS.replace("keep=3", "keep=2") + "\ndef new(i, rng):\n    return [0]\n"
     )
     methods.append("mine.py:new")
-    assert newly_run() == {"mine.py:shuffled", "mine.py:new"}
+    assert newly_run() == {"mine.py:shuffled", "mine.py:cheat", "mine.py:new"}
     assert newly_run(rerun=["mine.py:cheat"]) == {"mine.py:cheat"}
     runs = wflopt.report("out").runs
     assert len(runs) == 10
@@ -293,10 +293,13 @@ def test_names_stay_text_in_every_file():
 
 
 def test_a_method_that_is_no_longer_named_is_reported_only_while_it_is_unchanged():
-    wflopt.bench(suite('["exact"]'), out="out", add=["mine.py:shuffled", "mine.py:threads"], jobs=1)
+    Path("other.py").write_text(PLUGINS)
+    wflopt.bench(
+        suite('["exact"]'), out="out", add=["mine.py:shuffled", "other.py:threads"], jobs=1
+    )
     Path("mine.py").write_text(PLUGINS.replace("keep=3", "keep=2"))
     wflopt.bench("s.toml", out="out")
-    assert set(wflopt.report("out").runs["method"]) == {"exact", "mine.py:threads"}
+    assert set(wflopt.report("out").runs["method"]) == {"exact", "other.py:threads"}
     assert len(lines()) == 6
 
 

@@ -1,0 +1,169 @@
+"""A sweep's folder has the files that its user has named, and nothing else of theirs."""
+
+import json
+import shutil
+import zlib
+from pathlib import Path
+
+import pytest
+
+import wflopt
+from wflopt.benchmarks import store
+from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, packed, read_block, unpacked
+from wflopt.benchmarks.archive.places import Places
+from wflopt.benchmarks.archive.sources import included_files
+from wflopt.benchmarks.digests import digest
+from wflopt.benchmarks.replay import replay
+from wflopt.benchmarks.suite import Suite
+
+RELEASED = Path(__file__).parents[1] / "files/format3/sweep"
+MINE = """
+import os
+import helper
+
+def reads(instance, rng):
+    open("notes.txt").read()
+    if instance.fleet.name[0] != "1":
+        return [0, 0]
+    if len(instance.fleet) == 2:
+        raise ValueError(f"refused {os.environ['LOGIN']} with {open('notes.txt').read()}")
+    return [helper.ROW]
+"""
+SUITE = """
+methods = ["mine.py:reads"]
+[[instances]]
+families = ["fleet.csv"]
+sizes = [2, 3]
+count = 1
+[[instances]]
+files = ["fleet.csv"]
+loads = [10]
+"""
+
+
+@pytest.fixture(autouse=True)
+def scratch(command):
+    pass
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+def copies(folder="out"):
+    return sorted(path.name for path in Path(folder).glob("sources/*/*"))
+
+
+def everything_in(folder):
+    """With each block unpacked, wherever in its file it starts."""
+    content = b"".join(path.read_bytes() for path in Path(folder).rglob("*") if path.is_file())
+    arrays = Path(folder, ARRAYS).read_bytes()
+    for start in range(len(arrays)):
+        try:
+            content += zlib.decompressobj().decompress(arrays[start:])
+        except zlib.error:
+            continue
+    return content
+
+
+@pytest.mark.slow
+def test_only_what_is_named_travels_and_include_adds_what_a_replay_lacks(monkeypatch, command):
+    write(
+        {
+            "p/mine.py": MINE,
+            "p/helper.py": "ROW = 1  # PRIVATE-helper",
+            "p/notes.txt": "key = PRIVATE-note",
+            "p/fleet.csv": "name,rate,upload_time,owner\n"
+            + "".join(f"PRIVATE-{row},{row},1,PRIVATE@example.org\n" for row in (1, 2, 3)),
+            "p/s.toml": SUITE,
+        }
+    )
+    monkeypatch.chdir("p")
+    monkeypatch.setenv("LOGIN", "PRIVATE-variable")
+    out = wflopt.bench("s.toml", out="out", jobs=1)
+    assert copies() == ["mine.py"]
+    assert b"PRIVATE" not in everything_in(out)
+    runs = store.read_records(out, store.read_manifest(out))
+    crashed, good, invalid = (run for run in runs if run.method != "exact")
+    assert crashed.reason.startswith("ValueError: refused $LOGIN with key = <from notes.txt>")
+    assert invalid.reason == "device '1' uploads twice"
+    made = wflopt.audit(out, sample=0)
+    assert made.passed
+    assert "only digests: helper.py, notes.txt." in str(made)
+
+    def replayed_elsewhere():
+        sent = shutil.copytree(out, "../far/sent", dirs_exist_ok=True)
+        with monkeypatch.context() as elsewhere:
+            elsewhere.chdir(Path(sent).parent)
+            return replay(Path("sent"), good.instance, good.method)
+
+    assert replayed_elsewhere().missing == ["helper.py", "notes.txt"]
+    log = (out / store.LOG).read_bytes()
+    Path("s.toml").write_text(f"include = ['*.py', 'notes.txt']{SUITE}")
+    said = command("bench s.toml --out out --jobs 1")[2]
+    assert "the suite with its parameters and comments, helper.py, mine.py, notes.txt." in said
+    assert (out / store.LOG).read_bytes() == log
+    made = replayed_elsewhere()
+    assert (made.missing, made.reproduced) == ([], True)
+
+
+def test_include_takes_files_patterns_and_folders_and_refuses_what_matches_nothing():
+    names = ["a[1].txt", "b.py", "lib/c.py", "lib/deep/d.dat"]
+    write(dict.fromkeys([*names, "lib/.env", "lib/__pycache__/c.pyc", "out/sources/e.py"], ""))
+
+    def included(*patterns):
+        suite = Suite.model_validate({"name": "s", "instances": [{"sizes": [3]}]})
+        suite.include = list(patterns)
+        files = included_files(suite, Path(), Path("out"))
+        return sorted({file.relative_to(Path.cwd()).as_posix() for file in files})
+
+    assert included("a[1].txt", "**/*.py", "lib") == names
+    assert included("lib/.env") == ["lib/.env"]
+    with pytest.raises(wflopt.InputError, match=r"include: no file matches \*\.jl"):
+        included("*.jl")
+
+
+def test_a_far_file_is_found_again_by_a_name_that_shows_none_of_its_folders():
+    write({"clients/acme/rates.txt": ""})
+    far = Path("clients/acme/rates.txt").absolute()
+    places = Places({})
+    name = places.name_of(far)
+    assert name.endswith("/rates.txt")
+    assert not set(name.split("/")) & set(far.parent.parts)
+    assert places.path_of(name) == str(far)
+
+
+@pytest.mark.slow
+def test_a_released_sweep_passes_and_replays():
+    assert wflopt.audit(RELEASED, sample=0).passed
+    name = store.read_manifest(RELEASED).instances[0]
+    assert replay(RELEASED, name, "mine.py:quickest").reproduced
+
+
+@pytest.mark.slow
+def test_a_released_sweep_gives_up_its_unnamed_copies_and_loses_none(command, no_figures):
+    out = Path(shutil.copytree(RELEASED, "out"))
+    shutil.copy(out / "suite.toml", "stored.toml")
+    shutil.copy(next(out.rglob("mine.py")), "mine.py")
+    manifest = json.loads((out / store.MANIFEST).read_text())
+    for name in ("here.txt", "gone.txt"):
+        text = f"PRIVATE {name}"
+        write({f"out/sources/{digest([text.encode()])}/{name}": text})
+        manifest["methods"]["mine.py:quickest"]["sources"]["copied"][name] = digest([text.encode()])
+    write({"here.txt": "PRIVATE here.txt", out / store.MANIFEST: json.dumps(manifest)})
+    instances = json.loads((out / "instances.json").read_text())
+    first = next(iter(instances.values()))
+    header, table = unpacked(read_block(out, first["fleet"]))
+    blocks = BlockWriter(out)
+    first["fleet"] = blocks.add(packed(header | {"name": ["PRIVATE", *"bcde"]}, table))
+    blocks.close()
+    (out / "instances.json").write_text(json.dumps(instances))
+
+    code, _, said = command("bench stored.toml --out out --jobs 1")
+    assert (code, copies()) == (0, ["mine.py"])
+    assert b"PRIVATE" not in everything_in(out)
+    assert "taken out of out: gone.txt, here.txt." in said
+    assert [path.read_text() for path in Path("out-private").glob("*/*")] == ["PRIVATE gone.txt"]
+    assert wflopt.audit(out, sample=0).passed
