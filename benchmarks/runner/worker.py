@@ -66,7 +66,8 @@ class Task:
 
     @property
     def kill_after(self) -> float:
-        return seconds_to_kill(self.seconds_allowed)
+        """The limit and a short grace, in which a method can still hand in its best."""
+        return last_moment(self.seconds_allowed, our_search=True)
 
     def repeating(self, stored: Record) -> "Task":
         """With an anytime method stopped where the clock stopped it in the stored run."""
@@ -74,11 +75,6 @@ class Task:
             return self
         was_stopped = stored.status == Status.TIME_LIMIT
         return replace(self, patient=True, stop_after=stored.answers if was_stopped else None)
-
-
-def seconds_to_kill(time_limit: float) -> float:
-    """The time limit and a short grace, in which a method can still hand in its best."""
-    return last_moment(time_limit, our_search=True)
 
 
 Request = Task | Entry | Callable[[Callable[[Any], None]], Any]

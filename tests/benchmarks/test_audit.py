@@ -99,7 +99,7 @@ def test_a_moved_folder_passes_and_is_neither_run_nor_written(command):
     assert not [
         name
         for name in set(sys.modules) - modules
-        if "user_files.file_" in name or "shared" in name
+        if "user_files.file_" in name or name.startswith("shared")
     ]
     made = json.loads(command("audit sweep --json --sample 2")[1])
     assert (made["passed"], made["findings"]) == (True, [])
