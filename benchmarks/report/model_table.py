@@ -19,7 +19,8 @@ _NOTES = (
     "solver found the schedule, and so bettered any start.",
     "Help is what a model took from wflopt: units and first tangents, a start, and bounds on its "
     "variables, all from the heuristic's schedule; dominance rules; rounding to whole batches. "
-    "Only rows with the same help compare the formulations alone.",
+    "A built-in method has all that applies to it, and build_model by default only the units. Only "
+    "rows with the same help compare the formulations alone.",
 )
 
 
@@ -39,13 +40,13 @@ def model_table(problem: str, runs: pd.DataFrame) -> Table | None:
             name = f"{method} [{cells.variant(variant)}]" if several else method
             if (own["trouble"] != SKIPPED).any():
                 rows.append([name, str(size), *_cells(own)])
-    header = ["method", "n", "proved", "found", "bound gap", "root gap", *_COUNTS, "seconds"]
-    header.append("help")
-    return Table(f"{problem}: the models", header, rows, list(_NOTES))
+    header = ["method", "n", "help", "proved", "found", "bound gap", "root gap", *_COUNTS]
+    return Table(f"{problem}: the models", [*header, "seconds"], rows, list(_NOTES))
 
 
 def _cells(runs: pd.DataFrame) -> list[str]:
     row = [
+        _help(runs),
         f"{(runs['status'] == Status.OPTIMAL).sum()}/{len(runs)}",
         _found(runs),
         _mean_gap_below(runs, "solver_bound", "controllable_best"),
@@ -55,7 +56,7 @@ def _cells(runs: pd.DataFrame) -> list[str]:
     for name in _COUNTS:
         above = ">" if timed_out and name in _GROW_WHILE_SOLVING else ""
         row.append(_mean_of_known(f"{above}{runs[name].mean():.0f}", runs[name]))
-    return [*row, cells.median_seconds(runs), _help(runs)]
+    return [*row, cells.median_seconds(runs)]
 
 
 def _found(runs: pd.DataFrame) -> str:

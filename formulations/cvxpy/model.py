@@ -29,7 +29,9 @@ class CvxpyModel:
 
     @property
     def problem(self) -> Any:
-        return cp.Problem(cp.Minimize(self.model.cost), self.constraints)
+        problem = cp.Problem(cp.Minimize(self.model.cost), self.constraints)
+        problem.in_own_units = True
+        return problem
 
     def require(self, name: str, *constraints: Any) -> None:
         self.rows.setdefault(name, []).extend(constraints)

@@ -63,6 +63,7 @@ class PyomoModel:
 
     def watch_for_edits(self, method: ModelMethod) -> None:
         self.method, self.editor = method, PyomoEditor(self)
+        self.model.in_own_units = True
 
     def values(self, value_of: Callable[[Any], float] = lambda entry: entry.value or 0.0) -> Values:
         """The variables' values, as arrays by row. By default, those that they now hold."""

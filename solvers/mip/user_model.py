@@ -67,6 +67,11 @@ def _solve(
 
 
 def _module_for(model: Any) -> ModuleType:
+    if hasattr(model, "in_own_units") or hasattr(model, "editor"):
+        raise ValueError(
+            "a model from build_model has units and cones of its own, which a Model would lose. "
+            "Solve it with solve_model, and return an Outcome"
+        )
     packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
     if "pyomo" in packages and hasattr(model, "component_data_objects"):
         from wflopt.solvers.mip import user_pyomo

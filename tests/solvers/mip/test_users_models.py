@@ -7,7 +7,7 @@ import pytest
 from pyomo.gdp import Disjunction
 from pyomo.mpec import Complementarity, complements
 
-from wflopt import Fleet, Instance, Model, TotalBatch, solve
+from wflopt import Fleet, Instance, Model, TotalBatch, build_model, solve
 
 FLEET = Fleet(rate=[4, 60, 30, 20, 10], upload_time=[3, 5, 2, 1, 0.5])
 """By rising C/M, so the best order of any set is that of its rows."""
@@ -221,3 +221,11 @@ def test_a_solution_that_reads_as_no_schedule_is_not_blamed_on_the_solver():
         return Model(in_cvxpy()(instance, rng).model, list)
 
     assert "read_order gave none" in solve(INSTANCE, method).reason
+
+
+@pytest.mark.parametrize(("tool", "part"), [("pyomo", "model"), ("cvxpy", "problem")])
+def test_one_of_our_models_is_not_taken_to_be_in_the_instances_units(tool, part):
+    def method(instance, rng):
+        return Model(getattr(build_model(instance, tool), part), lambda: [4])
+
+    assert "Solve it with solve_model" in solve(INSTANCE, method).reason
