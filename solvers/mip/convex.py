@@ -1,5 +1,6 @@
 """Solving the convex model of a given order, with Clarabel."""
 
+import math
 import warnings
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from wflopt.solvers.enumeration import Orders
 from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.reference import reference_of
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.options import Options
+from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.paper import papers_order
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
@@ -26,7 +27,10 @@ def run(instance: Instance, rng: Generator, options: Options) -> Outcome:
     def in_that_order(instance: Instance, options: Options) -> Outcome:
         return Outcome(convex_schedule(instance, papers_order(instance), options))
 
-    return search_then_round(in_that_order, instance, options)
+    try:
+        return search_then_round(in_that_order, instance, options)
+    except LimitReachedError:
+        return Outcome(None, stopped=OUT_OF_TIME)
 
 
 def convex_schedule(
@@ -39,9 +43,14 @@ def convex_schedule(
     convex = fixed_order(scale(instance, reference, dominance=False, cutoff=False), **fixed)
     with own_turn(options), warnings.catch_warnings():  # Those filters are the whole process's.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        convex.problem.solve(solver=cp.CLARABEL, max_threads=1)
-    if convex.batch.value is None:
-        raise RuntimeError(f"Clarabel found no solution: {convex.problem.status}")
+        warnings.filterwarnings("ignore", "divide by zero")  # An early stop may leave a batch at 0.
+        seconds = math.inf if options is None else max(options.seconds_left, 0.0)
+        convex.problem.solve(solver=cp.CLARABEL, max_threads=1, time_limit=seconds)
+    status = convex.problem.status
+    if status == cp.USER_LIMIT and options is not None and options.out_of_time:
+        raise LimitReachedError(OUT_OF_TIME)
+    if status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+        raise RuntimeError(f"Clarabel could not solve the model, and gave the status {status}")
     return nudged(instance, convex.schedule())
 
 

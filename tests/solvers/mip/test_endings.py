@@ -68,3 +68,8 @@ def test_ctrl_c_ends_each_solver(tool, solver):
                 solve(instance, method, solver=solver, time_limit=60)
         finally:
             presser.kill()
+
+
+def test_the_convex_model_stops_at_the_time_limit():
+    result = solve(generate(size=20, problem="noniid"), "cvxpy-convex", time_limit=1e-9)
+    assert (result.status, result.schedule) == ("time_limit", None)

@@ -164,7 +164,7 @@ def test_so_it_is_in_cvxpy(rows, solver, words):
 def test_the_bounds_of_a_cvxpy_binary_hold(solver):
     only_the_last = cp.Variable(5, boolean=True, bounds=[np.zeros(5), np.eye(5)[4]])
     result = solve(INSTANCE, in_cvxpy(selected=only_the_last), solver=solver)
-    assert result.objective == pytest.approx(200 / 10 + 0.5)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(200 / 10 + 0.5))
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
