@@ -22,6 +22,7 @@ from wflopt.benchmarks.runner.running import OpenSweep, run_missing
 from wflopt.benchmarks.runner.used_files import FileLog, digest_of
 from wflopt.benchmarks.store import Manifest
 from wflopt.benchmarks.suite import Suite, read_suite, suite_file
+from wflopt.benchmarks.user_functions import importing_afresh
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
@@ -143,7 +144,7 @@ def _labels_to_rerun(names: Sequence[str], entries: list[Entry]) -> set[str]:
 def _cases_and_their_files(suite: Suite, home: Path) -> tuple[list[Case], dict[str, str]]:
     """The latter are those that were read to make them: by path, their digests."""
     with closing(FileLog(Path.cwd())) as log:
-        with watching(log.path):
+        with importing_afresh(), watching(log.path):
             cases = cases_of(suite, home)
         return cases, log.new_inputs().files
 

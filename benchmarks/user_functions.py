@@ -3,12 +3,16 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from wflopt.benchmarks.runner.used_files import is_users
 from wflopt.core import InputError
 from wflopt.solvers.plugins.loading import allow_local_imports, load_function, name_of
+
+_imported: list[str] = []
 
 
 class UserFunction:
@@ -52,6 +56,23 @@ def forget_users_modules(target: str) -> None:
         if name != "__main__" and (file == source or (beside and top != "wflopt")):
             del sys.modules[name]
     importlib.invalidate_caches()
+
+
+@contextmanager
+def importing_afresh() -> Iterator[None]:
+    """Likewise for the user's modules in other folders that the last such block has imported."""
+    while _imported:
+        sys.modules.pop(_imported.pop(), None)
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        files = {name: _file_of(sys.modules[name]) or "" for name in set(sys.modules) - before}
+        _imported.extend(name for name, file in files.items() if _is_users_source(file))
+
+
+def _is_users_source(file: str) -> bool:
+    return file.endswith(".py") and is_users(file)
 
 
 def _file_of(module: object) -> str | None:

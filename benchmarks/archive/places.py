@@ -79,15 +79,17 @@ class Places:
         for anchor, folder in self.project.items():
             if _is_near(folder, path):
                 return f"{anchor}/{Path(os.path.relpath(path, folder)).as_posix()}"
-        anchor, top = (HOME, Path.home()) if _holds(Path.home(), path) else (ROOT, path.parents[-1])
-        way = [self._spelling(folder) for folder in path.parents if top in folder.parents]
-        return "/".join(filter(None, [anchor, top.drive, *reversed(way), path.name]))
+        is_at_home = _holds(Path.home(), path)
+        anchor, top = (HOME, Path.home()) if is_at_home else (ROOT, Path(path.anchor))
+        way = [step for step in (*reversed(path.parents), path) if top in step.parents]
+        return "/".join(filter(None, [anchor, top.drive, *(self._spelt(one, path) for one in way)]))
 
-    def _spelling(self, folder: Path) -> str:
-        """A replay needs the true names of packages, and of what is below a parameter."""
-        is_given = any(map(folder.is_relative_to, self.given))
-        is_package = os.path.isfile(folder / "__init__.py")  # noqa: PTH113 (Path may raise)
-        return folder.name if is_given or is_package else _disguised(folder.name)
+    def _spelt(self, step: Path, goal: Path) -> str:
+        """A replay needs the true names of files, of packages, and of all below a parameter."""
+        is_the_file = step == goal and not os.path.isdir(goal)  # noqa: PTH112 (Path may raise)
+        is_package = os.path.isfile(step / "__init__.py")  # noqa: PTH113
+        is_given = any(map(step.is_relative_to, self.given))
+        return step.name if is_the_file or is_package or is_given else _disguised(step.name)
 
     def path_of(self, name: str) -> str:
         """Where the name leads now. Any other text stays as it is."""
@@ -108,9 +110,10 @@ class Places:
         return each_text(parameters, lambda text: self.name_of(text) if is_absolute(text) else text)
 
     def as_in_the_suite(self, name: str) -> str:
-        """The path from the suite's folder, or else from the current one, if the file is near."""
+        """The path from the suite's folder, or else the current one. Of a far file, its end."""
         start = self.project.get(SUITE, self.project[CURRENT])
-        return Places({SUITE: start}).name_of(self.file_at(name)).removeprefix(f"{SUITE}/")
+        path = Path(os.path.normpath(self.file_at(name)))
+        return os.path.relpath(path, start) if _is_near(start, path) else f".../{path.name}"
 
     @property
     def centre(self) -> Path:

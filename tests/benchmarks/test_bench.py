@@ -32,6 +32,12 @@ def hang(instance, rng):
     open(f"pid-{os.getpid()}", "w").close()
     time.sleep(1000)
 
+def hang_if_told(instance, rng):
+    if folder := os.environ.get("hang".upper()):
+        os.chdir(folder)
+        hang(instance, rng)
+    return [0]
+
 def cheat(instance, rng):
     return wflopt.Schedule([0], [1e9], [0])
 
@@ -129,6 +135,26 @@ def test_ctrl_c_stops_the_workers_and_stores_no_false_failure():
     assert sweep.returncode == 130
     assert all(is_gone(int(file.name[4:])) for file in Path().glob("pid-*"))
     assert all(run["method"] == "exact" for run in lines())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "bench s.toml --out out",
+        "replay out --instance iid/uniform/n=6/load=100/seed=0 --method mine.py:hang_if_told",
+    ],
+)
+def test_ctrl_c_while_a_run_is_made_again_leaves_the_folder_as_it_was(words, monkeypatch):
+    wflopt.bench(suite('["mine.py:hang_if_told"]', count=1, more="time_limit = 500"), out="out")
+    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    monkeypatch.setenv("HANG", str(Path.cwd()))
+    process = subprocess.Popen([sys.executable, "-m", "wflopt", *words.split()])
+    wait_until(lambda: list(Path().glob("pid-*")))
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert all(is_gone(int(file.name[4:])) for file in Path().glob("pid-*"))
+    assert {path: path.read_bytes() for path in before} == before
 
 
 def test_workers_are_held_to_their_memory_and_to_one_thread(caplog):

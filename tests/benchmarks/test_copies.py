@@ -132,7 +132,9 @@ def test_a_far_file_is_found_again_by_a_name_that_shows_none_of_its_folders():
     name = places.name_of(far)
     assert name.endswith("/rates.txt")
     assert not set(name.split("/")) & set(far.parent.parts)
-    assert places.path_of(name) == str(far)
+    assert "acme" not in places.name_of(far.parent)
+    for path in (far, far.parent, Path.home(), Path(far.anchor)):
+        assert places.path_of(places.name_of(path)) == str(path)
 
 
 @pytest.mark.slow

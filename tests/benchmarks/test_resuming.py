@@ -172,6 +172,24 @@ def test_pools_are_seeded_and_watched_however_they_start():
     assert runs[3].stats["draws"] == [one.permutation(1000)[:5].tolist() for one in generators]
 
 
+@slow
+def test_a_family_follows_an_edit_of_a_module_in_another_folder(monkeypatch):
+    Path("lib").mkdir()
+    monkeypatch.syspath_prepend("lib")
+    Path("f.py").write_text(
+        "import far_rates, wflopt\ndef f(size, rng):\n    return wflopt.Fleet([far_rates.RATE], 1)"
+    )
+    Path("s.toml").write_text(
+        "methods = ['exact']\n[[instances]]\nfamilies = ['f.py:f']\nsizes = [1]\ncount = 1\n"
+        "total_batches = [10]"
+    )
+    for rate in (1, 10):
+        Path("lib/far_rates.py").write_text(f"RATE = {rate}")
+        out = wflopt.bench("s.toml", out="out", jobs=1)
+        (run,) = store.read_records(out, store.read_manifest(out))
+        assert run.objective == pytest.approx(1 + 10 / rate)
+
+
 def record(size, family="uniform", status="feasible", seconds=0.001):
     return store.Record(
         **{"instance": f"{family}/{size}", "method": "m", "problem": "iid", "setting": ""},
