@@ -24,7 +24,7 @@ from wflopt.core import InputError, Instance
 from wflopt.files.device_files import DeviceFile, read_devices
 from wflopt.solvers.plugins.constraints import constraints_for
 
-_OWN_GOAL, _OWN_CONSTRAINTS = "the file's goal", "the file's constraints"
+OWN_GOAL, OWN_CONSTRAINTS = "the file's goal", "the file's constraints"
 _BYTES_KEPT = 100_000_000
 """Instances beyond these are made again when they are needed, so memory does not grow."""
 
@@ -250,7 +250,7 @@ def _read_cases(block: Block, rules: _Rules, folder: Path) -> Iterator[Case]:
                     problem=stored.problem,
                     family=_shown(pattern, pattern),
                     size=len(stored.fleet),
-                    goal=_OWN_GOAL if goal is None else str(goal),
+                    goal=OWN_GOAL if goal is None else str(goal),
                     variant=_variant_of(stored, block),
                     seed=0,
                     make=partial(rules.added_to, stored),
@@ -296,7 +296,7 @@ def _instance_in(file: DeviceFile, problem: str | None, goal: GoalSetting | None
 def _variant_of(stored: Instance, block: Block) -> str:
     words = block.rules()
     if stored.constraints:
-        words.insert(0, _OWN_CONSTRAINTS)
+        words.insert(0, OWN_CONSTRAINTS)
     if stored.integer and not block.integer:
         words.append("integer")
     return ", ".join(words)

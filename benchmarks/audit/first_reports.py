@@ -61,7 +61,7 @@ def first_reports(
     """Between them, these have each number of that report, apart from its intervals."""
     runs = with_user_columns(run_table(manifest, records, every_schedule=True), manifest, records)
     ranked = runs[~are_known(runs, manifest)]
-    counted = scored(ranked.assign(fleet=ranked["fleet_digest"], capped=False), manifest)
+    counted = scored(ranked.assign(fleet=ranked["fleet_digest"], goal="", rules=""), manifest)
     counted["gap_at_most"] = counted["gap_at_most"].where(counted["gap_to_best"].isna(), np.inf)
     counted["gap_at_most"] = counted["gap"].fillna(counted["gap_at_most"])
     whole = sweep_report(

@@ -1,45 +1,66 @@
-"""Which runs are on the same fleet, and which fleets are made from the same random numbers."""
+"""What the runs of a sweep were on: which fleet, which draw, and which goal and rules."""
 
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.archive.instances import StoredInstance, read_instances
+from wflopt.benchmarks.cases import OWN_CONSTRAINTS, OWN_GOAL
 from wflopt.benchmarks.catalogue import FAMILIES, FROM_NORMAL_NUMBERS
 from wflopt.benchmarks.digests import digest
 from wflopt.benchmarks.store import Manifest
-from wflopt.core import Fleet, InputError
+from wflopt.core import Fleet, InputError, Instance
+from wflopt.core.display import listed
 
+_MOST_NAMED = 3
 _A_FILE = re.compile(r"\.\w+$")
 
 
-def describe_fleets(folder: Path, manifest: Manifest, runs: pd.DataFrame) -> pd.DataFrame:
-    """For each run: `fleet`, a name that the order of the devices does not change, and `capped`.
-
-    Where the folder lacks them, as in format 1, a file's fleets with one optimum count as one.
-    """
+def describe_instances(folder: Path, manifest: Manifest, runs: pd.DataFrame) -> pd.DataFrame:
+    """For each run: `fleet`, a name that the order of the devices does not change, and its `goal`
+    and `rules` in words."""
     stored: dict[str, StoredInstance] = {}
-    with suppress(InputError):
+    with suppress(InputError):  # Format 1 stores none, and damage is for `audit` to name.
         stored = read_instances(folder)
-    names, capped = {}, set()
-    for run in runs.drop_duplicates("fleet_digest").itertuples():
-        fleet = None
+    fleets: dict[str, str] = {}
+    described = {}
+    for run in runs.drop_duplicates("instance").itertuples():
+        instance = None
         if run.instance in stored and stored[run.instance].fleet is not None:
-            with suppress(InputError):  # Damage is for `audit` to name.
-                digest_then = manifest.digests.get(run.instance)
-                fleet = stored[run.instance].instance(folder, digest_then).fleet
-        if fleet is not None:
-            names[run.fleet_digest] = _devices_digest(fleet)
-            if fleet.has_caps:
-                capped.add(run.fleet_digest)
-        elif _A_FILE.search(run.family) and pd.notna(run.optimum):
-            names[run.fleet_digest] = f"{run.size}/{run.setting}/{run.optimum:.10g}"
-    digests = runs["fleet_digest"]
-    fleets = digests.map(lambda own: names.get(own, own))
-    return pd.DataFrame({"fleet": fleets, "capped": digests.isin(capped)})
+            with suppress(InputError):
+                instance = stored[run.instance].instance(folder, manifest.digests.get(run.instance))
+        if run.fleet_digest not in fleets:
+            fleets[run.fleet_digest] = _fleet_name(run, instance)
+        described[run.instance] = fleets[run.fleet_digest], *_in_words(run, instance)
+    rows = [described[name] for name in runs["instance"]]
+    return pd.DataFrame(rows, runs.index, ["fleet", "goal", "rules"])
+
+
+def _in_words(run: Any, instance: Instance | None) -> tuple[str, str]:
+    """The goal and the rules: the suite's words, and what it leaves to a file."""
+    goal = run.setting.removesuffix(f", {run.variant}")
+    rules = ["whole batches" if rule == "integer" else rule for rule in run.variant.split(", ")]
+    if instance is not None:
+        if goal == OWN_GOAL:
+            goal += f" ({instance.goal.name})"
+        if rules[0] == OWN_CONSTRAINTS:
+            rules[0] += f" ({listed([row.name for row in instance.constraints], _MOST_NAMED)})"
+        if instance.fleet.has_caps:
+            rules.append("capped batches")
+    return goal, ", ".join(filter(None, rules))
+
+
+def _fleet_name(run: Any, instance: Instance | None) -> str:
+    """Where the folder lacks a file's fleets, those with one optimum count as one."""
+    if instance is not None:
+        return _devices_digest(instance.fleet)
+    if _A_FILE.search(run.family) and pd.notna(run.optimum):
+        return f"{run.size}/{run.setting}/{run.optimum:.10g}"
+    return str(run.fleet_digest)
 
 
 def _devices_digest(fleet: Fleet) -> str:

@@ -1,7 +1,5 @@
 """Notes that several tables carry. Each function takes the scored runs of one problem."""
 
-from collections import defaultdict
-
 import pandas as pd
 
 from wflopt.benchmarks.report import cells, model_credit
@@ -77,15 +75,10 @@ def implementation_note(runs: pd.DataFrame, manifest: Manifest) -> list[str]:
 
 def variant_note(runs: pd.DataFrame) -> str:
     """The goals and the rules of the instances."""
-    goals: dict[str, dict[str, None]] = defaultdict(dict)
-    kinds = runs[["setting", "variant", "capped"]].drop_duplicates()
-    for setting, variant, capped in kinds.to_numpy():
-        rules = variant.split(", ") + ["capped batches"] * capped
-        words = ", ".join("whole batches" if rule == "integer" else rule for rule in rules if rule)
-        goals[words][setting.removesuffix(f", {variant}")] = None
+    kinds = runs[["rules", "goal"]].drop_duplicates().groupby("rules", sort=False)["goal"]
     parts = [
-        f"{display.listed(list(own), _MOST_GOALS)}, with {rules or 'no constraints'}"
-        for rules, own in goals.items()
+        f"{display.listed(list(goals), _MOST_GOALS)}, with {rules or 'no constraints'}"
+        for rules, goals in kinds
     ]
     opening = "Variant" if len(parts) == 1 else f"This pools {len(parts)} variants"
     return f"{opening}: {'; '.join(parts)}."

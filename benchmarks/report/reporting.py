@@ -8,7 +8,7 @@ from wflopt.benchmarks.paper.suite import paper_report
 from wflopt.benchmarks.report import contradictions, false_bounds, known_results
 from wflopt.benchmarks.report.axes import find_axes
 from wflopt.benchmarks.report.documents import Report
-from wflopt.benchmarks.report.draws import describe_fleets
+from wflopt.benchmarks.report.draws import describe_instances
 from wflopt.benchmarks.report.figures import figures
 from wflopt.benchmarks.report.paired import COLUMNS, Pairing
 from wflopt.benchmarks.report.report_files import Choices, read_index, write_report
@@ -99,7 +99,7 @@ def tables_of_runs(
         [point for point in traces[key] if point[0] <= last]
         for key, last in zip(keys_of(runs), runs["seconds_to_best"], strict=True)
     ]
-    described = runs.assign(trace=in_time, **describe_fleets(folder, manifest, runs))
+    described = runs.assign(trace=in_time, **describe_instances(folder, manifest, runs))
     return runs, scored(described[is_ranked], manifest)
 
 

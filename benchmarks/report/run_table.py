@@ -37,7 +37,7 @@ _NO_PLAIN_CELLS = (
 )
 _OF_THE_INSTANCE = (
     *("instance", "problem", "family", "size", "setting", "variant"),
-    *("seed", "fleet_digest", "fleet", "capped", "optimum", "infeasible"),
+    *("seed", "fleet_digest", "fleet", "goal", "rules", "optimum", "infeasible"),
 )
 _LARGEST_EXACT = 2**53
 """Above this, a column of floats would change a whole number's last digits."""
@@ -142,7 +142,7 @@ def is_number(value: object) -> bool:
 
 
 def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """The runs as tables and figures count them. They come with the columns of `describe_fleets`.
+    """The runs as tables and figures count them. They come with `describe_instances`.
 
     Runs that an unfinished sweep still owes get rows, so that all methods meet the same instances.
     Instances without a schedule are left out, since no method can do anything on them.

@@ -8,7 +8,7 @@ def run(method, gap, fleet=0, **fields):
     """On an instance whose optimum is 10. A gap of None is a failure."""
     row = {"problem": "iid", "family": "f", "size": 10, "setting": "load=1", "seconds": 1.0}
     row |= {"optimum": 10.0, "outside_claim": None, "anytime": False, "trace": []}
-    row |= {"best": 10.0, "bound": 10.0, "variant": "", "capped": False} | fields
+    row |= {"best": 10.0, "bound": 10.0, "goal": "load=1", "rules": ""} | fields
     gap = np.nan if gap is None else gap
     digest = f"{row['family']}/{row['size']}/{fleet}"
     return {

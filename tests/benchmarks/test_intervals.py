@@ -52,7 +52,7 @@ def test_every_interval_that_is_shown_covers(family, size, load):
         shares = [share for shown, share in measured if shown >= FEWEST_SHOWN]
         print(f"{family}, {count} draws: least coverage {min(shares, default=np.nan):.1%}")
         assert all(share >= 0.92 for share in shares)
-        if count >= 100 and size >= 10:
+        if count >= 100 and family in ("uniform", "lognormal"):
             assert all(shown >= 0.95 * SWEEPS for shown, _ in measured)
 
 

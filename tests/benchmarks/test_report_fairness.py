@@ -115,6 +115,19 @@ def test_without_a_proof_each_gap_is_a_range_and_each_table_names_its_variant(
     assert np.array(ranges)[:, :, 1] == pytest.approx(np.array([[0.1, 0.375]] * 2))
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("no_figures")
+def test_a_table_names_the_goal_and_rules_of_an_instance_file(tmp_path):
+    fleet = wflopt.Fleet([3, 5], [1, 2], max_batch=4)
+    rule = wflopt.Constraint("energy", selected=1, at_most=2)
+    instance = wflopt.Instance(fleet, "iid", wflopt.Deadline(9), constraints=[rule])
+    wflopt.write_instance(instance, tmp_path / "a.json")
+    (tmp_path / "s.toml").write_text("methods = ['fast']\n[[instances]]\nfiles = ['a.json']")
+    made = wflopt.report(wflopt.bench(tmp_path / "s.toml", out=tmp_path / "out", jobs=1))
+    words = "goal (deadline), with the file's constraints (energy), capped batches"
+    assert all(words in table.markdown() for table in made.tables)
+
+
 @pytest.mark.usefixtures("no_figures")
 def test_without_any_bound_a_gap_has_no_upper_end(tmp_path):
     made = wflopt.report(
@@ -155,3 +168,10 @@ def test_failures_that_tie_give_the_sign_test(tmp_path, fails, others_fails, p_v
     }
     made = wflopt.report(stored(tmp_path, {"exact": [PROOF] * count} | runs, size=[5] * count))
     assert pair(made, "a", "b").p_uncorrected == pytest.approx(p_value, rel=1e-9, abs=0)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_six_failures_that_tie_against_three_small_wins(tmp_path):
+    runs = {"a": [FAILED] * 6 + [costs(11)] * 3, "b": [costs(12 + k) for k in range(9)]}
+    made = wflopt.report(stored(tmp_path, {"exact": [PROOF] * 9} | runs, size=[5] * 9))
+    assert pair(made, "a", "b").p_uncorrected == 2 / 2**6  # Any lesser lean splits the six.

@@ -10,6 +10,7 @@ import pytest
 from uneven_sweep import uneven_sweep
 
 import wflopt
+from wflopt.plots.titles import PROBLEM_TITLES
 
 COLUMN_OF = {"number of devices": "size", "load": "load", "family": "family", "setting": "setting"}
 
@@ -84,11 +85,12 @@ def shown_in_sentences(problem, text, results):
 
 def drawn_in_figures(made, results):
     """Each point of a curve along an axis, and the end of each curve over time."""
-    problems = list(dict.fromkeys(row["problem"] for row in results.rows))
+    problems = {title: problem for problem, title in PROBLEM_TITLES.items()}
     for name, column in {"gap": "size", "gap-by-load": "load", "convergence": None}.items():
         if name not in made.figures:
             continue
-        for problem, panel in zip(problems, made.figures[name][1].axes, strict=False):
+        for panel in made.figures[name][1].axes:
+            problem = problems[re.sub(r"^\(.\) ", "", panel.get_title())]
             for line in panel.get_lines():
                 if (problem, method := line.get_label()) not in results.of:
                     continue

@@ -21,7 +21,7 @@ CLOCK_TICK = 1e-6
 _LARGEST_WHOLE_GRID, _POINTS_OF_A_LARGER = 12, 6
 """More curves of one hue could not be told apart."""
 _NEEDED = [
-    *("instance", "problem", "family", "size", "setting", "variant", "capped", "optimum"),
+    *("instance", "problem", "family", "size", "setting", "goal", "rules", "optimum"),
     *("method", *GAP_COLUMNS, "best", "bound", "controllable_gap", "outside_claim"),
     *("seconds", "charged", "stopped_with_answer", "anytime", "trace"),
 ]
