@@ -18,6 +18,8 @@ _TAIL = 60
 """Set by simulation on real gaps. The heaviest tails need it: those of fading channels."""
 _UNSEEN = 5
 """A kind of draw that is expected so often in a sample is missing from under 1% of them."""
+_ABOVE_THE_MEDIAN = 0.2
+"""At least this share of all draws is above the median of 20, in 99.7% of samples."""
 
 
 def mean_interval(
@@ -45,6 +47,10 @@ def mean_interval(
     spread = deviations.std(ddof=1)
     stretch = _TAIL * np.mean((deviations / spread) ** 3) / math.sqrt(count)
     error, student = spread / math.sqrt(count), stdtrit(count - 1, _QUANTILE)
-    below = min(error * max(-stretch, 0), _UNSEEN * (mean - least) / count)
-    low, high = mean - error * student - below, mean + error * (student + max(stretch, 0))
-    return float(max(low, least)), float(high)
+    below, above = error * max(-stretch, 0), error * max(stretch, 0)
+    low, high = mean - error * student, mean + error * student + above
+    if least == -math.inf:
+        return float(low - below), float(high)
+    low -= min(below, _UNSEEN * (mean - least) / count)
+    median = np.median(totals - sizes * least) / sizes.mean()
+    return float(max(low, least + _ABOVE_THE_MEDIAN * median)), float(high)

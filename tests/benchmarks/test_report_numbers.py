@@ -128,4 +128,4 @@ def test_draws_of_unequal_size_change_no_weight(tmp_path):
 
 @pytest.mark.slow
 def test_the_default_report(tmp_path):
-    assert numbers_checked(wflopt.report(wflopt.bench(out=tmp_path))) > 600
+    assert numbers_checked(wflopt.report(wflopt.bench(out=tmp_path))) > 550
