@@ -18,6 +18,7 @@ from wflopt.solvers.lateness import last_moment
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import DEFAULT_MEMORY_LIMIT, Options
 from wflopt.solvers.plugins.calling import load_method
+from wflopt.solvers.plugins.pools import seed_new_processes
 from wflopt.solvers.solving import run_checked
 from wflopt.solvers.warm_up import warm_up
 
@@ -48,6 +49,7 @@ class _Request:
         warm_up(method, run, self.instance)
         reply(READY)
         for seed in self.seeds:
+            seed_new_processes(seed)
             options = Options(self.time_limit, seed=seed)
             result = run_checked(
                 self.instance, method.name, run, options, users_own=not method.built_in
