@@ -24,11 +24,9 @@ _ROUNDING = 1e-13
 class Judge:
     """Hears a method's replies one by one, and keeps the best schedule that the checker accepts."""
 
-    def __init__(
-        self, instance: Instance, name: str, options: Options, users_own: bool, our_search: bool
-    ) -> None:
+    def __init__(self, instance: Instance, name: str, options: Options, users_own: bool) -> None:
         self.instance, self.name, self.options, self.users_own = instance, name, options, users_own
-        self.our_search = our_search
+        self.our_search = not users_own
         self.late = False
         """Whether the schedule came after the limit. It is then kept for want of another."""
         self.schedule: Schedule | None = None

@@ -144,14 +144,13 @@ def run_checked(
     options: Options,
     *,
     users_own: bool = False,
-    our_search: bool = True,
     on_progress: Callable[[Result], None] | None = None,
 ) -> Result:
     """Call a method and judge what it says. `on_progress` gets each better result of an anytime
-    method, which may be killed before it ends. `our_search` is as in `last_moment`."""
+    method, which may be killed before it ends."""
     if reason := why_no_schedule(instance):
         return Result(instance, name, Status.NO_SCHEDULE, reason=reason)
-    judge = Judge(instance, name, options, users_own, our_search and not users_own)
+    judge = Judge(instance, name, options, users_own)
     judge.options = options = replace(options, report=judge.hear_progress)
     try:
         with seeded_globals(options.seed) if users_own else nullcontext():

@@ -179,5 +179,6 @@ def _all_orders(count: int) -> Rows:
 def compile_orders(tiny: Instance) -> None:
     """A tiny instance has too few devices to reach the searches, so some are taken twice."""
     fleet = tiny.fleet.take(np.arange(_MOST_LISTED + 1) % len(tiny.fleet), renamed=True)
+    fleet = fleet.replace(upload_time=fleet.upload_time / 2)  # All must meet its deadline.
     for count in (2, len(fleet)):
         Orders(replace(tiny, fleet=fleet), Options(math.inf)).offer(np.arange(count))
