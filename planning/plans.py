@@ -12,9 +12,8 @@ from wflopt.planning.fairness import jain_index, participation
 from wflopt.planning.plan import Plan
 from wflopt.planning.rounds import solve_rounds, total
 from wflopt.solvers.comparison import Comparison, compare_with
-from wflopt.solvers.lateness import LATE
 from wflopt.solvers.method import Method
-from wflopt.solvers.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
+from wflopt.solvers.options import DEFAULT_TIME_LIMIT, LATE, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
 from wflopt.solvers.registry import QUICK, MethodLike, find_method, tagged
 from wflopt.solvers.solving import prepare

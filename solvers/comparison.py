@@ -9,8 +9,8 @@ from wflopt.core.errors import ContradictionError
 from wflopt.core.result import PROOF_TOLERANCE, relative_gap
 from wflopt.core.tables import Shown, Table
 from wflopt.solvers.comparison_table import comparison_table
-from wflopt.solvers.lateness import LATE
 from wflopt.solvers.method import Method
+from wflopt.solvers.options import LATE
 from wflopt.solvers.plugins.calling import load_method, with_shared_parameters
 from wflopt.solvers.registry import COMPARE, METHODS, MethodLike, companions, find_method, tagged
 from wflopt.solvers.solving import solve

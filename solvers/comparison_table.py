@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from wflopt.core import Result, Status, display
 from wflopt.core.tables import Table
-from wflopt.solvers.lateness import LATE
+from wflopt.solvers.options import LATE
 
 if TYPE_CHECKING:
     from wflopt.solvers.comparison import Comparison, Gaps

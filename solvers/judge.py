@@ -14,8 +14,7 @@ from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.answers import Model, Outcome
 from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.lateness import LATE, last_moment
-from wflopt.solvers.options import OUT_OF_TIME, Options
+from wflopt.solvers.options import LATE, OUT_OF_TIME, Options, last_moment
 
 _ROUNDING = 1e-13
 """The error, relative to its largest term, that a sum of costs may carry."""

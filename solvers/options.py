@@ -16,6 +16,8 @@ DEFAULT_TIME_LIMIT = 60.0
 DEFAULT_MEMORY_LIMIT = 2000.0
 OUT_OF_TIME = "stopped at the time limit"
 OUT_OF_MEMORY = "stopped at the memory limit"
+LATE = "answered after the time limit"
+_SHARE_MORE, _SECONDS_MORE = 0.1, 1.0
 _SECONDS_PER_DEVICE = 4e-6
 """The most that a step which cannot be interrupted takes: some sorts, or a few dozen passes."""
 _GRACE_SECONDS = 0.1
@@ -121,6 +123,16 @@ class Options:
 
 class LimitReachedError(Exception):
     """Unwinds a search to the place that holds its best schedule and bound."""
+
+
+def last_moment(time_limit: float, *, our_search: bool) -> float:
+    """The seconds after which a new answer does not count for its method, in a run or a report.
+
+    Code that works until the limit has a tenth more, to hand in its best. A built-in method, or
+    our solver on a user's model, stops itself at the limit. But it may be in a step that cannot be
+    interrupted, so it has a second on top.
+    """
+    return (1 + _SHARE_MORE) * time_limit + (_SECONDS_MORE if our_search else 0.0)
 
 
 def check_limits(time_limit: float, memory_limit: float = math.inf, seed: int = 0) -> None:

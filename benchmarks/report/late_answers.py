@@ -2,8 +2,7 @@
 
 from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import Status
-from wflopt.solvers.lateness import LATE, last_moment
-from wflopt.solvers.options import OUT_OF_TIME
+from wflopt.solvers.options import LATE, OUT_OF_TIME, last_moment
 from wflopt.solvers.registry import METHODS, PAPER
 
 _OF_THE_SCHEDULE = ("objective", "controllable", "round_time", "selected")

@@ -13,7 +13,7 @@ from wflopt.benchmarks.report.model_credit import CREDIT_COLUMNS, credit
 from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import InputError, Status
 from wflopt.solvers.comparison import Reference
-from wflopt.solvers.lateness import LATE
+from wflopt.solvers.options import LATE
 
 MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
 FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"

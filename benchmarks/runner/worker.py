@@ -26,9 +26,8 @@ from wflopt.benchmarks.store import Record
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Run
 from wflopt.solvers.batches import why_no_schedule
-from wflopt.solvers.lateness import last_moment
 from wflopt.solvers.method import Method
-from wflopt.solvers.options import Options
+from wflopt.solvers.options import Options, last_moment
 from wflopt.solvers.plugins.calling import load_method
 from wflopt.solvers.plugins.file_watch import watch
 from wflopt.solvers.plugins.pools import seed_new_processes

@@ -14,9 +14,8 @@ from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
 from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY
 from wflopt.core import InputError, Instance, Result
 from wflopt.solvers.answers import Run
-from wflopt.solvers.lateness import last_moment
 from wflopt.solvers.method import Method
-from wflopt.solvers.options import DEFAULT_MEMORY_LIMIT, Options
+from wflopt.solvers.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
 from wflopt.solvers.plugins.calling import load_method
 from wflopt.solvers.plugins.pools import seed_new_processes
 from wflopt.solvers.solving import run_checked
