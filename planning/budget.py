@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy.optimize import brentq
 
 from wflopt.core import Instance, InvalidScheduleError, Result, Status, Weights
@@ -19,6 +20,7 @@ from wflopt.planning.rounds import DistinctRounds, solve_rounds
 from wflopt.solvers.batches import best_schedule
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import LimitReachedError, Options
+from wflopt.solvers.registry import METHODS
 from wflopt.solvers.solving import checked_result
 
 _MOST_PRICES = 14
@@ -29,6 +31,8 @@ _PRICE_RANGE = (1e-90, 1e90)
 _SAME_PRICE = 1e-4
 """Prices this close, relatively, give the same orders."""
 _ROUNDING = 1e-13
+_NEGLIGIBLE = 1e-8
+"""If the loss or the price of the budget is this share of the other, only the other counts."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,11 @@ class BudgetSearch:
         self.stopped = False
         self.failed: Result | None = None
         """A round for which the method had no schedule."""
+        self.dearest = _PRICE_RANGE[1]
+        """A higher price makes no round shorter."""
+        if instances[0].integer:  # Then no batch is below 1, which limits the loss.
+            losses = (one.loss_weight + _drift_range(one) for one in self.rounds.instances)
+            self.dearest = min(self.dearest, max(losses) / budget / _NEGLIGIBLE)
 
     def run(self) -> None:
         method, options, price = self.method, self.options, self._first_price()
@@ -79,19 +88,36 @@ class BudgetSearch:
             fitting = self._fill_budget(results, price)
             if self.proved or too_high < 1.001 * too_low or options.out_of_time:
                 break
+            if too_low > self.dearest or self._is_negligible(too_high):
+                break
             if too_low * (1 + _SAME_PRICE) < fitting < too_high / (1 + _SAME_PRICE):
                 price = fitting
             elif abs(fitting / price - 1) <= _SAME_PRICE:
                 break  # These orders are the method's own choice at the price that fits them.
             else:
                 price = min(max(math.sqrt(too_low * too_high), price / 1e3), price * 1e3)
+        rounds_only = method is METHODS["exact"] and self.rounds.instances[0].integer
+        if self.best is None and rounds_only and not options.out_of_time:
+            self._try_shortest_rounds()
         self.stopped |= options.out_of_time
+
+    def _try_shortest_rounds(self) -> None:
+        """Rounding may miss the shortest whole round, which the search in full does not."""
+        priced = [_at_price(one, self.dearest) for one in self.rounds.instances]
+        results = solve_rounds(priced, self.method, self.options, briefly=False)
+        self.stopped |= any(result.status == Status.TIME_LIMIT for result in results)
+        if all(result.schedule is not None for result in results):
+            self._offer(results)
 
     @property
     def proved(self) -> bool:
         if self.best is None:
             return False
         return self.best.loss - self.bound <= PROOF_TOLERANCE * abs(self.best.loss)
+
+    def _is_negligible(self, price: float) -> bool:
+        """Caps or constraints may leave no use for the rest of the budget, however cheap it is."""
+        return self.best is not None and price * self.budget < _NEGLIGIBLE * abs(self.best.loss)
 
     def _total(self, results: list[Result], field: str) -> float:
         pairs = zip(results, self.copies, strict=True)
@@ -100,7 +126,9 @@ class BudgetSearch:
     def _offer(self, results: list[Result]) -> Spending:
         loss, seconds = self._total(results, "loss"), self._total(results, "round_time")
         spending = Spending(results[0].instance.time_weight, results, loss, seconds)
-        if seconds <= self.budget and (self.best is None or loss < self.best.loss):
+        # A budget that only the shortest rounds meet must not fail on the last digit of a sum.
+        most = self.budget * (1 + _ROUNDING) if self.best is None else self.budget
+        if seconds <= most and (self.best is None or loss < self.best.loss):
             self.best = spending
         return spending
 
@@ -145,6 +173,8 @@ class BudgetSearch:
             near = math.log(price)
             step = 1.0 if overrun(near) > 0 else -1.0
             while abs(near + step) < math.log(_PRICE_RANGE[1]):
+                if math.exp(near) > self.dearest or self._is_negligible(math.exp(near)):
+                    break
                 if (overrun(near + step) > 0) != (overrun(near) > 0):
                     root = brentq(overrun, near, near + step, xtol=precision)
                     overrun(root + 2 * precision)  # The root itself may be just over the budget.
@@ -169,6 +199,10 @@ class BudgetSearch:
         return replace(
             checked_result(instance, result.method, schedule), outside_claim=result.outside_claim
         )
+
+
+def _drift_range(instance: Instance) -> float:
+    return instance.drift_weight * float(np.ptp(instance.fleet.heterogeneity))
 
 
 def _at_price(instance: Instance, price: float) -> Instance:

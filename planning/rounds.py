@@ -46,7 +46,9 @@ class DistinctRounds:
 
 
 @heeds_interrupts
-def solve_rounds(instances: Sequence[Instance], method: Method, options: Options) -> list[Result]:
+def solve_rounds(
+    instances: Sequence[Instance], method: Method, options: Options, *, briefly: bool = True
+) -> list[Result]:
     """The rounds share the time limit. A method with `history` gets them in their order.
 
     If time runs short, the rounds that are left borrow the schedule of a nearby round on the same
@@ -64,7 +66,9 @@ def solve_rounds(instances: Sequence[Instance], method: Method, options: Options
     def prepared(fleet: Fleet) -> tuple[Run, str | None]:
         group = [distinct[place] for place in by_fleet[fleet]]
         run, claim = prepare(method, group[0]), method.outside_claim(group[0])
-        return _exact_for_rounds(group, options) if method is METHODS["exact"] else run, claim
+        if briefly and method is METHODS["exact"]:
+            run = _exact_for_rounds(group, options)
+        return run, claim
 
     results: dict[int, Result] = {}
     history = History()

@@ -1,0 +1,39 @@
+"""A time budget gives a plan whenever one exists."""
+
+import pytest
+from cases import PROBLEMS
+
+from wflopt import Constants, Constraint, Fleet, InvalidScheduleError, check, plan
+from wflopt.planning import budget
+
+FLEET = Fleet([20, 30, 10], [1, 2, 0.5])
+CONSTANTS = Constants(0.9, 2, 0.5, 0.4, sigma=10, rounds=2)
+AT_MOST_50 = [Constraint("total", batch=1, at_most=50)]
+
+
+@pytest.mark.parametrize("problem", ["iid", pytest.param("noniid", marks=pytest.mark.slow)])
+def test_a_budget_that_a_rule_leaves_no_use_for(problem):
+    made = plan(FLEET, CONSTANTS, problem, integer=False, constraints=AT_MOST_50, time_budget=60)
+    # Each round has all its 50 samples, and a loss of its weight over that.
+    least = sum(CONSTANTS.weights(number).loss_weight for number in (1, 2)) / 50 / CONSTANTS.xi
+    assert (made.status, made.objective) == ("optimal", pytest.approx(least, rel=1e-6))
+    assert sum(check(one.instance, one.schedule).round_time for one in made.rounds) <= 60
+
+
+def test_an_order_keeps_its_batches_where_no_others_are_found(monkeypatch):
+    def stalled(*_):
+        raise InvalidScheduleError("no batches were found")
+
+    monkeypatch.setattr(budget, "best_schedule", stalled)
+    made = plan(FLEET, CONSTANTS, method="closed-form", integer=False, time_budget=9)
+    assert made.status == "feasible"
+    assert made.total_time <= 9
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_a_budget_that_only_the_shortest_whole_rounds_meet(problem):
+    # The last device alone, with one sample; or everyone, from the quickest on.
+    shortest = 1 / 30 + 3.5 if problem == "noniid" else 0.1 + 0.5
+    made = plan(FLEET, CONSTANTS, problem, time_budget=2 * shortest)
+    assert made.total_time == pytest.approx(2 * shortest)
+    assert plan(FLEET, CONSTANTS, problem, time_budget=1.999 * shortest).status == "no_schedule"
