@@ -19,6 +19,7 @@ from wflopt import (
     generate,
     solve,
 )
+from wflopt.core.checker import TOLERANCE
 from wflopt.solvers.incumbent import Incumbent
 
 WITH_SELECTION = [kind for kind in KINDS if kind[0] != "noniid"]
@@ -95,7 +96,9 @@ def least_for_fedcs(instance, sizes, deadline=None):
             now = ends.min()
             order.append(left.pop(ends.argmin()))
             schedule = Schedule.earliest(fleet, np.array(order), batch[order])
-            if now <= (deadline or math.inf) and Incumbent(instance).offer(schedule):
+            if now <= (deadline or math.inf) * (1 + TOLERANCE) and Incumbent(instance).offer(
+                schedule
+            ):
                 feasible.append(schedule)
         for schedule in feasible[-1:] if deadline else feasible:
             best.offer(schedule)
