@@ -72,6 +72,15 @@ def check(instance: Instance, schedule: Schedule) -> Cost:
     return Cost(objective, controllable, variance + drift, round_time)
 
 
+def accepts(instance: Instance, schedule: Schedule) -> bool:
+    """Whether `check` passes it."""
+    try:
+        check(instance, schedule)
+    except InvalidScheduleError:
+        return False
+    return True
+
+
 def check_order(instance: Instance, order: Rows) -> None:
     """Devices of this fleet take part, each at most once, and in `noniid` all of them."""
     size = len(instance.fleet)

@@ -1,9 +1,10 @@
-"""The one step that turns an upload order into its best schedule."""
+"""The one step that turns an upload order into its best schedule, and a bound on its cost."""
 
 import bisect
 import contextlib
 import importlib
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,22 +12,44 @@ from wflopt.closed_form import iid, noniid
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check, check_order, check_set
 from wflopt.core.errors import BrokenConstraintError
+from wflopt.solvers.options import Options
 from wflopt.solvers.restricted.whole_batches import rounded
 
 _ROUNDING = 1e-12
 """The relative error of a long sum, which must not decide whether a goal can be met."""
+_LEAST_SECONDS = 0.3
+"""A search that has used up its time still gets the batches for the order that it found."""
 
 
-def best_schedule(instance: Instance, order: Rows) -> Schedule:
+class UndecidedError(InvalidScheduleError):
+    """No batches were found for an order, but nothing proves that it has none."""
+
+
+class PricedOrder(NamedTuple):
+    schedule: Schedule | None
+    """The best that was found, which the checker accepts."""
+    bound: float
+    """No batches give this order a lower controllable cost. Infinite if none exist."""
+
+
+def best_schedule(instance: Instance, order: Rows, seconds: float = math.inf) -> Schedule:
     """Uploads go back to back, since a gap is better spent computing. Raises InvalidScheduleError
     if this is no order, or cannot meet the goal and the constraints."""
-    check_order(instance, order)
-    check_set(instance, order)
-    instance = instance.simplified
-    usual = _fractional_schedule(instance.with_fractional_batches(), order)
-    if instance.integer:
-        usual = rounded(instance, usual)
-    return _meeting_constraints(instance, usual) if instance.constraints else usual
+    return _best_batches(instance, order, seconds)[0]
+
+
+def price_order(instance: Instance, order: Rows, seconds: float = math.inf) -> PricedOrder:
+    """For a proof, which may rest on the bound, but never on the schedule being the best."""
+    try:
+        schedule, doubt = _best_batches(instance, order, seconds)
+        bound = check(instance, schedule).controllable - doubt
+    except UndecidedError:
+        return PricedOrder(None, price_order(instance.without_constraints(), order).bound)
+    except InvalidScheduleError:
+        return PricedOrder(None, math.inf)
+    if instance.integer and doubt:
+        bound = max(bound, price_order(instance.with_fractional_batches(), order, seconds).bound)
+    return PricedOrder(schedule, bound)
 
 
 def why_no_schedule(instance: Instance) -> str | None:
@@ -51,7 +74,50 @@ def why_no_schedule(instance: Instance) -> str | None:
 
 def load_linear_solver() -> None:
     """Constraints may need it, and importing it must not be timed."""
-    importlib.import_module("wflopt.solvers.constrained.sets")
+    importlib.import_module("wflopt.solvers.constrained.batches")
+
+
+def _best_batches(instance: Instance, order: Rows, seconds: float) -> tuple[Schedule, float]:
+    """A schedule, and the most by which other batches might cost less."""
+    check_order(instance, order)
+    check_set(instance, order)
+    instance = instance.simplified
+    fractional = _fractional_schedule(instance.with_fractional_batches(), order)
+    usual, doubt = rounded(instance, fractional) if instance.integer else (fractional, 0.0)
+    if not instance.constraints or (broken := _broken_by(instance, usual)) is None:
+        return usual, doubt
+    return _meeting_constraints(instance, fractional, broken, seconds)
+
+
+def _broken_by(instance: Instance, schedule: Schedule) -> str | None:
+    """The first constraint that it breaks. A missed goal is not their doing, and raises."""
+    try:
+        check(instance, schedule)
+    except BrokenConstraintError as error:
+        check(instance.without_constraints(), schedule)
+        return error.constraint
+    return None
+
+
+def _meeting_constraints(
+    instance: Instance, usual: Schedule, broken: str, seconds: float
+) -> tuple[Schedule, float]:
+    from wflopt.solvers.constrained.batches import moved_first_start, search_batches
+
+    if instance.integer or instance.constraint_rows.on_batches.any():
+        found = search_batches(instance, usual, Options(max(seconds, _LEAST_SECONDS)))
+        if found.schedule is not None:
+            return found.schedule, max(found.cost - found.bound, 0)
+        if found.bound < math.inf:
+            raise UndecidedError(
+                f"no batches were found in this order that meet {broken!r} and all other rules, "
+                "but some may exist"
+            )
+    else:
+        with contextlib.suppress(InvalidScheduleError):
+            check(instance, schedule := moved_first_start(instance, usual))
+            return schedule, 0.0
+    raise BrokenConstraintError(broken, "no batches in this order meet it and all other rules")
 
 
 def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:
@@ -75,28 +141,6 @@ def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:
         return iid.best_schedule(fleet, order, goal)
     assert goal.total_batch is None, "only pooled batches have a total"
     return noniid.best_schedule(fleet, order, goal)
-
-
-def _meeting_constraints(instance: Instance, usual: Schedule) -> Schedule:
-    """The usual schedule if it meets the constraints, or else the best in its order that does."""
-    from wflopt.solvers.constrained.batches import best_batches, moved_first_start
-
-    try:
-        check(instance, usual)
-    except BrokenConstraintError as error:
-        broken = error.constraint
-    else:
-        return usual
-    check(instance.without_constraints(), usual)  # A missed goal is not the constraints' doing.
-    if instance.integer or instance.constraint_rows.on_batches.any():
-        schedule = best_batches(instance, usual)
-    else:
-        schedule = moved_first_start(instance, usual)
-    if schedule is not None:
-        with contextlib.suppress(InvalidScheduleError):
-            check(instance, schedule)
-            return schedule
-    raise BrokenConstraintError(broken, "no batches in this order meet it and all other rules")
 
 
 def _first_start_under_caps(instance: Instance, order: Rows) -> float:

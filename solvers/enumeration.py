@@ -1,6 +1,7 @@
 """Every set and every order, with the first start found by bisection.
 
-It uses none of the paper's theorems and nothing of the other exact methods, so it checks them.
+Its bound uses none of the paper's theorems and nothing of the other exact methods, so it checks
+them. Only under constraints does it share a step with them, the one that prices an order.
 """
 
 import itertools
@@ -12,7 +13,8 @@ import numpy as np
 from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.arrays import Flags
 from wflopt.core.instance import WHOLE_SLACK
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.batches import price_order
 from wflopt.solvers.bounds import quick_bound
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
@@ -39,30 +41,39 @@ def enumerate_all(instance: Instance, rng: np.random.Generator, options: Options
 
 
 def _search(instance: Instance, options: Options) -> Outcome:
-    best_order, best_value, tried = None, math.inf, 0
+    best, bound, tried = Incumbent(instance, report=options.report), math.inf, 0
     try:
         for orders in _all_orders(instance):
-            if best_order is not None:
+            if best.schedule is not None:
                 options.check_limits(0)
             values = Orders(instance, orders).values()
             tried += len(orders)
-            # Constraints can only add to an order's value, so most orders need no closer look.
-            for place in np.argsort(values):
-                if values[place] >= best_value:
-                    break
-                value = values[place]
-                if instance.constraints:
-                    options.check_limits(0)
-                    value = _value_under_constraints(instance, orders[place])
-                if value < best_value:
-                    best_order, best_value = orders[place], float(value)
+            if instance.constraints:
+                bound = min(bound, _price_under_constraints(orders, values, best, options))
+            elif values.min() < bound:
+                best.offer(orders[values.argmin()])
+                bound = float(values.min())
     except LimitReachedError:
         bound, stats = quick_bound(instance), {"orders": tried}
-        return Outcome(best_order, controllable_bound=bound, stopped=OUT_OF_TIME, stats=stats)
-    reason = "no schedule meets the constraints" if best_order is None else None
-    return Outcome(
-        best_order, controllable_bound=best_value, reason=reason, stats={"orders": tried}
-    )
+        return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME, stats=stats)
+    reason = NO_SCHEDULE_EXISTS if bound == math.inf else None
+    return Outcome(best.schedule, controllable_bound=bound, reason=reason, stats={"orders": tried})
+
+
+def _price_under_constraints(
+    orders: Rows, values: Floats, best: Incumbent, options: Options
+) -> float:
+    """Returns a bound for these orders. Constraints can only add to an order's value, so most
+    need no closer look."""
+    bound = math.inf
+    for place in np.argsort(values):
+        if values[place] >= best.value:
+            return min(bound, float(values[place]))
+        options.check_limits(0)
+        priced = price_order(best.instance, orders[place], options.seconds_left)
+        best.offer(priced.schedule)
+        bound = min(bound, priced.bound)
+    return bound
 
 
 def _search_whole(instance: Instance, options: Options) -> Outcome:
@@ -79,12 +90,6 @@ def _search_whole(instance: Instance, options: Options) -> Outcome:
 
 def _to_beat(best: Incumbent) -> float:
     return best.value - _PRECISION * abs(best.value) if best.schedule else math.inf
-
-
-def _value_under_constraints(instance: Instance, order: Rows) -> float:
-    alone = Incumbent(instance)
-    alone.offer(order)
-    return alone.value
 
 
 class Orders:

@@ -22,14 +22,16 @@ class Incumbent:
     report: Callable[[Schedule], None] = lambda schedule: None
     """Told of each better schedule."""
 
-    def offer(self, answer: ArrayLike | Schedule | None) -> Schedule | None:
-        """Keep a schedule, or an order with its best batches, if it is the best yet.
-        Returns the schedule if it is feasible."""
+    def offer(
+        self, answer: ArrayLike | Schedule | None, seconds: float = math.inf
+    ) -> Schedule | None:
+        """Keep a schedule, or an order with the best batches found in so many seconds, if it is the
+        best yet. Returns the schedule if it is feasible."""
         if answer is None:
             return None
         try:
             if not isinstance(answer, Schedule):
-                answer = best_schedule(self.instance, as_rows(answer))
+                answer = best_schedule(self.instance, as_rows(answer), seconds)
             cost = check(self.instance, answer)
         except InvalidScheduleError:
             return None

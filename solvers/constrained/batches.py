@@ -1,28 +1,26 @@
 """The best batches for a given upload order, under constraints that the usual ones break.
 
-With the order fixed, every constraint is linear in the first start t and the batches D. The loss
-is a sum of terms a / y, where y is one device's batch, or in problem (3) the total. Each term is
-convex, so linear programs with more and more of its tangents close in on the optimum.
+Solvers suggest points and prices. The checker decides whether a point is a schedule, and
+`OrderProgram` what the prices prove.
 """
 
 import math
 
 import numpy as np
 
-from wflopt.closed_form.iid import stop_at_total, waits
+from wflopt.closed_form.iid import stop_at_total
 from wflopt.core import Floats, Instance, Schedule
-from wflopt.solvers.constrained.linear import LinearProgram
+from wflopt.solvers.constrained.cones import solve_cones
+from wflopt.solvers.constrained.nudging import nudged_point
+from wflopt.solvers.constrained.order_program import FIRST_START, HAIR, Found, OrderProgram
+from wflopt.solvers.constrained.whole import search_whole_batches
+from wflopt.solvers.options import Options
 
-_PRECISION = 1e-10
-_MOST_SOLVES = 40
-_AS_GOOD_AS_ZERO = 1e-11
-"""A batch this far below its unit is the solver's rounding."""
-_FIRST_TANGENTS = 4.0 ** np.arange(-4, 5)
-_FURTHER_TANGENTS = np.linspace(-1.5, 1.5, 25)
-_FARTHEST_TANGENT = 1e4
-"""One that is further from the current batch, as a ratio, only makes the LP hard to solve."""
-_FIRST_START = 0
-"""The variable's place. The batches follow it, and then one variable for each term of the loss."""
+_PRECISION = 1e-9
+_MOST_SOLVES = 8
+"""One or two are usual. Each takes its units from the one before."""
+_FINER = 1e-6
+"""Where a solver takes an unknown for 0, its unit may be too coarse, and shrinks by this much."""
 
 
 def moved_first_start(instance: Instance, usual: Schedule) -> Schedule:
@@ -43,138 +41,65 @@ def moved_first_start(instance: Instance, usual: Schedule) -> Schedule:
     return schedule
 
 
-def best_batches(instance: Instance, usual: Schedule) -> Schedule | None:
-    """`usual` is the order's best schedule without the constraints. None if none meets them."""
-    problem = _FixedOrder(instance, usual)
-    if instance.goal.total_batch is not None:
-        return problem.shortest_round(usual)
-    best = problem.any_with_finite_loss(usual)
-    if best is None:
-        return None
-    points = [problem.denominators(best) * factor for factor in _FIRST_TANGENTS]
-    for _ in range(_MOST_SOLVES):
-        found, charged = problem.with_tangents(points, best)
-        if found is None:
+def search_batches(instance: Instance, usual: Schedule, options: Options) -> Found:
+    """`usual` is the order's best schedule with fractions, and without the constraints. An order
+    that misses the rows by a hair gets the batches that the checker accepts."""
+    for leeway in (HAIR,) if instance.integer else (0, HAIR):
+        program = OrderProgram(instance, usual.order, leeway)
+        found = _Search(program, usual, options).run()
+        if found.schedule is not None or found.bound == math.inf:
             break
-        # A term that the tangents let fall to nothing gets new ones well below the best so far.
-        at = np.maximum(problem.denominators(found), problem.denominators(best) / 100)
-        bound = instance.time_weight * found.upload_start[0] + charged.sum()
-        best = min(best, found, key=problem.cost)
-        if problem.cost(best) - bound <= _PRECISION * problem.cost(best):
-            break
-        # A tangent at a relative distance r undercharges by about r^2.
-        distance = np.sqrt(np.clip(1 - charged * at / problem.numerators, 0, 1))
-        points = [*points, *(at * np.exp(step * distance) for step in _FURTHER_TANGENTS)]
-    return best
+    if instance.integer and found.schedule is not None:
+        return search_whole_batches(instance, program, found, options)
+    return found
 
 
-class _FixedOrder:
-    def __init__(self, instance: Instance, usual: Schedule) -> None:
-        fleet, order = instance.fleet, usual.order
-        self.instance, self.order = instance, order
-        self.wait, self.uploads = waits(fleet, order), math.fsum(fleet.upload_time[order].tolist())
-        self.batches = 1 + np.arange(len(order))
-        if instance.pooled:
-            self.numerators = np.array([instance.loss_weight])
-            self.term_of = np.zeros(len(order), dtype=np.int64)
-        else:
-            share = fleet.weight[order] / fleet.weight[order].sum()
-            self.numerators, self.term_of = instance.loss_weight * share**2, np.arange(len(order))
-        self.terms = 1 + len(order) + np.arange(len(self.numerators))
-        self.user_terms = instance.constraint_rows.batch[:, order].tocoo()
-        self.at_start_zero = instance.constraint_rows.values(order, 0 * self.wait, self.uploads)[0]
+class _Search:
+    def __init__(self, program: OrderProgram, usual: Schedule, options: Options) -> None:
+        self.program, self.options = program, options
+        self.unit = program.point_of(usual)
+        self.found = Found(bound=program.cost(self.unit))
+        if program.instance.pooled:  # The first start or a batch may be 0, which is no unit.
+            self.unit[FIRST_START] += program.uploads
+            self.unit[program.batches] = usual.batch.mean()
+        self.unit[1:] = np.maximum(self.unit[1:], program.least_batch)
 
-    def denominators(self, schedule: Schedule) -> Floats:
-        return np.bincount(self.term_of, schedule.batch).astype(np.float64)
+    def run(self) -> Found:
+        program, found, first_unit = self.program, self.found, self.unit
+        for _ in range(_MOST_SOLVES):
+            point, prices = solve_cones(program, self.unit, self.options.seconds_left)
+            if program.is_impossible_at(prices):
+                return Found(bound=math.inf)
+            self._offer(point)
+            found.raise_bound(program.bound(prices, found.cost))
+            if program.is_close(found, _PRECISION) or self.options.out_of_time:
+                return found
+            if found.schedule is None:
+                any_point, prices = self._with_largest_batches(self.unit)
+                if program.is_impossible_at(prices):
+                    return Found(bound=math.inf)
+                if any_point is None:
+                    return found
+                self.unit = np.maximum(any_point, _FINER * self.unit)
+                self._offer(any_point)
+        # The batches that were found may be nothing but rounding errors.
+        _, prices = self._with_largest_batches(first_unit)
+        return Found(bound=math.inf) if program.is_impossible_at(prices) else found
 
-    def cost(self, schedule: Schedule) -> float:
-        """Without the uploads and the drift, which the order fixes."""
-        with np.errstate(divide="ignore"):
-            loss = (self.numerators / self.denominators(schedule)).sum()
-        return float(loss + self.instance.time_weight * schedule.upload_start[0])
+    def _offer(self, rough: Floats) -> None:
+        point = nudged_point(self.program, rough, self.unit, self.options)
+        if point is not None:
+            self.found.offer(self.program.schedule_at(point), self.program.cost(point))
+            self.unit = np.where(point > 0, point, self.unit)
 
-    def shortest_round(self, near: Schedule) -> Schedule | None:
-        program = self._program(near, term_unit=np.ones(1))
-        program.add_rows([(0, self.batches, 1)], at_least=self.instance.goal.total_batch or 0)
-        return self._solve(program, per_second=1, per_term=0)[0]
-
-    def any_with_finite_loss(self, near: Schedule) -> Schedule | None:
-        """Make the least y as large as can be, as a share of its value in `near`."""
-        wanted = self.denominators(near)
-        program = self._program(near, term_unit=np.ones(len(wanted)))
-        program.upper[self.terms] = 1
-        shares = [(self.term_of, self.batches, 1), (np.arange(len(wanted)), self.terms[0], -wanted)]
-        program.add_rows(shares, at_least=0 * wanted)
-        found = self._solve(program, per_second=0, per_term=-1)[0]
-        return found if found is not None and self.cost(found) < math.inf else None
-
-    def with_tangents(self, points: list[Floats], near: Schedule) -> tuple[Schedule | None, Floats]:
-        """The best schedule if each term were the highest of its tangents, and those terms."""
-        current = self.denominators(near)
-        program = self._program(near, term_unit=self.numerators / current)
-        ratio = np.array(points) / current
-        point, term = np.nonzero((ratio < _FARTHEST_TANGENT) & (ratio > 1 / _FARTHEST_TANGENT))
-        at, numerator, rows = (
-            np.array(points)[point, term],
-            self.numerators[term],
-            np.arange(len(term)),
-        )
-        if self.instance.pooled:
-            in_y = (rows.repeat(len(self.order)), np.tile(self.batches, len(rows)))
-            slope = (numerator / at**2).repeat(len(self.order))
-        else:
-            in_y, slope = (rows, self.batches[term]), numerator / at**2
-        program.add_rows([(rows, self.terms[term], 1), (*in_y, slope)], at_least=2 * numerator / at)
-        return self._solve(program, per_second=self.instance.time_weight, per_term=1)
-
-    def _program(self, near: Schedule, term_unit: Floats) -> LinearProgram:
-        """The rows that every schedule in this order must meet, in units that suit `near`."""
-        instance, order, places = self.instance, self.order, np.arange(len(self.order))
-        rate, cap = instance.fleet.rate[order], instance.fleet.max_batch[order]
-        latest = (
-            math.inf if instance.goal.deadline is None else instance.goal.deadline - self.uploads
-        )
-        # In problem (3) the first start and single batches may be 0, which is no unit.
-        time_unit = near.upload_start[0] + (self.uploads if instance.pooled else 0)
-        batch_unit = (
-            np.ones(len(order)) if instance.integer else self.denominators(near)[self.term_of]
-        )
-        program = LinearProgram(
-            unit=np.concatenate(([time_unit], batch_unit, term_unit)),
-            lower=np.concatenate(([0], np.full(len(order), int(instance.integer)), 0 * term_unit)),
-            upper=np.concatenate(([max(latest, 0)], cap, math.inf * term_unit)),
-        )
-        program.whole[self.batches] = instance.integer
-        computed_in_time = [(places, self.batches, 1), (places, _FIRST_START, -rate)]
-        program.add_rows(computed_in_time, at_most=rate * self.wait)
-        rows, entries = instance.constraint_rows, self.user_terms
-        with_unknowns = np.bincount(entries.row, minlength=len(rows)) + (rows.round_time != 0) > 0
-        program.add_rows(
-            [
-                (entries.row, self.batches[entries.col], entries.data),
-                (np.arange(len(rows)), _FIRST_START, rows.round_time),
-            ],
-            # The checker judges the other rows, which no batch in this order can change.
-            np.where(with_unknowns, rows.at_least - self.at_start_zero, -math.inf),
-            np.where(with_unknowns, rows.at_most - self.at_start_zero, math.inf),
-        )
-        return program
-
-    def _solve(
-        self, program: LinearProgram, per_second: float, per_term: float
-    ) -> tuple[Schedule | None, Floats]:
-        cost = np.zeros(len(program.unit))
-        cost[_FIRST_START], cost[self.terms] = per_second, per_term
-        solution = program.minimise(cost)
-        if solution is None:
-            return None, np.zeros(0)
-        fleet, first_start = self.instance.fleet, max(0.0, solution[_FIRST_START])
-        batch = solution[self.batches]
-        if self.instance.integer:
-            batch = batch.round()
-            first_start = max(first_start, (batch / fleet.rate[self.order] - self.wait).max())
-        most = Schedule.back_to_back(fleet, self.order, first_start)
-        if not self.instance.integer:
-            negligible = batch < _AS_GOOD_AS_ZERO * program.unit[self.batches]
-            batch = np.where(negligible, 0, np.minimum(batch, most.batch))
-        return most.with_batch(batch), solution[self.terms]
+    def _with_largest_batches(self, unit: Floats) -> tuple[Floats | None, Floats]:
+        """Whether any point has a finite loss is a linear question, which the simplex method
+        settles more sharply: make the least lossy unknown large, as a share of its unit."""
+        program, lossy = self.program, self.program.lossy
+        origin, places = np.zeros(program.unknowns), np.arange(len(lossy))
+        linear = program.moves_from(origin, np.append(unit, 1))
+        linear.upper[-1] = 1
+        at_least_the_share = [(places, lossy, 1), (places, program.unknowns, -unit[lossy])]
+        linear.add_rows(at_least_the_share, at_least=np.zeros(len(lossy)))
+        point, _, prices = linear.minimise(np.append(origin, -1), self.options.seconds_left)
+        return None if point is None else point[:-1], prices[: len(program)]

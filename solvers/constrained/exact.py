@@ -27,7 +27,8 @@ def exact_under_constraints(instance: Instance, options: Options, exact: Search)
     if bound is None:
         bound = quick_bound(instance)
     best = Incumbent(instance, report=options.report)
-    if best.offer(loose.order) and best.value - bound <= _SAME_COST * abs(best.value):
+    best.offer(loose.order, options.seconds_left)
+    if best.schedule and best.value - bound <= _SAME_COST * abs(best.value):
         return Outcome(best.schedule, controllable_bound=bound)
 
     if METHODS["pyomo"].why_unfit(instance) is None:

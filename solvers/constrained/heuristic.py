@@ -74,7 +74,7 @@ class _Search:
             return False
         if self.instance.constraint_rows.on_batches.any():
             self.work += _WORK_OF_LINEAR_PROGRAMS
-        self.best.offer(order)
+        self.best.offer(order, self.options.seconds_left)
         return self.best.value < to_beat
 
     def rank_by_price(self, unconstrained: Rows) -> None:

@@ -48,7 +48,7 @@ def cheapest_set(instance: Instance, price: Floats, seconds: float) -> FoundSet:
     ]
     program.add_rows(users_terms, rows.at_least, rows.at_most)
 
-    solution = program.minimise(np.concatenate((price, np.zeros(size + 1))), seconds)
-    if solution is None:
-        return FoundSet(None, program.infeasible)
-    return FoundSet(np.flatnonzero(solution[selected] > 0.5), impossible=False)
+    solved = program.minimise(np.concatenate((price, np.zeros(size + 1))), seconds)
+    if solved.point is None:
+        return FoundSet(None, impossible=solved.bound == math.inf)
+    return FoundSet(np.flatnonzero(solved.point[selected] > 0.5), impossible=False)

@@ -12,8 +12,8 @@ from wflopt.formulations.cvxpy.convex import fixed_order
 from wflopt.formulations.scaling import scale
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.batches import best_schedule
+from wflopt.solvers.constrained.nudging import nudged
 from wflopt.solvers.enumeration import Orders
-from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.reference import reference_of
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options

@@ -19,7 +19,7 @@ import numpy as np
 from wflopt.core import Floats, Instance, Rows
 from wflopt.formulations.constraint_data import forced_round, implied_limits, upper_rows
 from wflopt.formulations.precedence import Precedence
-from wflopt.solvers.constrained.linear import LinearProgram
+from wflopt.solvers.constrained.linear import LinearProgram, Solved
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.options import Options
 
@@ -45,15 +45,15 @@ def search_first_schedule(best: Incumbent, usual_round: float, options: Options)
         if options.out_of_time:
             break
         branch = branches.pop()
-        solution = model.solve(branch, options.seconds_left)
+        solution, bound, _ = model.solve(branch, options.seconds_left)
         if solution is not None:
-            if best.offer(model.order(solution)):
+            if best.offer(model.order(solution), options.seconds_left):
                 break
             if (device := model.left_out_with_a_batch(solution, branch)) is None:
                 break
             branches.append(branch._replace(left_out=(*branch.left_out, device)))
             branches.append(branch._replace(taking_part=(*branch.taking_part, device)))
-        elif not model.program.infeasible:
+        elif bound < math.inf:
             break
         if not branches:
             return True
@@ -81,7 +81,7 @@ class _Feasibility:
         self._add_batches()
         self._add_constraints()
 
-    def solve(self, branch: _Branch, seconds: float) -> Floats | None:
+    def solve(self, branch: _Branch, seconds: float) -> Solved:
         program, left_out = self.program, list(branch.left_out)
         program.lower, program.upper = np.zeros(len(self.upper)), self.upper.copy()
         program.lower[self.selected[list(branch.taking_part)]] = 1

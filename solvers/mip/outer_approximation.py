@@ -10,12 +10,12 @@ from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.formulations.encoding import Values, read_order, read_schedule
 from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
 from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.batches import price_order
 from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.constrained.nudging import nudged
 from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.credit import credit
-from wflopt.solvers.mip.nudging import nudged
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.mip.whole_pricing import costs_at_least
 from wflopt.solvers.options import OUT_OF_TIME, Options
 
 SOLVER_GAP = 2e-7
@@ -100,8 +100,8 @@ class _Proof:
         self.best = Incumbent(self.data.instance, report=options.report)
         self.bound, self.nodes, self.stopped = -math.inf, 0, False
         self.failure: str | None = None
-        self.excluded = False
-        """Whether some solution has been forbidden after it was priced."""
+        self.least_excluded = math.inf
+        """A bound on the cost of the orders that the model has been forbidden."""
         self.history: list[tuple[float | None, float | None]] = []
         if not edited:
             self.best.offer(self.data.reference.schedule)
@@ -121,8 +121,8 @@ class _Proof:
             if self._outgrew_the_model():
                 self.bound = -math.inf
                 return
-            if_excluded = self._least_excluded() if self.excluded else math.inf
-            self.bound = max(self.bound, min(self._in_users_units(attempt.bound), if_excluded))
+            of_the_rest = self._in_users_units(attempt.bound)
+            self.bound = max(self.bound, min(of_the_rest, self.least_excluded))
             self.history.append((_finite(self.bound), _finite(best.value)))
             if attempt.values is None or attempt.stopped or attempt.failure or self._is_over():
                 return
@@ -137,15 +137,7 @@ class _Proof:
                 continue
             if options.out_of_time:  # The tightening was cut short, so its failure says nothing.
                 break
-            if self.edited:
-                return
-            # Only the solver's tolerances make this solution look feasible, or cheaper than it is.
-            instance = self.data.instance
-            if instance.integer and not costs_at_least(instance, order, self._least_excluded()):
-                return
-            self.excluded = True
-            if not driver.exclude(attempt.values):
-                self.bound = self._least_excluded()
+            if self.edited or not self._exclude(attempt.values):
                 return
         self.stopped = True
 
@@ -165,8 +157,7 @@ class _Proof:
             why = OUT_OF_TIME if schedule else f"{OUT_OF_TIME}, before any schedule was found"
             return Outcome(schedule, controllable_bound=_finite(bound), stopped=why, stats=stats)
         reason = None
-        # The search for an order's batches has a precision too, so its failures prove nothing.
-        if bound == math.inf and not (self.excluded and data.has_rows_on_batches):
+        if bound == math.inf:
             reason = EDITS_CANNOT_BE_MET if self.edited else why_none_exists(data.instance)
         elif self.failure:
             reason = f"{self.failure}, so a schedule may exist"
@@ -178,7 +169,10 @@ class _Proof:
         if self.data.instance.integer:
             self._offer_whole(values)
         else:
-            self.best.offer(read_order(self.data, values))
+            self._offer_order(values)
+
+    def _offer_order(self, values: Values) -> Schedule | None:
+        return self.best.offer(read_order(self.data, values), self.options.seconds_left)
 
     def _offer_whole(self, values: Values) -> Schedule | None:
         """The model's own batches come first: rounding may miss them, and under constraints it
@@ -187,7 +181,7 @@ class _Proof:
         own = self.best.offer(nudged(instance, read_schedule(self.data, values)))
         if self.edited or (own is not None and instance.constraints):
             return own
-        rounded = self.best.offer(read_order(self.data, values))
+        rounded = self._offer_order(values)
         return own or rounded
 
     def _offer(self, values: Values) -> Schedule | None:
@@ -195,19 +189,23 @@ class _Proof:
         data = self.data
         if data.instance.integer:
             return self._offer_whole(values)
-        if not self.edited and (schedule := self.best.offer(read_order(data, values))):
+        if not self.edited and (schedule := self._offer_order(values)):
             return schedule
         if self.edited or data.instance.constraints:
             return self.best.offer(nudged(data.instance, read_schedule(data, values)))
         return None
 
-    def _least_excluded(self) -> float:
-        """What is excluded has been priced, so it costs at least as much as the incumbent. For
-        whole batches that is shown only to within a gap."""
-        value = self.best.value
-        if self.data.instance.integer and value < math.inf:
-            return value - SOLVER_GAP * abs(value)
-        return value
+    def _exclude(self, values: Values) -> bool:
+        """Only the solver's tolerances make this solution look feasible, or cheaper than it is. So
+        its order gets a bound of its own, and leaves the model. Returns whether to solve again."""
+        order = read_order(self.data, values)
+        priced = price_order(self.data.instance, order, self.options.seconds_left)
+        self.best.offer(priced.schedule)
+        self.least_excluded = min(self.least_excluded, priced.bound)
+        if self.driver.exclude(values):
+            return self.least_excluded > self.bound
+        self.bound = max(self.bound, self.least_excluded)  # It was the only order.
+        return False
 
     def _outgrew_the_model(self) -> bool:
         best = self.best

@@ -51,7 +51,8 @@ def _whole_reference(instance: Instance, options: Options) -> Reference:
     """The fractional reference, rounded. If that fails, the nearest thing gives the units."""
     unheard = options.for_another_instance()
     fractional = find_reference(instance.with_fractional_batches(), unheard)
-    if rounded := Incumbent(instance, report=options.report).offer(fractional.schedule.order):
+    best = Incumbent(instance, report=options.report)
+    if rounded := best.offer(fractional.schedule.order, options.seconds_left):
         return reference_of(instance, rounded)
     if instance.constraints and fractional.schedule.batch.sum() < len(fractional.schedule):
         # With less than a sample each, its round may be far shorter than any with whole batches.

@@ -66,7 +66,7 @@ def _round_fractional_optimum(instance: Instance, options: Options, method: Mode
     outcome = search(instance.with_fractional_batches(), options.for_another_instance(), method)
     if outcome.answer is None:
         return outcome
-    return replace(outcome, answer=Incumbent(instance).offer(outcome.order))
+    return replace(outcome, answer=Incumbent(instance).offer(outcome.order, options.seconds_left))
 
 
 def search(

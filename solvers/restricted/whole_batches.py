@@ -12,17 +12,20 @@ from wflopt.closed_form.iid import waits
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.instance import WHOLE_SLACK
 
+_PARTS = 16
 _CELLS = 200_000
-"""First starts are tried until their number times the devices reaches this."""
-_NEARBY_SAMPLES = np.arange(-2, 4)
-"""The batches tried for a device, around the one that rounding down gives it."""
+"""The first starts that are tried at once, times the devices. Further ranges are given up."""
+_MOST_DEVICES = 200_000
+"""Among more, no single device's sample is worth a later start."""
+_PRECISION = 1e-10
 _BISECTIONS = 70
 """More than a float has bits."""
 
 
-def rounded(instance: Instance, fractional: Schedule) -> Schedule:
-    """The whole schedule of an order, from its best fractional one."""
-    goal, order = instance.goal, fractional.order
+def rounded(instance: Instance, fractional: Schedule) -> tuple[Schedule, float]:
+    """The whole schedule of an order, from its best fractional one. With it comes the most by which
+    other whole batches might cost less."""
+    goal, order, doubt = instance.goal, fractional.order, 0.0
     uploads = _Uploads(instance, order)
     start = max(float(fractional.upload_start[0]), uploads.earliest_start)
     if goal.deadline is not None:
@@ -32,8 +35,8 @@ def rounded(instance: Instance, fractional: Schedule) -> Schedule:
     elif goal.total_batch is not None:
         batch = _summing_to(math.ceil(goal.total_batch / WHOLE_SLACK), uploads, start)
     else:
-        batch = _cheapest_near(instance, uploads, start)
-    return Schedule.earliest(instance.fleet, order, batch)
+        batch, doubt = _cheapest(instance, uploads, start)
+    return Schedule.earliest(instance.fleet, order, batch), doubt
 
 
 def finished_by(instance: Instance, order: Rows, first_start: float) -> Schedule:
@@ -77,23 +80,37 @@ def _summing_to(total: int, uploads: _Uploads, start: float) -> Floats:
     return batch - shed
 
 
-def _cheapest_near(instance: Instance, uploads: _Uploads, start: float) -> Floats:
-    """The batches with the least weighted objective, among first starts near `start`."""
-    rate, wait, size = uploads.rate, uploads.wait, len(uploads.order)
-    rounded_down = uploads.batches(start)
-    if size > _CELLS:  # Among so many, no single device's sample is worth a later start.
-        return rounded_down
-    # A slow device's samples are the coarsest steps, so its starts are tried first.
-    slowest = np.argsort(rate)[: max(1, _CELLS // (len(_NEARBY_SAMPLES) * size)), None]
-    samples = np.minimum(rounded_down[slowest] + _NEARBY_SAMPLES, uploads.cap[slowest])
-    starts = np.maximum((samples / rate[slowest] - wait[slowest]).ravel(), uploads.earliest_start)
-    batches = uploads.batches(np.append(starts, start))
-    if instance.pooled:
-        variance = 1 / batches.sum(axis=1)
-    else:
-        weight = instance.fleet.weight[uploads.order]
-        variance = ((weight / weight.sum()) ** 2 / batches).sum(axis=1)
-    first_starts = (batches / rate - wait).max(axis=1)
-    cost = instance.loss_weight * variance + instance.time_weight * first_starts
-    cheapest: Floats = batches[cost.argmin()]
-    return cheapest
+def _cheapest(instance: Instance, uploads: _Uploads, start: float) -> tuple[Floats, float]:
+    """The batches with the least weighted objective, and how much less others might cost.
+
+    A range of first starts costs at least its earliest time and its latest loss. The ranges that
+    may still win are cut into parts, until none has more than one sample finishing in it.
+    """
+    weight, per_second = instance.fleet.weight[uploads.order], instance.time_weight
+    squared_share = (weight / weight.sum()) ** 2
+
+    def loss(batches: Floats) -> Floats:
+        variance = 1 / batches.sum(axis=-1) if instance.pooled else (1 / batches) @ squared_share
+        return np.asarray(instance.loss_weight * variance)
+
+    def cost(batches: Floats) -> Floats:
+        first_start: Floats = (batches / uploads.rate - uploads.wait).max(axis=-1)
+        return loss(batches) + per_second * first_start
+
+    best = uploads.batches(start)
+    least, least_given_up = float(cost(best)), math.inf
+    if len(best) > _MOST_DEVICES:
+        return best, math.inf
+    ranges, width = np.array([uploads.earliest_start]), least / per_second
+    while len(ranges) and per_second * width > _PRECISION * least:
+        width /= _PARTS
+        starts = ranges[:, None] + width * np.arange(_PARTS + 1)
+        batches = uploads.batches(starts)
+        if (costs := cost(batches)).min() < least:
+            best, least = batches.reshape(-1, len(best))[costs.argmin()], float(costs.min())
+        floors = per_second * starts[:, :-1] + loss(batches)[:, 1:]
+        is_open = (floors < least) & (np.diff(batches.sum(axis=-1)) > 1)
+        likeliest, room = np.argsort(floors[is_open]), 1 + _CELLS // (_PARTS * len(best))
+        ranges = starts[:, :-1][is_open][likeliest[:room]]
+        least_given_up = floors[is_open][likeliest[room:]].min(initial=least_given_up)
+    return best, max(least - least_given_up, _PRECISION * least)

@@ -35,7 +35,9 @@ def search_then_round(search: Search, instance: Instance, options: Options) -> O
     outcome = search(fractional, options.for_another_instance())
     if outcome.answer is None:
         return outcome
-    found = best_schedule(fractional, outcome.order)
+    found = outcome.answer
+    if not isinstance(found, Schedule):
+        found = best_schedule(fractional, outcome.order, options.seconds_left)
     return replace(outcome, answer=_best_whole_schedule(instance, found, options))
 
 
@@ -44,13 +46,15 @@ def _best_whole_schedule(
 ) -> Schedule | None:
     """The best whole schedule of this order, of its variants and of their neighbours."""
     best = Incumbent(instance)
-    best.offer(fractional.order)
+    best.offer(fractional.order, options.seconds_left)
     if best.schedule is not None:
         rounding_is_fine = fractional.batch.min() > _FEW_SAMPLES
         if rounding_is_fine or not options.has_time_for(2 * len(fractional)):
             return best.schedule
     for order in _variants(instance, fractional):
-        best.offer(order)
+        if instance.constraints and options.overdue:  # Each may take an integer program.
+            break
+        best.offer(order, options.seconds_left)
     if len(instance.fleet) <= _FEW_DEVICES:
         _descend(best, fractional.order, options)
     return best.schedule
@@ -87,7 +91,7 @@ def _descend(best: Incumbent, fallback: Rows, options: Options) -> None:
         for neighbour in _neighbours(order.tolist(), best.instance):
             if options.out_of_time:
                 return
-            best.offer(np.array(neighbour, dtype=np.int64))
+            best.offer(neighbour, options.seconds_left)
         if best.value == before:
             return
 

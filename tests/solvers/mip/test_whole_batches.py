@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pyomo.environ as pyo
 import pytest
 from cases import KINDS, PROBLEMS, random_instance
@@ -11,8 +12,8 @@ from whole_cases import by_every_batch, by_every_start, constrained_whole_instan
 
 import wflopt
 from wflopt import Constraint, Deadline, Fleet, Instance, Weights
+from wflopt.solvers.batches import price_order
 from wflopt.solvers.mip.search import MOST_WITH_WHOLE_BATCHES
-from wflopt.solvers.mip.whole_pricing import costs_at_least
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
 problems = pytest.mark.parametrize("problem", PROBLEMS)
@@ -76,8 +77,7 @@ def test_an_order_is_excluded_only_if_nothing_in_it_is_cheaper(problem):
     for seed in range(10):
         instance, order = whole_instance(seed, problem, caps=seed % 2), [2, 0, 1]
         least = optimum_of(instance, [order]) - instance.fixed_cost
-        assert costs_at_least(instance, order, least - 1e-6 * abs(least))
-        assert not costs_at_least(instance, order, least + 1e-6 * abs(least))
+        assert price_order(instance, np.array(order)).bound == pytest.approx(least, 1e-9)
 
 
 @problems
