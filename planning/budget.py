@@ -195,7 +195,7 @@ class BudgetSearch:
         instance = _at_price(result.instance, price)
         schedule = result.schedule  # Only the price differs, so it is still feasible.
         with contextlib.suppress(InvalidScheduleError):
-            schedule = best_schedule(instance, schedule.order)
+            schedule = best_schedule(instance, schedule.order, self.options.seconds_left)
         return replace(
             checked_result(instance, result.method, schedule), outside_claim=result.outside_claim
         )

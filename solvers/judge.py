@@ -13,7 +13,7 @@ from wflopt.core.errors import BrokenConstraintError, describe_crash
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.answers import Model, Outcome
-from wflopt.solvers.batches import best_schedule
+from wflopt.solvers.batches import UndecidedError, best_schedule
 from wflopt.solvers.options import LATE, OUT_OF_TIME, Options, last_moment
 
 _ROUNDING = 1e-13
@@ -80,15 +80,15 @@ class Judge:
     def _offer(self, answer: Any) -> bool:
         if answer is None or answer is self.schedule:
             return False
+        whole = self.options.plan or self.options
         if isinstance(answer, Schedule):
             # A user's code may go on to write to its arrays.
             schedule = Schedule(**vars(answer)) if self.users_own else answer
         elif len(order := as_rows(answer)):
-            schedule = best_schedule(self.instance, order)
+            schedule = best_schedule(self.instance, order, whole.seconds_left)
         else:
             return False
         self.seconds = self.options.elapsed  # Finding the batches is timed, and the check is not.
-        whole = self.options.plan or self.options
         late = whole.elapsed > last_moment(whole.time_limit, our_search=self.our_search)
         cost = check(self.instance, schedule)
         if self.cost is not None and cost.controllable >= self.cost.controllable:
@@ -153,6 +153,9 @@ class Judge:
             return Status.TIME_LIMIT, LATE
         if false_bound:
             return Status.FEASIBLE, false_bound  # A user's schedule still has its gap.
+        if self.cost is None and isinstance(self.rejection, UndecidedError):
+            status = Status.TIME_LIMIT if self.options.out_of_time else Status.NO_SCHEDULE
+            return status, str(self.rejection)
         if self.cost is None and self.rejection is not None:
             return Status.INVALID, str(self.rejection)
         if self.stopped or self.options.clock.cut_short:

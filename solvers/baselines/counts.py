@@ -11,7 +11,7 @@ from wflopt.core.display import counted
 from wflopt.solvers.answers import Outcome
 from wflopt.solvers.baselines.orders import Orders
 from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_the_set_rules
-from wflopt.solvers.options import Options
+from wflopt.solvers.options import OUT_OF_TIME, Options
 
 _EVERY_COUNT = 128
 """The smallest so many counts are all tried. Larger ones differ too little for that."""
@@ -113,5 +113,9 @@ def estimated_costs(
 
 
 def _outcome(orders: Orders, why_none: str) -> Outcome:
-    schedule = orders.best.schedule
-    return Outcome(schedule, reason=why_none if schedule is None else None)
+    if orders.best.schedule is not None:
+        return Outcome(orders.best.schedule)
+    # The search for the last set's batches may have been cut short.
+    return Outcome(
+        None, stopped=OUT_OF_TIME if orders.options.out_of_time else None, reason=why_none
+    )

@@ -55,7 +55,7 @@ class Orders:
     def estimate_under_rules(self, rows: Rows) -> float:
         """The same with the constraints, which takes a solver."""
         alone = Incumbent(self._fractional)
-        alone.offer(self._good_order(rows))
+        alone.offer(self._good_order(rows), self.options.seconds_left)
         return alone.value
 
     def bound(self, rows: Rows) -> float:
@@ -83,7 +83,7 @@ class Orders:
         for tried, order in enumerate(self._candidates(np.sort(rows), own)):
             if tried and self.options.must_stop():
                 break
-            own.offer(order)
+            own.offer(order, self.options.seconds_left)
         self.best.offer(own.schedule)
         return self.best.value < before
 

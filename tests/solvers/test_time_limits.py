@@ -1,12 +1,25 @@
 """Limits and late answers, on a clock that only the test moves."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
-from wflopt import Constants, Outcome, compare, compare_plans, generate, plan, solve
+from wflopt import (
+    METHODS,
+    Constants,
+    Constraint,
+    Outcome,
+    compare,
+    compare_plans,
+    generate,
+    plan,
+    solve,
+)
 from wflopt.closed_form import ordering_scores
+from wflopt.solvers.constrained.order_program import Found
 from wflopt.solvers.method import Method
+from wflopt.solvers.solving import prepare
 
 LATE = "answered after the time limit"
 
@@ -89,3 +102,17 @@ def test_a_round_is_late_only_by_the_limit_of_its_plan(phones, wait):
     one_round = Constants(0.9, 2, 0.5, 0.4, sigma=10, rounds=1)
     compared = compare_plans(phones.fleet, one_round, methods=[taking(3, wait)], time_limit=1)
     assert (compared[0].reason, compared.gap(compared[0].method)) == (LATE, None)
+
+
+@pytest.mark.parametrize("method", ["closed-form", "best-channel", "random"])
+def test_the_search_for_batches_gets_only_the_time_that_is_left(method, phones, wait, monkeypatch):
+    def stalling(instance, usual, options):
+        wait(options.seconds_left)
+        return Found(bound=0)
+
+    instance = replace(phones, constraints=[Constraint("few", batch=1, at_most=1)])
+    prepare(METHODS[method], instance)
+    monkeypatch.setattr("wflopt.solvers.constrained.batches.search_batches", stalling)
+    result = solve(instance, method, time_limit=2)
+    assert result.status == "time_limit"
+    assert time.perf_counter() <= 1.1 * 2 + 1
