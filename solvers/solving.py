@@ -13,7 +13,7 @@ from wflopt.core.checker import check, check_order
 from wflopt.core.interrupts import heeds_interrupts
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.answers import Run
-from wflopt.solvers.batches import best_schedule, why_no_schedule
+from wflopt.solvers.batches import UndecidedError, best_schedule, why_no_schedule
 from wflopt.solvers.judge import Judge
 from wflopt.solvers.method import Method
 from wflopt.solvers.options import (
@@ -109,7 +109,8 @@ def evaluate(instance: Instance, order: ArrayLike) -> float:
     Raises
     ------
     InvalidScheduleError
-        If a row is repeated or not in the fleet, or if one is left out in `noniid`.
+        If a row is repeated or not in the fleet, or if one is left out in `noniid`. Also if
+        constraints leave it undecided whether the order has any batches.
 
     Examples
     --------
@@ -125,6 +126,8 @@ def evaluate(instance: Instance, order: ArrayLike) -> float:
     check_order(instance, rows)
     try:
         return check(instance, best_schedule(instance, rows)).objective
+    except UndecidedError:
+        raise
     except InvalidScheduleError:
         return math.inf
 

@@ -12,12 +12,13 @@ from wflopt.benchmarks.store import Record
 from wflopt.core import Instance, Result, Status
 from wflopt.core.display import counted
 from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.formulations.catalogue import MOST_FOR_PAIRS
 from wflopt.solvers.registry import METHODS
 from wflopt.solvers.solving import solve
 
 _MOST_ENUMERATED = 8
-_MOST_ENUMERATED_WITH_RULES = 6
-"""With constraints or whole batches, an order takes a search of its own."""
+_MOST_ENUMERATED_WHOLE = 6
+"""With whole batches, an order takes a search of its own."""
 _SECONDS_FOR_A_BOUND = 1.0
 """Where the sweep proved nothing, `exact` would only use up its limit again."""
 
@@ -47,16 +48,18 @@ def check_optima(
         instance = evidence.instance(name)
         if not _is_settled(runs):
             unproved.append(name)
-            _solve_again(instance, "exact", min(time_limit, _SECONDS_FOR_A_BOUND), runs, audit)
+            seconds = min(time_limit, _SECONDS_FOR_A_BOUND)
+            _compare(solve(instance, time_limit=seconds), runs, audit)
             continue
         proofs.append(name)
-        if not _solve_again(instance, "exact", time_limit, runs, audit):
+        first = solve(instance, time_limit=time_limit)
+        if not _compare(first, runs, audit):
             open_to_exact.append(name)
         if (second := second_method(instance)) is None:
             out_of_reach.append(name)
         elif sample is None or tried < sample:
             tried += 1
-            if _solve_again(instance, second, time_limit, runs, audit):
+            if _compare(second_opinion(first, second, time_limit), runs, audit):
                 second_proofs[second] += 1
             else:
                 open_to_second.append(name)
@@ -85,12 +88,27 @@ def check_optima(
 
 def second_method(instance: Instance) -> str | None:
     """An exact method whose search is not that of `exact`, if one takes the instance."""
-    has_rules = instance.integer or bool(instance.constraints)
-    if len(instance.fleet) <= (_MOST_ENUMERATED_WITH_RULES if has_rules else _MOST_ENUMERATED):
-        return "enumerate"
-    # Under constraints `exact` may itself solve the Pyomo model, by HiGHS. CVXPY's goes to SCIP.
-    model = "cvxpy" if instance.constraints else "pyomo"
-    return model if METHODS[model].why_unfit(instance) is None else None
+    size = len(instance.fleet)
+    if instance.simplified.constraints:
+        # `exact` may itself solve the Pyomo model, by HiGHS. CVXPY's goes to SCIP.
+        name = "cvxpy"
+        if instance.integer and size > MOST_FOR_PAIRS:
+            return None
+    elif size <= (_MOST_ENUMERATED_WHOLE if instance.integer else _MOST_ENUMERATED):
+        name = "enumerate"
+    else:
+        name = "pyomo"
+    return name if METHODS[name].why_unfit(instance) is None else None
+
+
+def second_opinion(first: Result, method: str, time_limit: float) -> Result:
+    """Under constraints, all our methods find an order's batches by one step, so its faults would
+    be in both opinions. The model is then solved without it."""
+    if not first.instance.simplified.constraints:
+        return solve(first.instance, method, time_limit=time_limit)
+    from wflopt.solvers.mip.unaided import solve_unaided
+
+    return solve_unaided(first.instance, method, time_limit, first.schedule)
 
 
 def _best(runs: list[Record]) -> tuple[Record, float] | None:
@@ -105,12 +123,9 @@ def _is_settled(runs: list[Record]) -> bool:
     return any(proves(run.controllable_bound, best[1]) for run in runs if not run.users_bound)
 
 
-def _solve_again(
-    instance: Instance, method: str, seconds: float, runs: list[Record], audit: Audit
-) -> bool:
-    """Returns whether the method settled the instance."""
-    result = solve(instance, method, time_limit=seconds)
-    finder = f"{method}, run by this audit,"
+def _compare(result: Result, runs: list[Record], audit: Audit) -> bool:
+    """Holds a new result against the stored runs. Returns whether it settles the instance."""
+    finder = f"{result.method}, run by this audit,"
     audit.findings += refuted_claims(runs, result.controllable, result.objective, finder)
     if (best := _best(runs)) is not None and (what := _too_good(best[1], result)):
         audit.findings.append(Finding.of_run(best[0], what))

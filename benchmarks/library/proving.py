@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from wflopt.benchmarks.audit.optima import second_method
+from wflopt.benchmarks.audit.optima import second_method, second_opinion
 from wflopt.benchmarks.cases import member_case
 from wflopt.benchmarks.library.known import Known, library_digest
 from wflopt.benchmarks.library.library_files import read_known, read_members, write_known
@@ -43,8 +43,10 @@ def prove(
 def _best_known(
     instance: Instance, earlier: Known | None, time_limit: float, add: Sequence[str]
 ) -> Known:
-    provers = filter(None, ["exact", second_method(instance)])
-    timed = [_timed(instance, method, time_limit) for method in provers]
+    timed = [_timed(instance, "exact", lambda: solve(instance, time_limit=time_limit))]
+    if second := second_method(instance):
+        first, _ = timed[0]
+        timed.append(_timed(instance, second, lambda: second_opinion(first, second, time_limit)))
     proofs = [result for result, _ in timed]
     Reference.of(proofs)  # Which raises if they contradict each other.
     found = proofs + [solve(instance, method, time_limit=time_limit) for method in add]
@@ -77,11 +79,11 @@ def _best_known(
     return max(candidates, key=lambda known: _strength(known, instance))
 
 
-def _timed(instance: Instance, method: str, time_limit: float) -> tuple[Result, float]:
+def _timed(instance: Instance, method: str, run: Callable[[], Result]) -> tuple[Result, float]:
     """With the processor's seconds, which depend less on what else the machine is doing."""
     prepare(find_method(method), instance)
     started = time.process_time()
-    result = solve(instance, method, time_limit=time_limit)
+    result = run()
     return result, float(f"{time.process_time() - started:.2g}")
 
 

@@ -6,7 +6,7 @@ least the length of (e - x, 2).
 
 from typing import Any
 
-import clarabel  # type: ignore[import-untyped]
+import clarabel
 import numpy as np
 from scipy import sparse
 

@@ -17,7 +17,6 @@ from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.mip.credit import after_rounding, continuing, credit
 from wflopt.solvers.mip.long_rounds import find_schedule
 from wflopt.solvers.mip.outer_approximation import needs_new_units, prove
-from wflopt.solvers.mip.pace import fits
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.options import OUT_OF_TIME, Options
@@ -25,6 +24,8 @@ from wflopt.solvers.restricted.whole_orders import search_then_round
 
 MOST_WITH_WHOLE_BATCHES = 12
 """The integer model slows quickly with size. Above this, a rounded answer soon serves better."""
+_MARGIN = 2.0
+"""A build may take so many times its estimate."""
 
 
 def run(instance: Instance, rng: Generator, options: Options, formulation: ModelMethod) -> Outcome:
@@ -74,14 +75,15 @@ def search(
 ) -> Outcome:
     """Where the reference is infeasible or poor, the first model only serves to find a good
     schedule, around which the next is built."""
-    pace = driver_of(method.tool).seconds_per_coefficient(options)
+    seconds_per_coefficient = driver_of(method.tool).seconds_per_coefficient(options)
     build_seconds, begun = 0.0, options.elapsed if instance.integer else 0.0
 
     def build_and_prove(data: Scaled) -> Outcome:
         """A build cannot be interrupted, so one that would not end in time is not begun."""
         nonlocal build_seconds
         started = options.elapsed if build_seconds else begun  # The first includes the heuristic.
-        if not fits(method.coefficients(data) * pace, options):
+        estimate = _MARGIN * method.coefficients(data) * seconds_per_coefficient
+        if options.out_of_time or not options.can_afford(estimate):
             reason = f"{OUT_OF_TIME}, which is too short to build the model"
             schedule = data.reference.schedule if data.reference.feasible else None
             cost = math.inf if schedule is None else data.reference.controllable
