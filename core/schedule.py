@@ -69,7 +69,7 @@ class Schedule:
     def back_to_back(cls, fleet: Fleet, order: ArrayLike, first_start: float) -> "Schedule":
         """Uploads without gaps; each device computes until its upload starts or its cap is met."""
         rows = as_rows(order)
-        start = np.concatenate(([first_start], fleet.upload_time[rows[:-1]])).cumsum()
+        start = np.concatenate(([first_start], fleet.upload_time[rows]))[:-1].cumsum()
         return cls(rows, np.minimum(fleet.rate[rows] * start, fleet.max_batch[rows]), start)
 
     @classmethod

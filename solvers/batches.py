@@ -12,7 +12,7 @@ from wflopt.closed_form import iid, noniid
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check, check_order, check_set
 from wflopt.core.errors import BrokenConstraintError
-from wflopt.solvers.options import Options
+from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.restricted.whole_batches import rounded
 
 _ROUNDING = 1e-12
@@ -23,6 +23,10 @@ _LEAST_SECONDS = 0.3
 
 class UndecidedError(InvalidScheduleError):
     """No batches were found for an order, but nothing proves that it has none."""
+
+
+class NoTimeForBatchesError(UndecidedError):
+    """The time limit ended their search."""
 
 
 class PricedOrder(NamedTuple):
@@ -105,9 +109,12 @@ def _meeting_constraints(
     from wflopt.solvers.constrained.batches import moved_first_start, search_batches
 
     if instance.integer or instance.constraint_rows.on_batches.any():
-        found = search_batches(instance, usual, Options(max(seconds, _LEAST_SECONDS)))
+        options = Options(max(seconds, _LEAST_SECONDS))
+        found = search_batches(instance, usual, options)
         if found.schedule is not None:
             return found.schedule, max(found.cost - found.bound, 0)
+        if found.bound < math.inf and (found.stopped or options.out_of_time):
+            raise NoTimeForBatchesError(f"{OUT_OF_TIME}, before any batches met {broken!r}")
         if found.bound < math.inf:
             raise UndecidedError(
                 f"no batches were found in this order that meet {broken!r} and all other rules, "

@@ -13,7 +13,7 @@ from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid.heuristic import search_order, search_sets
 from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.noniid.selection.nearby import improve_by_relaxation
-from wflopt.solvers.options import Options
+from wflopt.solvers.options import OUT_OF_TIME, Options
 from wflopt.solvers.restricted.heuristic import search_under_caps
 from wflopt.solvers.restricted.whole_orders import search_then_round
 
@@ -24,6 +24,8 @@ def fast(instance: Instance, rng: Generator, options: Options) -> Outcome:
 
 def _search(instance: Instance, options: Options) -> Outcome:
     best = heuristic(instance, options)
+    if best.schedule is None and (best.lacked_time or options.out_of_time):
+        return Outcome(None, stopped=OUT_OF_TIME)
     if instance.selects and not (
         instance.pooled or instance.fleet.has_caps or instance.constraints
     ):

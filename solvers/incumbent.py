@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from wflopt.core import Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check
 from wflopt.core.schedule import as_rows
-from wflopt.solvers.batches import best_schedule
+from wflopt.solvers.batches import NoTimeForBatchesError, best_schedule
 
 
 @dataclass
@@ -21,6 +21,8 @@ class Incumbent:
     round_time: float = math.inf
     report: Callable[[Schedule], None] = lambda schedule: None
     """Told of each better schedule."""
+    lacked_time: bool = False
+    """An order was offered whose batches there was no time to find."""
 
     def offer(
         self, answer: ArrayLike | Schedule | None, seconds: float = math.inf
@@ -33,7 +35,8 @@ class Incumbent:
             if not isinstance(answer, Schedule):
                 answer = best_schedule(self.instance, as_rows(answer), seconds)
             cost = check(self.instance, answer)
-        except InvalidScheduleError:
+        except InvalidScheduleError as error:
+            self.lacked_time |= isinstance(error, NoTimeForBatchesError)
             return None
         if cost.controllable < self.value:
             self.schedule, self.value, self.round_time = answer, cost.controllable, cost.round_time

@@ -13,7 +13,7 @@ from wflopt.core.errors import BrokenConstraintError, describe_crash
 from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.answers import Model, Outcome
-from wflopt.solvers.batches import UndecidedError, best_schedule
+from wflopt.solvers.batches import NoTimeForBatchesError, UndecidedError, best_schedule
 from wflopt.solvers.options import LATE, OUT_OF_TIME, Options, last_moment
 
 _ROUNDING = 1e-13
@@ -154,8 +154,8 @@ class Judge:
         if false_bound:
             return Status.FEASIBLE, false_bound  # A user's schedule still has its gap.
         if self.cost is None and isinstance(self.rejection, UndecidedError):
-            status = Status.TIME_LIMIT if self.options.out_of_time else Status.NO_SCHEDULE
-            return status, str(self.rejection)
+            had_no_time = isinstance(self.rejection, NoTimeForBatchesError)
+            return Status.TIME_LIMIT if had_no_time else Status.NO_SCHEDULE, str(self.rejection)
         if self.cost is None and self.rejection is not None:
             return Status.INVALID, str(self.rejection)
         if self.stopped or self.options.clock.cut_short:

@@ -90,8 +90,9 @@ def cost_of_order(instance, order):
         selected, per_sample = (spread(x, len(fleet))[order] for x in (row.selected, row.batch))
         form = np.append(per_sample, [row.round_time, selected.sum()])
         ranges += [(form, row.at_least, row.at_most)]
+    ranges = _joined(ranges)
     zero = [form - low * one for form, low, high in ranges if low == high]
-    negative = [low * one - form for form, low, high in ranges if -math.inf < low < high]
+    negative = [low * one - form for form, low, high in ranges if -math.inf < low != high]
     negative += [form - high * one for form, low, high in ranges if low != high < math.inf]
     if (basis := _solutions(zero, len(one))) is None:
         return math.inf
@@ -107,6 +108,15 @@ def cost_of_order(instance, order):
         linear = linear + goal["drift_weight"] * (share @ fleet.heterogeneity[order]) * one
     forms = (np.array(negative) @ basis, denominators @ basis, linear @ basis)
     return _ellipsoid_minimum(*forms, numerators.astype(float))
+
+
+def _joined(ranges):
+    """Two limits on one form may make an equation, and an ellipsoid cannot find a flat set."""
+    limits = {}
+    for form, low, high in ranges:
+        lowest, highest = limits.get(tuple(form), (low, high))
+        limits[tuple(form)] = max(low, lowest), min(high, highest)
+    return [(np.array(form), low, high) for form, (low, high) in limits.items()]
 
 
 def _solutions(equations, width):

@@ -5,18 +5,21 @@ Solvers suggest points and prices. The checker decides whether a point is a sche
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from wflopt.closed_form.iid import stop_at_total
 from wflopt.core import Floats, Instance, Schedule
 from wflopt.solvers.constrained.cones import solve_cones
+from wflopt.solvers.constrained.linear import has_time_to_solve
 from wflopt.solvers.constrained.nudging import nudged_point
 from wflopt.solvers.constrained.order_program import FIRST_START, HAIR, Found, OrderProgram
 from wflopt.solvers.constrained.whole import search_whole_batches
 from wflopt.solvers.options import Options
 
 _PRECISION = 1e-9
+_LEAST_ENTRIES_PER_DEVICE = 3
 _MOST_SOLVES = 8
 """One or two are usual. Each takes its units from the one before."""
 _FINER = 1e-6
@@ -44,10 +47,12 @@ def moved_first_start(instance: Instance, usual: Schedule) -> Schedule:
 def search_batches(instance: Instance, usual: Schedule, options: Options) -> Found:
     """`usual` is the order's best schedule with fractions, and without the constraints. An order
     that misses the rows by a hair gets the batches that the checker accepts."""
+    if not has_time_to_solve(_LEAST_ENTRIES_PER_DEVICE * len(usual), options):
+        return Found(stopped=True)
     for leeway in (HAIR,) if instance.integer else (0, HAIR):
         program = OrderProgram(instance, usual.order, leeway)
         found = _Search(program, usual, options).run()
-        if found.schedule is not None or found.bound == math.inf:
+        if found.schedule is not None or found.bound == math.inf or options.overdue:
             break
     if instance.integer and found.schedule is not None:
         return search_whole_batches(instance, program, found, options)
@@ -67,6 +72,8 @@ class _Search:
     def run(self) -> Found:
         program, found, first_unit = self.program, self.found, self.unit
         for _ in range(_MOST_SOLVES):
+            if not has_time_to_solve(len(program.row), self.options):
+                return replace(found, stopped=True)
             point, prices = solve_cones(program, self.unit, self.options.seconds_left)
             if program.is_impossible_at(prices):
                 return Found(bound=math.inf)

@@ -31,6 +31,8 @@ def exact_under_constraints(instance: Instance, options: Options, exact: Search)
     if best.schedule and best.value - bound <= _SAME_COST * abs(best.value):
         return Outcome(best.schedule, controllable_bound=bound)
 
+    if options.out_of_time:
+        return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME)
     if METHODS["pyomo"].why_unfit(instance) is None:
         from wflopt.solvers.mip.search import search
 
@@ -48,11 +50,11 @@ def exact_under_constraints(instance: Instance, options: Options, exact: Search)
 def _without_a_model(instance: Instance, options: Options) -> Outcome:
     from wflopt.solvers.constrained.sets import cheapest_set
 
-    schedule = heuristic(instance, options).schedule
-    if options.out_of_time:
-        return Outcome(schedule, stopped=OUT_OF_TIME)
-    if schedule is not None:
-        return Outcome(schedule)
+    best = heuristic(instance, options)
+    if best.lacked_time or options.out_of_time:
+        return Outcome(best.schedule, stopped=OUT_OF_TIME)
+    if best.schedule is not None:
+        return Outcome(best.schedule)
     if cheapest_set(instance, np.zeros(len(instance.fleet)), options.seconds_left).impossible:
         return Outcome(None, reason=NO_SCHEDULE_EXISTS)
     return Outcome(None, reason="none was found, and the fleet is too large to rule one out")

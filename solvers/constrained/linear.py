@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from wflopt.core import Floats
+from wflopt.solvers.options import Options
 
 _SETTINGS = {
     "output_flag": False,
@@ -31,12 +32,19 @@ _NO_SUB_SEARCHES = {
 }
 """They can dive too, and their steps cannot be counted."""
 _NOISE = 1e-14
+_SECONDS_PER_ENTRY = 1e-5
+"""To hand a matrix to a solver and take its first step, which cannot be interrupted."""
 _ENDS_WITH_A_BOUND = (
     highspy.HighsModelStatus.kOptimal,
     highspy.HighsModelStatus.kTimeLimit,
     highspy.HighsModelStatus.kInterrupt,
     highspy.HighsModelStatus.kSolutionLimit,  # Its word for the limit on nodes.
 )
+
+
+def has_time_to_solve(entries: int, options: Options) -> bool:
+    """Whether a solver may still be started on a matrix with so many entries."""
+    return not options.overdue and options.can_afford(entries * _SECONDS_PER_ENTRY)
 
 
 class Solved(NamedTuple):

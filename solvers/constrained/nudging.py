@@ -6,6 +6,7 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Schedule
 from wflopt.core.checker import accepts
+from wflopt.solvers.constrained.linear import has_time_to_solve
 from wflopt.solvers.constrained.order_program import FIRST_START, ROUNDING, OrderProgram
 from wflopt.solvers.options import Options
 
@@ -18,7 +19,7 @@ _NEARBY = 1e-5
 
 def nudged(instance: Instance, schedule: Schedule) -> Schedule:
     """A model's schedule itself, or if it narrowly breaks a rule, a nearby one that does not."""
-    if not instance.constraints or not len(schedule) or accepts(instance, schedule):
+    if not instance.constraints or not schedule.batch.any() or accepts(instance, schedule):
         return schedule
     program = OrderProgram(instance, schedule.order)
     rough = program.point_of(schedule)
@@ -43,6 +44,8 @@ def nudged_point(
     for _ in range(_MOST_NUDGES):
         if accepts(program.instance, schedule := program.schedule_at(point)):
             return program.point_of(schedule)
+        if not has_time_to_solve(len(program.row), options):
+            return None
         move = _least_move(program, point, np.where(point > 0, point, unit), options, keep_batches)
         if move is None:
             return None

@@ -18,6 +18,7 @@ import numpy as np
 
 from wflopt.closed_form.iid import waits
 from wflopt.core import Floats, Instance, Rows, Schedule
+from wflopt.core.arrays import Flags
 from wflopt.core.checker import TOLERANCE
 from wflopt.solvers.constrained.linear import LinearProgram, LinearRows
 
@@ -39,6 +40,8 @@ class Found:
     cost: float = math.inf
     bound: float = -math.inf
     """Infinite only if it is proved that there is no schedule."""
+    stopped: bool = False
+    """The next solve would not have ended in time."""
 
     def offer(self, schedule: Schedule, cost: float) -> None:
         if cost < self.cost:
@@ -111,23 +114,28 @@ class OrderProgram(LinearRows):
         largest, bound = self._largest(known_cost), -math.inf
         for _ in range(_REPAIRS):
             bound = max(bound, self._least_at(prices, largest))
-            prices = self._repaired(prices)
+            prices = self._repaired(prices, self.slope, self.numerator == 0)
         return bound
 
     def is_impossible_at(self, prices: Floats) -> bool:
         """Whether these prices add the rows up to one that no point with a finite loss meets."""
-        slope, owed, size = self._priced(prices, np.zeros(self.unknowns))
-        shortfall = slope @ np.where(slope < 0, self._largest(math.inf), 0) - owed
-        leaves_no_batch = shortfall >= -ROUNDING * size and (slope[self.lossy] > 0).any()
-        return bool(shortfall > HAIR * size or leaves_no_batch)
+        largest, no_cost = self._largest(math.inf), np.zeros(self.unknowns)
+        for _ in range(_REPAIRS):
+            slope, owed, size = self._priced(prices, no_cost)
+            shortfall = slope @ np.where(slope < 0, largest, 0) - owed
+            leaves_no_batch = shortfall >= -ROUNDING * size and (slope[self.lossy] > 0).any()
+            if shortfall > HAIR * size or leaves_no_batch:
+                return True
+            prices = self._repaired(prices, no_cost, largest == math.inf)
+        return False
 
-    def _repaired(self, prices: Floats) -> Floats:
+    def _repaired(self, prices: Floats, slope: Floats, among: Flags) -> Floats:
         """A slope that a solver leaves barely below 0 sends its unknown to the largest value, which
         may cost the bound much. Lowering the prices that pull it down costs little."""
         terms = prices[self.row] * self.coefficient
         pull = np.bincount(self.column, np.maximum(-terms, 0), self.unknowns)
-        push = np.bincount(self.column, np.maximum(terms, 0), self.unknowns) + self.slope
-        too_strong = (terms < 0) & ((pull > push) & (self.numerator == 0))[self.column]
+        push = np.bincount(self.column, np.maximum(terms, 0), self.unknowns) + slope
+        too_strong = (terms < 0) & ((pull > push) & among)[self.column]
         share, column = np.ones(len(self)), self.column[too_strong]
         np.minimum.at(share, self.row[too_strong], push[column] / pull[column])
         return share * prices

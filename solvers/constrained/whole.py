@@ -5,12 +5,13 @@ lines never overcharge, so each program gives a bound, and lines are added where
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from wflopt.core import Floats, Instance
 from wflopt.core.checker import accepts
-from wflopt.solvers.constrained.linear import LinearProgram
+from wflopt.solvers.constrained.linear import LinearProgram, has_time_to_solve
 from wflopt.solvers.constrained.order_program import FIRST_START, Found, OrderProgram
 from wflopt.solvers.options import Options
 
@@ -35,25 +36,35 @@ def search_whole_batches(
     moves.whole[program.batches] = True
     cost = np.append(program.slope, np.ones(len(numerator)))
 
-    found, point = Found(bound=fractional.bound), centre
+    found = Found(bound=fractional.bound)
+
+    def offer(first_start: float, batch: Floats) -> None:
+        earliest = (batch / program.rate - program.wait).max()
+        for tried_start in (earliest, max(earliest, first_start)):
+            point = program.point(tried_start, batch)
+            if accepts(instance, schedule := program.schedule_at(point)):
+                found.offer(schedule, program.cost(point))
+
+    point = centre
+    offer(start, centre[program.batches])
     tried: set[bytes] = set()
     while len(tried) < _MOST_SOLVES and point[program.lossy].tobytes() not in tried:
         tried.add(point[program.lossy].tobytes())
         _add_lines(moves, program, at_centre, around=point[program.lossy])
+        if not has_time_to_solve(len(moves.row), options):
+            return replace(found, stopped=True)
         gap = _PRECISION / 2 * fractional.cost
         solved = moves.minimise(cost, options.seconds_left, gap)
         if solved.point is None:
-            if solved.bound == math.inf and len(tried) == 1:  # Lines alone cut off no solution.
+            # Lines alone cut off no solution.
+            if solved.bound == math.inf and len(tried) == 1 and found.schedule is None:
                 return Found(bound=math.inf)
             break
         found.raise_bound(program.cost(centre) + solved.bound - gap / 10)
         moved = centre + solved.point[: program.unknowns]
         batch = moved[program.batches].round()
-        earliest = (batch / program.rate - program.wait).max()
-        for first_start in (earliest, max(earliest, moved[FIRST_START])):
-            point = program.point(first_start, batch)
-            if accepts(instance, schedule := program.schedule_at(point)):
-                found.offer(schedule, program.cost(point))
+        point = program.point(moved[FIRST_START], batch)
+        offer(moved[FIRST_START], batch)
         if program.is_close(found, _PRECISION) or options.out_of_time:
             break
     return found

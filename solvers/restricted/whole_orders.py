@@ -16,7 +16,7 @@ from wflopt.core.instance import WHOLE_SLACK
 from wflopt.solvers.answers import Outcome, Search
 from wflopt.solvers.batches import best_schedule
 from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.options import Options
+from wflopt.solvers.options import OUT_OF_TIME, Options
 
 _FEW_DEVICES = 8
 """Up to this size, there is time to try every neighbour of an order."""
@@ -38,26 +38,27 @@ def search_then_round(search: Search, instance: Instance, options: Options) -> O
     found = outcome.answer
     if not isinstance(found, Schedule):
         found = best_schedule(fractional, outcome.order, options.seconds_left)
-    return replace(outcome, answer=_best_whole_schedule(instance, found, options))
+    best = _best_whole_schedule(instance, found, options)
+    if best.schedule is None and best.lacked_time:
+        outcome = replace(outcome, stopped=OUT_OF_TIME)
+    return replace(outcome, answer=best.schedule)
 
 
-def _best_whole_schedule(
-    instance: Instance, fractional: Schedule, options: Options
-) -> Schedule | None:
+def _best_whole_schedule(instance: Instance, fractional: Schedule, options: Options) -> Incumbent:
     """The best whole schedule of this order, of its variants and of their neighbours."""
     best = Incumbent(instance)
     best.offer(fractional.order, options.seconds_left)
     if best.schedule is not None:
         rounding_is_fine = fractional.batch.min() > _FEW_SAMPLES
         if rounding_is_fine or not options.has_time_for(2 * len(fractional)):
-            return best.schedule
+            return best
     for order in _variants(instance, fractional):
         if instance.constraints and options.overdue:  # Each may take an integer program.
             break
         best.offer(order, options.seconds_left)
     if len(instance.fleet) <= _FEW_DEVICES:
         _descend(best, fractional.order, options)
-    return best.schedule
+    return best
 
 
 def _variants(instance: Instance, fractional: Schedule) -> Iterator[Rows]:

@@ -116,3 +116,12 @@ def test_the_search_for_batches_gets_only_the_time_that_is_left(method, phones, 
     result = solve(instance, method, time_limit=2)
     assert result.status == "time_limit"
     assert time.perf_counter() <= 1.1 * 2 + 1
+
+
+@pytest.mark.parametrize("method", ["exact", "fast", "closed-form"])
+def test_no_solver_is_started_on_batches_that_it_could_not_find_in_time(method, monkeypatch):
+    rows = [Constraint("few", batch=1, at_most=1)]
+    instance = replace(generate(size=100_000, problem="noniid"), constraints=rows)
+    prepare(METHODS[method], instance)
+    monkeypatch.setattr("wflopt.solvers.constrained.batches.solve_cones", None)
+    assert solve(instance, method, time_limit=0.1).status == "time_limit"

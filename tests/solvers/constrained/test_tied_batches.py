@@ -14,7 +14,7 @@ from wflopt.solvers.answers import NO_SCHEDULE_EXISTS
 from wflopt.solvers.constrained import batches as search
 from wflopt.solvers.mip.unaided import solve_unaided
 
-CASES = int(os.environ.get("WFLOPT_TIED_CASES", "24"))
+SEEDS = {*range(int(os.environ.get("WFLOPT_TIED_CASES", "20"))), 266, 552}
 EXACT_METHODS = ["exact", "pyomo", "cvxpy", "enumerate"]
 
 
@@ -35,7 +35,7 @@ def two_tied():
     return in_proportion([3.4, 3.4], [0.47, 0.96], weight, 1000, "noniid-select", weight)
 
 
-@pytest.mark.parametrize("seed", range(CASES))
+@pytest.mark.parametrize("seed", sorted(SEEDS))
 def test_evaluate_and_every_proof_agree_with_a_brute_force(seed):
     instance = tied_instance(seed)
     costs = cost_of_every_order(instance)

@@ -162,7 +162,8 @@ def test_a_batch_too_small_for_the_solver_is_not_taken_for_a_proof(phones):
     fleet = phones.fleet.take(np.arange(2))
     rows = [Constraint("next to nothing", batch=1, at_most=1e-13)]
     result = solve(replace(phones, fleet=fleet, goal=Deadline(9), constraints=rows), "pyomo")
-    assert result.status == "optimal" or "none was found" in result.reason
+    assert result.objective == pytest.approx(1 / 1e-13)
+    assert result.status == "optimal" or result.reason == "the bound does not prove it optimal"
 
 
 @pytest.mark.parametrize("method", ["exact", *TOOLS])
