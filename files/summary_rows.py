@@ -23,10 +23,13 @@ _LABELS = [
     for spelt in (word, word.capitalize(), word.title(), word.upper())
     for colon in ("", ":")
 ]
+_WORD_IN_LABEL = re.compile(rf"\b({'|'.join(_WORDS)})\b", re.IGNORECASE)
 _NO_WORD = re.compile(r"[A-Za-z]|.*\d.*")
 """Names such as d and pi-4, which mean "total" in no language."""
 _FEWEST_SUMMED = 3
 """Among the numbers that people make up, one is too often the sum of two others."""
+_MOST_ROUNDED = 0.01
+"""The share of a sum that a spreadsheet's rounding may have lost."""
 
 
 def refuse_summary_labels(header: Header, table: pd.DataFrame) -> None:
@@ -46,29 +49,40 @@ def refuse_summary_values(header: Header, table: pd.DataFrame, numbers: dict[str
     label_column = header.position.get("name", 0)
     labelled = label_column not in header.numbers.values()
     columns = [numbers[column] for column in REQUIRED]
-    for position, others in _places_of_summaries(len(table)):
+    for position, others in _places_of_summaries(columns[0]):
         label = table[label_column].iloc[position]
-        if labelled and isinstance(label, str) and _NO_WORD.fullmatch(label.strip()):
+        label = label.strip() if labelled and isinstance(label, str) else ""
+        says_so = _WORD_IN_LABEL.search(label) is not None
+        too_few = others.stop - others.start < _FEWEST_SUMMED
+        if not says_so and (too_few or _NO_WORD.fullmatch(label)):
             continue
-        if _is_summary([(float(values[position]), values[others]) for values in columns]):
+        values = [(float(column[position]), column[others]) for column in columns]
+        if _is_summary(values, has_label=bool(label)):
             raise DeviceError(
                 position,
                 "rate",
-                "this and the upload time are the sum or mean of the other rows. Delete the row; "
+                "this and the upload time are the sum or mean of other rows. Delete the row; "
                 "or, if it is a device, put a digit in its name or move it to the second place",
             )
 
 
-def _places_of_summaries(size: int) -> Iterator[tuple[int, slice]]:
-    """The last two rows and the first, each with the rows that it would sum up."""
-    for position in (size - 2, size - 1):
-        if position >= _FEWEST_SUMMED:
-            yield position, slice(position)
-    if size > _FEWEST_SUMMED:
-        yield 0, slice(1, None)
+def _places_of_summaries(rate: Floats) -> Iterator[tuple[int, slice]]:
+    """Rows that may be one, each with the rows that it would sum up. Of several subtotals, that of
+    the first group is enough to find. A mean is often met by chance, so only the ends are tried."""
+    size = len(rate)
+    with np.errstate(all="ignore"):
+        running = rate.cumsum()
+        sums_those_above = np.abs(running - 2 * rate) <= _MOST_ROUNDED * rate
+        first_sums_up_to = np.abs(running - 2 * rate[:1]) <= _MOST_ROUNDED * rate[:1]
+    for position in sorted({*np.flatnonzero(sums_those_above).tolist(), size - 2, size - 1}):
+        if position > 1:
+            yield position, slice(0, position)
+    for last in sorted({*np.flatnonzero(first_sums_up_to).tolist(), size - 1}):
+        if last > 1:
+            yield 0, slice(1, last + 1)
 
 
-def _is_summary(columns: list[tuple[float, Floats]]) -> bool:
+def _is_summary(columns: list[tuple[float, Floats]], has_label: bool) -> bool:
     """Of each column, the row's value and the others."""
     if not all(np.isfinite(value) and np.isfinite(others).all() for value, others in columns):
         return False
@@ -76,7 +90,9 @@ def _is_summary(columns: list[tuple[float, Floats]]) -> bool:
     means = [_shows(value, others.mean(), 1) and _vary(others) for value, others in columns]
     if not np.logical_or(sums, means).all():
         return False
-    return all(sums) or any(_has_telling_digits(value, others) for value, others in columns)
+    if all(sums) or (any(sums) and has_label):
+        return True
+    return any(_has_telling_digits(value, others) for value, others in columns)
 
 
 def _has_telling_digits(value: float, others: Floats) -> bool:
@@ -97,5 +113,5 @@ def _vary(values: Floats) -> bool:
 def _shows(value: float, exact: float, roundings: int) -> bool:
     """A spreadsheet saves the digits that it shows, so each rounding may cost half of the last."""
     decimals = _decimals(value)
-    lost = min(roundings * 10.0**-decimals / 2, 0.01 * value) if decimals else 0
+    lost = min(roundings * 10.0**-decimals / 2, _MOST_ROUNDED * value) if decimals else 0
     return bool(abs(value - exact) <= lost + 1e-12 * value)

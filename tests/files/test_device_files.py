@@ -119,6 +119,11 @@ def test_what_is_ambiguous_or_wrong_is_refused(read, text, message):
         ("name;rate;upload_time\na;20;1\nb;30;2\nc;10;0,5\nYhteensä;60;1,166666667\n", 5),
         ("id,rate,upload_time\na,30,0.67\nb,30,0.67\nc,30,0.34\nΣ,90,1.67\n", 5),
         ("name,rate,upload_time\na,20,1\n汇总,20,1\n", 3),
+        ("name,rate,upload_time\na,20,1\nb,30,2\nc,10,0.5\nTotal (n=3),60,3.5\n", 5),
+        ("name,rate,upload_time\na,20,1\nb,30,2\nSite A Total,50,3\nc,9,1\nd,8,2\ne,7,1\n", 4),
+        ("name,rate,upload_time\na,2,1\nb,3,2\nc,4,1\nnorth,9,4\nd,8,2\ne,7,1\nf,1,1\n", 5),
+        ("name,rate,upload_time\nnorth,9,4\na,2,1\nb,3,2\nc,4,1\nd,8,2\ne,7,1\n", 2),
+        ("name,rate,upload_time\na,20,1\nb,30,2\nc,10,3\nwhole fleet,60,2\n", 5),
     ],
 )
 def test_a_row_of_sums_or_means_is_no_device_under_any_label(read, text, row):
