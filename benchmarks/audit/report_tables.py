@@ -24,13 +24,14 @@ class Expected:
     """What these reports say. A file may word or set it otherwise, or have only a part of it."""
 
     def __init__(self, reports: list[Report]) -> None:
-        self.files: set[str] = set()
+        self.files: dict[str, int] = {}
+        """By name, the number of tables in each."""
         self.tables: dict[str, list[Columns]] = defaultdict(list)
         self.sentences: set[str] = set()
         for report in reports:
             for name, text in report.texts({}).items():
-                self.files.add(name)
                 content = content_of(name, text)
+                self.files[name] = len(content.tables)
                 self.sentences.update(map(self._comparable, content.sentences))
                 for table, columns in content.tables:
                     self.tables[table].append(columns)
@@ -57,12 +58,19 @@ class Expected:
 
     def false_cells(self, content: Content) -> Iterator[str]:
         for name, columns in content.tables:
-            # A table under another title is still held to one of those with its headings.
-            candidates = self.tables.get(name) or [
-                table for own in self.tables.values() for table in own if table.keys() & columns
-            ]
-            if candidates:
+            if candidates := self._candidates(name, columns):
                 yield from self._differences(name, columns, candidates)
+
+    def has_unknown_tables(self, file: str, content: Content) -> bool:
+        """Whether a table is set in a way that hides it, or like none of ours."""
+        is_hidden = self.files[file] > 0 and not content.tables
+        return is_hidden or not all(self._candidates(*table) for table in content.tables)
+
+    def _candidates(self, name: str, columns: Columns) -> list[Columns]:
+        """A table under another title is still held to one of those with its headings."""
+        return self.tables.get(name) or [
+            table for own in self.tables.values() for table in own if table.keys() & columns
+        ]
 
     def _differences(self, name: str, found: Columns, candidates: list[Columns]) -> list[str]:
         return min((list(_unlike(found, right)) for right in candidates), key=len)
@@ -111,5 +119,5 @@ def _figures(columns: Columns) -> Iterator[tuple[frozenset[str], str]]:
     """A cell's place is its row and its heading in any order, since a long table is turned."""
     for heading, cells in columns.items():
         for row, cell in cells:
-            place = frozenset(_squeezed(_INTERVAL.sub("", text)) for text in (row, heading))
+            place = frozenset(_squeezed(_INTERVAL.sub("", text)) for text in (row.lower(), heading))
             yield place, _squeezed(_FIRST_FIGURE.sub(r"\1", _INTERVAL.sub("", cell), count=1))

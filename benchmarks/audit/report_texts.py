@@ -9,12 +9,12 @@ from pathlib import PurePath
 from wflopt.benchmarks.report.documents import name_for
 
 Columns = dict[str, list[tuple[str, str]]]
-"""A table: by heading, each row's first cell and its cell in that column."""
+"""A table: by heading in lower case, each row's first cell and its cell in that column."""
 
 _LATEX_COMMENT = re.compile(r"(?<!\\)%.*")
 _FOLDED_CELL = re.compile(r"\\begin\{tabular\}\[t\]\{@\{\}.@\{\}\}(.*?)\\end\{tabular\}")
 _LABEL_OR_TABULAR = re.compile(
-    r"\{tab:([\w-]+)\}|\\begin\{tabular\}[^\n]*\n(.*?)\\end\{tabular\}", re.DOTALL
+    r"\{tab:([\w-]+)\}|\\begin\{tabular.?\}[^\n]*\n(.*?)\\end\{tabular.?\}", re.DOTALL
 )
 _MARKDOWN_TABLE = re.compile(r"(?:^([^|\n].*)\n+)?((?:^\|.*\n?)+)", re.MULTILINE)
 _MARKDOWN_RULE = re.compile(r"[|:\s-]+")
@@ -54,7 +54,7 @@ def _add_rows(columns: Columns, lines: list[list[str]]) -> None:
     header, *rows = [list(map(_plain, line)) for line in lines] or [[]]
     for row in rows:
         for heading, cell in zip(header[1:], row[1:], strict=False):
-            columns.setdefault(heading, []).append((row[0], cell))
+            columns.setdefault(heading.lower(), []).append((row[0], cell))
 
 
 def _read_latex(text: str, content: Content, name: str) -> None:

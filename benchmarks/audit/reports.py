@@ -101,6 +101,8 @@ def _compare(evidence: Evidence, present: list[str], audit: Audit) -> list[str]:
         audit.findings += [Finding(fault, name) for fault in faults[:1]]
     if reworded := [name for name in compared if expected.has_other_words(contents[name])]:
         audit.not_checked.append(f"sentences that are not today's, in {_in_short(reworded)}")
+    if unknown := [name for name in compared if expected.has_unknown_tables(name, contents[name])]:
+        audit.not_checked.append(f"the numbers of tables unlike ours, in {_in_short(unknown)}")
     if _PAIRS not in present:
         return [RESULTS_TABLE, *compared]
     _compare_pairs(evidence, csv_of(reports[0].paired), ("low", "high") if first else (), audit)

@@ -65,3 +65,17 @@ def test_a_table_under_another_name_is_still_compared(folder):
     assert false_files(folder) == []
     change(folder / PAIRED, "better", "worse")
     assert false_files(folder) == [PAIRED]
+
+
+def test_a_table_in_a_journals_style_is_still_compared(folder):
+    change(folder / PAIRED, "tab:iid-paired-tests-against-greedy", "tab:mine")
+    change(folder / PAIRED, "{tabular}", "{tabular*}")
+    change(folder / PAIRED, "verdict", "Verdict")
+    assert false_files(folder) == []
+    change(folder / PAIRED, "better", "worse")
+    assert false_files(folder) == [PAIRED]
+
+
+def test_a_table_that_cannot_be_read_is_named_as_not_checked(folder):
+    change(folder / PAIRED, "{tabular}", "{tblr}")
+    assert f"tables unlike ours, in {PAIRED}" in str(wflopt.audit(folder, sample=0))
