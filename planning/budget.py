@@ -24,6 +24,7 @@ from wflopt.solvers.registry import METHODS
 from wflopt.solvers.solving import checked_result
 
 _MOST_PRICES = 14
+_MOST_DOUBLINGS = 20
 _SAMPLED_ROUNDS = 100
 _SAMPLING_MARGIN = 1.1
 """A slightly high price gives a plan within the budget, should there be no time for another."""
@@ -67,19 +68,35 @@ class BudgetSearch:
             self.dearest = min(self.dearest, max(losses) / budget / _NEGLIGIBLE)
 
     def run(self) -> None:
-        method, options, price = self.method, self.options, self._first_price()
-        too_low, too_high = _PRICE_RANGE
+        method, first_price = self.method, self._first_price()
+        self._close_in(first_price)
+        if self.best is None and method is METHODS["exact"]:
+            if self.rounds.instances[0].integer and not self.options.out_of_time:
+                self._try_shortest_rounds()
+        elif self.best is None and self.rounds.instances[0].constraints:
+            self._try_other_prices(first_price)
+        self.stopped |= self.options.out_of_time
+
+    def _solved_at(self, price: float) -> list[Result] | None:
+        """None if the method fails in some round."""
+        method, options = self.method, self.options
+        share = replace(options.for_another_instance(options.seconds_left / 2), plan=options)
+        priced = [_at_price(instance, price) for instance in self.rounds.instances]
+        results = solve_rounds(priced, method, share)
+        self.stopped |= any(result.status == Status.TIME_LIMIT for result in results)
+        self.failed = next((result for result in results if result.schedule is None), None)
+        if self.failed is not None:
+            return None
+        if method.built_in and all(result.lower_bound is not None for result in results):
+            least = self._total(results, "lower_bound")
+            self.bound = max(self.bound, least - price * self.budget - _ROUNDING * abs(least))
+        return results
+
+    def _close_in(self, price: float) -> None:
+        options, (too_low, too_high) = self.options, _PRICE_RANGE
         for _ in range(_MOST_PRICES):
-            share = replace(options.for_another_instance(options.seconds_left / 2), plan=options)
-            priced = [_at_price(instance, price) for instance in self.rounds.instances]
-            results = solve_rounds(priced, method, share)
-            self.stopped |= any(result.status == Status.TIME_LIMIT for result in results)
-            self.failed = next((result for result in results if result.schedule is None), None)
-            if self.failed is not None:
+            if (results := self._solved_at(price)) is None:
                 break
-            if method.built_in and all(result.lower_bound is not None for result in results):
-                least = self._total(results, "lower_bound")
-                self.bound = max(self.bound, least - price * self.budget - _ROUNDING * abs(least))
             if self._offer(results).seconds > self.budget:
                 too_low = price
             else:
@@ -96,10 +113,16 @@ class BudgetSearch:
                 break  # These orders are the method's own choice at the price that fits them.
             else:
                 price = min(max(math.sqrt(too_low * too_high), price / 1e3), price * 1e3)
-        rounds_only = method is METHODS["exact"] and self.rounds.instances[0].integer
-        if self.best is None and rounds_only and not options.out_of_time:
-            self._try_shortest_rounds()
-        self.stopped |= options.out_of_time
+
+    def _try_other_prices(self, around: float) -> None:
+        """A heuristic that ignores the constraints may meet them at only some prices, and its
+        rounds need not shorten as the price rises."""
+        for doublings in sorted(range(-_MOST_DOUBLINGS, _MOST_DOUBLINGS + 1), key=abs):
+            if self.best is not None or self.options.out_of_time:
+                break
+            if (results := self._solved_at(price := around * 2.0**doublings)) is not None:
+                self._offer(results)
+                self._fill_budget(results, price)
 
     def _try_shortest_rounds(self) -> None:
         """Rounding may miss the shortest whole round, which the search in full does not."""

@@ -37,3 +37,20 @@ def test_a_budget_that_only_the_shortest_whole_rounds_meet(problem):
     made = plan(FLEET, CONSTANTS, problem, time_budget=2 * shortest)
     assert made.total_time == pytest.approx(2 * shortest)
     assert plan(FLEET, CONSTANTS, problem, time_budget=1.999 * shortest).status == "no_schedule"
+
+
+@pytest.mark.parametrize(
+    ("row", "seconds"),
+    [
+        (Constraint("enough", batch=1, at_least=40), 8),
+        (Constraint("v", round_time=1, at_most=3), 100),
+    ],
+)
+def test_a_heuristic_that_meets_the_rules_only_at_some_prices(row, seconds):
+    fleet = Fleet([12, 45, 7, 25], [0.4, 1.5, 0.2, 2.5])
+    constants = Constants(0.9, 2, 0.5, 0.4, sigma=15, rounds=3)
+    made = plan(
+        fleet, constants, method="greedy", integer=False, constraints=[row], time_budget=seconds
+    )
+    assert made.status == "feasible"
+    assert made.total_time <= seconds * (1 + 1e-12)
