@@ -181,4 +181,7 @@ def compile_orders(tiny: Instance) -> None:
     fleet = tiny.fleet.take(np.arange(_MOST_LISTED + 1) % len(tiny.fleet), renamed=True)
     fleet = fleet.replace(upload_time=fleet.upload_time / 2)  # All must meet its deadline.
     for count in (2, len(fleet)):
-        Orders(replace(tiny, fleet=fleet), Options(math.inf)).offer(np.arange(count))
+        orders, rows = Orders(replace(tiny, fleet=fleet), Options(math.inf)), np.arange(count)
+        orders.estimate(rows)
+        orders.bound(rows)
+        orders.offer(rows)

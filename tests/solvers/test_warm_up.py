@@ -11,13 +11,13 @@ PAPERS_METHODS = """
 import sys
 import wflopt
 from wflopt.solvers.options import Options
-from wflopt.solvers.registry import PAPER, tagged
+from wflopt.solvers.registry import BASELINE, PAPER, tagged
 from wflopt.solvers.solving import prepare
 
 assert "numba" not in sys.modules, "listing the methods must stay quick"
 from numba.core.event import install_recorder
 
-for name in tagged(PAPER):
+for name in tagged(PAPER) + tagged(BASELINE):
     method = wflopt.METHODS[name]
     instance = wflopt.generate("uniform", 50, problem=method.problems[0])
     run = prepare(method, instance)
@@ -27,7 +27,7 @@ for name in tagged(PAPER):
 """
 
 
-def test_the_papers_methods_compile_nothing_once_prepared():
+def test_the_papers_methods_and_the_baselines_compile_nothing_once_prepared():
     done = subprocess.run([sys.executable, "-c", PAPERS_METHODS], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
