@@ -64,10 +64,10 @@ def _fleet_name(run: Any, instance: Instance | None) -> str:
 
 
 def _devices_digest(fleet: Fleet) -> str:
-    """Of seven digits, since a column that is scaled by its sum has other last ones if shuffled."""
-    columns = [*fleet.columns().values(), *(fleet.extra[name] for name in sorted(fleet.extra))]
+    """Of seven digits, since a column that is scaled by its sum has other last ones if shuffled.
+    A user's own columns are left out: one may only number the rows."""
     with np.errstate(over="ignore"):
-        table = np.array(columns, dtype=np.float32)
+        table = np.array(list(fleet.columns().values()), dtype=np.float32)
     return digest([table[:, np.lexsort(table)].tobytes()])
 
 

@@ -29,8 +29,9 @@ def pair(made, method, against):
 def test_a_shuffled_fleet_and_a_copy_of_its_file_are_one_draw(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = ["3,1.5", "20,0.4", "7,0.2", "11,3", "5,0.9"]
-    Path("a.csv").write_text("\n".join(["rate,upload_time", *rows]))
-    Path("b.csv").write_text("\n".join(["rate,upload_time", *reversed(rows)]))
+    for name, devices in (("a.csv", rows), ("b.csv", rows[::-1])):
+        numbered = [f"{row},{place}" for place, row in enumerate(devices)]
+        Path(name).write_text("\n".join(["rate,upload_time,id", *numbered]))
     Path("s.toml").write_text(
         "methods = ['closed-form']\n"
         "[[instances]]\nfamilies = ['a.csv', 'b.csv']\nsizes = [5]\ncount = 8\n"
