@@ -172,6 +172,7 @@ def _continued(folder: Path, manifest: Manifest, named: list[Path], places: Plac
         store.write_manifest(folder, manifest)  # First of all, as it marks the folder as a sweep's.
         return manifest
     earlier = earlier_manifest(folder, manifest)
+    sources.save_edited_copies(folder, earlier)
     release_unnamed_copies(folder, earlier, named, places)
     return manifest.model_copy(update={"methods": earlier.methods})
 

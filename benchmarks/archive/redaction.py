@@ -22,6 +22,8 @@ _QUOTED = re.compile(r"""(?<!\w)('[^']*'|"[^"]*")""")
 _FEWEST_LETTERS = 8
 """A shorter word is in a message and in a file by chance."""
 _LONG_WORD = re.compile(rf"""[^\s"'=:,]{{{_FEWEST_LETTERS},}}""")
+_QUOTED_LONG_WORD = re.compile(rf"""["']([^\s"']{{{_FEWEST_LETTERS},}})["']""")
+_WORD = re.compile(r"[\w@.-]{3,}\w")
 _BYTES_READ = 100_000
 
 
@@ -51,10 +53,12 @@ def _in_quotes(text: str) -> str:
 
 
 def without_names(message: str, fleet: Fleet) -> str:
-    """With each device that it quotes under its number, as in the stored fleet."""
-    names = own_names(fleet) or ()
-    numbers = {repr(name): f"'{number}'" for number, name in enumerate(names, start=1)}
-    return _QUOTED.sub(lambda quoted: numbers.get(quoted[0], quoted[0]), message)
+    """With each device that it names under its number, as in the stored fleet. A short name counts
+    only in quotes, since it may be a word of the message."""
+    numbers = {name: str(number) for number, name in enumerate(own_names(fleet) or (), start=1)}
+    quoted = {repr(name): repr(number) for name, number in numbers.items()}
+    message = _QUOTED.sub(lambda found: quoted.get(found[0], found[0]), message)
+    return numbers.get(message) or _WORD.sub(lambda word: numbers.get(word[0], word[0]), message)
 
 
 def without_values(message: str, files: Iterable[Path]) -> str:
@@ -70,7 +74,8 @@ def without_values(message: str, files: Iterable[Path]) -> str:
 
 
 def _long_words_in(file: Path) -> list[str]:
-    """None of code, whose messages are written in it."""
+    """Of code, only the texts that are one word, since its messages are written in it too."""
+    words = _QUOTED_LONG_WORD if file.suffix == ".py" else _LONG_WORD
     with suppress(OSError), file.open(encoding="utf-8", errors="replace") as text:
-        return [] if file.suffix == ".py" else _LONG_WORD.findall(text.read(_BYTES_READ))
+        return words.findall(text.read(_BYTES_READ))
     return []

@@ -6,6 +6,7 @@ Each copy is `sources/DIGEST/NAME`, so that two files of one name can both be ke
 import glob
 import logging
 import re
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
@@ -96,6 +97,28 @@ def left_out(files: Mapping[str, str], lists: list[Sources], places: Places) -> 
         for name, file_digest in files.items()
         if _DIGEST.fullmatch(file_digest) and file_digest not in copies
     }
+
+
+def private_folder(folder: Path) -> Path:
+    """Beside a sweep's folder, for what must neither stay in it nor be lost."""
+    return folder.resolve().with_name(f"{folder.resolve().name}-private")
+
+
+def set_aside(copy: Path, folder: Path) -> Path:
+    home = private_folder(folder) / digest_of(copy)
+    home.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(copy, home))
+
+
+def save_edited_copies(folder: Path, manifest: Manifest) -> None:
+    """A user may take a copy for the original, and a resume writes the copies anew."""
+    written = {copy_path(folder, name, digest): digest for name, digest in manifest.copies()}
+    if manifest.suite_digest:
+        written[folder / SUITE_COPY] = manifest.suite_digest
+    for copy, as_written in written.items():
+        if copy.is_file() and digest_of(copy) != as_written:
+            saved = printable(set_aside(copy, folder))
+            _log.warning("%s is only a copy. Its edits are kept in %s", printable(copy), saved)
 
 
 def remove_unused(folder: Path, manifest: Manifest) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import shutil
 from pathlib import Path
 
 from wflopt.benchmarks.archive import sources
@@ -36,7 +35,7 @@ def release_unnamed_copies(folder: Path, old: Manifest, named: list[Path], place
     if old.included is not None:
         return
     wanted = set(map(digest_of, named))
-    aside = folder.resolve().with_name(f"{folder.resolve().name}-private")
+    aside = sources.private_folder(folder)
     removed, saved = [], []
     for name, file_digest, original in _copies_in(old, places):
         copy = sources.copy_path(folder, name, file_digest)
@@ -44,8 +43,7 @@ def release_unnamed_copies(folder: Path, old: Manifest, named: list[Path], place
             continue
         removed.append(copy.name)
         if digest_of(original) != file_digest:
-            (aside / file_digest).mkdir(parents=True, exist_ok=True)
-            shutil.copy(copy, aside / file_digest)
+            sources.set_aside(copy, folder)
             saved.append(copy.name)
     for method in old.methods.values():
         method.sources, method.files = Sources(), {}

@@ -1,6 +1,7 @@
-"""Making a few stored runs of a user's method again, to find a change that no digest shows."""
+"""Making stored runs of a user's method again, to find a change that no digest shows."""
 
 import math
+import random
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +12,9 @@ from wflopt.benchmarks.runner.running import OpenSweep, run_all
 from wflopt.benchmarks.store import Record
 from wflopt.core import Status
 
-MOST_REPEATED = 6
+_MOST_CHOSEN = 6
+"""So many runs are chosen for being unlike each other. The others follow while there is time."""
+_SECONDS_OF_OVERHEAD = 0.002
 _SHARE_OF_TIME, _SECONDS = 0.05, 2.0
 """All the repeated runs but one take this share of the method's stored time, or these seconds."""
 _CONFIRMATIONS = 3
@@ -46,8 +49,8 @@ def repeat(sweep: OpenSweep, entry: Entry, runs: list[Record]) -> Repeats:
 
 
 def telling_runs(stored: list[Record]) -> list[Record]:
-    """A few that are unlike each other, since a change may show on only one kind of instance, or
-    only in how a run fails. Among equals, they are the largest and the smallest in turn."""
+    """First a few that are unlike each other, since a change may show on only one kind of instance,
+    or only in how a run fails. Among equals, they are the largest and the smallest in turn."""
     seconds_left = max(_SECONDS, _SHARE_OF_TIME * sum(map(_seconds_to_repeat, stored)))
     candidates = [run for run in stored if run.status != Status.SKIPPED]
     chosen: list[Record] = []
@@ -58,7 +61,7 @@ def telling_runs(stored: list[Record]) -> list[Record]:
         size = -run.size if len(chosen) % 2 else run.size
         return len(_traits(run) - seen), run.status != Status.TIME_LIMIT, size
 
-    while candidates and len(chosen) < MOST_REPEATED:
+    while candidates and len(chosen) < _MOST_CHOSEN:
         chosen.append(best := max(candidates, key=merit))
         seen |= _traits(best)
         if _seconds_to_repeat(best) <= seconds_left:
@@ -70,6 +73,10 @@ def telling_runs(stored: list[Record]) -> list[Record]:
             for run in candidates
             if run is not best and (may_overrun or _seconds_to_repeat(run) <= seconds_left)
         ]
+    for run in random.Random(0).sample(candidates, len(candidates)):
+        if (cost := _seconds_to_repeat(run) + _SECONDS_OF_OVERHEAD) <= seconds_left:
+            chosen.append(run)
+            seconds_left -= cost
     return chosen
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -109,8 +110,9 @@ def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> 
 def _completed(sweep: OpenSweep, record: Record, task: Task, finished: Finished) -> Record:
     """With the run's own fields, less what they tell of the user's machine."""
     fields, places = dict(finished.fields), sweep.places_for(task.entry)
-    if fields.get("reason"):
-        fields["reason"] = without_names(fields["reason"], task.instance.fleet)
+    for key in ("reason", "stats") if task.entry.is_plugin else ("reason",):
+        if fields.get(key):
+            fields[key] = each_text(fields[key], partial(without_names, fleet=task.instance.fleet))
     if fields.get("status") == Status.ERROR:
         private = sweep.manifest.methods[record.method].sources.left_out
         fields["reason"] = without_values(fields["reason"], map(places.file_at, private))

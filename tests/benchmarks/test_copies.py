@@ -169,3 +169,33 @@ def test_a_released_sweep_gives_up_its_unnamed_copies_and_loses_none(command, no
     assert "taken out of out: gone.txt, here.txt." in said
     assert [path.read_text() for path in Path("out-private").glob("*/*")] == ["PRIVATE gone.txt"]
     assert wflopt.audit(out, sample=0).passed
+
+
+@pytest.mark.slow
+def test_a_message_or_statistic_gives_away_no_key_of_a_module_and_no_device():
+    method = """
+import settings, wflopt
+def fails(instance, rng):
+    raise ValueError(f"{settings.KEY} does not open {instance.fleet.name[0]}.")
+def tells(instance, rng):
+    return wflopt.Outcome([0], stats={"first": instance.fleet.name[0]})
+"""
+    write(
+        {
+            "m.py": method,
+            "settings.py": "KEY = 'PRIVATE-key'",
+            "fleet.csv": "name,rate,upload_time\nPRIVATE-phone,1,1\n",
+            "s.toml": "methods = ['m.py:fails', 'm.py:tells']\n"
+            "[[instances]]\nfiles = ['fleet.csv']\nloads = [10]",
+        }
+    )
+    assert b"PRIVATE" not in everything_in(wflopt.bench("s.toml", out="out", jobs=1))
+
+
+@pytest.mark.slow
+def test_a_copy_that_was_edited_in_the_folder_is_saved_beside_it():
+    write({"s.toml": "methods = ['greedy']\n[[instances]]\nsizes = [2]"})
+    wflopt.bench("s.toml", out="out", jobs=1)
+    Path("out/suite.toml").write_text("# mine")
+    wflopt.bench("s.toml", out="out", jobs=1)
+    assert [path.read_text() for path in Path("out-private").rglob("*.toml")] == ["# mine"]

@@ -11,7 +11,7 @@ import pytest
 
 import wflopt
 from wflopt.benchmarks import store
-from wflopt.benchmarks.runner.repeating import MOST_REPEATED, telling_runs
+from wflopt.benchmarks.runner.repeating import telling_runs
 
 slow = pytest.mark.slow
 METHODS = """
@@ -112,7 +112,8 @@ def test_rebuilt_compiled_code_runs_again():
 
 
 @slow
-def test_a_change_in_what_a_program_imports_is_found_though_it_shows_on_one_instance():
+def test_a_change_in_what_a_program_imports_is_found_though_it_shows_on_one_instance(monkeypatch):
+    monkeypatch.setattr("wflopt.benchmarks.runner.repeating._SECONDS", 0)  # As if runs were slow.
     sizes = range(3, 11)
     Path("script.py").write_text("import sys, rule\nprint(int(int(sys.argv[1]) == rule.SIZE))")
     Path("rule.py").write_text("SIZE = 0")
@@ -153,10 +154,10 @@ def test_runs_that_do_not_repeat_are_kept_until_a_variable_changes(monkeypatch):
 
 
 @slow
-def test_a_resume_without_a_change_repeats_only_a_few_runs():
+def test_a_resume_without_a_change_repeats_each_quick_run_once():
     sweep(["m.py:cached"], range(3, 33))
     assert sweep(["m.py:cached"], range(3, 33))[1] == 0
-    assert len(Path("calls.log").read_text()) == 30 + MOST_REPEATED
+    assert len(Path("calls.log").read_text()) == 30 + 30
 
 
 @slow
@@ -200,9 +201,9 @@ def record(size, family="uniform", status="feasible", seconds=0.001):
 
 def test_the_repeated_runs_are_of_every_kind():
     odd = [record(50, "wide"), record(60, status="error"), record(70, status="time_limit")]
-    chosen = telling_runs([*map(record, range(2, 100)), *odd, record(200, status="skipped")])
-    assert {run.size for run in chosen} > {2, 50, 60, 70, 99}
-    assert len(chosen) == MOST_REPEATED
+    chosen = telling_runs([*map(record, range(2, 2000)), *odd, record(3000, status="skipped")])
+    assert {run.size for run in chosen[:6]} > {2, 50, 60, 70, 1999}
+    assert 500 < len(chosen) < 1000
 
 
 def test_of_slow_runs_few_are_repeated():
