@@ -114,7 +114,7 @@ def _meeting_constraints(
         if found.schedule is not None:
             return found.schedule, max(found.cost - found.bound, 0)
         if found.bound < math.inf and (found.stopped or options.out_of_time):
-            raise NoTimeForBatchesError(f"{OUT_OF_TIME}, before any batches met {broken!r}")
+            raise NoTimeForBatchesError(f"{OUT_OF_TIME}, which is too short to meet {broken!r}")
         if found.bound < math.inf:
             raise UndecidedError(
                 f"no batches were found in this order that meet {broken!r} and all other rules, "

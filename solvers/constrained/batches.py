@@ -19,7 +19,6 @@ from wflopt.solvers.constrained.whole import search_whole_batches
 from wflopt.solvers.options import Options
 
 _PRECISION = 1e-9
-_LEAST_ENTRIES_PER_DEVICE = 3
 _MOST_SOLVES = 8
 """One or two are usual. Each takes its units from the one before."""
 _FINER = 1e-6
@@ -47,7 +46,7 @@ def moved_first_start(instance: Instance, usual: Schedule) -> Schedule:
 def search_batches(instance: Instance, usual: Schedule, options: Options) -> Found:
     """`usual` is the order's best schedule with fractions, and without the constraints. An order
     that misses the rows by a hair gets the batches that the checker accepts."""
-    if not has_time_to_solve(_LEAST_ENTRIES_PER_DEVICE * len(usual), options):
+    if not has_time_to_solve(options, 2 * len(usual), 3 * len(usual)):  # The devices' own rows.
         return Found(stopped=True)
     for leeway in (HAIR,) if instance.integer else (0, HAIR):
         program = OrderProgram(instance, usual.order, leeway)
@@ -72,7 +71,7 @@ class _Search:
     def run(self) -> Found:
         program, found, first_unit = self.program, self.found, self.unit
         for _ in range(_MOST_SOLVES):
-            if not has_time_to_solve(len(program.row), self.options):
+            if not has_time_to_solve(self.options, len(program), len(program.row)):
                 return replace(found, stopped=True)
             point, prices = solve_cones(program, self.unit, self.options.seconds_left)
             if program.is_impossible_at(prices):

@@ -14,7 +14,9 @@ from scipy import sparse
 from wflopt.core import Floats
 from wflopt.solvers.options import Options
 
-_SETTINGS = {
+WITHOUT_ELIMINATION = {"presolve_rule_off": 1 << 22}
+"""On dense rows, HiGHS's Fourier-Motzkin elimination fills the memory and heeds no time limit."""
+_SETTINGS = WITHOUT_ELIMINATION | {
     "output_flag": False,
     # Well inside the checker's tolerance, so that it accepts what HiGHS does.
     "primal_feasibility_tolerance": 1e-10,
@@ -32,7 +34,7 @@ _NO_SUB_SEARCHES = {
 }
 """They can dive too, and their steps cannot be counted."""
 _NOISE = 1e-14
-_SECONDS_PER_ENTRY = 1e-5
+_SECONDS_PER_ROW, _SECONDS_PER_ENTRY = 1.5e-5, 1e-6
 """To hand a matrix to a solver and take its first step, which cannot be interrupted."""
 _ENDS_WITH_A_BOUND = (
     highspy.HighsModelStatus.kOptimal,
@@ -42,9 +44,10 @@ _ENDS_WITH_A_BOUND = (
 )
 
 
-def has_time_to_solve(entries: int, options: Options) -> bool:
-    """Whether a solver may still be started on a matrix with so many entries."""
-    return not options.overdue and options.can_afford(entries * _SECONDS_PER_ENTRY)
+def has_time_to_solve(options: Options, rows: int, entries: int) -> bool:
+    """Whether a solver may still be started on a matrix of this size."""
+    estimate = rows * _SECONDS_PER_ROW + entries * _SECONDS_PER_ENTRY
+    return not options.overdue and options.can_afford(estimate)
 
 
 class Solved(NamedTuple):

@@ -44,7 +44,7 @@ def nudged_point(
     for _ in range(_MOST_NUDGES):
         if accepts(program.instance, schedule := program.schedule_at(point)):
             return program.point_of(schedule)
-        if not has_time_to_solve(len(program.row), options):
+        if not has_time_to_solve(options, len(program), len(program.row)):
             return None
         move = _least_move(program, point, np.where(point > 0, point, unit), options, keep_batches)
         if move is None:

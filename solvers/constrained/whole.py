@@ -51,7 +51,7 @@ def search_whole_batches(
     while len(tried) < _MOST_SOLVES and point[program.lossy].tobytes() not in tried:
         tried.add(point[program.lossy].tobytes())
         _add_lines(moves, program, at_centre, around=point[program.lossy])
-        if not has_time_to_solve(len(moves.row), options):
+        if not has_time_to_solve(options, len(moves), len(moves.row)):
             return replace(found, stopped=True)
         gap = _PRECISION / 2 * fractional.cost
         solved = moves.minimise(cost, options.seconds_left, gap)

@@ -18,6 +18,7 @@ from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
 from wflopt.core.interrupts import heeds_interrupts, raise_if_interrupted
 from wflopt.formulations.cvxpy.contents import name_of
+from wflopt.solvers.constrained.linear import WITHOUT_ELIMINATION
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
 from wflopt.solvers.mip.endings import Ending, Solved, failed, without_optimum
 from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
@@ -214,6 +215,7 @@ class Highs(QuietBackend):
             "mip_rel_gap": 0.0,
             "mip_abs_gap": gap,
             "mip_feasibility_tolerance": 1e-8,
+            **WITHOUT_ELIMINATION,
         }
 
     def report(self, raw: Any, status: str, has_solution: bool) -> Solved:

@@ -17,6 +17,7 @@ from pyomo.contrib.solver.solvers import highs
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
 from wflopt.core.interrupts import heeds_interrupts
+from wflopt.solvers.constrained.linear import WITHOUT_ELIMINATION
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
 from wflopt.solvers.mip.endings import Ending, Solved, failed, without_optimum
 from wflopt.solvers.mip.turns import own_turn
@@ -123,7 +124,11 @@ class Backend:
 
 
 class Highs(Backend):
-    settings: ClassVar = {"mip_feasibility_tolerance": 1e-8, "primal_feasibility_tolerance": 1e-8}
+    settings: ClassVar = {
+        "mip_feasibility_tolerance": 1e-8,
+        "primal_feasibility_tolerance": 1e-8,
+        **WITHOUT_ELIMINATION,
+    }
     without_sub_searches: ClassVar = {
         "mip_heuristic_run_rins": False,
         "mip_heuristic_run_rens": False,

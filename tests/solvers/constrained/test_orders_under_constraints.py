@@ -10,6 +10,7 @@ from constrained_cases import brute_force, constrained_instance, least_objective
 
 from wflopt import Constraint, Fleet, Instance, Weights, evaluate, generate, solve
 from wflopt.core.constraints import device_count
+from wflopt.solvers.constrained.sets import cheapest_set
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
 
@@ -89,3 +90,9 @@ def test_a_fleet_too_large_for_a_model_gets_a_schedule_and_a_true_bound():
     assert result.lower_bound == pytest.approx(free.objective)
     impossible = [*device_count(None, 2), Constraint("three", selected=1, at_least=3)]
     assert "no schedule meets" in solve(replace(plain, constraints=impossible)).reason
+
+
+def test_a_limit_on_each_devices_share_of_the_samples_does_not_hang_the_solver():
+    rows = [Constraint(f"share {i}", batch=np.eye(80)[i] - 0.025, at_most=0) for i in range(80)]
+    instance = replace(generate("lognormal", 80), constraints=rows)
+    assert len(cheapest_set(instance, np.linspace(-1, 1, 80), seconds=5).devices) == 40
