@@ -5,7 +5,7 @@ from functools import partial
 from wflopt.claims.claim import Finding, Test, above, listed
 from wflopt.claims.oracle import Oracle
 from wflopt.core import Status
-from wflopt.solvers.solving import solve
+from wflopt.solvers.run.solving import solve
 
 _EPSILONS = (0.5, 0.01)
 """The default, and one so large that even a few devices' envelope is trimmed."""

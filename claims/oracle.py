@@ -16,7 +16,7 @@ from itertools import accumulate, combinations, permutations
 from typing import Any, NamedTuple
 
 from wflopt.core import InputError, Instance, Schedule, Status
-from wflopt.solvers.solving import solve
+from wflopt.solvers.run.solving import solve
 
 DIGITS = 60
 """At least. Numbers that are far apart get more."""

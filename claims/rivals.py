@@ -10,7 +10,7 @@ import numpy as np
 from wflopt.claims.claim import Finding, above
 from wflopt.claims.oracle import Oracle
 from wflopt.core import InputError, Schedule
-from wflopt.solvers.mip.convex import convex_schedule
+from wflopt.solvers.methods.convex import convex_schedule
 
 
 def against_rivals(oracle: Oracle, papers: Schedule, subject: str) -> Finding:

@@ -22,7 +22,7 @@ from wflopt.core import InputError, Instance, Weights
 from wflopt.core.display import counted
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
-from wflopt.solvers.registry import MethodLike
+from wflopt.solvers.methods.registry import MethodLike
 
 _SAMPLES = 50
 """So many parts of a fleet are tested if it is too large for a claim's test, unless told."""

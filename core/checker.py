@@ -12,9 +12,8 @@ from wflopt.core.arrays import Flags, Floats, Rows
 from wflopt.core.errors import BrokenConstraintError, InvalidScheduleError
 from wflopt.core.instance import Instance
 from wflopt.core.schedule import Schedule
+from wflopt.core.tolerances import RULE_TOLERANCE
 
-TOLERANCE = 1e-9
-"""The relative slack on every rule."""
 _ROUNDING = 8 * np.finfo(np.float64).eps
 
 
@@ -109,8 +108,8 @@ def _check_constraints(
     rows = instance.constraint_rows
     total, size = rows.values(order, batch, round_time)
     too_low, too_high = (
-        total < rows.at_least - TOLERANCE * size,
-        total > rows.at_most + TOLERANCE * size,
+        total < rows.at_least - RULE_TOLERANCE * size,
+        total > rows.at_most + RULE_TOLERANCE * size,
     )
     if (broken := (too_low | too_high) & among).any():
         row = int(broken.argmax())
@@ -128,14 +127,14 @@ def _check_uploads(instance: Instance, schedule: Schedule) -> float:
     _forbid(instance, order, start < 0, "starts to upload before time 0")
     end = start + instance.fleet.upload_time[order]
     if schedule.upload_end is not None:
-        agrees = np.abs(schedule.upload_end - end) <= TOLERANCE * end
+        agrees = np.abs(schedule.upload_end - end) <= RULE_TOLERANCE * end
         _forbid(instance, order, ~agrees, "has an upload that does not last its upload_time")
 
     gap: Floats = start[1:] - end[:-1]
     gap[np.abs(gap) <= _ROUNDING * end[:-1]] = 0
     # Overlaps are summed, so that many small ones cannot each use the tolerance.
     overlap = np.maximum(-gap, 0).cumsum()
-    early = overlap > TOLERANCE * end[:-1]
+    early = overlap > RULE_TOLERANCE * end[:-1]
     _forbid(instance, order[1:], early, "overlaps the upload before it")
     return float(start[0] + np.maximum(gap, 0).sum())
 
@@ -144,9 +143,9 @@ def _check_batches(instance: Instance, schedule: Schedule) -> None:
     fleet, order, batch = instance.fleet, schedule.order, schedule.batch
     _forbid(instance, order, ~np.isfinite(batch), "has a batch that is not finite")
     _forbid(instance, order, batch < 0, "has a negative batch")
-    computable = fleet.rate[order] * schedule.upload_start * (1 + TOLERANCE)
+    computable = fleet.rate[order] * schedule.upload_start * (1 + RULE_TOLERANCE)
     _forbid(instance, order, batch > computable, "cannot compute its batch before its upload")
-    cap = fleet.max_batch[order] * (1 + TOLERANCE)
+    cap = fleet.max_batch[order] * (1 + RULE_TOLERANCE)
     _forbid(instance, order, batch > cap, "has a batch above its max_batch")
     if instance.integer:
         whole = (batch == np.floor(batch)) & (batch >= 1)
@@ -159,11 +158,11 @@ def _check_batches(instance: Instance, schedule: Schedule) -> None:
 
 def _check_goal(instance: Instance, round_time: float, samples: float) -> None:
     goal = instance.goal
-    if goal.deadline is not None and round_time > goal.deadline * (1 + TOLERANCE):
+    if goal.deadline is not None and round_time > goal.deadline * (1 + RULE_TOLERANCE):
         raise InvalidScheduleError(
             f"the round takes {round_time:.10g} s, past the deadline of {goal.deadline:.10g} s"
         )
-    if goal.total_batch is not None and samples < goal.total_batch * (1 - TOLERANCE):
+    if goal.total_batch is not None and samples < goal.total_batch * (1 - RULE_TOLERANCE):
         raise InvalidScheduleError(
             f"the batches sum to {samples:.10g}, short of the total batch {goal.total_batch:.10g}"
         )

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import islice
 
+from wflopt.core.tolerances import LONG_ROUNDING
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MOST_TEXTS, _MOST_LETTERS = 12, 40
 """So that a message stays a few lines long, whatever a file holds."""
-_NOISE = 1e-12
-"""A smaller share is the rounding error of two equal costs."""
 _LEAST_SHOWN = 5e-7
 """A smaller share would round to 0.0000%."""
 _SMALL_SHARE, _HUGE_SHARE = 1e-3, 1e4
@@ -65,7 +65,7 @@ def significant(value: float) -> str:
 
 def significant_percent(share: float) -> str:
     """To three significant digits. Rounding noise is shown as 0."""
-    if abs(share) < _NOISE:
+    if abs(share) < LONG_ROUNDING:
         return "0%"
     if 0 < share < _LEAST_SIGNIFICANT:
         return "<0.0001%"
@@ -84,7 +84,7 @@ def percent(share: float | None) -> str:
     if share is None:
         return "-"
     size = abs(share)
-    if size < _NOISE:
+    if size < LONG_ROUNDING:
         return "0%"
     if size < _LEAST_SHOWN:
         return "<0.0001%"

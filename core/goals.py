@@ -18,11 +18,10 @@ import numpy as np
 
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import InputError
+from wflopt.core.tolerances import DEADLINE_SLACK
 
 SMALLEST, LARGEST = 1e-100, 1e100
 """Within this range, a product of three numbers still fits into a float."""
-DEADLINE_SLACK = 1 + 1e-15
-"""Covers the rounding in a deadline less nearly as many seconds, so that a bound stays true."""
 DECAY_FLOOR = 1e-30
 """The least value of (1 - mu eta)^(T - r), which underflows in long runs."""
 _RANGE_MARGIN = 1e-9

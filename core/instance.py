@@ -13,10 +13,9 @@ from wflopt.core.display import counted
 from wflopt.core.errors import InputError, unknown_name
 from wflopt.core.fleet import Fleet
 from wflopt.core.goals import Goal, TotalBatch
+from wflopt.core.tolerances import WHOLE_SLACK
 
 PROBLEMS = ("iid", "noniid", "noniid-select")
-WHOLE_SLACK = 1 + 1e-12
-"""So that 2.9999999999999996 samples count as 3, and 3.0000000000000004 need no fourth."""
 
 
 @dataclass(frozen=True)

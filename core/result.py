@@ -10,8 +10,6 @@ from wflopt.core.schedule import Schedule
 from wflopt.core.tables import Shown, Table
 
 RESULT_FORMAT = 1
-PROOF_TOLERANCE = 1e-6
-"""A schedule is optimal if a proven bound is this close to its controllable part, relatively."""
 
 
 class Status(StrEnum):

@@ -7,9 +7,8 @@ import numpy as np
 
 from wflopt.core import Floats, Instance
 from wflopt.core.arrays import Flags
+from wflopt.core.tolerances import LONG_ROUNDING
 
-_ROUNDING = 1e-12
-"""The error of a sum, relative to the sizes of its terms."""
 _MULTIPLIERS = 50
 
 
@@ -68,7 +67,7 @@ def _room(instance: Instance, rows: UpperRows, longest: float, largest: Floats) 
     entries = rows.batch.tocoo()
     frees = entries.data < 0
     np.subtract.at(room, entries.row[frees], entries.data[frees] * largest[entries.col[frees]])
-    rounding = _ROUNDING * (np.abs(rows.limit) + abs(rows.selected).sum(axis=1))
+    rounding = LONG_ROUNDING * (np.abs(rows.limit) + abs(rows.selected).sum(axis=1))
     return np.where(room > rounding, room + rounding, 0.0)
 
 
@@ -144,7 +143,7 @@ def allowed_total_rate(instance: Instance) -> Range:
         break_even = rate[uses != 0] / np.abs(uses[uses != 0])
         prices = np.quantile(break_even, np.linspace(0, 1, _MULTIPLIERS), method="nearest")
         charges, allowance = np.outer(prices, uses), prices * rows.limit[row]
-        rounding = _ROUNDING * (np.abs(charges).sum(axis=1) + np.abs(allowance))
+        rounding = LONG_ROUNDING * (np.abs(charges).sum(axis=1) + np.abs(allowance))
         least = max(least, (np.minimum(rate + charges, 0).sum(axis=1) - allowance - rounding).max())
         most = min(most, (np.maximum(rate - charges, 0).sum(axis=1) + allowance + rounding).min())
     return Range(float(least), float(most))

@@ -6,12 +6,12 @@ import numpy as np
 
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import Floats, Instance, Rows
+from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.formulations.constraint_data import allowed_total_rate, upper_rows
 from wflopt.formulations.encoding import encode
 from wflopt.formulations.scaling import PAD, Scaled
 
 _CELLS = 4000
-_ROUNDING = 1e-12
 _MOST_COMPARISONS = 5e8
 """Of two devices in one constraint. Past this, dominance takes seconds to find."""
 _LEAST_USUAL_COMPUTING = 1e-3
@@ -95,7 +95,7 @@ def cell_bounds(instance: Instance) -> tuple[Floats, Floats]:
     delay = _least_lost_samples(fleet.rate, fleet.upload_time, low) / low
     if goal.deadline is not None:
         # Rounding in the difference must not raise the bound.
-        computing = goal.deadline * (1 + _ROUNDING) - delay
+        computing = goal.deadline * (1 + LONG_ROUNDING) - delay
         with np.errstate(divide="ignore"):
             return grid, goal.loss_weight / (high * np.maximum(computing, 0))
     if goal.total_batch is not None:

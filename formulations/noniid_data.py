@@ -8,13 +8,12 @@ import numpy as np
 
 from wflopt.closed_form.noniid import balance_point
 from wflopt.core import Floats
+from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.formulations.constraint_data import allowed_round_of_all
 from wflopt.formulations.precedence import Precedence
 from wflopt.formulations.scaling import LEAST_BIG_M, PAD, Scaled
 
 _MOST_COEFFICIENT = 1e5
-_ROUNDING = 1e-12
-"""The error of a round time less its uploads, as a share of the round."""
 _CROWDING_STARTS = np.array([0.5, 0.8, 0.95, 1.0, 1.05, 1.25, 2.0])
 """Where the crowding rows are tight, as multiples of the reference schedule's first start."""
 
@@ -144,8 +143,8 @@ def _nearest_allowed(data: Scaled, least: float, most: float) -> tuple[float, fl
     """The cost is convex in the first start, so constraints move it to the nearest they allow."""
     allowed = np.array(allowed_round_of_all(data.instance)) - data.instance.least_upload_time
     least, most = np.clip([least, most], *(allowed / data.time_unit)).tolist()
-    return max(least * (1 - PAD) - _ROUNDING, 0), min(
-        most * (1 + PAD) + _ROUNDING, spare_time(data)
+    return max(least * (1 - PAD) - LONG_ROUNDING, 0), min(
+        most * (1 + PAD) + LONG_ROUNDING, spare_time(data)
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wflopt.benchmarks.families import generate
 from wflopt.core import Status
-from wflopt.solvers.solving import solve
+from wflopt.solvers.run.solving import solve
 
 HOME = Path(__file__).parent
 _SOLVERS = {

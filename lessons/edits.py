@@ -7,11 +7,10 @@ import pyomo.environ as pyo
 from pyomo.common.collections import ComponentMap
 from pyomo.repn import generate_standard_repn
 
+from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.lessons import naming
 from wflopt.lessons.refusal import Refusal
 
-_ROUNDING = 1e-9
-"""Relative: the same big-M, with its factors multiplied in another order."""
 _TAUGHT_ROWS = (
     *("one_at_a_time", "compute_first", "no_batch_unless_selected"),
     *("back_to_back", "all_uploads", "tangents"),
@@ -67,7 +66,7 @@ def require_big_m(model: Any, horizon: float) -> None:
         upload_time = abs(_factors(model.one_at_a_time[i]).get(model.selected[i], 0))
         big_m = abs(_factors(model.no_batch_unless_selected[i]).get(model.selected[i], math.inf))
         largest_batch = rate * (horizon - upload_time)
-        if big_m < largest_batch - _ROUNDING * rate * horizon:
+        if big_m < largest_batch - RULE_TOLERANCE * rate * horizon:
             raise Refusal(
                 f"The big-M of {naming.phone(i)} is {big_m:.6g}, but a round of length "
                 f"{horizon:.6g} allows it a batch of {largest_batch:.6g}. "

@@ -21,8 +21,8 @@ from wflopt.lessons.edits import require_back_to_back as require_back_to_back
 from wflopt.lessons.edits import require_big_m as require_big_m
 from wflopt.lessons.edits import require_fixed_order as require_fixed_order
 from wflopt.lessons.refusal import Refusal as Refusal
-from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.solving import evaluate, solve
+from wflopt.solvers.batches.step import best_schedule
+from wflopt.solvers.run.solving import evaluate, solve
 
 TOLERANCE = 1e-4
 """For an order's cost: what a solver's default settings can be trusted to."""

@@ -15,13 +15,13 @@ import numpy as np
 from scipy.optimize import brentq
 
 from wflopt.core import Instance, InvalidScheduleError, Result, Status, Weights
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE, SHORT_ROUNDING
 from wflopt.planning.rounds import DistinctRounds, solve_rounds
-from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.method import Method
-from wflopt.solvers.options import LimitReachedError, Options
-from wflopt.solvers.registry import METHODS
-from wflopt.solvers.solving import checked_result
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import LimitReachedError, Options
+from wflopt.solvers.batches.step import best_schedule
+from wflopt.solvers.methods.registry import METHODS
+from wflopt.solvers.run.solving import checked_result
 
 _MOST_PRICES = 14
 _MOST_DOUBLINGS = 20
@@ -31,7 +31,6 @@ _SAMPLING_MARGIN = 1.1
 _PRICE_RANGE = (1e-90, 1e90)
 _SAME_PRICE = 1e-4
 """Prices this close, relatively, give the same orders."""
-_ROUNDING = 1e-13
 _NEGLIGIBLE = 1e-8
 """If the loss or the price of the budget is this share of the other, only the other counts."""
 
@@ -89,7 +88,7 @@ class BudgetSearch:
             return None
         if method.built_in and all(result.lower_bound is not None for result in results):
             least = self._total(results, "lower_bound")
-            self.bound = max(self.bound, least - price * self.budget - _ROUNDING * abs(least))
+            self.bound = max(self.bound, least - price * self.budget - SHORT_ROUNDING * abs(least))
         return results
 
     def _close_in(self, price: float) -> None:
@@ -150,7 +149,7 @@ class BudgetSearch:
         loss, seconds = self._total(results, "loss"), self._total(results, "round_time")
         spending = Spending(results[0].instance.time_weight, results, loss, seconds)
         # A budget that only the shortest rounds meet must not fail on the last digit of a sum.
-        most = self.budget * (1 + _ROUNDING) if self.best is None else self.budget
+        most = self.budget * (1 + SHORT_ROUNDING) if self.best is None else self.budget
         if seconds <= most and (self.best is None or loss < self.best.loss):
             self.best = spending
         return spending

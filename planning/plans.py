@@ -11,12 +11,12 @@ from wflopt.core.goals import require_positive
 from wflopt.planning.fairness import jain_index, participation
 from wflopt.planning.plan import Plan
 from wflopt.planning.rounds import solve_rounds, total
-from wflopt.solvers.comparison import Comparison, compare_with
-from wflopt.solvers.method import Method
-from wflopt.solvers.options import DEFAULT_TIME_LIMIT, LATE, OUT_OF_TIME, Options, check_limits
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, LATE, OUT_OF_TIME, Options, check_limits
+from wflopt.solvers.methods.registry import QUICK, MethodLike, find_method, tagged
 from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
-from wflopt.solvers.registry import QUICK, MethodLike, find_method, tagged
-from wflopt.solvers.solving import prepare
+from wflopt.solvers.run.comparison import Comparison, compare_with
+from wflopt.solvers.run.solving import prepare
 
 MAX_ROUNDS = 100_000
 _ROUND_SECONDS = 5e-5

@@ -10,14 +10,14 @@ from typing import Any
 
 from wflopt.core import Fleet, Instance, Result, Status
 from wflopt.core.interrupts import heeds_interrupts
-from wflopt.solvers.answers import Outcome, Run
-from wflopt.solvers.history import History, extended
-from wflopt.solvers.method import Method
-from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
-from wflopt.solvers.plugins.calling import has_history
-from wflopt.solvers.registry import BASELINE, METHODS, PAPER
-from wflopt.solvers.restricted.whole_orders import search_then_round
-from wflopt.solvers.solving import prepare, run_checked
+from wflopt.solvers.base.answers import Outcome, Run
+from wflopt.solvers.base.history import History, extended
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.batches.whole_orders import search_then_round
+from wflopt.solvers.methods.registry import BASELINE, METHODS, PAPER
+from wflopt.solvers.run.calling import has_history
+from wflopt.solvers.run.solving import prepare, run_checked
 
 _LEAST_SECONDS = 1e-3
 _SECONDS_TO_BORROW = 2e-4
@@ -124,7 +124,7 @@ def _borrowed(instance: Instance, nearby: Result) -> Result:
 
 def _exact_for_rounds(group: list[Instance], options: Options) -> Run:
     """In full, `exact` would use up the time limit of most plans with whole batches or caps."""
-    from wflopt.solvers.exact import exact_briefly
+    from wflopt.solvers.methods.exact import exact_briefly
 
     shared = _from_one_envelope(group, options) if len(group) > 1 else None
     return shared or exact_briefly

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from matplotlib.colors import to_hex, to_rgb
 
 from wflopt.plots.labels import grids
-from wflopt.solvers.registry import COMPARE, METHODS, QUICK
+from wflopt.solvers.methods.registry import COMPARE, METHODS, QUICK
 
 Look = dict[str, Any]
 """Keyword arguments of Matplotlib's `plot`."""

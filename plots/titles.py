@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from wflopt.plots.labels import Label
-from wflopt.solvers.registry import METHODS
+from wflopt.solvers.methods.registry import METHODS
 
 PROBLEM_TITLES = {
     "iid": "IID data",

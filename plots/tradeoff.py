@@ -11,7 +11,7 @@ from wflopt.core import Deadline, Floats, InputError, Instance, Result, Status, 
 from wflopt.core.checker import check
 from wflopt.plots.looks import looks
 from wflopt.plots.style import Picture, legend_below, literal, panels
-from wflopt.solvers.solving import solve
+from wflopt.solvers.run.solving import solve
 
 _POINTS = 40
 _SECONDS_FOR_A_POINT = 0.25

@@ -14,10 +14,17 @@ from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
 from wflopt.planning.plan import Plan
 from wflopt.planning.plans import plan
-from wflopt.solvers.method import Method
-from wflopt.solvers.plugins.calling import with_shared_parameters
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.methods.registry import (
+    BASELINE,
+    METHODS,
+    PAPER,
+    MethodLike,
+    find_method,
+    tagged,
+)
 from wflopt.solvers.plugins.constraints import ConstraintsLike
-from wflopt.solvers.registry import BASELINE, METHODS, PAPER, MethodLike, find_method, tagged
+from wflopt.solvers.run.calling import with_shared_parameters
 from wflopt.training.federation import PROBLEM_OF, Federation
 from wflopt.training.outcome import EXACT_WITH_SELECTION, Curves, Training
 from wflopt.training.task import load_digits

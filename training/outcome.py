@@ -13,7 +13,7 @@ from wflopt.planning.plan import Plan
 from wflopt.plots.looks import looks
 from wflopt.plots.style import Picture, literal, panels
 from wflopt.plots.titles import method_titles
-from wflopt.solvers.registry import BASELINE, METHODS, tagged
+from wflopt.solvers.methods.registry import BASELINE, METHODS, tagged
 from wflopt.training.federation import Federation
 
 EXACT_WITH_SELECTION = "exact-select"

@@ -46,7 +46,7 @@ def replay(
 
     This runs the folder's copy of a user's method, so use it only on a folder that you trust.
     """
-    from wflopt.benchmarks import replay as replaying
+    from wflopt.benchmarks.sweep import replay as replaying
     from wflopt.core import InputError
     from wflopt.files.json_files import to_json, write_instance
 

@@ -79,7 +79,7 @@ def methods(as_json: AsJson = False) -> None:
     from wflopt.core.goals import GOALS
     from wflopt.core.tables import Table
     from wflopt.files.json_files import to_json
-    from wflopt.solvers.registry import METHODS
+    from wflopt.solvers.methods.registry import METHODS
 
     if as_json:
         keys = ("name", "summary", "problems", "goals", "caps", "max_devices")

@@ -43,8 +43,8 @@ def solve(
     """Find one schedule, and check it."""
     from wflopt.core import InputError, Status
     from wflopt.files.json_files import to_json
-    from wflopt.solvers import solving
-    from wflopt.solvers.registry import MODEL, find_method
+    from wflopt.solvers.methods.registry import MODEL, find_method
+    from wflopt.solvers.run import solving
 
     require_pictures(plot, curve, force)
     instance = flags.instance(file)
@@ -102,7 +102,7 @@ def compare(
     from wflopt.core.display import printable
     from wflopt.files.json_files import to_json
     from wflopt.planning import plans as planning
-    from wflopt.solvers import comparison
+    from wflopt.solvers.run import comparison
 
     require_pictures(plot, curve, force)
     if all_rounds and (plot or curve):

@@ -26,8 +26,8 @@ def bench(
     out: Annotated[Path | None, typer.Option(help="Else wflopt-results/SUITE.")] = None,
 ) -> None:
     """Run or resume a sweep, and report on it."""
-    from wflopt.benchmarks import sweep
-    from wflopt.benchmarks.runner.executors import HOW_TO_RESUME
+    from wflopt.benchmarks.sweep import bench as sweep
+    from wflopt.benchmarks.sweep.executors import HOW_TO_RESUME
 
     try:
         folder = sweep.bench(

@@ -24,7 +24,7 @@ def model(
     """Show a formulation's mathematics, or export it."""
     from wflopt.core import display
     from wflopt.files.atomic import replacing
-    from wflopt.solvers.mip import export, models
+    from wflopt.solvers.modelling import export, models
 
     instance = flags.instance(file)
     if out is None:

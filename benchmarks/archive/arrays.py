@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from wflopt.benchmarks.digests import digest
+from wflopt.benchmarks.provenance.digests import digest
 from wflopt.core import InputError
 
 ARRAYS = "arrays.bin"

@@ -17,11 +17,16 @@ from wflopt.benchmarks.archive.arrays import (
     read_block,
     unpacked,
 )
-from wflopt.benchmarks.cases import Case
-from wflopt.benchmarks.digests import fleet_digest, instance_digest, json_digest, own_names
+from wflopt.benchmarks.archive.store import Record, as_strict_json, write_whole
 from wflopt.benchmarks.families import FAMILIES, draw_fleet
-from wflopt.benchmarks.store import Record, as_strict_json, write_whole
-from wflopt.benchmarks.suite import GoalSetting
+from wflopt.benchmarks.provenance.digests import (
+    fleet_digest,
+    instance_digest,
+    json_digest,
+    own_names,
+)
+from wflopt.benchmarks.suites.cases import Case
+from wflopt.benchmarks.suites.suite import GoalSetting
 from wflopt.core import Constraint, Fleet, InputError, Instance
 from wflopt.core.fleet import NUMBER_COLUMNS
 from wflopt.core.goals import GOALS

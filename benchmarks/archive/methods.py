@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from wflopt.benchmarks.archive import sources
-from wflopt.benchmarks.archive.places import METHOD, Places, each_text
-from wflopt.benchmarks.entries import Entry
-from wflopt.benchmarks.runner.used_files import (
+from wflopt.benchmarks.archive.store import Manifest, StoredMethod
+from wflopt.benchmarks.provenance.places import METHOD, Places, each_text
+from wflopt.benchmarks.provenance.used_files import (
     Inputs,
     code_digest,
     is_users,
     merged,
     variables_digest,
 )
-from wflopt.benchmarks.store import Manifest, StoredMethod
+from wflopt.benchmarks.suites.entries import Entry
 
 
 def store_method(

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from wflopt.benchmarks.archive.places import (
+from wflopt.benchmarks.archive.sources import read_copy
+from wflopt.benchmarks.archive.store import MANIFEST, Manifest, StoredMethod
+from wflopt.benchmarks.provenance.places import (
     ANCHORS,
     CURRENT,
     METHOD,
@@ -13,9 +15,7 @@ from wflopt.benchmarks.archive.places import (
     has_anchor,
     texts_in,
 )
-from wflopt.benchmarks.archive.sources import read_copy
-from wflopt.benchmarks.runner.used_files import digest_of
-from wflopt.benchmarks.store import MANIFEST, Manifest, StoredMethod
+from wflopt.benchmarks.provenance.used_files import digest_of
 from wflopt.core import InputError
 
 

@@ -10,12 +10,12 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-from wflopt.benchmarks.archive.places import Places
-from wflopt.benchmarks.digests import digest
-from wflopt.benchmarks.runner.used_files import digest_of, is_users
-from wflopt.benchmarks.store import LeftOut, Manifest, Sources
-from wflopt.benchmarks.suite import Suite
-from wflopt.benchmarks.user_functions import anchored, names_a_function
+from wflopt.benchmarks.archive.store import LeftOut, Manifest, Sources
+from wflopt.benchmarks.provenance.digests import digest
+from wflopt.benchmarks.provenance.places import Places
+from wflopt.benchmarks.provenance.used_files import digest_of, is_users
+from wflopt.benchmarks.provenance.user_functions import anchored, names_a_function
+from wflopt.benchmarks.suites.suite import Suite
 from wflopt.core import InputError
 from wflopt.core.display import printable
 from wflopt.files.atomic import replacing

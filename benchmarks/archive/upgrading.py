@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from wflopt.benchmarks.archive import sources
-from wflopt.benchmarks.archive.places import METHOD, Places, shortened
-from wflopt.benchmarks.runner.used_files import digest_of
-from wflopt.benchmarks.store import FIRST_WITH_ARCHIVE, Manifest, Sources
+from wflopt.benchmarks.archive.store import FIRST_WITH_ARCHIVE, Manifest, Sources
+from wflopt.benchmarks.provenance.places import METHOD, Places, shortened
+from wflopt.benchmarks.provenance.used_files import digest_of
 from wflopt.core.display import printable
 
 _HAS_A_PATH = re.compile(r"(^|[/=])(/|[A-Za-z]:[/\\])")

@@ -3,21 +3,21 @@
 from collections import defaultdict
 from pathlib import Path
 
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.instances import DrawnDifferentlyError
+from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.audit import plan
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Audit, Finding, such_as
 from wflopt.benchmarks.audit.optima import check_optima
 from wflopt.benchmarks.audit.reports import check_reports
 from wflopt.benchmarks.audit.runs import check_runs
-from wflopt.benchmarks.cases import Draw
 from wflopt.benchmarks.runner import machine
-from wflopt.benchmarks.store import Record
+from wflopt.benchmarks.suites.cases import Draw
 from wflopt.core import InputError, Instance
 from wflopt.core.display import counted
 from wflopt.core.interrupts import heeds_interrupts
-from wflopt.solvers.options import check_limits
+from wflopt.solvers.base.options import check_limits
 
 _LATER_FORMAT = "this wflopt reads formats up to"
 _NEVER_CHECKED = (

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
-from wflopt.benchmarks.archive.places import each_text
-from wflopt.benchmarks.entries import ListedMethod
-from wflopt.benchmarks.store import Manifest, StoredMethod
-from wflopt.benchmarks.suite import Suite
+from wflopt.benchmarks.archive.store import Manifest, StoredMethod
+from wflopt.benchmarks.provenance.places import each_text
+from wflopt.benchmarks.suites.entries import ListedMethod
+from wflopt.benchmarks.suites.suite import Suite
 
 
 def departures(suite: Suite, manifest: Manifest) -> Iterator[str]:

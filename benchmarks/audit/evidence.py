@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.instances import (
     StoredInstance,
     instance_named_by,
     read_instances,
 )
+from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.benchmarks.audit.findings import Finding
-from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import InputError, Instance
-from wflopt.solvers.method import Method
-from wflopt.solvers.registry import METHODS, find_method
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.methods.registry import METHODS, find_method
 
 
 @dataclass(frozen=True)

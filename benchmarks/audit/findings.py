@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from wflopt.benchmarks.store import Record
+from wflopt.benchmarks.archive.store import Record
 from wflopt.core.display import counted, printable
 
 AUDIT_FORMAT = 1

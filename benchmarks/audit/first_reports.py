@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.benchmarks.report import signed_ranks, tables
 from wflopt.benchmarks.report.axes import axis_table, find_axes
 from wflopt.benchmarks.report.axis import Axis
@@ -25,7 +26,6 @@ from wflopt.benchmarks.report.reporting import sweep_report
 from wflopt.benchmarks.report.run_table import run_table, scored
 from wflopt.benchmarks.report.statistics import proved
 from wflopt.benchmarks.report.user_columns import with_user_columns
-from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import Floats
 from wflopt.core.tables import Table
 

@@ -4,17 +4,17 @@ import random
 from collections import Counter
 from collections.abc import Collection
 
+from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Audit, Finding, such_as
 from wflopt.benchmarks.audit.runs import has_our_proof, proves, refuted_claims
 from wflopt.benchmarks.runner.worker import proves_infeasible
-from wflopt.benchmarks.store import Record
 from wflopt.core import Instance, Result, Status
 from wflopt.core.display import counted
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import MOST_FOR_PAIRS
-from wflopt.solvers.registry import METHODS
-from wflopt.solvers.solving import solve
+from wflopt.solvers.methods.registry import METHODS
+from wflopt.solvers.run.solving import solve
 
 _MOST_ENUMERATED = 8
 _MOST_ENUMERATED_WHOLE = 6
@@ -106,7 +106,7 @@ def second_opinion(first: Result, method: str, time_limit: float) -> Result:
     be in both opinions. The model is then solved without it."""
     if not first.instance.simplified.constraints:
         return solve(first.instance, method, time_limit=time_limit)
-    from wflopt.solvers.mip.unaided import solve_unaided
+    from wflopt.solvers.modelling.unaided import solve_unaided
 
     return solve_unaided(first.instance, method, time_limit, first.schedule)
 

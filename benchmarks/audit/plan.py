@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.instances import INSTANCES, Recipe, StoredInstance
 from wflopt.benchmarks.archive.sources import HOW_TO_INCLUDE, SUITE_COPY, listed, read_copy
+from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.audit.departures import departures
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Audit, Finding
 from wflopt.benchmarks.audit.runs import ROUNDING
-from wflopt.benchmarks.cases import Draw, count_cases, draws_of
-from wflopt.benchmarks.lineup import MAX_RUNS
-from wflopt.benchmarks.runner.used_files import digest_of
-from wflopt.benchmarks.store import Record
-from wflopt.benchmarks.suite import read_suite
+from wflopt.benchmarks.provenance.used_files import digest_of
+from wflopt.benchmarks.suites.cases import Draw, count_cases, draws_of
+from wflopt.benchmarks.suites.lineup import MAX_RUNS
+from wflopt.benchmarks.suites.suite import read_suite
 from wflopt.core import Fleet, InputError, Instance
 from wflopt.core.constraints import device_count
 from wflopt.core.display import counted

@@ -7,18 +7,18 @@ from collections.abc import Collection
 from contextlib import suppress
 from itertools import zip_longest
 
+from wflopt.benchmarks.archive.store import RESULTS_TABLE, Manifest, Record
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Audit, Finding
 from wflopt.benchmarks.audit.first_reports import first_reports, is_of_first_version
 from wflopt.benchmarks.audit.report_tables import Expected, ExpectedOfFirstVersion
 from wflopt.benchmarks.audit.report_texts import Content, content_of
+from wflopt.benchmarks.provenance.used_files import digest_of
 from wflopt.benchmarks.report.documents import csv_of, name_for
 from wflopt.benchmarks.report.report_files import KEPT, Choices, read_index
 from wflopt.benchmarks.report.reporting import sweep_report, tables_of_runs
 from wflopt.benchmarks.report.run_table import run_table
 from wflopt.benchmarks.report.user_columns import with_user_columns
-from wflopt.benchmarks.runner.used_files import digest_of
-from wflopt.benchmarks.store import RESULTS_TABLE, Manifest, Record
 from wflopt.core import PROBLEMS, InputError
 from wflopt.core.display import counted, listed
 from wflopt.core.tables import csv_text

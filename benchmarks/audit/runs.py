@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.schedules import read_schedule
+from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Finding
-from wflopt.benchmarks.digests import fleet_digest
-from wflopt.benchmarks.store import Record
+from wflopt.benchmarks.provenance.digests import fleet_digest
 from wflopt.core import InputError, Instance, InvalidScheduleError, Status
 from wflopt.core.checker import check
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 ROUNDING = 1e-10
 """Another machine may sum a million costs in another order."""

@@ -14,14 +14,14 @@ import numpy as np
 
 from wflopt.benchmarks.catalogue import FAMILIES
 from wflopt.benchmarks.families.synthetic import sample_of
-from wflopt.benchmarks.user_functions import UserFunction, anchored, names_a_function
+from wflopt.benchmarks.provenance.user_functions import UserFunction, anchored, names_a_function
 from wflopt.core import Fleet, InputError
 from wflopt.core.errors import unknown_name
 from wflopt.core.fleet import MAX_DEVICES
 from wflopt.files.device_files import read_devices
 from wflopt.planning.plans import MAX_ROUNDS
 from wflopt.solvers.plugins.loading import call_users_function, load_function, require_callable_as
-from wflopt.solvers.seeding import seeded_globals
+from wflopt.solvers.run.seeding import seeded_globals
 
 FamilyLike = str | Path | Fleet | Callable[..., Fleet | Iterator[Fleet]]
 """A built-in name; a function, or its place as `file.py:function` or `module:function`; or a fleet

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from wflopt.benchmarks.cases import library_cases
-from wflopt.benchmarks.library.known import Known
-from wflopt.benchmarks.library.library_files import read_members
+from wflopt.benchmarks.suites.cases import library_cases
+from wflopt.benchmarks.suites.known import Known
+from wflopt.benchmarks.suites.library_files import read_members
 from wflopt.core import Result, Status, display
 from wflopt.core.tables import Table
 

@@ -7,18 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from wflopt.benchmarks.audit.optima import second_method, second_opinion
-from wflopt.benchmarks.cases import member_case
-from wflopt.benchmarks.library.known import Known, library_digest
-from wflopt.benchmarks.library.library_files import read_known, read_members, write_known
+from wflopt.benchmarks.suites.cases import member_case
+from wflopt.benchmarks.suites.known import Known, library_digest
+from wflopt.benchmarks.suites.library_files import read_known, read_members, write_known
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.core.errors import unknown_name
-from wflopt.core.result import PROOF_TOLERANCE
-from wflopt.solvers.comparison import Reference
-from wflopt.solvers.registry import find_method
-from wflopt.solvers.solving import evaluate, prepare, solve
-
-_ROUNDING = 1e-12
-"""Two ways to the same schedule may differ by so much in their cost, relatively."""
+from wflopt.core.tolerances import LONG_ROUNDING, PROOF_TOLERANCE
+from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.run.comparison import Reference
+from wflopt.solvers.run.solving import evaluate, prepare, solve
 
 
 def prove(
@@ -94,7 +91,9 @@ def _stored_schedule(best: Result) -> dict[str, Any]:
     assert objective is not None
     stored = {"order": schedule.order.tolist(), "batch": None, "upload_start": None}
     # Whole batches are rounded from the order, and a last digit could tip one on another machine.
-    is_costlier = evaluate(best.instance, schedule.order) - objective > _ROUNDING * abs(objective)
+    is_costlier = evaluate(best.instance, schedule.order) - objective > LONG_ROUNDING * abs(
+        objective
+    )
     if best.instance.integer or is_costlier:
         stored |= {"batch": schedule.batch.tolist(), "upload_start": schedule.upload_start.tolist()}
     return stored

@@ -13,9 +13,9 @@ from wflopt.benchmarks.families import draw_fleet
 from wflopt.closed_form import baselines, iid, ordering
 from wflopt.core import Fleet, Instance, Rows, Schedule, TotalBatch, Weights
 from wflopt.core.checker import check
-from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.mip.convex import convex_schedule
-from wflopt.solvers.solving import solve
+from wflopt.solvers.batches.step import best_schedule
+from wflopt.solvers.methods.convex import convex_schedule
+from wflopt.solvers.run.solving import solve
 
 FLEETS, DEVICES = 20, 10
 GOAL = Weights(10_000, 0.5)

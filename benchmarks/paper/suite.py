@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.report.cells import tally
 from wflopt.benchmarks.report.documents import Answer, Report
 from wflopt.benchmarks.report.run_table import FAILED

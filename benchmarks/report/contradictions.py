@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from wflopt.benchmarks.store import Record
+from wflopt.benchmarks.archive.store import Record
 from wflopt.core import Status
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 _VALUES = ("objective", "controllable", "lower_bound", "controllable_bound", "round_time")
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.archive.instances import StoredInstance, read_instances
-from wflopt.benchmarks.cases import OWN_CONSTRAINTS, OWN_GOAL
+from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.catalogue import FAMILIES, FROM_NORMAL_NUMBERS
-from wflopt.benchmarks.digests import digest
-from wflopt.benchmarks.store import Manifest
+from wflopt.benchmarks.provenance.digests import digest
+from wflopt.benchmarks.suites.cases import OWN_CONSTRAINTS, OWN_GOAL
 from wflopt.core import Fleet, InputError, Instance
 from wflopt.core.display import listed
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from wflopt.benchmarks.store import Record
+from wflopt.benchmarks.archive.store import Record
 from wflopt.core import Status
-from wflopt.solvers.comparison import Reference
+from wflopt.solvers.run.comparison import Reference
 
 _ABOVE_ITS_OWN_SCHEDULE = "its bound "
 """How the judge's reason starts, when it has dropped a bound for that."""

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from wflopt.benchmarks.library.known import KNOWN
-from wflopt.benchmarks.store import Manifest
+from wflopt.benchmarks.archive.store import Manifest
+from wflopt.benchmarks.suites.known import KNOWN
 from wflopt.core import Status
 from wflopt.core.display import counted
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 
 def are_known(runs: pd.DataFrame, manifest: Manifest) -> pd.Series:

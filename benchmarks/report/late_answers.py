@@ -1,9 +1,9 @@
 """A stored run as it stood at its time limit."""
 
-from wflopt.benchmarks.store import Manifest, Record
+from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.core import Status
-from wflopt.solvers.options import LATE, OUT_OF_TIME, last_moment
-from wflopt.solvers.registry import METHODS, PAPER
+from wflopt.solvers.base.options import LATE, OUT_OF_TIME, last_moment
+from wflopt.solvers.methods.registry import METHODS, PAPER
 
 _OF_THE_SCHEDULE = ("objective", "controllable", "round_time", "selected")
 _OF_A_SOLVED_MODEL = {"root_bound", "nodes", "cones"}

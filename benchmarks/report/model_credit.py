@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from wflopt.benchmarks.store import Manifest, Record
+from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.core import Status, display
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import MODEL_METHODS
 
 CREDIT_COLUMNS = ("borrowed", "solver_found", "solver_bound", "model_help")

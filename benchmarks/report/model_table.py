@@ -5,8 +5,8 @@ import pandas as pd
 from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report.run_table import SKIPPED, TIMED_OUT
 from wflopt.core import Status
-from wflopt.core.result import PROOF_TOLERANCE
 from wflopt.core.tables import Table
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 _COUNTS = ("variables", "binaries", "constraints", "cones", "tangents", "nodes")
 _GROW_WHILE_SOLVING = ("tangents", "nodes")

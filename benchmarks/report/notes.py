@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.report import cells, model_credit
 from wflopt.benchmarks.report import statistics as stats
 from wflopt.benchmarks.report.run_table import FAILED, SKIPPED, TIMED_OUT
-from wflopt.benchmarks.store import Manifest
 from wflopt.core import display
-from wflopt.solvers.registry import METHODS
+from wflopt.solvers.methods.registry import METHODS
 
 _MOST_NAMED, _MOST_GOALS = 10, 6
 MEAN_NOTE = (

@@ -15,7 +15,7 @@ from wflopt.benchmarks.report.intervals import mean_interval
 from wflopt.benchmarks.report.run_table import PENDING
 from wflopt.benchmarks.report.signed_ranks import LEVEL
 from wflopt.core import Floats, Rows
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 BETTER, WORSE, TIED, UNDECIDED = "better", "worse", "tied", "undecided"
 COLUMNS = (

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
 
-from wflopt.benchmarks.digests import digest
+from wflopt.benchmarks.provenance.digests import digest
 from wflopt.benchmarks.report.documents import Report
 from wflopt.core import InputError
 from wflopt.core.display import listed, printable

@@ -4,6 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from wflopt.benchmarks.archive.store import (
+    Manifest,
+    Record,
+    no_garbage_collection,
+    read_manifest,
+    read_records,
+)
 from wflopt.benchmarks.paper.suite import paper_report
 from wflopt.benchmarks.report import contradictions, false_bounds, known_results
 from wflopt.benchmarks.report.axes import find_axes
@@ -16,13 +23,6 @@ from wflopt.benchmarks.report.run_table import keys_of, run_table, scored
 from wflopt.benchmarks.report.sections import section
 from wflopt.benchmarks.report.terms import terms
 from wflopt.benchmarks.report.user_columns import with_user_columns
-from wflopt.benchmarks.store import (
-    Manifest,
-    Record,
-    no_garbage_collection,
-    read_manifest,
-    read_records,
-)
 from wflopt.core import InputError, display
 from wflopt.core.errors import unknown_name
 

@@ -6,14 +6,14 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.benchmarks.report import contradictions, false_bounds
 from wflopt.benchmarks.report.draws import draws_of
 from wflopt.benchmarks.report.late_answers import within_limit, without_result
 from wflopt.benchmarks.report.model_credit import CREDIT_COLUMNS, credit
-from wflopt.benchmarks.store import Manifest, Record
 from wflopt.core import InputError, Status
-from wflopt.solvers.comparison import Reference
-from wflopt.solvers.options import LATE
+from wflopt.solvers.base.options import LATE
+from wflopt.solvers.run.comparison import Reference
 
 MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
 FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.report import notes, ranking, tables
 from wflopt.benchmarks.report.axes import axis_table
 from wflopt.benchmarks.report.axis import Axis
@@ -15,7 +16,6 @@ from wflopt.benchmarks.report.paired import Pairing
 from wflopt.benchmarks.report.paired_tables import Comparisons
 from wflopt.benchmarks.report.run_table import arbiters_of, is_users
 from wflopt.benchmarks.report.worst_runs import WorstRun, worst_runs, worst_table
-from wflopt.benchmarks.store import Manifest
 from wflopt.core.tables import Table
 from wflopt.plots.titles import PROBLEM_TITLES
 

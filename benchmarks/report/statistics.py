@@ -8,7 +8,7 @@ import pandas as pd
 from wflopt.benchmarks.report.intervals import mean_interval
 from wflopt.benchmarks.report.run_table import PENDING, SKIPPED
 from wflopt.core import Floats
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 TIME_SHIFT = 0.001
 """Seconds. Differences well below this hardly move the shifted geometric mean."""

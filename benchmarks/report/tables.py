@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report import statistics as stats
 from wflopt.benchmarks.report.growth import MIN_SIZES, Growth
@@ -17,7 +18,6 @@ from wflopt.benchmarks.report.notes import (
     scope_notes,
 )
 from wflopt.benchmarks.report.run_table import FAILED, TIMED_OUT
-from wflopt.benchmarks.store import Manifest
 from wflopt.core.tables import Table
 
 _MOST_RULES_NAMED = 3

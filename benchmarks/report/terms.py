@@ -1,7 +1,7 @@
 """What the words on a report's page mean, for a reader who knows neither wflopt nor the paper."""
 
-from wflopt.benchmarks.store import Manifest
-from wflopt.solvers.registry import METHODS
+from wflopt.benchmarks.archive.store import Manifest
+from wflopt.solvers.methods.registry import METHODS
 
 _TERMS = {
     "the paper": "The paper on wireless federated learning whose problems and methods these are.",

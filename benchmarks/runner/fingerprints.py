@@ -5,10 +5,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from wflopt.benchmarks.digests import digest, json_digest
-from wflopt.benchmarks.entries import Entry
-from wflopt.solvers.plugins.calling import load_method
+from wflopt.benchmarks.provenance.digests import digest, json_digest
+from wflopt.benchmarks.suites.entries import Entry
 from wflopt.solvers.plugins.loading import file_of
+from wflopt.solvers.run.calling import load_method
 
 _OUR_PACKAGES = ("core", "closed_form", "formulations", "solvers", "benchmarks.runner")
 """The code that decides a run's result, whoever wrote the method."""

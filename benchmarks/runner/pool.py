@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wflopt.benchmarks.entries import Entry
+from wflopt.benchmarks.provenance.used_files import Inputs
 from wflopt.benchmarks.runner import machine
 from wflopt.benchmarks.runner.fingerprints import Fingerprint, fingerprint
 from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
-from wflopt.benchmarks.runner.used_files import Inputs
 from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY, Progress, Task
+from wflopt.benchmarks.suites.entries import Entry
 from wflopt.core import InputError, Schedule, Status
 
 

@@ -18,9 +18,9 @@ from typing import Any
 
 import psutil
 
-from wflopt.benchmarks.runner.used_files import FileLog, Inputs
+from wflopt.benchmarks.archive.store import KILLED_FOR_MEMORY
+from wflopt.benchmarks.provenance.used_files import FileLog, Inputs
 from wflopt.benchmarks.runner.worker import LOG_VARIABLE, Request, forward, main
-from wflopt.benchmarks.store import KILLED_FOR_MEMORY
 from wflopt.core import Status
 
 _ONE_THREAD = {

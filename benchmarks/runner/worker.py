@@ -20,19 +20,19 @@ from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 import numpy as np
 
-from wflopt.benchmarks.entries import Entry
+from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.runner.fingerprints import fingerprint
-from wflopt.benchmarks.store import Record
+from wflopt.benchmarks.suites.entries import Entry
 from wflopt.core import InputError, Instance, Result, Status
-from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Run
-from wflopt.solvers.batches import why_no_schedule
-from wflopt.solvers.method import Method
-from wflopt.solvers.options import Options, last_moment
-from wflopt.solvers.plugins.calling import load_method
+from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Run
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import Options, last_moment
+from wflopt.solvers.batches.step import why_no_schedule
+from wflopt.solvers.methods.warm_up import warm_up
 from wflopt.solvers.plugins.file_watch import watch
 from wflopt.solvers.plugins.pools import seed_new_processes
-from wflopt.solvers.solving import run_checked
-from wflopt.solvers.warm_up import warm_up
+from wflopt.solvers.run.calling import load_method
+from wflopt.solvers.run.solving import run_checked
 
 LOG_VARIABLE = "WFLOPT_FILE_LOG"
 """The environment variable that tells a worker where to note the files that it uses."""

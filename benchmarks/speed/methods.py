@@ -22,7 +22,7 @@ from wflopt.benchmarks.speed.measures import (
 )
 from wflopt.core import PROBLEMS, Fleet, Instance, Result, Weights
 from wflopt.files.device_files import read_fleet
-from wflopt.solvers.solving import solve
+from wflopt.solvers.run.solving import solve
 
 
 def compilation(files: argparse.Namespace) -> Lines:

@@ -14,7 +14,7 @@ from wflopt.benchmarks.speed.measures import (
 )
 from wflopt.core import PROBLEMS, Deadline, Fleet, Instance, Weights
 from wflopt.files.device_files import read_fleet
-from wflopt.solvers.solving import solve
+from wflopt.solvers.run.solving import solve
 
 _ROUNDING = 1e-4
 """In a tardiness, which is a whole number."""

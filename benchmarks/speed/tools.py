@@ -17,11 +17,11 @@ from wflopt.benchmarks.speed.measures import (
     peak_megabytes,
     seconds,
 )
-from wflopt.benchmarks.sweep import bench
+from wflopt.benchmarks.sweep.bench import bench
 from wflopt.core import PROBLEMS, Constants, Instance, Weights
 from wflopt.files.device_files import fleet_to_csv, read_fleet
 from wflopt.planning.plans import plan
-from wflopt.solvers.solving import solve
+from wflopt.solvers.run.solving import solve
 
 
 def capped_and_planned(files: argparse.Namespace) -> Lines:

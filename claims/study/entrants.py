@@ -10,10 +10,10 @@ from wflopt.claims.worst_case.sandbox import Sandbox
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.core.goals import require_positive
 from wflopt.files.new_files import numbered
-from wflopt.solvers.method import Method
-from wflopt.solvers.plugins.calling import load_method
-from wflopt.solvers.registry import METHODS, MethodLike, find_method
-from wflopt.solvers.solving import solve
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
+from wflopt.solvers.run.calling import load_method
+from wflopt.solvers.run.solving import solve
 
 PAPERS = (*READINGS, "greedy")
 RUN_LIMIT = 1.0

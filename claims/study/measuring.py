@@ -26,8 +26,8 @@ from wflopt.claims.study.outcome import Study
 from wflopt.claims.theorem4_claims import best_gain, gain_of
 from wflopt.core import Fleet, Status
 from wflopt.core.goals import require_positive
-from wflopt.solvers.registry import MethodLike
-from wflopt.solvers.solving import solve
+from wflopt.solvers.methods.registry import MethodLike
+from wflopt.solvers.run.solving import solve
 
 FLEETS = 10
 _SECONDS_FOR_A_PROOF = 10.0

@@ -16,7 +16,7 @@ from wflopt.claims.study.parameters import as_flags
 from wflopt.claims.theorem4_claims import Gain, best_gain, gain_of
 from wflopt.claims.verdicts import Verdict
 from wflopt.core import Result
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 _SEEDS_TO_TELL, _TRIALS_TO_TELL = 10, 30
 """A method is random if so many runs on one instance differ. A search looks only at its start."""

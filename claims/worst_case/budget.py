@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from types import FrameType
 
 from wflopt.claims.worst_case.meter import Meter
-from wflopt.solvers.options import Options
+from wflopt.solvers.base.options import Options
 
 _SEARCH_SHARE = 0.75
 """Of the time. The rest is for shrinking."""

@@ -6,9 +6,9 @@ from wflopt.claims.oracle import gap_of, precise_oracle
 from wflopt.claims.verdicts import describe
 from wflopt.core import Result, Status
 from wflopt.core.errors import ContradictionError
-from wflopt.core.result import PROOF_TOLERANCE
-from wflopt.solvers.comparison import Reference
-from wflopt.solvers.solving import solve
+from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.solvers.run.comparison import Reference
+from wflopt.solvers.run.solving import solve
 
 _SECONDS = 5.0
 

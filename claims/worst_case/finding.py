@@ -22,12 +22,12 @@ from wflopt.claims.worst_case.spaces import instance_of_size, sizes_that_fit, sp
 from wflopt.core import InputError, Instance
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import GOALS, require_positive
-from wflopt.solvers.method import Method
-from wflopt.solvers.options import check_limits
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import check_limits
+from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
 from wflopt.solvers.plugins.constraints import ConstraintFunction, constraints_for
-from wflopt.solvers.registry import METHODS, MethodLike, find_method
-from wflopt.solvers.seeding import seeded_globals
-from wflopt.solvers.solving import prepare
+from wflopt.solvers.run.seeding import seeded_globals
+from wflopt.solvers.run.solving import prepare
 
 MOST_DEVICES = 100
 DEFAULT_TRIALS, DEFAULT_SECONDS = 4000, 60.0

@@ -11,8 +11,8 @@ from wflopt.claims.search.trial import Trial
 from wflopt.claims.worst_case.confirming import confirmed_gaps, reference_for
 from wflopt.claims.worst_case.sandbox import Sandbox
 from wflopt.core import Instance, Result, Status
-from wflopt.core.result import PROOF_TOLERANCE
-from wflopt.solvers.solving import solve
+from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.solvers.run.solving import solve
 
 _SEEDS_FOR_A_MEAN = 6
 _SEEDS_TO_TELL = 2

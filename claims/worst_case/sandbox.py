@@ -13,13 +13,13 @@ import cloudpickle
 from wflopt.benchmarks.runner.processes import Worker, WorkerLostError
 from wflopt.benchmarks.runner.worker import LOADING_SECONDS, READY
 from wflopt.core import InputError, Instance, Result
-from wflopt.solvers.answers import Run
-from wflopt.solvers.method import Method
-from wflopt.solvers.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
-from wflopt.solvers.plugins.calling import load_method
+from wflopt.solvers.base.answers import Run
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
+from wflopt.solvers.methods.warm_up import warm_up
 from wflopt.solvers.plugins.pools import seed_new_processes
-from wflopt.solvers.solving import run_checked
-from wflopt.solvers.warm_up import warm_up
+from wflopt.solvers.run.calling import load_method
+from wflopt.solvers.run.solving import run_checked
 
 _MEGABYTES = 2 * DEFAULT_MEMORY_LIMIT
 _FIRST_CALL_SECONDS = 8.0

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Fleet, Floats, Instance
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.counts import first_of
-from wflopt.solvers.options import Options
 
 
 def best_channel(

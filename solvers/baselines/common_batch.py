@@ -12,8 +12,8 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check_set
-from wflopt.core.instance import WHOLE_SLACK
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.core.tolerances import WHOLE_SLACK
+from wflopt.solvers.batches.incumbent import Incumbent
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 1e-150, 1e150
 """Their product and their squares still fit into a float."""

@@ -8,10 +8,10 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.display import counted
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.baselines.orders import Orders
 from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_the_set_rules
-from wflopt.solvers.options import OUT_OF_TIME, Options
 
 _EVERY_COUNT = 128
 """The smallest so many counts are all tried. Larger ones differ too little for that."""

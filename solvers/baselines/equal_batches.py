@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Instance
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.baselines.common_batch import with_best_common_batch
 
 

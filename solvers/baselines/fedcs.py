@@ -7,14 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Floats, Instance, Rows, Schedule
-from wflopt.core.checker import TOLERANCE
 from wflopt.core.fleet import SMALLEST
-from wflopt.solvers.answers import Outcome
+from wflopt.core.tolerances import RULE_TOLERANCE
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.common_batch import with_best_common_batch
 from wflopt.solvers.baselines.fedcs_batch import better_batches
 from wflopt.solvers.baselines.fedcs_order import greedy_uploads
 from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_all_rules
-from wflopt.solvers.options import Options
 
 _MOST_SWEPT = 64
 """Up to so many devices, every batch size is covered. The work for that grows as n^4."""
@@ -98,7 +98,7 @@ class _Search:
 
     def try_batch(self, batch: float) -> None:
         fleet, batches = self.instance.fleet, self.batches(float(batch))
-        latest = self._longest_useful_round() * (1 + TOLERANCE)
+        latest = self._longest_useful_round() * (1 + RULE_TOLERANCE)
         order, round_time = greedy_uploads(batches / fleet.rate, fleet.upload_time, latest)
         feasible = np.flatnonzero(
             meeting_all_rules(self.instance, order, batches[order], round_time)

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Constraint, Floats, Instance
-from wflopt.core.checker import TOLERANCE
 from wflopt.core.compiled import compiled
+from wflopt.core.tolerances import RULE_TOLERANCE
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.prefixes import coefficients_of
-from wflopt.solvers.options import Options
-from wflopt.solvers.restricted.kernels import CappedDevices, Rules, capped_devices, rules_of
+from wflopt.solvers.caps.kernels import CappedDevices, Rules, capped_devices, rules_of
 
 _BESIDE = 1e-8
 """The cost may jump at a turn, so the sizes this share below and above it are tried too."""
@@ -121,7 +121,7 @@ def _probe(
                 step = _to_zero(step, behind, own_slope - end_slope)
         now, slope = end, end_slope
         too_dear = rules.time_weight * now + least_drift >= to_beat and not limits.fills
-        if too_dear or now > limits.latest * (1 + TOLERANCE):
+        if too_dear or now > limits.latest * (1 + RULE_TOLERANCE):
             break
         step = _to_zero(step, now - limits.latest, slope)
 
@@ -132,7 +132,7 @@ def _probe(
             sizes[row] += abs(term)
             sum_slopes[row] += limits.batch[row, added] * grows[added]
             value = sums[row] + limits.round_time[row] * now
-            slack = TOLERANCE * (sizes[row] + abs(limits.round_time[row]) * now)
+            slack = RULE_TOLERANCE * (sizes[row] + abs(limits.round_time[row]) * now)
             is_feasible &= limits.at_least[row] - slack <= value <= limits.at_most[row] + slack
             for limit in (limits.at_least[row], limits.at_most[row]):
                 step = _to_zero(

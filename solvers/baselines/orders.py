@@ -9,20 +9,20 @@ from functools import cache
 import numpy as np
 
 from wflopt.core import Instance, Rows, Schedule
+from wflopt.core.tolerances import CLEAR_GAIN
+from wflopt.solvers.base.goal_numbers import goal_numbers
+from wflopt.solvers.base.options import LimitReachedError, Options
+from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.baselines.prefixes import has_other_rules
-from wflopt.solvers.goal_numbers import goal_numbers
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.caps import kernels
 from wflopt.solvers.noniid.heuristic import search_order
 from wflopt.solvers.noniid.order import OrderSearch
-from wflopt.solvers.noniid.order_problem import OrderProblem
-from wflopt.solvers.options import LimitReachedError, Options
-from wflopt.solvers.restricted import kernels
 
 _MOST_LISTED = 7
 """Up to this size, all orders of a set are priced."""
 _MOST_ROUNDED, _MOST_SOLVED = 720, 120
 """So many of them, the cheapest, may get whole batches, or a solver's: all of six, or of five."""
-_LEAST_GAIN = 1e-9
 _MOST_PROVED = 60
 """Up to this size, the best order for problem (5) is searched for until it is proved."""
 _SWAP_PASSES = 8
@@ -100,7 +100,7 @@ class Orders:
         # The quickest first meets any deadline for one sample each that some order meets.
         yield rows[np.argsort(-instance.fleet.rate[rows], kind="stable")]
         before = math.inf
-        while own.schedule is not None and own.value < before - _LEAST_GAIN * abs(own.value):
+        while own.schedule is not None and own.value < before - CLEAR_GAIN * abs(own.value):
             before, order, start = own.value, np.array(own.order), own.schedule.upload_start[0]
             yield self._first_ready_first(own.schedule)
             kernels.swap_neighbours(self._devices, instance.pooled, order, start, _SWAP_PASSES)
@@ -115,7 +115,7 @@ class Orders:
         most = _MOST_SOLVED if has_other_rules(instance) else _MOST_ROUNDED
         for place in np.argsort(bounds, kind="stable")[:most]:
             to_beat = min(own.value, self.best.value)
-            if bounds[place] + _LEAST_GAIN * abs(bounds[place]) >= to_beat:
+            if bounds[place] + CLEAR_GAIN * abs(bounds[place]) >= to_beat:
                 return
             yield orders[place]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.checker import TOLERANCE
 from wflopt.core.constraints import Coefficients
+from wflopt.core.tolerances import RULE_TOLERANCE
 
 
 def meeting_the_set_rules(instance: Instance, ranking: Rows) -> Flags:
@@ -23,9 +23,9 @@ def meeting_all_rules(instance: Instance, order: Rows, batch: Floats, round_time
     goal = instance.goal
     met = _meeting(instance, np.arange(len(instance.constraints)), order, batch, round_time)
     if goal.deadline is not None:
-        met &= round_time <= goal.deadline * (1 + TOLERANCE)
+        met &= round_time <= goal.deadline * (1 + RULE_TOLERANCE)
     if goal.total_batch is not None:
-        met &= batch.cumsum() >= goal.total_batch * (1 - TOLERANCE)
+        met &= batch.cumsum() >= goal.total_batch * (1 - RULE_TOLERANCE)
     return met
 
 
@@ -42,7 +42,7 @@ def _meeting(
         rule = instance.constraints[number]
         terms = coefficients_of(rule.selected, order) + coefficients_of(rule.batch, order) * batch
         total = terms.cumsum() + rule.round_time * round_time
-        slack = TOLERANCE * (np.abs(terms).cumsum() + abs(rule.round_time) * round_time)
+        slack = RULE_TOLERANCE * (np.abs(terms).cumsum() + abs(rule.round_time) * round_time)
         met &= (total >= rule.at_least - slack) & (total <= rule.at_most + slack)
     return met
 

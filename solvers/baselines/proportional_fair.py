@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Floats, Instance, Result
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.history import History
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.best_channel import channel
 from wflopt.solvers.baselines.counts import first_of
 from wflopt.solvers.baselines.round_robin import queue
-from wflopt.solvers.history import History
-from wflopt.solvers.options import Options
 
 
 def proportional_fair(

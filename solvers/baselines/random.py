@@ -4,11 +4,11 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Instance, Rows
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.counts import estimated_costs, first_feasible, first_of, set_counts
 from wflopt.solvers.baselines.orders import Orders
 from wflopt.solvers.baselines.prefixes import has_other_rules
-from wflopt.solvers.options import Options
 
 _TRIAL_DRAWS = 16
 _MOST_DRAWN = 1_000_000

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Fleet, Instance, Result, Rows
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.history import History
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.counts import first_of
-from wflopt.solvers.history import History
-from wflopt.solvers.options import Options
 
 
 def round_robin(

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Goal, Instance
-from wflopt.solvers.answers import Outcome
-from wflopt.solvers.bounds import quick_bound
+from wflopt.core.tolerances import LONG_ROUNDING
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.bounds import quick_bound
+from wflopt.solvers.base.options import LimitReachedError, Options
+from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.iid.envelope import Envelope, envelope
 from wflopt.solvers.iid.guarantee import DEFAULT_EPSILON
 from wflopt.solvers.iid.shortlist import Shortlist, shortlist, without_late_devices
-from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.options import LimitReachedError, Options
 
 FINEST_EPSILON = 1e-9
 """What "exact" means in double precision. A smaller gap may be rounding, which no pass closes."""
@@ -27,8 +28,6 @@ _REFINEMENT = 8
 """Each pass trims so many times less than the last, and takes about three times as long."""
 _LONG_SHORTLIST = 1000
 """A shorter one's first pass is done sooner than the quick bound."""
-_TIME_SLACK = 1 + 1e-12
-"""A set is traced at a round this much longer, as rounding can swallow a short computing time."""
 
 
 def approximate(
@@ -109,11 +108,11 @@ def _best_round(curve: Envelope, goal: Goal, shortest: float) -> tuple[float, fl
         return goal.deadline, curve.best_line(goal)[1]
     if goal.total_batch is not None:
         round_time = max(curve.best_line(goal)[1], shortest)
-        return round_time * _TIME_SLACK, round_time
+        return round_time * (1 + LONG_ROUNDING), round_time
     delay = curve.lost / curve.rate  # A line collects `rate` times the rest of the round.
     computing = np.sqrt(goal.loss_weight / goal.time_weight / curve.rate)
     computing = computing.clip(shortest - delay, np.maximum(curve.longest - delay, 0))
     with np.errstate(divide="ignore"):
         costs = goal.loss_weight / (curve.rate * computing) + goal.time_weight * (delay + computing)
     line = costs.argmin()
-    return float(delay[line] + computing[line]) * _TIME_SLACK, float(costs[line])
+    return float(delay[line] + computing[line]) * (1 + LONG_ROUNDING), float(costs[line])

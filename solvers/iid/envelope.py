@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from wflopt.core import Fleet, Floats, Goal, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.iid.shortlist import undominated
-from wflopt.solvers.options import Options
 
 _LINES_PER_CALL = 3_000_000
 """Compiled code cannot be interrupted, so it returns to Python after this much work."""

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from wflopt.core import Instance
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.iid.approximate import FINEST_EPSILON, TrimmedPasses
 from wflopt.solvers.iid.envelope import envelope
 from wflopt.solvers.iid.heuristic import search_selection
 from wflopt.solvers.iid.shortlist import Shortlist, shortlist, without_late_devices
-from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 _OVERTIME_SHARE = 0.1
 """An unfinished envelope holds no schedule, so the heuristic gets this share of the time limit."""

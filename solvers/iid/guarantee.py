@@ -2,7 +2,7 @@
 
 from wflopt.core import InputError, Instance
 from wflopt.core.goals import require_positive
-from wflopt.solvers.method import Method
+from wflopt.solvers.base.method import Method
 
 DEFAULT_EPSILON = 0.01
 

@@ -11,14 +11,13 @@ from wflopt.closed_form.selection import Reading, algorithm1
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
-from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
+from wflopt.core.tolerances import SHORT_ROUNDING
+from wflopt.solvers.base.goal_numbers import GoalNumbers, goal_numbers
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.iid.shortlist import Shortlist, without_late_devices
-from wflopt.solvers.options import Options
 
 _FEW_DEVICES = 500
 """Algorithm 1 sorts the whole fleet, so it gives starts only up to this size."""
-_LEAST_GAIN = 1e-13
-"""A smaller relative gain may be rounding, and taking it could flip a device to and fro."""
 _NOBODY = -1
 
 # The budget is counted in steps and not in seconds, so that the result is repeatable.
@@ -113,7 +112,7 @@ def _sweep(
         new_rate = total_rate + sign * rate if count + sign > 0 else 0.0
         new_value = _value(goal, new_rate, new_lost)
         value_if_flipped[i] = new_value
-        if i != held and new_value + _LEAST_GAIN * abs(new_value) < value:
+        if i != held and new_value + SHORT_ROUNDING * abs(new_value) < value:
             chosen[i] = not chosen[i]
             count, total_rate, lost, value = count + sign, new_rate, new_lost, new_value
             improved = True

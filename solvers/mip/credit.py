@@ -10,9 +10,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.scaling import Scaled
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
 
 
 def credit(data: Scaled, start: float, best: float, bound: float) -> dict[str, Any]:

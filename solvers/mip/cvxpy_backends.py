@@ -18,10 +18,10 @@ from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
 from wflopt.core.interrupts import heeds_interrupts, raise_if_interrupted
 from wflopt.formulations.cvxpy.contents import name_of
-from wflopt.solvers.constrained.linear import WITHOUT_ELIMINATION
+from wflopt.solvers.base.linear import WITHOUT_ELIMINATION
+from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
 from wflopt.solvers.mip.endings import Ending, Solved, failed, without_optimum
-from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 _NO_LIMIT = 1e20
 _WITHOUT_OPTIMUM = {

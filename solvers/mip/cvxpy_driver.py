@@ -9,10 +9,10 @@ import cvxpy as cp
 from wflopt.core import InputError, Schedule
 from wflopt.formulations.cvxpy.model import CvxpyModel
 from wflopt.formulations.encoding import Values
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.mip.cvxpy_backends import find_backend
 from wflopt.solvers.mip.outer_approximation import Attempt
-from wflopt.solvers.options import Options
 
 
 class CvxpyDriver:

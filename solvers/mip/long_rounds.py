@@ -6,7 +6,7 @@ from dataclasses import replace
 from wflopt.core import Schedule
 from wflopt.core.checker import check
 from wflopt.formulations.scaling import Scaled
-from wflopt.solvers.answers import Outcome
+from wflopt.solvers.base.answers import Outcome
 
 SolveWithin = Callable[[float], Outcome]
 """Builds and solves the model in which no round is longer than so many seconds."""

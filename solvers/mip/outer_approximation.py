@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from wflopt.core import Instance, Schedule
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.encoding import Values, read_order, read_schedule
 from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
-from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
-from wflopt.solvers.batches import price_order
-from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.constrained.nudging import nudged
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.base.bounds import quick_bound
+from wflopt.solvers.base.options import OUT_OF_TIME, Options
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.nudging import nudged
+from wflopt.solvers.batches.step import price_order
 from wflopt.solvers.mip.credit import credit
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.options import OUT_OF_TIME, Options
 
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""

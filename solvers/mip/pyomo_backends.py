@@ -17,11 +17,11 @@ from pyomo.contrib.solver.solvers import highs
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
 from wflopt.core.interrupts import heeds_interrupts
-from wflopt.solvers.constrained.linear import WITHOUT_ELIMINATION
+from wflopt.solvers.base.linear import WITHOUT_ELIMINATION
+from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
 from wflopt.solvers.mip.endings import Ending, Solved, failed, without_optimum
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 # The direct links would hand the whole model over again for each round of tangents.
 _ALIASES = {

@@ -14,10 +14,10 @@ from wflopt.formulations.pyomo.cone import Cone
 from wflopt.formulations.pyomo.contents import relaxed
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import keeps_order_rules
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.mip.outer_approximation import Attempt
 from wflopt.solvers.mip.pyomo_backends import find_backend
-from wflopt.solvers.options import Options
 
 _SEED_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)
 _ROOT_ROUNDS = 25

@@ -8,12 +8,12 @@ from wflopt.closed_form.iid import waits
 from wflopt.core import Instance, Schedule
 from wflopt.core.checker import check
 from wflopt.formulations.scaling import Reference
-from wflopt.solvers.constrained.heuristic import search_under_constraints
-from wflopt.solvers.constrained.sets import cheapest_set
-from wflopt.solvers.fast import heuristic
-from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.mip.first_schedule import search_first_schedule
-from wflopt.solvers.options import Options
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.methods.fast import heuristic
+from wflopt.solvers.variants.first_schedule import search_first_schedule
+from wflopt.solvers.variants.heuristic import search_under_constraints
+from wflopt.solvers.variants.sets import cheapest_set
 
 
 def find_reference(instance: Instance, options: Options) -> Reference:

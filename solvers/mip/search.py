@@ -8,19 +8,19 @@ from typing import Any
 from numpy.random import Generator
 
 from wflopt.core import Instance, Schedule
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import ModelMethod, Tool
 from wflopt.formulations.scaling import Reference, Scaled
-from wflopt.solvers.answers import NO_SCHEDULE_EXISTS, Outcome
-from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.base.bounds import quick_bound
+from wflopt.solvers.base.options import OUT_OF_TIME, Options
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.mip.credit import after_rounding, continuing, credit
 from wflopt.solvers.mip.long_rounds import find_schedule
 from wflopt.solvers.mip.outer_approximation import needs_new_units, prove
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.options import OUT_OF_TIME, Options
-from wflopt.solvers.restricted.whole_orders import search_then_round
 
 MOST_WITH_WHOLE_BATCHES = 12
 """The integer model slows quickly with size. Above this, a rounded answer soon serves better."""

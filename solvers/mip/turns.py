@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from wflopt.solvers.options import Options
+from wflopt.solvers.base.options import Options
 
 _TURN = threading.RLock()
 

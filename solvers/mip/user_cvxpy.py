@@ -5,9 +5,9 @@ from typing import Any
 import cvxpy as cp
 
 from wflopt.formulations.cvxpy.contents import name_of, why_rows_out_of_range
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.mip.cvxpy_backends import find_backend
 from wflopt.solvers.mip.endings import Solved
-from wflopt.solvers.options import Options
 
 
 def require_usable(problem: Any, options: Options) -> None:

@@ -8,12 +8,12 @@ from types import ModuleType
 from typing import Any
 
 from wflopt.core import Instance
-from wflopt.solvers.answers import Model, Outcome
-from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.base.answers import Model, Outcome
+from wflopt.solvers.base.bounds import quick_bound
+from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.mip.endings import Ending, Solved
 from wflopt.solvers.mip.outer_approximation import SOLVER_GAP
 from wflopt.solvers.mip.turns import own_turn
-from wflopt.solvers.options import OUT_OF_TIME, Options
 
 _WITHOUT_OPTIMUM = {
     Ending.INFEASIBLE: "the model is infeasible: that proves nothing about the instance",

@@ -13,9 +13,9 @@ from wflopt.formulations.pyomo.contents import (
     used_variables,
     why_not_passed_on,
 )
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.mip.endings import Ending, Solved
 from wflopt.solvers.mip.pyomo_backends import find_backend
-from wflopt.solvers.options import Options
 
 _NOT_LINEAR = "is not linear, as HiGHS needs. Use tangents, a cvxpy.Problem, or another solver"
 

@@ -1,13 +1,13 @@
 """The method `exact` for problem (5) with everyone taking part: the best order."""
 
 from wflopt.core import Instance, Rows
-from wflopt.solvers.answers import Outcome
-from wflopt.solvers.batches import best_schedule
-from wflopt.solvers.bounds import order_bound
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.bounds import order_bound
+from wflopt.solvers.base.options import LimitReachedError, Options
+from wflopt.solvers.base.order_problem import OrderProblem
+from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.noniid.heuristic import search_order
 from wflopt.solvers.noniid.order import OrderSearch
-from wflopt.solvers.noniid.order_problem import OrderProblem
-from wflopt.solvers.options import LimitReachedError, Options
 
 
 def exact_order(instance: Instance, options: Options) -> Outcome:

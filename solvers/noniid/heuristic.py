@@ -10,11 +10,12 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
+from wflopt.core.tolerances import SEARCH_PRECISION
+from wflopt.solvers.base.goal_numbers import GoalNumbers, goal_numbers
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.kernels import NO_LEADER, Devices
-from wflopt.solvers.noniid.order_problem import OrderProblem
-from wflopt.solvers.options import Options
 
 # The budget for an order.
 _ORDER_STEPS = 500_000
@@ -22,8 +23,6 @@ _ORDER_STEPS = 500_000
 _MOST_LEADERS = 32
 _LEAST_REACH, _MOST_REACH = 4, 64
 _MOST_PASSES = 12
-_LEAST_GAIN = 1e-10
-"""After a pass that gains less, relatively, another is not worth its time."""
 
 # The budget for a set.
 _SET_STEPS = 30_000_000
@@ -95,7 +94,7 @@ def _reinserted(
             problem.urgency, problem.upload_time, trial.order, trial.first_start, reach
         )
         trial = _priced(problem, trial.order)
-        if trial.cost > before * (1 - _LEAST_GAIN) or options.out_of_time:
+        if trial.cost > before * (1 - SEARCH_PRECISION) or options.out_of_time:
             break
     return trial
 

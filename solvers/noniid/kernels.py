@@ -11,13 +11,12 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
-from wflopt.solvers.goal_numbers import GoalNumbers
+from wflopt.core.tolerances import SHORT_ROUNDING
+from wflopt.solvers.base.goal_numbers import GoalNumbers
 
 NO_LEADER = -1
 _START_PRECISION = 1e-7
 """Relative. The cost is flat at the best first start, so its own error is the square of this."""
-_LEAST_GAIN = 1e-13
-"""A smaller relative gain may be rounding, and taking it could undo and redo a move for ever."""
 
 # Later keys are nearly in the base order already, so the look ahead for the least key shrinks:
 # it is everyone for the first few positions, and never fewer than a few dozen devices.
@@ -94,7 +93,7 @@ def reinsert(
     _retime(start, upload_time, order, 0, size)
     for place in range(size):
         device = order[place]
-        present_loss = urgency[device] / start[place] * (1 - _LEAST_GAIN)
+        present_loss = urgency[device] / start[place] * (1 - SHORT_ROUNDING)
         best_change, target = 0.0, place
 
         # Moved later, it lets those that it passes start sooner.
@@ -200,7 +199,7 @@ def _swap(
 
 @compiled
 def _is_lower(new_cost: float, cost: float) -> bool:
-    return new_cost + _LEAST_GAIN * abs(new_cost) < cost
+    return new_cost + SHORT_ROUNDING * abs(new_cost) < cost
 
 
 @compiled

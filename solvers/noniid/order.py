@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable
 
 from wflopt.core import Rows
-from wflopt.solvers.noniid.order_problem import OrderProblem, chord_bound
+from wflopt.core.tolerances import SEARCH_PRECISION
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.base.order_problem import OrderProblem, chord_bound
 from wflopt.solvers.noniid.order_states import OrderStates
-from wflopt.solvers.options import Options
-
-PRECISION = 1e-10
-"""The search ends when its bound is this close to the best cost, relatively."""
 
 
 class OrderSearch:
@@ -37,7 +35,10 @@ class OrderSearch:
             self._solve_at(min(max(start, low), high))
         while True:
             self.bound, start = chord_bound(self.losses, self.problem.time_weight)
-            if self.bound >= min(self.cost * (1 - PRECISION), cutoff) or start in self.losses:
+            if (
+                self.bound >= min(self.cost * (1 - SEARCH_PRECISION), cutoff)
+                or start in self.losses
+            ):
                 return
             self._solve_at(start)
 

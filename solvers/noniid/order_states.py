@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 
 from wflopt.core import Floats, Rows
 from wflopt.core.compiled import compiled
-from wflopt.solvers.noniid.order_problem import OrderProblem
-from wflopt.solvers.options import OUT_OF_MEMORY, LimitReachedError, Options
+from wflopt.core.tolerances import LONG_ROUNDING
+from wflopt.solvers.base.options import OUT_OF_MEMORY, LimitReachedError, Options
+from wflopt.solvers.base.order_problem import OrderProblem
 
 _STEPS_PER_CALL = 20_000_000
 """Compiled code cannot be interrupted, so it returns to Python after this many steps."""
-_ROUNDING = 1e-12
-"""The relative error of a key. Only a swap that gains more than this rules a move out."""
 _NONE = -1
 _MIXER = 0x2545F4914F6CDD1D
 """A large odd number, so that a product with it spreads a small number over all 64 bits."""
@@ -144,9 +143,9 @@ def _allowed_moves(kinds: _Kinds, layer: _Layer, most: float) -> list[_Move]:
             least_key = key
             if previous != _NONE:
                 then = now - upload_time[previous]
-                key_then = urgency[kind] + key_slope[kind] * then + _ROUNDING * key
-                previous_key = urgency[previous] * (1 - _ROUNDING)
-                previous_key += key_slope[previous] * (then - _ROUNDING * now)
+                key_then = urgency[kind] + key_slope[kind] * then + LONG_ROUNDING * key
+                previous_key = urgency[previous] * (1 - LONG_ROUNDING)
+                previous_key += key_slope[previous] * (then - LONG_ROUNDING * now)
                 if key_then < previous_key:
                     continue  # It should have gone before its neighbour.
             moves.append((state, kind))

@@ -7,7 +7,7 @@ import pytest
 
 from wflopt import METHODS, write_instance
 from wflopt.benchmarks.families import FAMILIES
-from wflopt.solvers.options import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT
+from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT
 
 GOAL = "--loss-weight 1 --time-weight 1"
 CONSTANTS = "--smoothness 1 --strong-convexity 0.1 --step-size 0.5 --sigma 2 --rounds 5 --round 5"

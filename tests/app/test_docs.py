@@ -17,7 +17,7 @@ from cases import ROOT
 
 import wflopt
 from wflopt.benchmarks.catalogue import SUITES
-from wflopt.benchmarks.suite import read_suite
+from wflopt.benchmarks.suites.suite import read_suite
 from wflopt.commands.application import app
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -11,8 +11,8 @@ from unittest.mock import Mock
 import pytest
 
 from wflopt import Constants, Fleet, plan, write_instance
-from wflopt.solvers import comparison, solving
-from wflopt.solvers.mip import export
+from wflopt.solvers.modelling import export
+from wflopt.solvers.run import comparison, solving
 
 CONSTANTS = "--xi 0.5 --smoothness 1 --strong-convexity 0.1 --step-size 0.5 --sigma 20 --rounds 1"
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import wflopt
-from wflopt.solvers.comparison import SolveOptions
+from wflopt.solvers.run.comparison import SolveOptions
 
 STUB = ast.parse(Path(wflopt.__file__).with_suffix(".pyi").read_text(encoding="utf-8"))
 TYPED = {alias.asname: (line.module, alias.name) for line in STUB.body for alias in line.names}

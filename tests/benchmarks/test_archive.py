@@ -13,14 +13,14 @@ import pytest
 from users_sweep import made_elsewhere
 
 import wflopt
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter
-from wflopt.benchmarks.archive.places import Places
-from wflopt.benchmarks.archive.redaction import without_folders
 from wflopt.benchmarks.archive.schedules import read_schedule, schedule_block
-from wflopt.benchmarks.lineup import lineup
-from wflopt.benchmarks.replay import replay
-from wflopt.benchmarks.suite import Suite
+from wflopt.benchmarks.provenance.places import Places
+from wflopt.benchmarks.provenance.redaction import without_folders
+from wflopt.benchmarks.suites.lineup import lineup
+from wflopt.benchmarks.suites.suite import Suite
+from wflopt.benchmarks.sweep.replay import replay
 
 OLD = Path(__file__).parents[1] / "files"
 GUESS = "mine.py:guess (table=count.txt)"

@@ -11,15 +11,14 @@ import pytest
 from users_sweep import made_elsewhere
 
 import wflopt
-from wflopt.benchmarks import store
-from wflopt.benchmarks.archive import instances
+from wflopt.benchmarks.archive import instances, store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter
 from wflopt.benchmarks.archive.schedules import schedule_block
 from wflopt.benchmarks.audit import findings
 from wflopt.benchmarks.audit.departures import departures
 from wflopt.benchmarks.audit.optima import second_method
-from wflopt.benchmarks.suite import read_suite
-from wflopt.solvers.batches import best_schedule
+from wflopt.benchmarks.suites.suite import read_suite
+from wflopt.solvers.batches.step import best_schedule
 
 pytestmark = pytest.mark.slow
 OLD = Path(__file__).parents[1] / "files"

@@ -12,10 +12,10 @@ import psutil
 import pytest
 
 import wflopt
-from wflopt.benchmarks import store
-from wflopt.benchmarks.cases import cases_of
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.catalogue import SUITES
-from wflopt.benchmarks.suite import read_suite
+from wflopt.benchmarks.suites.cases import cases_of
+from wflopt.benchmarks.suites.suite import read_suite
 
 pytestmark = pytest.mark.slow
 PLUGINS = """

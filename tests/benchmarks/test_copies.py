@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 import wflopt
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, packed, read_block, unpacked
-from wflopt.benchmarks.archive.places import Places
 from wflopt.benchmarks.archive.sources import included_files
-from wflopt.benchmarks.digests import digest
-from wflopt.benchmarks.replay import replay
-from wflopt.benchmarks.suite import Suite
+from wflopt.benchmarks.provenance.digests import digest
+from wflopt.benchmarks.provenance.places import Places
+from wflopt.benchmarks.suites.suite import Suite
+from wflopt.benchmarks.sweep.replay import replay
 
 RELEASED = Path(__file__).parents[1] / "files/format3/sweep"
 MINE = """

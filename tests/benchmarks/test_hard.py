@@ -6,9 +6,9 @@ import pytest
 from cases import ROOT
 
 import wflopt
-from wflopt.benchmarks.cases import library_cases
-from wflopt.benchmarks.library.library_files import read_known, read_members
 from wflopt.benchmarks.library.listing import library_table
+from wflopt.benchmarks.suites.cases import library_cases
+from wflopt.benchmarks.suites.library_files import read_known, read_members
 
 LIBRARY = ROOT / "benchmarks/suites/hard/library.toml"
 MOST_ENUMERATED = 7

@@ -7,11 +7,11 @@ import pytest
 
 import wflopt
 from wflopt import InputError
-from wflopt.benchmarks.cases import cases_of
-from wflopt.benchmarks.library.known import library_digest
-from wflopt.benchmarks.library.library_files import read_known, write_known
 from wflopt.benchmarks.library.proving import prove
-from wflopt.benchmarks.suite import read_suite
+from wflopt.benchmarks.suites.cases import cases_of
+from wflopt.benchmarks.suites.known import library_digest
+from wflopt.benchmarks.suites.library_files import read_known, write_known
+from wflopt.benchmarks.suites.suite import read_suite
 
 LIBRARY = Path("mine.toml")
 MEMBERS = """instances = [

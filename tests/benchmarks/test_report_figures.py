@@ -15,7 +15,7 @@ from wflopt.benchmarks.report.figures import figures
 from wflopt.benchmarks.report.figures.profiles import MOST_STEPS
 from wflopt.plots.looks import looks
 from wflopt.plots.style import allowing_missing_glyphs
-from wflopt.solvers.registry import QUICK, tagged
+from wflopt.solvers.methods.registry import QUICK, tagged
 
 pytestmark = pytest.mark.filterwarnings("error")
 

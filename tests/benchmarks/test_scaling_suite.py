@@ -1,8 +1,8 @@
 """The runtime study is fair to each of its methods."""
 
 import wflopt
-from wflopt.benchmarks.suite import read_suite
-from wflopt.solvers.registry import find_method
+from wflopt.benchmarks.suites.suite import read_suite
+from wflopt.solvers.methods.registry import find_method
 
 
 def test_each_curve_has_five_sizes_within_the_methods_most_devices():

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import wflopt
-from wflopt.benchmarks import store
-from wflopt.benchmarks.cases import cases_of, count_cases
-from wflopt.benchmarks.digests import fleet_digest
-from wflopt.benchmarks.lineup import lineup
-from wflopt.benchmarks.suite import read_suite
+from wflopt.benchmarks.archive import store
+from wflopt.benchmarks.provenance.digests import fleet_digest
+from wflopt.benchmarks.suites.cases import cases_of, count_cases
+from wflopt.benchmarks.suites.lineup import lineup
+from wflopt.benchmarks.suites.suite import read_suite
 
 MINE = """
 import numpy as np
@@ -82,7 +82,7 @@ def test_a_familys_grid_gives_a_family_for_each_point():
 
 
 def test_an_edit_changes_the_instances_that_it_reaches_but_none_of_a_running_sweep(monkeypatch):
-    monkeypatch.setattr("wflopt.benchmarks.cases._BYTES_KEPT", 0)  # As with large fleets.
+    monkeypatch.setattr("wflopt.benchmarks.suites.cases._BYTES_KEPT", 0)  # As with large fleets.
     block = 'sizes = [4]\ncount = 1\nfamilies = ["mine.py:phones"]\n'
     blocks = block, block + 'constraints = "mine.py:budget"'
     before = cases(*blocks)

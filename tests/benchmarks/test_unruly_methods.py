@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import wflopt
-from wflopt.benchmarks.runner import executors
+from wflopt.benchmarks.sweep import executors
 
 pytestmark = [
     pytest.mark.slow,

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import wflopt
-from wflopt.benchmarks import store
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.report import reporting
 from wflopt.benchmarks.runner.worker import MOST_TRACE_POINTS
 

@@ -8,9 +8,9 @@ from concurrent.futures import Future
 import psutil
 import pytest
 
-from wflopt.benchmarks.runner.executors import Executor
 from wflopt.benchmarks.runner.processes import Worker
-from wflopt.benchmarks.runner.running import run_all
+from wflopt.benchmarks.sweep.executors import Executor
+from wflopt.benchmarks.sweep.running import run_all
 
 PARENT = """
 import subprocess, sys

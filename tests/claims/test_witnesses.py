@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 from wflopt import Fleet, Instance, Schedule, TotalBatch, Weights, check, evaluate, solve, verify
 from wflopt.claims import cuts
 from wflopt.closed_form import iid, noniid
-from wflopt.solvers.mip.convex import convex_schedule
+from wflopt.solvers.methods.convex import convex_schedule
 
 BOTH = np.arange(2)
 

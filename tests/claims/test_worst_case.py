@@ -21,7 +21,7 @@ from wflopt.claims.search.trial import Range, Trial
 from wflopt.claims.worst_case import finding, meter, sandbox
 from wflopt.claims.worst_case.confirming import confirmed_gaps
 from wflopt.core.errors import ContradictionError
-from wflopt.solvers import registry
+from wflopt.solvers.methods import registry
 
 VALUES = dict.fromkeys(("rate", "upload_time"), Range(1, 1000))
 SPACE = Space("iid", range(1, 6), VALUES, {"loss_weight": Range(1e-3, 1e9)})

@@ -113,7 +113,7 @@ runpy.run_module("wflopt", run_name="__main__")
 """
 
 
-@pytest.mark.parametrize("module", ["typer", "numpy", "wflopt.solvers.registry"])
+@pytest.mark.parametrize("module", ["typer", "numpy", "wflopt.solvers.methods.registry"])
 def test_a_command_during_its_imports(module):
     script = AT_AN_IMPORT.format(module=module)
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -125,6 +125,6 @@ def test_the_end_of_a_file_is_not_taken_for_it(command, monkeypatch):
         raise EOFError("Ran out of input")
 
     command("generate -n 3 --load 100 --out small.json")
-    monkeypatch.setattr("wflopt.solvers.solving.solve", cut_short)
+    monkeypatch.setattr("wflopt.solvers.run.solving.solve", cut_short)
     code, _, messages = command("solve small.json")
     assert (code, messages) == (2, "error: a file or stream ends too soon: Ran out of input\n")

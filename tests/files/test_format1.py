@@ -9,7 +9,7 @@ import pytest
 
 from wflopt import read_instance, report, solve
 from wflopt.benchmarks.report import reporting
-from wflopt.core.result import PROOF_TOLERANCE
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 FOLDER = Path(__file__).parent / "format1"
 NAMES = ("capped", "deadline", "total-batch")

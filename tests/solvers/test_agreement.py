@@ -7,10 +7,10 @@ import pytest
 from cases import KINDS, PROBLEMS, REFERENCE, random_instance, reference_instance
 
 from wflopt import METHODS, Deadline, Fleet, Instance, TotalBatch, Weights, check, evaluate, solve
-from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.base.bounds import quick_bound
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.methods.convex import convex_schedule
 from wflopt.solvers.mip import reference
-from wflopt.solvers.mip.convex import convex_schedule
 from wflopt.solvers.noniid.selection import exact as selection_exact
 
 MODELS = [name for name in METHODS if name.startswith(("pyomo", "cvxpy")) and "convex" not in name]

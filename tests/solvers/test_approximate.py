@@ -24,13 +24,13 @@ from wflopt import (
     solve,
     verify,
 )
-from wflopt.solvers.bounds import quick_bound
+from wflopt.solvers.base.bounds import quick_bound
+from wflopt.solvers.base.options import LimitReachedError, Options
+from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.iid import approximate, exact
 from wflopt.solvers.iid.approximate import TrimmedPasses, trims
 from wflopt.solvers.iid.envelope import envelope
 from wflopt.solvers.iid.shortlist import shortlist
-from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.options import LimitReachedError, Options
 
 CASES = int(os.environ.get("WFLOPT_APPROXIMATE_CASES", "300"))
 EPSILONS = (1e-4, 0.01, 0.1, 0.5, 3)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from wflopt import evaluate, generate, solve
+from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.iid.shortlist import shortlist
 from wflopt.solvers.noniid import exact as noniid_exact
-from wflopt.solvers.noniid.order_problem import OrderProblem
 
 
 def assert_falls_from(first_objective, result):
@@ -30,7 +30,7 @@ def test_the_order_search(monkeypatch):
 
 def test_the_selection_search(monkeypatch):
     instance = generate("lognormal", 9, "noniid-select", load=3000)
-    monkeypatch.setattr("wflopt.solvers.fast.search_sets", lambda *_: [np.array([0])])
+    monkeypatch.setattr("wflopt.solvers.methods.fast.search_sets", lambda *_: [np.array([0])])
     assert_falls_from(evaluate(instance, [0]), solve(instance))
 
 

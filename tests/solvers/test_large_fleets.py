@@ -6,10 +6,10 @@ import pytest
 from cases import PROBLEMS
 
 from wflopt import TotalBatch, generate, solve
+from wflopt.solvers.caps import heuristic as capped_heuristic
 from wflopt.solvers.iid import heuristic as iid_heuristic
 from wflopt.solvers.noniid import kernels as noniid_kernels
 from wflopt.solvers.noniid.selection import exact as selection_exact
-from wflopt.solvers.restricted import heuristic as capped_heuristic
 
 SIZE = 60_000
 

@@ -8,12 +8,12 @@ import pytest
 from cases import PROBLEMS
 
 from wflopt import Deadline, evaluate, generate, solve
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.caps import start as capped
 from wflopt.solvers.iid import exact as iid_exact
 from wflopt.solvers.iid import shortlist as iid_shortlist
-from wflopt.solvers.incumbent import Incumbent
 from wflopt.solvers.noniid import exact as noniid_exact
 from wflopt.solvers.noniid.selection import exact as selection_exact
-from wflopt.solvers.restricted import caps as capped
 
 SEEDS = range(3)
 

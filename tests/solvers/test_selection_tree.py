@@ -14,15 +14,15 @@ import pytest
 from cases import ROOT, reference_instance
 
 from wflopt import Deadline, Fleet, Instance, Weights, generate, solve
-from wflopt.solvers.fast import heuristic
-from wflopt.solvers.goal_numbers import goal_numbers
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.base.goal_numbers import goal_numbers
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.methods.fast import heuristic
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection import exact as selection_exact
 from wflopt.solvers.noniid.selection import interior_point, walk, working_set
 from wflopt.solvers.noniid.selection.node import Box, Node, narrowed
 from wflopt.solvers.noniid.selection.tree import SelectionTree
-from wflopt.solvers.options import Options
 
 SELECTION = json.loads((ROOT / "tests/selection.json").read_text())
 CASES = int(os.environ.get("WFLOPT_SELECTION_CASES", "150"))

@@ -17,9 +17,9 @@ from wflopt import (
     solve,
 )
 from wflopt.closed_form import ordering_scores
-from wflopt.solvers.constrained.order_program import Found
-from wflopt.solvers.method import Method
-from wflopt.solvers.solving import prepare
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.batches.order_program import Found
+from wflopt.solvers.run.solving import prepare
 
 LATE = "answered after the time limit"
 
@@ -112,7 +112,7 @@ def test_the_search_for_batches_gets_only_the_time_that_is_left(method, phones, 
 
     instance = replace(phones, constraints=[Constraint("few", batch=1, at_most=1)])
     prepare(METHODS[method], instance)
-    monkeypatch.setattr("wflopt.solvers.constrained.batches.search_batches", stalling)
+    monkeypatch.setattr("wflopt.solvers.batches.under_rows.search_batches", stalling)
     result = solve(instance, method, time_limit=2)
     assert result.status == "time_limit"
     assert time.perf_counter() <= 1.1 * 2 + 1
@@ -123,5 +123,5 @@ def test_no_solver_is_started_on_batches_that_it_could_not_find_in_time(method, 
     rows = [Constraint("few", batch=1, at_most=1)]
     instance = replace(generate(size=100_000, problem="noniid"), constraints=rows)
     prepare(METHODS[method], instance)
-    monkeypatch.setattr("wflopt.solvers.constrained.batches.solve_cones", None)
+    monkeypatch.setattr("wflopt.solvers.batches.under_rows.solve_cones", None)
     assert solve(instance, method, time_limit=0.1).status == "time_limit"

@@ -5,14 +5,14 @@ import sys
 from dataclasses import replace
 
 import wflopt
-from wflopt.solvers.solving import prepare
+from wflopt.solvers.run.solving import prepare
 
 PAPERS_METHODS = """
 import sys
 import wflopt
-from wflopt.solvers.options import Options
-from wflopt.solvers.registry import BASELINE, PAPER, tagged
-from wflopt.solvers.solving import prepare
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.methods.registry import BASELINE, PAPER, tagged
+from wflopt.solvers.run.solving import prepare
 
 assert "numba" not in sys.modules, "listing the methods must stay quick"
 from numba.core.event import install_recorder

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from wflopt import InputError, Schedule, generate, train
-from wflopt.solvers.registry import BASELINE, tagged
+from wflopt.solvers.methods.registry import BASELINE, tagged
 from wflopt.training.federation import Federation
 from wflopt.training.task import REGULARISATION, load_digits
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.compiled import compiled
-from wflopt.solvers.goal_numbers import GoalNumbers
+from wflopt.solvers.base.goal_numbers import GoalNumbers
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
 from wflopt.solvers.noniid.selection.node import Box, Node
 from wflopt.solvers.noniid.selection.relaxation import Relaxed

@@ -3,15 +3,16 @@
 import numpy as np
 
 from wflopt.core import Instance, Rows
-from wflopt.solvers.answers import Outcome
-from wflopt.solvers.bounds import quick_bound
-from wflopt.solvers.fast import heuristic
-from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.noniid.order import PRECISION, OrderSearch
-from wflopt.solvers.noniid.order_problem import OrderProblem
+from wflopt.core.tolerances import SEARCH_PRECISION
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.bounds import quick_bound
+from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.base.order_problem import OrderProblem
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.methods.fast import heuristic
+from wflopt.solvers.noniid.order import OrderSearch
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.noniid.selection.walk import SMALL_FLEET, SetWalk
-from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 _TREE_STEPS_PER_PAIR = 10
 """The tree's turn grows with the square of the fleet, since the walk's chances shrink quickly."""
@@ -58,7 +59,7 @@ class _OrderedSets:
     @property
     def cutoff(self) -> float:
         """A set is of interest only if it may cost less than this."""
-        return self.best.value - PRECISION * abs(self.best.value)
+        return self.best.value - SEARCH_PRECISION * abs(self.best.value)
 
     def add(self, rows: Rows) -> float:
         """Returns the new cutoff."""

@@ -13,7 +13,7 @@ import numpy as np
 from wflopt.core import Floats
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
-from wflopt.solvers.options import Options
+from wflopt.solvers.base.options import Options
 
 _MOST_STEPS = 100
 _VARIABLES_PER_CALL = 500_000

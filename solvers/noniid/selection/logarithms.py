@@ -14,7 +14,7 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
-from wflopt.solvers.goal_numbers import GoalNumbers
+from wflopt.solvers.base.goal_numbers import GoalNumbers
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection.node import Node
 

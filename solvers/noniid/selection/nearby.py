@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import cache
 
 from wflopt.core import Fleet, Instance, Weights
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.solvers.base.options import LimitReachedError, Options
+from wflopt.solvers.base.order_problem import OrderProblem
+from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.noniid.heuristic import search_order
-from wflopt.solvers.noniid.order_problem import OrderProblem
 from wflopt.solvers.noniid.selection.node import Box
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.noniid.selection.walk import SMALL_FLEET
-from wflopt.solvers.options import LimitReachedError, Options
 
 _NEAR = 1.4
 """The weight and the round time may change by this factor."""

@@ -8,11 +8,9 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
-from wflopt.solvers.goal_numbers import GoalNumbers
+from wflopt.core.tolerances import LONG_ROUNDING
+from wflopt.solvers.base.goal_numbers import GoalNumbers
 from wflopt.solvers.noniid.kernels import Devices
-
-_SLACK = 1 + 1e-12
-"""Each test gives way by the rounding in its sums, so that it never cuts a set that could win."""
 
 
 class Box(NamedTuple):
@@ -63,7 +61,9 @@ def narrowed(devices: Devices, kind: Rows, goal: GoalNumbers, node: Node, cutoff
     box = _countable_box(devices, node, _reachable_box(devices, node))
     if goal.time_weight > 0:
         box = _balanced_box(devices, goal, node.places, box, cutoff)
-    possible = box.lightest <= box.heaviest * _SLACK and box.shortest <= box.longest * _SLACK
+    possible = box.lightest <= box.heaviest * (
+        1 + LONG_ROUNDING
+    ) and box.shortest <= box.longest * (1 + LONG_ROUNDING)
     box = Box(
         min(box.lightest, box.heaviest), box.heaviest, min(box.shortest, box.longest), box.longest
     )
@@ -75,8 +75,8 @@ def narrowed(devices: Devices, kind: Rows, goal: GoalNumbers, node: Node, cutoff
 def _devices_that_fit(devices: Devices, kind: Rows, node: Node) -> Flags:
     """Beside those taken. Of identical open devices, only as many stay as fit together."""
     taken = node.places[node.taken]
-    spare_weight = node.box.heaviest * _SLACK - devices.weight[taken].sum()
-    spare_time = node.box.longest * _SLACK - devices.upload_time[taken].sum()
+    spare_weight = node.box.heaviest * (1 + LONG_ROUNDING) - devices.weight[taken].sum()
+    spare_time = node.box.longest * (1 + LONG_ROUNDING) - devices.upload_time[taken].sum()
     fits = np.ones(len(node.places), dtype=np.bool_)
     last_kind, copies = -1, 0
     for j, place in enumerate(node.places):
@@ -94,8 +94,8 @@ def _reachable_box(devices: Devices, node: Node) -> Box:
     uploads that reach the least P."""
     box, taken = node.box, node.places[node.taken]
     taken_weight, uploads = devices.weight[taken].sum(), devices.upload_time[taken].sum()
-    spare_time = box.longest * _SLACK - uploads
-    missing_weight = box.lightest / _SLACK - taken_weight
+    spare_time = box.longest * (1 + LONG_ROUNDING) - uploads
+    missing_weight = box.lightest / (1 + LONG_ROUNDING) - taken_weight
     most_weight = taken_weight
     for place in node.places[~node.taken]:
         weight, upload_time = devices.weight[place], devices.upload_time[place]
@@ -121,8 +121,8 @@ def _countable_box(devices: Devices, node: Node, box: Box) -> Box:
         return box
     taken_weight = devices.weight[node.places[node.taken]].sum()
     light, heavy = open_weights.min(), open_weights.max()
-    fewest = np.ceil((box.lightest / _SLACK - taken_weight) / heavy)
-    most = np.floor((box.heaviest * _SLACK - taken_weight) / light)
+    fewest = np.ceil((box.lightest / (1 + LONG_ROUNDING) - taken_weight) / heavy)
+    most = np.floor((box.heaviest * (1 + LONG_ROUNDING) - taken_weight) / light)
     return Box(
         lightest=max(box.lightest, taken_weight + fewest * light),
         heaviest=min(box.heaviest, taken_weight + most * heavy),

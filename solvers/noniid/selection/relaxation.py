@@ -7,12 +7,12 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.compiled import compiled
-from wflopt.solvers.goal_numbers import GoalNumbers
+from wflopt.solvers.base.goal_numbers import GoalNumbers
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.noniid.selection import working_set
 from wflopt.solvers.noniid.selection.interior_point import Program
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
 from wflopt.solvers.noniid.selection.node import Box, Node
-from wflopt.solvers.options import Options
 
 _ACCURACY = 0.03
 """A solve may lose this part of what the node's box loses anyway, or of its gap if that is less."""

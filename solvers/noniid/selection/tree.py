@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from wflopt.core import Instance, Rows
-from wflopt.solvers.goal_numbers import goal_numbers
+from wflopt.solvers.base.goal_numbers import goal_numbers
+from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.heuristic import selection_arrays
 from wflopt.solvers.noniid.selection.bound import verdict_on
@@ -16,7 +17,6 @@ from wflopt.solvers.noniid.selection.branching import children
 from wflopt.solvers.noniid.selection.logarithms import logarithms_of
 from wflopt.solvers.noniid.selection.node import Box, Node, count_open, narrowed
 from wflopt.solvers.noniid.selection.relaxation import relax
-from wflopt.solvers.options import OUT_OF_TIME, LimitReachedError, Options
 
 EVERY_SET = Box(lightest=0.0, heaviest=math.inf, shortest=0.0, longest=math.inf)
 _NOBODY: Rows = np.empty(0, dtype=np.int64)

@@ -15,7 +15,8 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.compiled import compiled
-from wflopt.solvers.goal_numbers import GoalNumbers, goal_numbers
+from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING, SHORT_ROUNDING
+from wflopt.solvers.base.goal_numbers import GoalNumbers, goal_numbers
 from wflopt.solvers.noniid.heuristic import selection_arrays, take
 from wflopt.solvers.noniid.kernels import Devices
 
@@ -34,9 +35,6 @@ _START_PRECISION = 1e-8
 """Relative. The cost is flat at the best first start, so its own error is the square of this."""
 
 # Each test gives way by the rounding in its sums, so that it never cuts a set that could win.
-_DEADLINE_SLACK = 1 + 1e-15
-_FIRST_START_SLACK = 1 + 1e-13
-_ROUNDING = 1e-12
 
 
 class _Sums(NamedTuple):
@@ -189,7 +187,7 @@ def _time_and_variance(goal: GoalNumbers, sums: _Sums, y: float) -> tuple[float,
     """The least y^2 / (V - L) + B V over V >= m, which is convex in y, and its slope in y."""
     mean_tail = sums.weighted_tail / sums.urgency if sums.urgency > 0 else 0.0
     if goal.deadline > 0:
-        computing = goal.deadline * _DEADLINE_SLACK - mean_tail
+        computing = goal.deadline * DEADLINE_SLACK - mean_tail
     else:
         computing = max(y / math.sqrt(goal.time_weight), sums.upload_time - mean_tail)
     return y * y / computing + goal.time_weight * (computing + mean_tail), 2 * y / computing
@@ -212,7 +210,7 @@ def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) ->
         return True
 
     longest = goal.deadline if goal.deadline > 0 else (cutoff - tree.least_drift) / goal.time_weight
-    spare_time = longest * (1 + _ROUNDING) - sums.upload_time
+    spare_time = longest * (1 + LONG_ROUNDING) - sums.upload_time
     price = np.empty(len(copies) - first)
     for kind in range(first, len(copies)):
         gain = margin * kinds.weight[kind] - kinds.drift[kind]
@@ -244,7 +242,7 @@ def _may_beat_when_crowded(
     time_weight = goal.time_weight
     allowed = cutoff - sums.drift / sums.weight - time_weight * sums.upload_time
     if goal.deadline > 0:
-        start = goal.deadline * _FIRST_START_SLACK - sums.upload_time
+        start = goal.deadline * (1 + SHORT_ROUNDING) - sums.upload_time
     else:  # The last group is everyone, and its first term is the first upload's.
         start = math.sqrt(urgency[len(urgency) - len(members)] / time_weight)
     for _ in range(_MOST_NEWTON_STEPS):
@@ -255,7 +253,7 @@ def _may_beat_when_crowded(
             loss += term
             slope += term * inverse
             curvature += term * inverse**2
-        if (loss + time_weight * start) * (1 - _ROUNDING) < allowed:
+        if (loss + time_weight * start) * (1 - LONG_ROUNDING) < allowed:
             return True
         step = (math.sqrt(slope / time_weight) - 1) * slope / curvature if time_weight > 0 else 0.0
         if step <= _START_PRECISION * start:

@@ -7,9 +7,9 @@ with the others at 0, and then more of those that would gain at its prices.
 import numpy as np
 
 from wflopt.core import Floats, Rows
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.noniid.selection import interior_point
 from wflopt.solvers.noniid.selection.interior_point import Point, Program
-from wflopt.solvers.options import Options
 
 _SOLVED_WHOLE = 600
 """Up to so many variables, one solve is quicker than several smaller ones."""

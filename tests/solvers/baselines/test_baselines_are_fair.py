@@ -21,8 +21,8 @@ from wflopt import (
 from wflopt.benchmarks.catalogue import FAMILIES
 from wflopt.core.constraints import device_count
 from wflopt.solvers.baselines.fedcs_order import greedy_uploads
-from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.registry import BASELINE, tagged
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.methods.registry import BASELINE, tagged
 
 BASELINES = tagged(BASELINE)
 SELECTING = [name for name in BASELINES if name != "equal-batches"]

@@ -19,8 +19,8 @@ from wflopt import (
     generate,
     solve,
 )
-from wflopt.core.checker import TOLERANCE
-from wflopt.solvers.incumbent import Incumbent
+from wflopt.core.tolerances import RULE_TOLERANCE
+from wflopt.solvers.batches.incumbent import Incumbent
 
 WITH_SELECTION = [kind for kind in KINDS if kind[0] != "noniid"]
 SEEDS = [
@@ -96,7 +96,7 @@ def least_for_fedcs(instance, sizes, deadline=None):
             now = ends.min()
             order.append(left.pop(ends.argmin()))
             schedule = Schedule.earliest(fleet, np.array(order), batch[order])
-            if now <= (deadline or math.inf) * (1 + TOLERANCE) and Incumbent(instance).offer(
+            if now <= (deadline or math.inf) * (1 + RULE_TOLERANCE) and Incumbent(instance).offer(
                 schedule
             ):
                 feasible.append(schedule)

@@ -10,7 +10,7 @@ from constrained_cases import brute_force, constrained_instance, least_objective
 
 from wflopt import Constraint, Fleet, Instance, Weights, evaluate, generate, solve
 from wflopt.core.constraints import device_count
-from wflopt.solvers.constrained.sets import cheapest_set
+from wflopt.solvers.variants.sets import cheapest_set
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
 

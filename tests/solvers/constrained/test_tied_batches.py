@@ -9,10 +9,10 @@ import pytest
 from tied_cases import cost_of_every_order, tied_instance
 
 from wflopt import Constraint, Fleet, Instance, InvalidScheduleError, Weights, evaluate, solve
-from wflopt.solvers import batches
-from wflopt.solvers.answers import NO_SCHEDULE_EXISTS
-from wflopt.solvers.constrained import batches as search
-from wflopt.solvers.mip.unaided import solve_unaided
+from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS
+from wflopt.solvers.batches import step as batches
+from wflopt.solvers.batches import under_rows as search
+from wflopt.solvers.modelling.unaided import solve_unaided
 
 SEEDS = {*range(int(os.environ.get("WFLOPT_TIED_CASES", "20"))), 266, 552}
 EXACT_METHODS = ["exact", "pyomo", "cvxpy", "enumerate"]

@@ -8,7 +8,7 @@ import pyomo.environ as pyo
 import pytest
 
 from wflopt import build_model, generate, solve, solve_model
-from wflopt.solvers.batches import best_schedule
+from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.mip import reference
 
 

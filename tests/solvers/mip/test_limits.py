@@ -33,12 +33,12 @@ from wflopt import (
 from wflopt.core.constraints import device_count
 from wflopt.core.errors import ContradictionError
 from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod
-from wflopt.solvers.answers import Outcome
-from wflopt.solvers.method import Method
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.mip import cvxpy_backends, pyomo_backends, pyomo_driver, turns
 from wflopt.solvers.mip import outer_approximation as proof
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
-from wflopt.solvers.options import LimitReachedError, Options
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)

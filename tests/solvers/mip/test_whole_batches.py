@@ -12,7 +12,7 @@ from whole_cases import by_every_batch, by_every_start, constrained_whole_instan
 
 import wflopt
 from wflopt import Constraint, Deadline, Fleet, Instance, Weights
-from wflopt.solvers.batches import price_order
+from wflopt.solvers.batches.step import price_order
 from wflopt.solvers.mip.search import MOST_WITH_WHOLE_BATCHES
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)

@@ -6,9 +6,9 @@ import pytest
 from cases import KINDS, PROBLEMS, random_instance
 
 from wflopt import Deadline, Fleet, Instance, Schedule, TotalBatch, Weights, generate, solve
-from wflopt.solvers.exact import exact_briefly
-from wflopt.solvers.options import Options
-from wflopt.solvers.solving import run_checked
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.methods.exact import exact_briefly
+from wflopt.solvers.run.solving import run_checked
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
 

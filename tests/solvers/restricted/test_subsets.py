@@ -21,14 +21,14 @@ from wflopt import (
     plan,
     solve,
 )
-from wflopt.solvers.incumbent import Incumbent
-from wflopt.solvers.options import OUT_OF_MEMORY, OUT_OF_TIME, LimitReachedError, Options
-from wflopt.solvers.restricted import exact as restricted_exact
-from wflopt.solvers.restricted import subsets
-from wflopt.solvers.restricted.blends import BlendBound
-from wflopt.solvers.restricted.bounds import order_bound_under_caps
-from wflopt.solvers.restricted.prices import PriceBound
-from wflopt.solvers.restricted.walks import Walker
+from wflopt.solvers.base.options import OUT_OF_MEMORY, OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.caps import exact as restricted_exact
+from wflopt.solvers.caps import subsets
+from wflopt.solvers.caps.blends import BlendBound
+from wflopt.solvers.caps.bounds import order_bound_under_caps
+from wflopt.solvers.caps.prices import PriceBound
+from wflopt.solvers.caps.walks import Walker
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
 variants = pytest.mark.parametrize("variant", VARIANTS)
@@ -199,7 +199,7 @@ def test_compare_keeps_an_open_ended_search_short_unless_it_is_given_a_limit(mon
         limits.append(time_limit)
         return solve(instance, "closed-form")
 
-    monkeypatch.setattr("wflopt.solvers.comparison.solve", spy)
+    monkeypatch.setattr("wflopt.solvers.run.comparison.solve", spy)
     compare(capped("iid", 30), ["exact", "fast"])
     compare(capped("iid", 30), ["exact"], time_limit=60)
     compare(capped("iid", 20), ["exact"])
@@ -209,7 +209,7 @@ def test_compare_keeps_an_open_ended_search_short_unless_it_is_given_a_limit(mon
 def test_a_plan_does_not_use_up_its_time_limit(monkeypatch):
     fleet, constants = capped("iid", 30).fleet, Constants(0.999, 2, 0.5, 0.4, 10, 2)
     plan(fleet.take(range(3)), constants, "noniid")  # The warm-up runs `exact` in full.
-    monkeypatch.setattr("wflopt.solvers.exact.close_the_gap", None)
+    monkeypatch.setattr("wflopt.solvers.methods.exact.close_the_gap", None)
     assert plan(fleet, constants, "noniid").status == "feasible"
 
 

@@ -1,0 +1,331 @@
+"""A sweep's folder: `sweep.json` says what is planned, and `runs.jsonl` gains a line per run.
+
+The log is only ever appended to. A method that has changed gets a new `version`, and the lines
+under its old one stay in the file, unread. So do those on an instance that has changed since.
+"""
+
+import gc
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from wflopt.core import InputError, Status
+from wflopt.files.atomic import DRAFT_PREFIX, replacing
+from wflopt.files.json_files import require_format, validated
+from wflopt.files.text_files import reading
+from wflopt.solvers.base.options import OUT_OF_MEMORY
+
+SWEEP_FORMAT = 3
+"""Format 1 has no variants, parameters or traces, and none of what `archive` stores."""
+FIRST_WITH_ARCHIVE = 3
+RESULTS_TABLE = "results.csv"
+MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"
+KILLED_FOR_MEMORY = "killed for using more than"
+DROPPED = "dropped after a timeout on fewer devices"
+
+
+_Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+
+
+class LeftOut(BaseModel):
+    digest: str
+    why: str
+    path: str = ""
+    """As the suite's `include` would list it."""
+
+
+class Sources(BaseModel):
+    """A user's files, by the names that `archive.places` gives them."""
+
+    copied: dict[str, _Digest] = Field(default_factory=dict)
+    """Those that the user has named."""
+    left_out: dict[str, LeftOut] = Field(default_factory=dict)
+    """The others that were read."""
+
+
+class StoredMethod(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # A parameter may be inf.
+
+    fingerprint: str
+    reruns: int = 0
+    repeats: int = 1
+    planned: int = 0
+    planned_for: str | None = None
+    """A digest of the instances of its planned runs."""
+    entry: dict[str, Any] = Field(default_factory=dict)
+    """How a suite would list it."""
+    files: dict[str, str] = Field(default_factory=dict)
+    """By name, the digest of each local file that its runs have read or tried to."""
+    variables: str | None = None
+    """One digest of all the environment variables that those files name."""
+    code_nearby: str | None = None
+    """One digest of all the code in its folder, if it has started a program or loaded compiled
+    code, since those may use any of it unseen."""
+    sources: Sources = Field(default_factory=Sources)
+    origin: str | None = None
+    """The name of its file's folder."""
+    layout: dict[str, str] = Field(default_factory=dict)
+    """How the project's folders lay to each other."""
+    reported: bool = True
+    finished: bool = False
+    """Every planned run has been stored."""
+
+    @property
+    def version(self) -> str:
+        return f"{self.fingerprint}.{self.reruns}"
+
+    def covers(self, record: "Record") -> bool:
+        return self.reported and record.version == self.version and record.repeat < self.repeats
+
+
+class Manifest(BaseModel):
+    format: int
+    suite: str
+    description: str
+    time_limit: float
+    memory_limit: float | None = None
+    scaling: bool
+    instances: list[str]
+    digests: dict[str, str] = Field(default_factory=dict)
+    """By name, what each instance is now."""
+    methods: dict[str, StoredMethod]
+    seed: int = 0
+    suite_digest: str | None = None
+    sources: Sources = Field(default_factory=Sources)
+    """Those of the families, the constraints and the instance files, and the included ones."""
+    included: dict[str, _Digest] | None = None
+    """The suite's `include`. None in a sweep that holds a copy of whatever its code read."""
+    earlier_results: str | None = None
+    """The digest of the results.csv that was there when the sweep ended, and so may lack runs."""
+
+    def copies(self) -> set[tuple[str, str]]:
+        """The name and the digest of each."""
+        lists = [self.sources, *(method.sources for method in self.methods.values())]
+        return {copy for sources in lists for copy in sources.copied.items()}
+
+    def left_out(self) -> list[str]:
+        """The paths of the files that the reported methods have read, but that are not copied."""
+        lists = (method.sources for method in self.methods.values() if method.reported)
+        return [file.path or name for one in lists for name, file in one.left_out.items()]
+
+    def covers(self, record: "Record") -> bool:
+        """Is this a run of a method as it is now, on an instance as it is now?"""
+        method = self.methods.get(record.method)
+        return (
+            method is not None
+            and method.covers(record)
+            and record.instance_digest == self.digests.get(record.instance)
+            and record.holds_under(self.memory_limit)
+        )
+
+
+class Record(BaseModel):
+    """One run: the fields of a result, and what reproduces it."""
+
+    format: int = SWEEP_FORMAT
+    instance: str
+    method: str
+    status: Status
+    problem: str
+    family: str
+    size: int
+    setting: str
+    seed: int
+    repeat: int
+    method_seed: int
+    objective: float | None = None
+    lower_bound: float | None = None
+    controllable: float | None = None
+    controllable_bound: float | None = None
+    round_time: float | None = None
+    selected: int | None = None
+    build_seconds: float = 0.0
+    solve_seconds: float = 0.0
+    reason: str | None = None
+    outside_claim: str | None = None
+    version: str
+    fleet_digest: str
+    memory_limit: float | None = None
+    broken_constraint: str | None = None
+    users_bound: bool = False
+    infeasible: bool = False
+    """This run proved that the instance has no schedule."""
+    anytime: bool = False
+    """The method yielded its answer."""
+    variant: str = ""
+    instance_digest: str | None = None
+    method_parameters: dict[str, Any] = Field(default_factory=dict)
+    family_parameters: dict[str, Any] = Field(default_factory=dict)
+    trace: list[list[float]] = Field(default_factory=list)
+    stats: dict[str, Any] = Field(default_factory=dict)
+    processor: str = ""
+    packages: dict[str, str] = Field(default_factory=dict)
+    schedule: str | None = None
+    """Its address in `arrays.bin`."""
+    answers: int | None = None
+    """How often an anytime method had yielded when its best came."""
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.instance, self.method, self.repeat
+
+    @property
+    def series(self) -> tuple[str, str, str, str]:
+        """Runs of one series differ only in their size, seed and repeat."""
+        return self.method, self.problem, self.family, self.setting
+
+    def holds_under(self, memory_limit: float | None) -> bool:
+        """Would the run have ended in the same way under this limit?"""
+        if memory_limit is None or self.memory_limit is None or memory_limit == self.memory_limit:
+            return True
+        met_its_limit = (self.reason or "").startswith((KILLED_FOR_MEMORY, OUT_OF_MEMORY))
+        return memory_limit > self.memory_limit and not met_its_limit
+
+
+def method_seed(instance: str, repeat: int) -> int:
+    return zlib.crc32(f"{instance}/{repeat}".encode())
+
+
+def as_strict_json(parameters: Mapping[str, Any]) -> Any:
+    """TOML has `inf` and JSON does not, so that becomes the text `Infinity`."""
+    return json.loads(json.dumps(parameters), parse_constant=str) if parameters else {}
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} holds no sweep: it has no {MANIFEST}")
+    with reading(folder / MANIFEST) as file:
+        return _parsed(Manifest, file.read())  # type: ignore[no-any-return]
+
+
+def read_records(folder: Path, manifest: Manifest) -> list[Record]:
+    """The runs that still hold."""
+    log, damage = read_log(folder)
+    if damage:
+        raise InputError(f"{folder / LOG}: {damage[0]}")
+    return current_records(log, manifest)
+
+
+def read_log(folder: Path) -> tuple[list[Record], list[str]]:
+    """Every run that was ever stored, and what is wrong with each line that holds none. A last
+    line that was cut off is neither."""
+    records, damage = [], []
+    if (folder / LOG).exists():
+        with (folder / LOG).open("rb") as file, no_garbage_collection():
+            for number, line in enumerate(file, start=1):
+                if line.endswith(b"\n") and not line.isspace():
+                    try:
+                        records.append(_record_in(line))
+                    except InputError as error:
+                        damage.append(f"line {number}: {error}")
+    return records, damage
+
+
+def _record_in(line: bytes) -> Record:
+    """pydantic's own parser is the quicker. Python's takes more, and gives plainer errors."""
+    with suppress(ValidationError):
+        record = Record.model_validate_json(line)
+        if 1 <= record.format <= SWEEP_FORMAT:
+            return record
+    return _parsed(Record, line)  # type: ignore[no-any-return]
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """Records make no garbage, and searching them for it takes as long as reading them."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def current_records(log: Iterable[Record], manifest: Manifest) -> list[Record]:
+    records = {record.key: record for record in log if manifest.covers(record)}
+    timeouts = Timeouts(manifest.scaling, records.values())
+    return [run for run in records.values() if run.reason != DROPPED or timeouts.drops(run)]
+
+
+class Timeouts:
+    """Where each series has timed out, in a sweep that then drops larger sizes.
+
+    An anytime method that has an answer was meant to use all its time. And no method is dropped
+    for searching in vain on an instance without a schedule.
+    """
+
+    def __init__(self, dropping: bool, records: Iterable[Record]) -> None:
+        self.dropping = dropping
+        self.timed_out: dict[tuple[str, ...], list[Record]] = defaultdict(list)
+        self.infeasible: set[str] = set()
+        for record in records:
+            self.note(record)
+
+    def note(self, record: Record) -> None:
+        if record.infeasible:
+            self.infeasible.add(record.instance)
+        if self.dropping and record.status == Status.TIME_LIMIT and not record.anytime:
+            self.timed_out[record.series].append(record)
+
+    def drops(self, record: Record) -> bool:
+        return any(
+            earlier.size < record.size and earlier.instance not in self.infeasible
+            for earlier in self.timed_out[record.series]
+        )
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Hold a folder that is new, empty or a sweep's, so that no other sweep can write to it."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder for --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    if (folder / MANIFEST).exists():
+        read_manifest(folder)
+    elif any(not path.name.startswith((_LOCK, DRAFT_PREFIX)) for path in folder.iterdir()):
+        raise InputError(f"{folder} holds other files. Choose a new or empty folder for --out")
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another sweep is running in {folder}") from None
+    with lock:
+        yield
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_whole(folder / MANIFEST, manifest.model_dump_json(indent=1))
+
+
+def write_whole(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def open_log(folder: Path) -> BinaryIO:
+    """For appending, after taking away a last line that was cut off."""
+    log = (folder / LOG).open("a+b")
+    log.seek(0)
+    log.truncate(sum(len(line) for line in log if line.endswith(b"\n")))
+    return log
+
+
+def append(log: BinaryIO, record: Record) -> None:
+    log.write(json.dumps(record.model_dump(), allow_nan=False).encode() + b"\n")
+    log.flush()
+
+
+def _parsed(model: type[BaseModel], text: str | bytes) -> Any:
+    try:
+        content = json.loads(text)
+        require_format(content, SWEEP_FORMAT)
+        return validated(model, content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not what a sweep stores: {error}") from None

@@ -1,0 +1,1 @@
+"""Which methods run on which instances. The built-in suites are the TOML files here."""

@@ -1,0 +1,114 @@
+"""Methods and families as a suite lists them: with fixed parameters, and a grid of others."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, JsonValue, model_validator
+
+from wflopt.benchmarks.provenance.places import shortened
+from wflopt.benchmarks.provenance.user_functions import anchored
+from wflopt.files.json_files import StrictModel
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.run.calling import load_method
+
+
+class _Listed(StrictModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # A parameter may be inf.
+
+    label: str = ""
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
+    grid: dict[str, Annotated[list[JsonValue], Field(min_length=1)]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _fixed_or_varied(self) -> Self:
+        if both := self.parameters.keys() & self.grid.keys():
+            raise ValueError(f"{min(both)} is in both parameters and grid")
+        return self
+
+    @property
+    def combinations(self) -> int:
+        """How many points the grid has, without making them."""
+        return math.prod(map(len, self.grid.values()))
+
+    def _points(self, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """For each point of the grid, a label and all the parameters."""
+        for values in itertools.product(*self.grid.values()):
+            point = dict(zip(self.grid, values, strict=True))
+            parameters = self.parameters | point
+            label = _labelled(self.label, point) if self.label else _labelled(name, parameters)
+            yield label, parameters
+
+
+class ListedFamily(_Listed):
+    family: str
+
+    def points(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        return self._points(self.family)
+
+
+class ListedMethod(_Listed):
+    method: str
+    repeats: int = Field(default=1, ge=1)
+    warm_up: bool = False
+
+    @property
+    def name(self) -> str:
+        """What `--methods` and `--rerun` call it. With a grid, that stands for all its points."""
+        return self.label or _labelled(self.method, self.parameters)
+
+    def entries(self, folder: Path) -> list["Entry"]:
+        """One for each point of the grid. A file's path starts from `folder`."""
+        entries = {
+            label: Entry(
+                method=anchored(self.method, folder),
+                label=label,
+                listed_as=self.name,
+                parameters=parameters,
+                repeats=self.repeats,
+                warm_up=self.warm_up,
+            )
+            for label, parameters in self._points(self.method)
+        }
+        for entry in entries.values():
+            method = entry.as_method()
+            if entry.parameters and method.built_in:
+                load_method(method)  # Which refuses a parameter that it does not take.
+        return list(entries.values())
+
+
+class Entry(StrictModel):
+    """A method with one value for each parameter: a row of the report's tables."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    method: str
+    label: str
+    listed_as: str = ""
+    """The same for all points of one grid."""
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
+    repeats: int = 1
+    warm_up: bool = False
+
+    @property
+    def is_plugin(self) -> bool:
+        return ":" in self.method
+
+    @property
+    def owner(self) -> str | None:
+        """Whose worker processes run it: its own, or (None) those of the built-in methods."""
+        return self.label if self.is_plugin else None
+
+    def as_method(self) -> Method:
+        method = find_method(self.method).with_parameters(self.parameters)
+        return replace(method, warm_up=method.warm_up or self.warm_up)
+
+
+def _labelled(name: str, parameters: dict[str, Any]) -> str:
+    name = shortened(name)
+    settings = ", ".join(f"{key}={value}" for key, value in shortened(parameters).items())
+    return f"{name} ({settings})" if settings else name

@@ -1,0 +1,158 @@
+"""A suite: which methods run on which instances. Built in, or a user's TOML file."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from wflopt.benchmarks.catalogue import SUITES
+from wflopt.benchmarks.families import TIME_WEIGHT, weights_for
+from wflopt.benchmarks.provenance.places import shortened
+from wflopt.benchmarks.suites.entries import ListedFamily, ListedMethod
+from wflopt.core import Deadline, Fleet, Goal, InputError, TotalBatch, Weights
+from wflopt.core.errors import unknown_name
+from wflopt.core.fleet import MAX_DEVICES
+from wflopt.files.json_files import StrictModel, require_keys, validated
+from wflopt.files.text_files import reading
+from wflopt.solvers.methods.registry import QUICK, tagged
+
+_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_Size = Annotated[int, Field(ge=1, le=MAX_DEVICES)]
+
+
+class GoalSetting(NamedTuple):
+    """One number from a block's lists of goals."""
+
+    kind: Literal["load", "loss_weight", "deadline", "total_batch"]
+    value: float
+
+    def __str__(self) -> str:
+        return f"{self.kind}={self.value:.12g}"
+
+    def goal_for(self, fleet: Fleet) -> Goal:
+        if self.kind == "load":
+            return weights_for(fleet, self.value)
+        if self.kind == "loss_weight":
+            return Weights(self.value, TIME_WEIGHT)
+        return Deadline(self.value) if self.kind == "deadline" else TotalBatch(self.value)
+
+
+class Block(StrictModel):
+    """One `[[instances]]`: an instance for every combination of its lists."""
+
+    problem: Literal["iid", "noniid", "noniid-select"] | None = None
+    """If not given: that of an instance file, or else `iid`."""
+    families: list[ListedFamily] = Field([ListedFamily(family="uniform")], min_length=1)
+    sizes: list[_Size] = Field(default_factory=list)
+    count: int = Field(3, ge=1)
+    files: list[str] = Field(default_factory=list)
+    library: str | None = None
+    """A file of named instances, with their best schedules and bounds."""
+    loads: list[_Positive] = Field(default_factory=list)
+    loss_weights: list[_Positive] = Field(default_factory=list)
+    deadlines: list[_Positive] = Field(default_factory=list)
+    total_batches: list[_Positive] = Field(default_factory=list)
+    min_devices: int | None = Field(None, ge=1)
+    max_devices: int | None = Field(None, ge=1)
+    constraints: str | None = None
+    integer: bool = False
+
+    @field_validator("families", mode="before")
+    @classmethod
+    def _names_are_tables(cls, families: Any) -> Any:
+        return _as_tables(families, "family")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key == "include":
+                raise InputError("include belongs at the top of the suite, before [[instances]]")
+            if key not in cls.model_fields:
+                raise unknown_name("key", key, cls.model_fields)
+        return given
+
+    @model_validator(mode="after")
+    def _drawn_or_read(self) -> Self:
+        if self.library is not None:
+            if others := self.model_fields_set - {"library"}:
+                raise ValueError(
+                    f"a library's results hold for its instances as they are, so {min(others)} "
+                    "cannot go with it"
+                )
+        elif not self.files and not self.sizes:
+            raise ValueError("give sizes, or files, or a library")
+        for key in ("families", "sizes", "count"):
+            if self.files and key in self.model_fields_set:
+                raise ValueError(
+                    f"files are whole instances, so {key} cannot go with them. "
+                    "To sample from a file, list it among families"
+                )
+        return self
+
+    def goals(self) -> list[GoalSetting]:
+        return [
+            *(GoalSetting("load", value) for value in self.loads),
+            *(GoalSetting("loss_weight", value) for value in self.loss_weights),
+            *(GoalSetting("deadline", value) for value in self.deadlines),
+            *(GoalSetting("total_batch", value) for value in self.total_batches),
+        ]
+
+    def rules(self) -> list[str]:
+        """What makes these instances a variant of the paper's problem, in the suite's own words."""
+        keys = ("min_devices", "max_devices", "constraints")
+        values = {key: shortened(getattr(self, key)) for key in keys}
+        given = [f"{key}={value}" for key, value in values.items() if value is not None]
+        return [*given, "integer"] if self.integer else given
+
+
+class Suite(StrictModel):
+    name: str
+    description: str = ""
+    seed: int = Field(0, ge=0)
+    time_limit: _Positive = 10.0
+    memory_limit: _Positive = 4000.0
+    drop_after_timeout: bool = False
+    methods: list[ListedMethod] = Field(
+        [ListedMethod(method=name) for name in tagged(QUICK)], min_length=1
+    )
+    include: list[str] = Field(default_factory=list)
+    """Further files for a sweep to copy: paths, patterns or folders."""
+    instances: list[Block] = Field(min_length=1)
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _names_are_tables(cls, methods: Any) -> Any:
+        return _as_tables(methods, "method")
+
+
+def _as_tables(listed: Any, key: str) -> Any:
+    """`"greedy"` is short for `{ method = "greedy" }`."""
+    if not isinstance(listed, list):
+        return listed
+    return [{key: entry} if isinstance(entry, str) else entry for entry in listed]
+
+
+def parse_toml(text: str, wanted: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(f"not valid TOML: {error}. This needs {wanted}") from None
+
+
+def suite_file(name: str | Path) -> Path:
+    return SUITES[name] if isinstance(name, str) and name in SUITES else Path(name)
+
+
+def read_suite(name: str | Path) -> tuple[Suite, Path]:
+    """A built-in suite or a TOML file, and the folder that its paths start from."""
+    path = suite_file(name)
+    if not path.suffix and not path.is_file():
+        raise unknown_name("suite", str(name), [*SUITES, "paper", "FILE.toml"])
+    with reading(path) as file:
+        content = parse_toml(file.read(), "a suite, which may name device files among its families")
+        require_keys(content, "a suite", ("instances",))
+        if isinstance(content["instances"], dict):
+            raise InputError("write [[instances]] with double brackets, since a suite lists blocks")
+        return validated(Suite, {"name": path.stem} | content), path.parent

@@ -1,0 +1,1 @@
+"""Making a suite's runs, resuming them, and making one again."""

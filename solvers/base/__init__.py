@@ -1,0 +1,1 @@
+"""What every method shares: answers, limits, the objective as numbers, and quick bounds."""

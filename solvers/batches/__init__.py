@@ -1,0 +1,1 @@
+"""From an upload order to its best batches, and the best schedule so far."""

@@ -1,0 +1,179 @@
+"""The one step that turns an upload order into its best schedule, and a bound on its cost."""
+
+import bisect
+import contextlib
+import importlib
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wflopt.closed_form import iid, noniid
+from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
+from wflopt.core.checker import check, check_order, check_set
+from wflopt.core.errors import BrokenConstraintError
+from wflopt.core.tolerances import LONG_ROUNDING
+from wflopt.solvers.base.options import OUT_OF_TIME, Options
+from wflopt.solvers.batches.rounding import rounded
+
+_LEAST_SECONDS = 0.3
+"""A search that has used up its time still gets the batches for the order that it found."""
+
+
+class UndecidedError(InvalidScheduleError):
+    """No batches were found for an order, but nothing proves that it has none."""
+
+
+class NoTimeForBatchesError(UndecidedError):
+    """The time limit ended their search."""
+
+
+class PricedOrder(NamedTuple):
+    schedule: Schedule | None
+    """The best that was found, which the checker accepts."""
+    bound: float
+    """No batches give this order a lower controllable cost. Infinite if none exist."""
+
+
+def best_schedule(instance: Instance, order: Rows, seconds: float = math.inf) -> Schedule:
+    """Uploads go back to back, since a gap is better spent computing. Raises InvalidScheduleError
+    if this is no order, or cannot meet the goal and the constraints."""
+    return _best_batches(instance, order, seconds)[0]
+
+
+def price_order(instance: Instance, order: Rows, seconds: float = math.inf) -> PricedOrder:
+    """For a proof, which may rest on the bound, but never on the schedule being the best."""
+    try:
+        schedule, doubt = _best_batches(instance, order, seconds)
+        bound = check(instance, schedule).controllable - doubt
+    except UndecidedError:
+        return PricedOrder(None, price_order(instance.without_constraints(), order).bound)
+    except InvalidScheduleError:
+        return PricedOrder(None, math.inf)
+    if instance.integer and doubt:
+        bound = max(bound, price_order(instance.with_fractional_batches(), order, seconds).bound)
+    return PricedOrder(schedule, bound)
+
+
+def why_no_schedule(instance: Instance) -> str | None:
+    """Why no schedule at all can meet the goal, if that is plain without a search."""
+    instance = instance.simplified.with_fractional_batches()
+    goal = instance.goal
+    if goal.total_batch is not None:
+        most = instance.fleet.max_batch.sum()
+        if most < goal.total_batch * (1 - LONG_ROUNDING):
+            return f"the caps sum to {most:.10g}, short of the total batch"
+    if goal.deadline is not None and instance.least_upload_time >= goal.deadline * (
+        1 - LONG_ROUNDING
+    ):
+        what = "the quickest upload takes" if instance.selects else "the uploads take"
+        seconds = instance.least_upload_time
+        return f"{what} {seconds:.10g} s, which leaves no time before the deadline"
+    if instance.constraints and not instance.selects:
+        try:
+            check_set(instance, np.arange(len(instance.fleet)))
+        except BrokenConstraintError as error:
+            return f"no schedule meets the constraints: all devices take part, so {error}"
+    return None
+
+
+def load_linear_solver() -> None:
+    """Constraints may need it, and importing it must not be timed."""
+    importlib.import_module("wflopt.solvers.batches.under_rows")
+
+
+def _best_batches(instance: Instance, order: Rows, seconds: float) -> tuple[Schedule, float]:
+    """A schedule, and the most by which other batches might cost less."""
+    check_order(instance, order)
+    check_set(instance, order)
+    instance = instance.simplified
+    fractional = _fractional_schedule(instance.with_fractional_batches(), order)
+    usual, doubt = rounded(instance, fractional) if instance.integer else (fractional, 0.0)
+    if not instance.constraints or (broken := _broken_by(instance, usual)) is None:
+        return usual, doubt
+    return _meeting_constraints(instance, fractional, broken, seconds)
+
+
+def _broken_by(instance: Instance, schedule: Schedule) -> str | None:
+    """The first constraint that it breaks. A missed goal is not their doing, and raises."""
+    try:
+        check(instance, schedule)
+    except BrokenConstraintError as error:
+        check(instance.without_constraints(), schedule)
+        return error.constraint
+    return None
+
+
+def _meeting_constraints(
+    instance: Instance, usual: Schedule, broken: str, seconds: float
+) -> tuple[Schedule, float]:
+    from wflopt.solvers.batches.under_rows import moved_first_start, search_batches
+
+    if instance.integer or instance.constraint_rows.on_batches.any():
+        options = Options(max(seconds, _LEAST_SECONDS))
+        found = search_batches(instance, usual, options)
+        if found.schedule is not None:
+            return found.schedule, max(found.cost - found.bound, 0)
+        if found.bound < math.inf and (found.stopped or options.out_of_time):
+            raise NoTimeForBatchesError(f"{OUT_OF_TIME}, which is too short to meet {broken!r}")
+        if found.bound < math.inf:
+            raise UndecidedError(
+                f"no batches were found in this order that meet {broken!r} and all other rules, "
+                "but some may exist"
+            )
+    else:
+        with contextlib.suppress(InvalidScheduleError):
+            check(instance, schedule := moved_first_start(instance, usual))
+            return schedule, 0.0
+    raise BrokenConstraintError(broken, "no batches in this order meet it and all other rules")
+
+
+def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:
+    """Without constraints, each device computes as long as it can. That leaves one number to
+    choose, the first start."""
+    fleet, goal = instance.fleet, instance.goal
+    if goal.deadline is not None:
+        # An exact sum gives every order of one set the same first start.
+        uploads = math.fsum(fleet.upload_time[order].tolist())
+        if uploads > goal.deadline * (1 + LONG_ROUNDING):
+            raise InvalidScheduleError(
+                f"the uploads take {uploads:.10g} s, past the deadline of {goal.deadline:.10g} s"
+            )
+        return Schedule.back_to_back(fleet, order, max(0.0, goal.deadline - uploads))
+    if fleet.has_caps:
+        schedule = Schedule.back_to_back(fleet, order, _first_start_under_caps(instance, order))
+        if goal.total_batch is not None:
+            return iid.stop_at_total(schedule, goal.total_batch)
+        return schedule
+    if instance.pooled:
+        return iid.best_schedule(fleet, order, goal)
+    assert goal.total_batch is None, "only pooled batches have a total"
+    return noniid.best_schedule(fleet, order, goal)
+
+
+def _first_start_under_caps(instance: Instance, order: Rows) -> float:
+    """The cost is convex in the first start, with a kink where each device meets its cap.
+    Find the piece that holds the minimum; on it, the uncapped formulas apply to the rest."""
+    fleet = instance.fleet
+    rate, cap, wait = fleet.rate[order], fleet.max_batch[order], iid.waits(fleet, order)
+    urgency = noniid.urgency(fleet, order, instance.loss_weight)
+    full_at: Floats = cap / rate - wait
+
+    def best_on_piece(left: float) -> float:
+        """The best first start if the devices that are full at `left` were the only ones."""
+        growing = full_at > left
+        if not growing.any():
+            return left
+        if not instance.pooled:
+            return noniid.balance_point(urgency[growing], wait[growing], instance.time_weight)
+        slope = rate[growing].sum()
+        wanted = instance.goal.total_batch
+        if wanted is None:
+            wanted = math.sqrt(instance.loss_weight * slope / instance.time_weight)
+        collected = np.minimum(cap, rate * (left + wait)).sum()
+        return float(left + (wanted - collected) / slope)
+
+    kinks = [0.0, *np.unique(full_at[(full_at > 0) & (full_at < np.inf)]).tolist(), math.inf]
+    pieces = range(len(kinks) - 1)
+    piece = bisect.bisect_left(pieces, True, key=lambda k: best_on_piece(kinks[k]) <= kinks[k + 1])
+    return max(kinks[piece], best_on_piece(kinks[piece]))

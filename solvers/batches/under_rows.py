@@ -1,0 +1,111 @@
+"""The best batches for a given upload order, under constraints that the usual ones break.
+
+Solvers suggest points and prices. The checker decides whether a point is a schedule, and
+`OrderProgram` what the prices prove.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from wflopt.closed_form.iid import stop_at_total
+from wflopt.core import Floats, Instance, Schedule
+from wflopt.core.tolerances import CLEAR_GAIN
+from wflopt.solvers.base.linear import has_time_to_solve
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.cones import solve_cones
+from wflopt.solvers.batches.nudging import nudged_point
+from wflopt.solvers.batches.order_program import FIRST_START, HAIR, Found, OrderProgram
+from wflopt.solvers.batches.whole_under_rows import search_whole_batches
+
+_MOST_SOLVES = 8
+"""One or two are usual. Each takes its units from the one before."""
+_FINER = 1e-6
+"""Where a solver takes an unknown for 0, its unit may be too coarse, and shrinks by this much."""
+
+
+def moved_first_start(instance: Instance, usual: Schedule) -> Schedule:
+    """Where no row mentions a batch, the rows only leave a range of first starts. The cost is
+    convex in the first start, so the best is the one nearest to the usual."""
+    rows, order = instance.constraint_rows, usual.order
+    uploads = float(instance.fleet.upload_time[order].sum())
+    timed = rows.round_time != 0
+    if not timed.any():
+        return usual
+    at_start_zero = rows.values(order, usual.batch, uploads)[0]
+    ends = (np.array([rows.at_least, rows.at_most]) - at_start_zero)[:, timed]
+    ends /= rows.round_time[timed]
+    first_start = np.clip(usual.upload_start[0], ends.min(axis=0).max(), ends.max(axis=0).min())
+    schedule = Schedule.back_to_back(instance.fleet, order, max(0.0, first_start))
+    if instance.goal.total_batch is not None:
+        return stop_at_total(schedule, instance.goal.total_batch)
+    return schedule
+
+
+def search_batches(instance: Instance, usual: Schedule, options: Options) -> Found:
+    """`usual` is the order's best schedule with fractions, and without the constraints. An order
+    that misses the rows by a hair gets the batches that the checker accepts."""
+    if not has_time_to_solve(options, 2 * len(usual), 3 * len(usual)):  # The devices' own rows.
+        return Found(stopped=True)
+    for leeway in (HAIR,) if instance.integer else (0, HAIR):
+        program = OrderProgram(instance, usual.order, leeway)
+        found = _Search(program, usual, options).run()
+        if found.schedule is not None or found.bound == math.inf or options.overdue:
+            break
+    if instance.integer and found.schedule is not None:
+        return search_whole_batches(instance, program, found, options)
+    return found
+
+
+class _Search:
+    def __init__(self, program: OrderProgram, usual: Schedule, options: Options) -> None:
+        self.program, self.options = program, options
+        self.unit = program.point_of(usual)
+        self.found = Found(bound=program.cost(self.unit))
+        if program.instance.pooled:  # The first start or a batch may be 0, which is no unit.
+            self.unit[FIRST_START] += program.uploads
+            self.unit[program.batches] = usual.batch.mean()
+        self.unit[1:] = np.maximum(self.unit[1:], program.least_batch)
+
+    def run(self) -> Found:
+        program, found, first_unit = self.program, self.found, self.unit
+        for _ in range(_MOST_SOLVES):
+            if not has_time_to_solve(self.options, len(program), len(program.row)):
+                return replace(found, stopped=True)
+            point, prices = solve_cones(program, self.unit, self.options.seconds_left)
+            if program.is_impossible_at(prices):
+                return Found(bound=math.inf)
+            self._offer(point)
+            found.raise_bound(program.bound(prices, found.cost))
+            if program.is_close(found, CLEAR_GAIN) or self.options.out_of_time:
+                return found
+            if found.schedule is None:
+                any_point, prices = self._with_largest_batches(self.unit)
+                if program.is_impossible_at(prices):
+                    return Found(bound=math.inf)
+                if any_point is None:
+                    return found
+                self.unit = np.maximum(any_point, _FINER * self.unit)
+                self._offer(any_point)
+        # The batches that were found may be nothing but rounding errors.
+        _, prices = self._with_largest_batches(first_unit)
+        return Found(bound=math.inf) if program.is_impossible_at(prices) else found
+
+    def _offer(self, rough: Floats) -> None:
+        point = nudged_point(self.program, rough, self.unit, self.options)
+        if point is not None:
+            self.found.offer(self.program.schedule_at(point), self.program.cost(point))
+            self.unit = np.where(point > 0, point, self.unit)
+
+    def _with_largest_batches(self, unit: Floats) -> tuple[Floats | None, Floats]:
+        """Whether any point has a finite loss is a linear question, which the simplex method
+        settles more sharply: make the least lossy unknown large, as a share of its unit."""
+        program, lossy = self.program, self.program.lossy
+        origin, places = np.zeros(program.unknowns), np.arange(len(lossy))
+        linear = program.moves_from(origin, np.append(unit, 1))
+        linear.upper[-1] = 1
+        at_least_the_share = [(places, lossy, 1), (places, program.unknowns, -unit[lossy])]
+        linear.add_rows(at_least_the_share, at_least=np.zeros(len(lossy)))
+        point, _, prices = linear.minimise(np.append(origin, -1), self.options.seconds_left)
+        return None if point is None else point[:-1], prices[: len(program)]

@@ -1,0 +1,1 @@
+"""Our searches for fleets with caps on their batches, and for whole batches."""

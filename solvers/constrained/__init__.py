@@ -1,1 +1,0 @@
-"""Instances with a user's own constraints, on all three problems."""

@@ -1,0 +1,97 @@
+"""A first call on a tiny instance, so that compiling and importing are not timed."""
+
+import contextlib
+import inspect
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+
+from wflopt.core import Constraint, Deadline, Fleet, Instance, TotalBatch, Weights
+from wflopt.solvers.base.answers import Run
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, Options
+from wflopt.solvers.batches.step import load_linear_solver
+
+_TINY_GOALS = {goal.name: goal for goal in (Weights(900, 1), Deadline(9), TotalBatch(30))}
+_warm: set[Hashable] = set()
+
+
+def warm_up(method: Method, run: Run, instance: Instance) -> None:
+    """Once for each kind of instance, since each kind may take other code."""
+    if instance.constraints:
+        load_linear_solver()
+    kind = (method.name, _kind(instance))
+    if method.warm_up and kind not in _warm:
+        _first_call(method, run, _tiny_like(instance))
+        _warm.add(kind)
+    if method.own_warm_up is not None:
+        method.own_warm_up(instance)
+
+
+def warm_up_fast(instance: Instance) -> None:
+    """The relaxation for selection in (5), which only a larger fleet needs."""
+    from wflopt.solvers.noniid.selection.nearby import load_relaxation_for
+
+    if instance.selects and not instance.pooled:
+        load_relaxation_for(instance)
+
+
+def warm_up_exact(instance: Instance) -> None:
+    """The same relaxation, and the searches for caps and whole batches."""
+    from wflopt.solvers.caps.exact import compile_searches
+
+    warm_up_fast(instance)
+    kind = (compile_searches, _kind(instance))
+    if (instance.limits_batches or instance.integer) and kind not in _warm:
+        compile_searches(_tiny_like(instance).without_constraints())
+        _warm.add(kind)
+
+
+def warm_up_orders(instance: Instance) -> None:
+    """The baselines' searches for the order of a set, which only a larger set needs."""
+    from wflopt.solvers.baselines.orders import compile_orders
+
+    kind = (compile_orders, _kind(instance))
+    if kind not in _warm:
+        compile_orders(_tiny_like(instance))
+        _warm.add(kind)
+
+
+def _first_call(method: Method, run: Run, tiny: Instance) -> None:
+    if method.built_in:
+        for time_limit in (DEFAULT_TIME_LIMIT, 0):  # Stopping early takes code of its own.
+            run(tiny, Options(time_limit))
+    else:
+        # A user's method may not suit the tiny instance. Its real runs will show any fault.
+        with contextlib.suppress(Exception):
+            if inspect.isgenerator(reply := run(tiny, Options(1.0))):
+                with contextlib.closing(reply):
+                    next(reply)
+
+
+def _kind(instance: Instance) -> Hashable:
+    return (
+        instance.problem,
+        instance.goal.name,
+        instance.limits_batches,
+        instance.integer,
+        bool(instance.constraints),
+    )
+
+
+def _tiny_like(instance: Instance) -> Instance:
+    fleet = Fleet(
+        rate=[3, 2, 5, 4],
+        upload_time=[1, 0.5, 2, 3],
+        weight=[2, 1, 2, 3],
+        max_batch=12 if instance.limits_batches else math.inf,
+        extra={column: values[0] for column, values in instance.fleet.extra.items()},
+    )
+    tiny = Instance(fleet, instance.problem, _TINY_GOALS[instance.goal.name], instance.integer)
+    if instance.constraints:
+        # It binds, so that a method cannot get by with the optimum of the plain instance.
+        row = Constraint("batches differ", batch={0: 1, 2: -1}, at_least=1)
+        if not instance.limits_batches:
+            row = Constraint("a long round", round_time=1, selected={2: 1}, at_least=9.5)
+        return replace(tiny, constraints=[row])
+    return tiny

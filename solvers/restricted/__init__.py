@@ -1,1 +1,0 @@
-"""Caps on batches, and whole batches, on all three problems."""

@@ -1,0 +1,1 @@
+"""Running a method, and judging what it says."""

@@ -1,0 +1,120 @@
+"""Calling a method's function, whether it is built in or a user's own."""
+
+import copy
+import inspect
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wflopt.core import InputError, Instance
+from wflopt.solvers.base.answers import Model, Run
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.plugins.isolation import isolated
+from wflopt.solvers.plugins.loading import (
+    allow_local_imports,
+    load_function,
+    require_callable_as,
+    signature_of,
+)
+
+
+def load_method(method: Method) -> Run:
+    """Raises InputError if the function cannot be loaded, or called with its parameters.
+
+    Three parameters are filled in if the function has them: `time_limit`, in seconds; `history`,
+    the earlier rounds of a plan; and `options`, with the run's clock and all its limits, unless
+    that parameter has a default.
+    """
+    function = load_function(method.function)
+    accepted = _parameters_of(function)
+    takes_options = "options" in accepted and accepted["options"].default is inspect.Parameter.empty
+    takes_history = has_history(method)
+
+    def keywords(options: Options) -> dict[str, Any]:
+        filled_in: dict[str, Any] = {}
+        if "time_limit" in accepted:
+            filled_in["time_limit"] = options.time_limit
+        if takes_history:
+            filled_in["history"] = options.history
+        if takes_options:
+            filled_in["options"] = options
+        return filled_in | {key: copy.deepcopy(value) for key, value in method.parameters.items()}
+
+    if method.parameters or not method.built_in:
+        require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
+
+    def run(instance: Instance, options: Options) -> Any:
+        return function(instance, np.random.default_rng(options.seed), **keywords(options))
+
+    return run if method.built_in else _kept_apart(run, method)
+
+
+def has_history(method: Method) -> bool:
+    """Whether the method gets the earlier rounds. A `history` that a user sets is their own."""
+    accepted = _parameters_of(load_function(method.function))
+    return "history" in accepted and "history" not in method.parameters
+
+
+def with_shared_parameters(methods: list[Method], parameters: Mapping[str, Any]) -> list[Method]:
+    """Each method with those of the parameters that it takes. Some method must take each."""
+    shares = [{k: v for k, v in parameters.items() if _takes(method, k)} for method in methods]
+    for key in parameters:
+        if not any(key in share for share in shares):
+            names = ", ".join(method.name for method in methods)
+            raise InputError(f"none of these methods has the parameter {key}: {names}")
+    return [method.with_parameters(share) for method, share in zip(methods, shares, strict=True)]
+
+
+def _takes(method: Method, key: str) -> bool:
+    if method.checks:
+        return key in method.checks
+    accepted = _parameters_of(load_function(method.function))
+    takes_any = any(one.kind is inspect.Parameter.VAR_KEYWORD for one in accepted.values())
+    return takes_any or key in list(accepted)[2:]  # The first two are the instance and rng.
+
+
+def _parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return signature_of(function).parameters
+    except ValueError:  # It has no signature, for which it is refused in a moment.
+        return {}
+
+
+def _kept_apart(run: Run, method: Method) -> Run:
+    """A user's code runs in isolation each time that it runs, on its own copy of the instance."""
+
+    @contextmanager
+    def users_turn() -> Iterator[None]:
+        allow_local_imports(method.function)
+        with isolated():
+            yield
+
+    def guarded(reply: Any) -> Any:
+        if isinstance(reply, Model):
+            return replace(reply, read_order=users_turn()(reply.read_order))
+        return reply
+
+    def step_by_step(replies: Generator[Any, None, Any]) -> Generator[Any, None, Any]:
+        try:
+            while True:
+                with users_turn():
+                    try:
+                        reply = next(replies)
+                    except StopIteration as end:
+                        return guarded(end.value)
+                yield guarded(reply)
+        finally:
+            with users_turn():
+                replies.close()
+
+    def run_apart(instance: Instance, options: Options) -> Any:
+        own_instance = copy.deepcopy(instance)  # NumPy's read-only flag does not stop every write.
+        with users_turn():
+            reply = run(own_instance, options)
+        return step_by_step(reply) if isinstance(reply, Generator) else guarded(reply)
+
+    return run_apart

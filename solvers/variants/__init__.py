@@ -1,0 +1,1 @@
+"""Good schedules under a user's constraints."""
