@@ -10,7 +10,8 @@ from itertools import takewhile
 import numpy as np
 
 from wflopt.closed_form import iid, noniid
-from wflopt.core import Fleet, Floats, Rows, Weights
+from wflopt.closed_form.iid import upload_order
+from wflopt.core import Fleet, Floats, Instance, Rows, Weights
 
 MustStop = Callable[[], bool]
 """Once it says yes, the best of the candidates scored so far is taken."""
@@ -91,3 +92,8 @@ def _columns(fleet: Fleet, order: Rows, goal: Weights) -> tuple[Floats, Floats, 
 
 def _moved_to_front(order: Rows, row: int) -> Rows:
     return np.concatenate(([row], order[order != row]))
+
+
+def papers_order(instance: Instance) -> Rows:
+    """Everyone: in Theorem 1's order for problem (3), and in the base order for (5)."""
+    return upload_order(instance.fleet) if instance.pooled else base_order(instance.fleet)

@@ -13,8 +13,15 @@ from numba import config
 from numba.core import event, serialize
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.registry import CPUDispatcher
+from numba.extending import register_jitable
 
+from wflopt.core import objective, tolerances
 from wflopt.core.interrupts import raise_if_interrupted, uninterrupted
+
+_SHARED_CODE = [zlib.crc32(Path(str(one.__file__)).read_bytes()) for one in (objective, tolerances)]
+"""Numba's cache misses a change in another file than a function's own, so these are in its key."""
+for formula in objective.FORMULAS:
+    register_jitable(error_model="numpy")(formula)
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -70,6 +77,9 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
     """What cannot be read is compiled again, and replaced."""
 
     _impl_class = _WithChecksum
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return *super()._index_key(signature, codegen), *_SHARED_CODE
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with contextlib.suppress(Exception):  # Unpickling damaged bytes can raise any.

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import MISSING, dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
+from wflopt.core.arrays import Floats
 from wflopt.core.constraint_rows import ConstraintRows, constraint_rows
 from wflopt.core.constraints import Constraint
 from wflopt.core.display import counted
@@ -83,6 +84,14 @@ class Instance:
             parts.append(counted(len(self.constraints), "constraint"))
         return ", ".join(parts)
 
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """What it has beyond the paper's problems: `caps`, and each optional field that is set. So
+        a new field is a feature that no search knows, until one says that it does."""
+        optional = (one.name for one in fields(self) if one.default is not MISSING)
+        features = frozenset(name for name in optional if getattr(self, name))
+        return features | {"caps"} if self.fleet.has_caps else features
+
     @property
     def selects(self) -> bool:
         """Whether devices may be left out."""
@@ -107,6 +116,11 @@ class Instance:
     def drift_weight(self) -> float:
         """w, or 0 for problem (3), which has no drift term."""
         return 0.0 if self.pooled else self.goal.drift_weight
+
+    @property
+    def drifts(self) -> Floats:
+        """w tau for each device. A set's drift term is their mean by weight."""
+        return self.drift_weight * self.fleet.heterogeneity
 
     @property
     def least_drift(self) -> float:

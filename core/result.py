@@ -89,6 +89,10 @@ class Result(Shown):
         The name of the constraint that made the answer invalid.
     users_bound : bool
         The bound is a user's claim. It sets this result's status, but no gap rests on it.
+    infeasible : bool
+        It is proved that the instance has no schedule.
+    late : bool
+        The schedule came after the time limit, and so has no gap.
 
     Examples
     --------
@@ -118,6 +122,8 @@ class Result(Shown):
     trace: list[list[float]] = field(default_factory=list, repr=False)
     broken_constraint: str | None = None
     users_bound: bool = False
+    infeasible: bool = False
+    late: bool = False
 
     @property
     def problem(self) -> str:
@@ -143,7 +149,7 @@ class Result(Shown):
             *("problem", "method", "status", "objective", "lower_bound", "proven_gap"),
             *("round_time", "loss", "selected", "controllable", "controllable_bound"),
             *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
-            *("trace", "broken_constraint", "users_bound"),
+            *("trace", "broken_constraint", "users_bound", "infeasible", "late"),
         )
         return {key: getattr(self, key) for key in keys}
 

@@ -50,7 +50,7 @@ class Reference:
         if not instance.selects:
             return self.controllable
         fleet, order = instance.fleet, self.schedule.order
-        drifts = instance.drift_weight * fleet.heterogeneity[order]
+        drifts = instance.drifts[order]
         drift = float(np.average(drifts, weights=fleet.weight[order]))
         return self.controllable - drift + abs(drift)
 
@@ -195,7 +195,6 @@ def keeps_order_rules(instance: Instance) -> bool:
 def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: bool) -> Scaled:
     fractional = instance.with_fractional_batches()  # It has whole caps and a whole total.
     fleet, goal, order = fractional.fleet, fractional.goal, reference.schedule.order
-    drift = instance.drift_weight * fleet.heterogeneity
     cost_unit = reference.cost_size(instance) / REFERENCE_COST
     time_unit = reference.round_time
     sample_unit = float(min(fleet.rate[order].sum() * time_unit, fleet.max_batch[order].sum()))
@@ -212,7 +211,7 @@ def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: 
         rate=fleet.rate * time_unit / sample_unit,
         upload_time=fleet.upload_time / time_unit,
         max_batch=fleet.max_batch / sample_unit,
-        drift=np.minimum(drift / cost_unit, _LARGEST_DRIFT),
+        drift=np.minimum(instance.drifts / cost_unit, _LARGEST_DRIFT),
         loss_weight=instance.loss_weight / sample_unit / cost_unit,
         time_weight=instance.time_weight * time_unit / cost_unit,
         deadline=None if goal.deadline is None else goal.deadline / time_unit,

@@ -63,7 +63,7 @@ class BudgetSearch:
         self.dearest = _PRICE_RANGE[1]
         """A higher price makes no round shorter."""
         if instances[0].integer:  # Then no batch is below 1, which limits the loss.
-            losses = (one.loss_weight + _drift_range(one) for one in self.rounds.instances)
+            losses = (one.loss_weight + np.ptp(one.drifts) for one in self.rounds.instances)
             self.dearest = min(self.dearest, max(losses) / budget / _NEGLIGIBLE)
 
     def run(self) -> None:
@@ -221,10 +221,6 @@ class BudgetSearch:
         return replace(
             checked_result(instance, result.method, schedule), outside_claim=result.outside_claim
         )
-
-
-def _drift_range(instance: Instance) -> float:
-    return instance.drift_weight * float(np.ptp(instance.fleet.heterogeneity))
 
 
 def _at_price(instance: Instance, price: float) -> Instance:

@@ -215,7 +215,8 @@ def _whole_run(rounds: list[Result]) -> Result:
             where = f"in {len(numbers):,} of the rounds, first in round {numbers[0]}"
             status, reason = trouble, f"{where}: {rounds[numbers[0] - 1].reason}"
             break
-    if status == Status.TIME_LIMIT and any(result.reason == LATE for result in rounds):
+    totals["late"] = status == Status.TIME_LIMIT and any(result.late for result in rounds)
+    if totals["late"]:
         reason = LATE
     totals["users_bound"] = any(result.users_bound for result in rounds)
     totals["broken_constraint"] = next(filter(None, (r.broken_constraint for r in rounds)), None)

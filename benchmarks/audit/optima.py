@@ -8,7 +8,6 @@ from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.audit.evidence import Evidence
 from wflopt.benchmarks.audit.findings import Audit, Finding, such_as
 from wflopt.benchmarks.audit.runs import has_our_proof, proves, refuted_claims
-from wflopt.benchmarks.runner.worker import proves_infeasible
 from wflopt.core import Instance, Result, Status
 from wflopt.core.display import counted
 from wflopt.core.tolerances import PROOF_TOLERANCE
@@ -129,11 +128,11 @@ def _compare(result: Result, runs: list[Record], audit: Audit) -> bool:
     audit.findings += refuted_claims(runs, result.controllable, result.objective, finder)
     if (best := _best(runs)) is not None and (what := _too_good(best[1], result)):
         audit.findings.append(Finding.of_run(best[0], what))
-    return result.status == Status.OPTIMAL or proves_infeasible(result)
+    return result.status == Status.OPTIMAL or result.infeasible
 
 
 def _too_good(controllable: float, result: Result) -> str | None:
-    if proves_infeasible(result):
+    if result.infeasible:
         return f"it has a schedule, but {result.method} now proves that none exists"
     bound = result.controllable_bound
     if bound is not None and bound - controllable > PROOF_TOLERANCE * abs(controllable):

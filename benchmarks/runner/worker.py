@@ -24,10 +24,9 @@ from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.runner.fingerprints import fingerprint
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.core import InputError, Instance, Result, Status
-from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Run
+from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import Options, last_moment
-from wflopt.solvers.batches.step import why_no_schedule
 from wflopt.solvers.methods.warm_up import warm_up
 from wflopt.solvers.plugins.file_watch import watch
 from wflopt.solvers.plugins.pools import seed_new_processes
@@ -144,7 +143,7 @@ def _run(task: Task, reply: Callable[[Any], None]) -> dict[str, Any]:
         users_own=not method.built_in,
         on_progress=lambda so_far: reply(Progress(_fields(so_far), counted.answers)),
     )
-    return _fields(result) | {"infeasible": method.built_in and proves_infeasible(result)}
+    return _fields(result)
 
 
 def _fields(result: Result) -> dict[str, Any]:
@@ -157,14 +156,6 @@ def _thinned(trace: list[list[float]]) -> list[list[float]]:
         return trace
     kept = np.linspace(0, len(trace) - 1, MOST_TRACE_POINTS).round()
     return [trace[int(position)] for position in kept]
-
-
-def proves_infeasible(result: Result) -> bool:
-    """Whether there is no schedule at all, and not just none that this method found."""
-    if result.status != Status.NO_SCHEDULE:
-        return False
-    plain_without_a_search = why_no_schedule(result.instance) is not None
-    return plain_without_a_search or (result.reason or "").startswith(NO_SCHEDULE_EXISTS)
 
 
 def _exit_after(seconds: float) -> None:

@@ -38,6 +38,8 @@ class Outcome:
         Why there is no answer.
     build_seconds : float
         How much of the method's time went into building a model.
+    infeasible : bool
+        No schedule exists. A result says so only if a built-in method has proved it.
 
     Examples
     --------
@@ -59,6 +61,7 @@ class Outcome:
     stopped: str | None = None
     reason: str | None = None
     build_seconds: float = 0.0
+    infeasible: bool = False
 
     @property
     def order(self) -> Rows:
@@ -100,7 +103,9 @@ class Model:
     read_order: Callable[[], ArrayLike | Schedule | None]
 
 
-Search = Callable[[Instance, Options], Outcome]
-"""One of our own algorithms."""
+def none_exists() -> Outcome:
+    return Outcome(None, reason=NO_SCHEDULE_EXISTS, infeasible=True)
+
+
 Run = Callable[[Instance, Options], Any]
 """A method that is ready to be called: it has its parameters, and makes its own `rng`."""

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any, Literal
 
 from wflopt.core import PROBLEMS, InputError, Instance
 from wflopt.core.errors import unknown_name
-from wflopt.core.goals import GOALS
+from wflopt.core.goals import GOALS, require_positive
 
 Implementation = Literal["compiled", "NumPy", "solver"]
+_FEATURES = {"caps": "max_batch", "integer": "whole batches", "constraints": "constraints"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Method:
     goals: tuple[str, ...] = tuple(GOALS)
     caps: bool = True
     """Whether it can honour limits on batches."""
+    knows: frozenset[str] = frozenset(_FEATURES)
+    """The `Instance.features` that it honours."""
     max_devices: Mapping[str, int] = field(default_factory=dict)
     """By problem; under the key "caps", for any instance that limits batches."""
     random: bool = False
@@ -68,8 +72,29 @@ class Method:
             return f"only for the goal {' or '.join(self.goals)}, not {instance.goal.name}"
         if instance.limits_batches and not self.caps:
             return "cannot honour max_batch, or a constraint on batches"
+        if self.built_in and (unknown := sorted(instance.features - self.knows)):
+            return f"cannot honour {_FEATURES.get(unknown[0], unknown[0])}"
         if size > (most := self.max_devices.get(instance.problem, size)):
             return f"at most {most:,} devices, not {size:,}"
         if instance.limits_batches and size > (most := self.max_devices.get("caps", size)):
             return f"at most {most:,} devices with max_batch or rows on batches, not {size:,}"
         return None
+
+
+def require_number(name: str, value: float) -> None:
+    if isinstance(value, bool):  # Python counts True as 1.
+        raise InputError(f"{name} must be a number, but is {value}")
+    require_positive(name, value)
+
+
+def require_amount(name: str, value: float | None) -> None:
+    """None asks for the default, here and for a count."""
+    if value is not None:
+        require_number(name, value)
+
+
+def require_count(name: str, value: object) -> None:
+    if value is None:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number from 1, but is {value!r:.60}")

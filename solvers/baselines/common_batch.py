@@ -12,6 +12,7 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check_set
+from wflopt.core.objective import objective_of, term, variance
 from wflopt.core.tolerances import WHOLE_SLACK
 from wflopt.solvers.batches.incumbent import Incumbent
 
@@ -98,8 +99,9 @@ def with_best_common_batch(instance: Instance, order: Rows) -> Schedule | None:
 
 def _best_fraction(instance: Instance, order: Rows, room: _Room) -> float:
     """Where the loss, `noise / b`, stops falling faster than the cost of time rises."""
-    weight = np.ones(len(order)) if instance.pooled else instance.fleet.weight[order]
-    noise = instance.loss_weight * float(((weight / weight.sum()) ** 2).sum())
+    objective, weight = objective_of(instance), instance.fleet.weight[order]
+    terms = term(objective, weight / weight.sum(), np.ones(len(order))).sum()
+    noise = instance.loss_weight * float(variance(objective, terms, 1.0))
 
     def cost_falls(batch: float) -> bool:
         return noise > instance.time_weight * room.seconds_per_sample(batch) * batch**2

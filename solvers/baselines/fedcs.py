@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.fleet import SMALLEST
+from wflopt.core.objective import columns_of, cost, objective_of, term
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import Options
@@ -67,7 +68,8 @@ class _Search:
 
     def __init__(self, instance: Instance, deadline: float | None, options: Options) -> None:
         self.instance, self.deadline, self.options = instance, deadline, options
-        self.cap = instance.with_fractional_batches().fleet.max_batch
+        self.devices = columns_of(instance)
+        self.cap = self.devices.cap
         self.latest = min(deadline or math.inf, instance.goal.deadline or math.inf)
         self.least_drift = instance.least_drift
         self.best: _Choice | None = None
@@ -105,11 +107,11 @@ class _Search:
         )
         if len(feasible) == 0:
             return
-        cost = self._prefix_costs(order, batches[order], round_time)
+        costs = self._prefix_costs(order, batches[order], round_time)
         # Under a given deadline it takes as many as it can, which is the source's aim.
-        last = feasible[-1] if self.deadline else feasible[cost[feasible].argmin()]
-        if self.best is None or cost[last] < self.best.cost:
-            self.best = _Choice(float(cost[last]), float(batch), order[: last + 1])
+        last = feasible[-1] if self.deadline else feasible[costs[feasible].argmin()]
+        if self.best is None or costs[last] < self.best.cost:
+            self.best = _Choice(float(costs[last]), float(batch), order[: last + 1])
 
     def _try_all(self, grid: Floats) -> None:
         if self.instance.integer:
@@ -126,16 +128,10 @@ class _Search:
         return (self.best.cost - self.least_drift) / time_weight
 
     def _prefix_costs(self, order: Rows, batch: Floats, round_time: Floats) -> Floats:
-        instance, fleet = self.instance, self.instance.fleet
-        if instance.pooled:
-            loss = instance.loss_weight / batch.cumsum()
-        else:
-            weight = fleet.weight[order]
-            total = weight.cumsum()
-            loss = instance.loss_weight * (weight**2 / batch).cumsum() / total**2
-            loss += instance.drift_weight * (weight * fleet.heterogeneity[order]).cumsum() / total
-        cost: Floats = loss + instance.time_weight * round_time
-        return cost
+        objective, weight = objective_of(self.instance), self.devices.weight[order]
+        terms, drifts = term(objective, weight, batch), weight * self.devices.drift[order]
+        sums = terms.cumsum(), weight.cumsum(), drifts.cumsum()
+        return np.asarray(cost(objective, *sums, round_time))
 
     def _batch_range(self) -> tuple[float, float]:
         """From about the best batch for everyone, to the most that one device would take."""

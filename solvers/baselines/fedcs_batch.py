@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Constraint, Floats, Instance
+from wflopt.core import objective as formulas
 from wflopt.core.compiled import compiled
+from wflopt.core.objective import Columns, Objective, columns_of, objective_of
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.prefixes import coefficients_of
-from wflopt.solvers.caps.kernels import CappedDevices, Rules, capped_devices, rules_of
 
 _BESIDE = 1e-8
 """The cost may jump at a turn, so the sizes this share below and above it are tried too."""
@@ -41,14 +42,14 @@ def better_batches(
     instance: Instance, deadline: float | None, low: float, high: float, options: Options
 ) -> Iterator[float]:
     """Ever better sizes, up to the best from `low` to `high`."""
-    devices, rules, limits = (
-        capped_devices(instance),
-        rules_of(instance),
+    devices, objective, limits = (
+        columns_of(instance),
+        objective_of(instance),
         _limits(instance, deadline),
     )
     least = math.inf
     while low <= high and not options.must_stop():
-        cost, batch, low = _sweep(devices, rules, limits, float(low), float(high), least)
+        cost, batch, low = _sweep(devices, objective, limits, float(low), float(high), least)
         if cost < least:
             least = cost
             yield batch
@@ -70,19 +71,19 @@ def _limits(instance: Instance, deadline: float | None) -> _Limits:
 
 @compiled
 def _sweep(
-    devices: CappedDevices, rules: Rules, limits: _Limits, batch: float, high: float, least: float
+    devices: Columns, objective: Objective, limits: _Limits, batch: float, high: float, least: float
 ) -> tuple[float, float, float]:
     """Some turns on from `batch`: the least cost, its size, and the size to go on from."""
     best = batch
     for _ in range(_TURNS_AT_ONCE):
         first = batch * (1 + _BESIDE)
-        turn = first + _probe(devices, rules, limits, first, least)[1]
+        turn = first + _probe(devices, objective, limits, first, least)[1]
         last = turn * (1 - _BESIDE)
-        if rules.whole:
+        if objective.whole:
             first, turn = batch + 1, max(batch + 1, np.ceil(last))
             last = turn - 1
         for size in (batch, first, last):
-            cost = _probe(devices, rules, limits, size, least)[0]
+            cost = _probe(devices, objective, limits, size, least)[0]
             if cost < least:
                 least, best = cost, size
         batch = turn
@@ -93,7 +94,7 @@ def _sweep(
 
 @compiled
 def _probe(
-    devices: CappedDevices, rules: Rules, limits: _Limits, batch: float, to_beat: float
+    devices: Columns, objective: Objective, limits: _Limits, batch: float, to_beat: float
 ) -> tuple[float, float]:
     """The cost at this size, and how much the size can grow before the next turn. Each `slope`
     says how fast a number grows with the size."""
@@ -105,7 +106,7 @@ def _probe(
         step = _to_zero(step, batch - most, 1.0)
     left = np.ones(len(rate), np.bool_)
     sums, sum_slopes, sizes = np.zeros((3, len(limits.at_most)))
-    now = slope = total = growing = noise = growing_noise = weights = drifts = 0.0
+    now = slope = terms = growing = growing_noise = weights = drifts = 0.0
     least, least_drift = math.inf, drift.min()
     for _ in range(len(rate)):
         added, end = 0, math.inf
@@ -120,7 +121,7 @@ def _probe(
                 behind = max(now, ready[i]) + upload_time[i] - end
                 step = _to_zero(step, behind, own_slope - end_slope)
         now, slope = end, end_slope
-        too_dear = rules.time_weight * now + least_drift >= to_beat and not limits.fills
+        too_dear = objective.time_weight * now + least_drift >= to_beat and not limits.fills
         if too_dear or now > limits.latest * (1 + RULE_TOLERANCE):
             break
         step = _to_zero(step, now - limits.latest, slope)
@@ -139,19 +140,18 @@ def _probe(
                     step, value - limit, sum_slopes[row] + limits.round_time[row] * slope
                 )
 
-        total, growing = total + samples[added], growing + grows[added]
+        terms += formulas.term(objective, weight[added], samples[added])
+        growing += grows[added]
         weights, drifts = weights + weight[added], drifts + weight[added] * drift[added]
-        noise += weight[added] ** 2 / samples[added]
         growing_noise += weight[added] ** 2 * grows[added]
         # The cost stops falling where the loss falls as fast as the cost of time rises.
-        balance = rules.loss_weight / (rules.time_weight * slope)
-        if rules.pooled:
-            step = _to_zero(step, total - math.sqrt(balance * growing), growing)
+        balance = objective.loss_weight / (objective.time_weight * slope)
+        if objective.pooled:
+            step = _to_zero(step, -terms - math.sqrt(balance * growing), growing)
         else:
             step = _to_zero(step, batch - math.sqrt(balance * growing_noise) / weights, 1.0)
         if is_feasible:
-            variance = 1 / total if rules.pooled else noise / weights**2
-            cost = rules.loss_weight * variance + drifts / weights + rules.time_weight * now
+            cost = formulas.cost(objective, terms, weights, drifts, now)
             least = cost if limits.fills else min(least, cost)
     return least, step
 

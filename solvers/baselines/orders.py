@@ -9,14 +9,15 @@ from functools import cache
 import numpy as np
 
 from wflopt.core import Instance, Rows, Schedule
+from wflopt.core.objective import Columns, cost, term
 from wflopt.core.tolerances import CLEAR_GAIN
-from wflopt.solvers.base.goal_numbers import goal_numbers
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.baselines.prefixes import has_other_rules
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.caps import kernels
-from wflopt.solvers.noniid.heuristic import search_order
+from wflopt.solvers.caps.heuristic import CappedSearch
+from wflopt.solvers.noniid.heuristic import ordered, search_order
 from wflopt.solvers.noniid.order import OrderSearch
 
 _MOST_LISTED = 7
@@ -28,8 +29,6 @@ _MOST_PROVED = 60
 _SWAP_PASSES = 8
 _MOVE_STEPS = 500_000
 """The orders priced in a local search, times their length."""
-_PLACES = 16
-"""About so many places are tried for a device that is moved."""
 
 
 class Orders:
@@ -39,8 +38,9 @@ class Orders:
         self.instance, self.options = instance.simplified, options
         self.best = Incumbent(instance)
         self._fractional = self.instance.with_fractional_batches()
-        self._devices = kernels.capped_devices(self._fractional)
-        self._goal = goal_numbers(self._fractional.goal)
+        self._moves = CappedSearch(self._fractional, options)
+        self._moves.objective = self._moves.objective._replace(selects=False)
+        self._devices, self._objective = self._moves.devices, self._moves.objective
         fleet = self._fractional.fleet
         # Theorem 1's key for problem (3), and the base order's for (5).
         self._key = fleet.rate / fleet.upload_time
@@ -50,7 +50,7 @@ class Orders:
 
     def estimate(self, rows: Rows) -> float:
         """Quickly: the set's cost in a good order, with fractional batches and no constraints."""
-        return self._cost(self._good_order(rows))
+        return self._moves.cost(self._good_order(rows))
 
     def estimate_under_rules(self, rows: Rows) -> float:
         """The same with the constraints, which takes a solver."""
@@ -65,17 +65,16 @@ class Orders:
         may trade uploads: the longest come first, and the most urgent device last. With caps, no
         loss is below that of full batches.
         """
-        own = kernels.CappedDevices(*(column[rows] for column in self._devices))
+        own = Columns(*(column[rows] for column in self._devices))
         pooled = self.instance.pooled
         order = np.argsort(self._key[rows] if pooled else own.weight**2 / own.rate)
         if not pooled:
             own.upload_time[order] = np.sort(own.upload_time)[::-1]
         uncapped = own._replace(cap=np.full(len(rows), math.inf))
-        without_caps, _ = kernels.priced(uncapped, self._goal, pooled, order)
-        share = own.weight / own.weight.sum()
-        variance = 1 / own.cap.sum() if pooled else (share**2 / own.cap).sum()
-        when_full = self.instance.loss_weight * variance + share @ own.drift
-        return float(max(without_caps, when_full + self._goal.time_weight * own.upload_time.sum()))
+        without_caps, _ = kernels.priced(uncapped, self._objective, order)
+        terms = term(self._objective, own.weight, own.cap).sum()
+        sums = terms, own.weight.sum(), own.weight @ own.drift, own.upload_time.sum()
+        return float(max(without_caps, cost(self._objective, *sums)))
 
     def offer(self, rows: Rows) -> bool:
         """Give the set its best schedule. Returns whether that is the best so far."""
@@ -103,15 +102,14 @@ class Orders:
         while own.schedule is not None and own.value < before - CLEAR_GAIN * abs(own.value):
             before, order, start = own.value, np.array(own.order), own.schedule.upload_start[0]
             yield self._first_ready_first(own.schedule)
-            kernels.swap_neighbours(self._devices, instance.pooled, order, start, _SWAP_PASSES)
+            kernels.swap_neighbours(self._devices, self._objective, order, start, _SWAP_PASSES)
             yield order
 
     def _listed(self, rows: Rows, own: Incumbent) -> Iterator[Rows]:
         """From the least bound on, since rounding and rows only add to an order's cost."""
         orders, instance = rows[_all_orders(len(rows))], self.instance
-        bounds = kernels.least_costs(
-            self._devices, self._goal, instance.pooled, bool(instance.integer), orders
-        )
+        objective = self._objective._replace(whole=bool(instance.integer))
+        bounds = kernels.least_costs(self._devices, objective, orders)
         most = _MOST_SOLVED if has_other_rules(instance) else _MOST_ROUNDED
         for place in np.argsort(bounds, kind="stable")[:most]:
             to_beat = min(own.value, self.best.value)
@@ -128,13 +126,14 @@ class Orders:
         order = self._good_order(rows)
         if self._key_is_best or len(rows) == 1 or self.options.must_stop():
             return order
-        if self._cost(order) == math.inf:
+        if self._moves.cost(order) == math.inf:
             return order
         if self.instance.fleet.has_caps:
-            return self._moved(order)
+            order = self._moves.arranged(order)
+            return self._moves.improved(order, order, self._moves.steps + _MOVE_STEPS)
         problem, options = OrderProblem.of(self._fractional, rows), self.options
         if len(rows) > _MOST_PROVED:
-            return problem.rows[search_order(problem, options)]
+            return ordered(problem, options)
         search = OrderSearch(problem, search_order(problem, options, leaders=0), options)
         try:
             search.run()
@@ -146,29 +145,10 @@ class Orders:
         """The paper's order, improved by swaps where that is not the best."""
         order = rows[self._key[rows].argsort(kind="stable")]
         if not self._key_is_best:
-            pooled = self.instance.pooled
-            cost, start = kernels.priced(self._devices, self._goal, pooled, order)
-            if cost < math.inf:
-                kernels.swap_neighbours(self._devices, pooled, order, start, _SWAP_PASSES)
+            price, start = kernels.priced(self._devices, self._objective, order)
+            if price < math.inf:
+                kernels.swap_neighbours(self._devices, self._objective, order, start, _SWAP_PASSES)
         return order
-
-    def _moved(self, order: Rows) -> Rows:
-        """Under caps: move each device to its best place, while that helps."""
-        devices, pooled = self._devices, self.instance.pooled
-        first_full_first = order[np.argsort(devices.cap[order] / devices.rate[order])]
-        order = min(order, first_full_first, key=self._cost)
-        moves, stride = _MOVE_STEPS // (_PLACES * len(order)), 1 + len(order) // _PLACES
-        before = math.inf
-        while (cost := self._cost(order)) < before and not self.options.must_stop():
-            before, moving = cost, order[:moves].tolist()
-            for device in moving:
-                order = kernels.best_move(devices, self._goal, pooled, False, order, device, stride)
-            moves -= len(moving)
-        return order
-
-    def _cost(self, order: Rows) -> float:
-        cost, _ = kernels.priced(self._devices, self._goal, self.instance.pooled, order)
-        return float(cost)
 
 
 @cache

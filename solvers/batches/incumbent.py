@@ -1,7 +1,7 @@
 """The best schedule that a search has found so far, by the checker's measure."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from wflopt.core import Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check
 from wflopt.core.schedule import as_rows
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.step import NoTimeForBatchesError, best_schedule
 
 
@@ -47,3 +48,10 @@ class Incumbent:
     def order(self) -> Rows:
         assert self.schedule is not None, "no feasible schedule has been offered"
         return self.schedule.order
+
+
+def best_of(instance: Instance, orders: Iterable[Rows], options: Options) -> Incumbent:
+    best = Incumbent(instance, report=options.report)
+    for order in orders:
+        best.offer(order)
+    return best

@@ -10,6 +10,7 @@ import numpy as np
 
 from wflopt.closed_form.iid import waits
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
+from wflopt.core.objective import objective_of, term, variance
 from wflopt.core.tolerances import SEARCH_PRECISION, WHOLE_SLACK
 
 _PARTS = 16
@@ -85,12 +86,12 @@ def _cheapest(instance: Instance, uploads: _Uploads, start: float) -> tuple[Floa
     A range of first starts costs at least its earliest time and its latest loss. The ranges that
     may still win are cut into parts, until none has more than one sample finishing in it.
     """
-    weight, per_second = instance.fleet.weight[uploads.order], instance.time_weight
-    squared_share = (weight / weight.sum()) ** 2
+    objective, weight = objective_of(instance), instance.fleet.weight[uploads.order]
+    share, per_second = weight / weight.sum(), instance.time_weight
 
     def loss(batches: Floats) -> Floats:
-        variance = 1 / batches.sum(axis=-1) if instance.pooled else (1 / batches) @ squared_share
-        return np.asarray(instance.loss_weight * variance)
+        terms = term(objective, share, batches).sum(axis=-1)
+        return np.asarray(instance.loss_weight * variance(objective, terms, 1.0))
 
     def cost(batches: Floats) -> Floats:
         first_start: Floats = (batches / uploads.rate - uploads.wait).max(axis=-1)

@@ -13,20 +13,20 @@ import numpy as np
 from wflopt.closed_form.iid import waits
 from wflopt.core import Fleet, Instance, Rows, Schedule
 from wflopt.core.tolerances import WHOLE_SLACK
-from wflopt.solvers.base.answers import Outcome, Search
+from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
+from wflopt.solvers.base.search import Step
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.local_search import FEW_DEVICES, LocalSearch
 from wflopt.solvers.batches.step import best_schedule
 
-_FEW_DEVICES = 8
-"""Up to this size, there is time to try every neighbour of an order."""
 _FEW_SAMPLES = 30
 """With more than this on every device, rounding is too fine for another order to pay."""
 _MOST_DROPPED = 3
 """The first devices have the smallest batches, so up to so many of them may not be worth it."""
 
 
-def search_then_round(search: Search, instance: Instance, options: Options) -> Outcome:
+def search_then_round(search: Step[Outcome], instance: Instance, options: Options) -> Outcome:
     """Search with fractional batches. If batches are whole, the order found then becomes a whole
     schedule, and the search's bound still holds."""
     fractional = instance.simplified.with_fractional_batches()
@@ -56,8 +56,8 @@ def _best_whole_schedule(instance: Instance, fractional: Schedule, options: Opti
         if instance.constraints and options.overdue:  # Each may take an integer program.
             break
         best.offer(order, options.seconds_left)
-    if len(instance.fleet) <= _FEW_DEVICES:
-        _descend(best, fractional.order, options)
+    if len(instance.fleet) <= FEW_DEVICES:
+        LocalSearch(best, options).improve(fractional.order)
     return best
 
 
@@ -82,19 +82,6 @@ def _variants(instance: Instance, fractional: Schedule) -> Iterator[Rows]:
     for order in orders:
         yield order
         yield quickest_first(order)
-
-
-def _descend(best: Incumbent, fallback: Rows, options: Options) -> None:
-    """Go to the best neighbour while that helps; from `fallback`, if no order is feasible yet."""
-    while True:
-        before = best.value
-        order = fallback if best.schedule is None else best.order
-        for neighbour in _neighbours(order.tolist(), best.instance):
-            if options.out_of_time:
-                return
-            best.offer(neighbour, options.seconds_left)
-        if best.value == before:
-            return
 
 
 def _in_time(fleet: Fleet, fractional: Schedule) -> Rows:
@@ -125,15 +112,3 @@ def _once_ready(fleet: Fleet, fractional: Schedule) -> Rows:
         placed.append(place)
         now += upload_time[place]
     return order[placed]
-
-
-def _neighbours(order: list[int], instance: Instance) -> Iterator[list[int]]:
-    """Move, add or drop one device, or put it in another's place."""
-    for device in range(len(instance.fleet)):
-        others = [row for row in order if row != device]
-        for place in range(len(others) + 1):
-            yield [*others[:place], device, *others[place:]]
-        if instance.selects:
-            yield others
-            for place in range(len(others)):
-                yield [*others[:place], device, *others[place + 1 :]]

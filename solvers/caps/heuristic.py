@@ -5,8 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from wflopt.core import Fleet, Floats, Instance, Rows
-from wflopt.solvers.base.goal_numbers import goal_numbers
+from wflopt.core.objective import columns_of, objective_of
+from wflopt.solvers import plain
 from wflopt.solvers.base.options import Options
+from wflopt.solvers.base.search import accepts
+from wflopt.solvers.batches.incumbent import Incumbent, best_of
 from wflopt.solvers.caps import kernels
 
 # The budget is counted in steps and not in seconds, so that the result is repeatable.
@@ -21,12 +24,18 @@ _PLACES = 16
 """About so many places are tried for each."""
 
 
-def search_under_caps(instance: Instance, uncapped: Rows, options: Options) -> list[Rows]:
+@accepts("caps")
+def good_under_caps(instance: Instance, options: Options) -> Incumbent:
+    uncapped = plain.heuristic(instance.without_caps(), options.for_another_instance()).order
+    return best_of(instance, [uncapped, *_good_orders(instance, uncapped, options)], options)
+
+
+def _good_orders(instance: Instance, uncapped: Rows, options: Options) -> list[Rows]:
     """A few good orders, starting from one that is good without the caps."""
     fleet = instance.fleet
     if not options.has_time_for(len(fleet)):
         return _enough_for_the_total(instance)
-    search = _Search(instance, options)
+    search = CappedSearch(instance, options)
     starts = [search.arranged(uncapped)]
     if instance.selects:
         round_time = search.first_start(starts[0]) + fleet.upload_time[uncapped].sum()
@@ -56,23 +65,22 @@ def _enough_for_the_total(instance: Instance) -> list[Rows]:
     return [np.arange(len(instance.fleet))]
 
 
-class _Search:
+class CappedSearch:
     """The moves of the local search on one instance, which share one budget."""
 
     def __init__(self, instance: Instance, options: Options) -> None:
-        self.devices = kernels.capped_devices(instance)
-        self.goal = goal_numbers(instance.goal)
-        self.pooled, self.selects = instance.pooled, instance.selects
+        self.devices = columns_of(instance)
+        self.objective = objective_of(instance)
         self.least_drift = instance.least_drift
         self.options = options
         self.steps = 0
 
     def cost(self, order: Rows) -> float:
-        cost, _ = kernels.priced(self.devices, self.goal, self.pooled, order)
+        cost, _ = kernels.priced(self.devices, self.objective, order)
         return float(cost)
 
     def first_start(self, order: Rows) -> float:
-        _, start = kernels.priced(self.devices, self.goal, self.pooled, order)
+        _, start = kernels.priced(self.devices, self.objective, order)
         return float(start)
 
     def arranged(self, rows: Rows) -> Rows:
@@ -83,7 +91,7 @@ class _Search:
         passes = min(len(rows), 1 + _SWAP_STEPS // len(rows))
         for order in orders:
             start = self.first_start(order)
-            kernels.swap_neighbours(self.devices, self.pooled, order, start, passes)
+            kernels.swap_neighbours(self.devices, self.objective, order, start, passes)
         return min(orders, key=self.cost)
 
     def prefixes(self, ranking: Rows) -> Iterator[Rows]:
@@ -93,8 +101,8 @@ class _Search:
         for count in np.unique(np.geomspace(1, len(ranking), _PREFIX_LENGTHS).round().astype(int)):
             rows = ranking[:count]
             uploads = upload_time[rows].sum()
-            too_dear = self.goal.time_weight * uploads + self.least_drift >= least
-            if too_dear or 0 < self.goal.deadline <= uploads:
+            too_dear = self.objective.time_weight * uploads + self.least_drift >= least
+            if too_dear or 0 < self.objective.deadline <= uploads:
                 return
             if not self.options.has_time_for(count):
                 return
@@ -104,7 +112,7 @@ class _Search:
             least = min(least, self.cost(order))
             yield order
 
-    def improved(self, order: Rows, pool: Rows) -> Rows:
+    def improved(self, order: Rows, pool: Rows, most_steps: int = _MOVE_STEPS) -> Rows:
         """Make the best move of each device of the pool in turn, while a pass still helps."""
         before = np.inf
         while self.options.has_time_for(len(order)) and (cost := self.cost(order)) < before:
@@ -113,10 +121,8 @@ class _Search:
                 stride = 1 + len(order) // _PLACES
                 orders_priced = 4 + 2 * len(order) // stride  # Two at a place, and a few more.
                 self.steps += orders_priced * len(order)
-                if self.steps > _MOVE_STEPS or self.options.out_of_time:
+                if self.steps > most_steps or self.options.out_of_time:
                     return order
-                order = kernels.best_move(
-                    self.devices, self.goal, self.pooled, self.selects, order, device, stride
-                )
+                order = kernels.best_move(self.devices, self.objective, order, device, stride)
             order = min(order, self.arranged(order), key=self.cost)
         return order

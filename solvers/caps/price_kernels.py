@@ -6,13 +6,13 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.compiled import compiled
+from wflopt.core.objective import Columns
 from wflopt.core.tolerances import LAST_DIGITS, WHOLE_SLACK
-from wflopt.solvers.caps.kernels import CappedDevices
 
 
 @compiled
 def most_samples(
-    devices: CappedDevices, whole: bool, opens: float, span: float, prices: Floats
+    devices: Columns, whole: bool, opens: float, span: float, prices: Floats
 ) -> tuple[float, Floats]:
     """The channel is open for `span` seconds from `opens`, in equal slots with a price a second.
     Returns a bound on the samples that it collects, and the seconds by which each slot is
@@ -33,7 +33,7 @@ def most_samples(
 
 @compiled
 def _best_wait(
-    devices: CappedDevices,
+    devices: Columns,
     whole: bool,
     i: int,
     opens: float,

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from wflopt.core import Floats
+from wflopt.core.objective import columns_of
 from wflopt.core.tolerances import SHORT_ROUNDING
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.caps.kernels import capped_devices
 from wflopt.solvers.caps.price_kernels import most_samples
 from wflopt.solvers.caps.times import all_times, loss_of, score_limit
 
@@ -58,7 +58,7 @@ class PriceBound:
         self.best, instance = best, best.instance
         self.least_drift = instance.least_drift
         self.instance = replace(instance, problem="iid")
-        self.devices = capped_devices(self.instance)
+        self.devices = columns_of(self.instance)
         self.uploads = math.fsum(self.devices.upload_time.tolist())
         self.entries = 0
         """The work so far: devices times slots, summed over the steps."""

@@ -12,8 +12,8 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
+from wflopt.core.objective import Columns, Objective, cost, finished_batch, term
 from wflopt.core.tolerances import WHOLE_SLACK
-from wflopt.solvers.caps.kernels import CappedDevices, Rules
 
 _EARLIEST_TOUCH = 0.75
 """A tangent touches no earlier than this share of the latest start. One to 1 / s that touched at
@@ -35,22 +35,22 @@ class Pass(NamedTuple):
 
 @compiled
 def forward(
-    devices: CappedDevices, rules: Rules, this: Pass, states: Rows, least: Floats
+    devices: Columns, objective: Objective, this: Pass, states: Rows, least: Floats
 ) -> tuple[float, int]:
     """Fill in `least`, each state's least sum of terms; `states` must rise. Returns the least
     score of a state as a whole schedule, and that state."""
     best_score, best_state = math.inf, 0
     for state in states:
-        offset, weight, drift = _sums(devices, rules, state)
+        offset, weight, drift = _sums(devices, objective, state)
         total = 0.0 if state == 0 else math.inf
         if this.high + offset >= 0:
             for i in range(len(devices.rate)):
                 if state >> i & 1 and least[state ^ 1 << i] < math.inf:
-                    term = _term(devices, rules, this, i, offset)
-                    total = min(total, least[state ^ 1 << i] + term)
+                    own = _term(devices, objective, this, i, offset)
+                    total = min(total, least[state ^ 1 << i] + own)
         least[state] = total
-        if _is_schedule(devices, rules, state):
-            score = total if rules.pooled else rules.loss_weight * (total / weight**2) + drift
+        if _is_schedule(devices, objective, state):
+            score = total if objective.pooled else cost(objective, total, weight, drift, 0.0)
             if score < best_score:
                 best_score, best_state = score, state
     return best_score, best_state
@@ -58,8 +58,8 @@ def forward(
 
 @compiled
 def backward(
-    devices: CappedDevices,
-    rules: Rules,
+    devices: Columns,
+    objective: Objective,
     this: Pass,
     states: Rows,
     least: Floats,
@@ -72,32 +72,34 @@ def backward(
         state = states[place]
         if least[state] == math.inf:
             continue
-        offset, weight, drift = _sums(devices, rules, state)
-        if _is_schedule(devices, rules, state):
+        offset, weight, drift = _sums(devices, objective, state)
+        if _is_schedule(devices, objective, state):
             as_it_is = this.limit
-            if not rules.pooled:
-                as_it_is = (this.limit - drift) / rules.loss_weight * weight**2
+            if not objective.pooled:
+                as_it_is = (this.limit - drift / weight) / objective.loss_weight * weight**2
             room[state] = max(room[state], as_it_is)
         if least[state] >= room[state]:
             continue
         alive[place] = True
         for i in range(len(devices.rate)):
             if state >> i & 1 and least[state ^ 1 << i] < math.inf:
-                left = room[state] - _term(devices, rules, this, i, offset)
+                left = room[state] - _term(devices, objective, this, i, offset)
                 room[state ^ 1 << i] = max(room[state ^ 1 << i], left)
 
 
 @compiled
-def best_order(devices: CappedDevices, rules: Rules, this: Pass, state: int, least: Floats) -> Rows:
+def best_order(
+    devices: Columns, objective: Objective, this: Pass, state: int, least: Floats
+) -> Rows:
     """The order that gave a state its least sum."""
     order = np.empty(len(devices.rate), np.int64)
     count = 0
     while state != 0:
-        offset, _, _ = _sums(devices, rules, state)
+        offset, _, _ = _sums(devices, objective, state)
         first, least_total = 0, math.inf
         for i in range(len(devices.rate)):
             if state >> i & 1:
-                total = least[state ^ 1 << i] + _term(devices, rules, this, i, offset)
+                total = least[state ^ 1 << i] + _term(devices, objective, this, i, offset)
                 if total < least_total:
                     first, least_total = i, total
         order[count] = first
@@ -107,13 +109,13 @@ def best_order(devices: CappedDevices, rules: Rules, this: Pass, state: int, lea
 
 
 @compiled
-def _is_schedule(devices: CappedDevices, rules: Rules, state: int) -> bool:
-    return state != 0 if rules.selects else state == (1 << len(devices.rate)) - 1
+def _is_schedule(devices: Columns, objective: Objective, state: int) -> bool:
+    return state != 0 if objective.selects else state == (1 << len(devices.rate)) - 1
 
 
 @compiled
-def _sums(devices: CappedDevices, rules: Rules, state: int) -> tuple[float, float, float]:
-    """The start of the state's first device less the time, its weight, and its drift term."""
+def _sums(devices: Columns, objective: Objective, state: int) -> tuple[float, float, float]:
+    """The start of the state's first device less the time, and its weight and drift."""
     inside, outside, weight, drift = 0.0, 0.0, 0.0, 0.0
     for i in range(len(devices.rate)):
         if state >> i & 1:
@@ -122,26 +124,25 @@ def _sums(devices: CappedDevices, rules: Rules, state: int) -> tuple[float, floa
             drift += devices.weight[i] * devices.drift[i]
         else:
             outside += devices.upload_time[i]
-    if rules.selects:
-        return -inside, weight, drift / weight
+    if objective.selects:
+        return -inside, weight, drift
     return outside, weight, 0.0  # With everyone in, the drift is not controllable.
 
 
 @compiled
-def _term(devices: CappedDevices, rules: Rules, this: Pass, i: int, offset: float) -> float:
-    """Minus the batch if batches are pooled, and otherwise the squared weight over it."""
+def _term(devices: Columns, objective: Objective, this: Pass, i: int, offset: float) -> float:
+    """A device's term, or its tangent."""
     rate, cap, latest = devices.rate[i], devices.cap[i], this.high + offset
-    if rules.whole and rate * latest * WHOLE_SLACK < 1:
+    if objective.whole and rate * latest * WHOLE_SLACK < 1:
         return math.inf
     if not this.tangents:
-        finished = rate * (this.time + offset)
-        batch = min(np.floor(finished * WHOLE_SLACK) if rules.whole else finished, cap)
-        return float(-batch if rules.pooled else devices.weight[i] ** 2 / batch)
+        batch = finished_batch(objective, rate, cap, this.time + offset)
+        return float(term(objective, devices.weight[i], batch))
 
     touch = max((this.low + this.high) / 2 + offset, _EARLIEST_TOUCH * latest)
     batch = min(rate * touch, cap)
     gained = rate * (this.time + offset - touch) if batch < cap else 0.0
-    if rules.pooled:
+    if objective.pooled:
         return float(-(batch + gained))
     if batch == 0:
         return math.inf

@@ -13,13 +13,13 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.arrays import Flags
+from wflopt.core.objective import columns_of, objective_of
 from wflopt.core.tolerances import SEARCH_PRECISION
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.rounding import finished_by
 from wflopt.solvers.caps import subset_kernels
-from wflopt.solvers.caps.kernels import capped_devices, rules_of
 from wflopt.solvers.caps.subset_kernels import Pass
 from wflopt.solvers.caps.times import all_times, loss_of, score_limit
 
@@ -67,7 +67,7 @@ class _Range:
 class _Search:
     def __init__(self, best: Incumbent, options: Options) -> None:
         self.best, self.instance, self.options = best, best.instance, options
-        self.devices, self.rules = capped_devices(best.instance), rules_of(best.instance)
+        self.devices, self.objective = columns_of(best.instance), objective_of(best.instance)
         self.least = np.full(2 ** len(self.instance.fleet), math.inf)
         self.room = np.full(len(self.least), -math.inf)
         self.ranges: list[_Range] = []
@@ -117,7 +117,7 @@ class _Search:
         score, state = self._forward(at_the_end, states)
         if score < at_the_end.limit:
             order = subset_kernels.best_order(
-                self.devices, self.rules, at_the_end, state, self.least
+                self.devices, self.objective, at_the_end, state, self.least
             )
             self._offer(order, high)
         loss = loss_of(self.instance, score)
@@ -171,7 +171,7 @@ class _Search:
         self.passes += 1
         self.visited += len(states)
         score, state = min(
-            subset_kernels.forward(self.devices, self.rules, this, states[part], self.least)
+            subset_kernels.forward(self.devices, self.objective, this, states[part], self.least)
             for part in self._parts(range(0, len(states), _STATES_AT_ONCE))
         )
         return score, state
@@ -181,7 +181,7 @@ class _Search:
         alive = np.zeros(len(states), np.bool_)
         for part in self._parts(range(0, len(states), _STATES_AT_ONCE)[::-1]):
             subset_kernels.backward(
-                self.devices, self.rules, this, states[part], self.least, self.room, alive[part]
+                self.devices, self.objective, this, states[part], self.least, self.room, alive[part]
             )
         self.least[states], self.room[states] = math.inf, -math.inf
         return alive

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Floats, Rows
+from wflopt.core import objective as formulas
 from wflopt.core.compiled import compiled
-from wflopt.core.tolerances import WHOLE_SLACK
-from wflopt.solvers.caps.kernels import CappedDevices, Rules
+from wflopt.core.objective import Columns, Objective
 
 _FARTHEST = 100
 """No device moves by more places at once."""
@@ -39,8 +39,8 @@ class Position(NamedTuple):
 
 @compiled
 def walk(
-    devices: CappedDevices,
-    rules: Rules,
+    devices: Columns,
+    objective: Objective,
     line: Rows,
     size: int,
     first_start: float,
@@ -55,12 +55,12 @@ def walk(
     and first start.
     """
     starts = np.empty(len(line))
-    here = _position(devices, rules, line[:size], first_start)
+    here = _position(devices, objective, line[:size], first_start)
     _fill_starts(devices, line[:size], here.first_start, starts)
-    cost = _cost(rules, here)
+    cost = _cost(objective, here)
     least, best_order, best_start = cost, line[:size].copy(), here.first_start
     trial = np.empty_like(line)
-    only_reorders = not rules.selects and rules.time_weight == 0
+    only_reorders = not objective.selects and objective.time_weight == 0
     moves = 0
     while work > 0:
         earlier = history[moves % len(history)]
@@ -68,19 +68,21 @@ def walk(
         if reorders and here.size > 1:
             first, last = _reorder(line, here.size, trial, rng)
             work -= 2 * (last - first)
-            terms = here.terms + _change(devices, rules, line, trial, first, last, starts[first])
+            terms = here.terms + _change(
+                devices, objective, line, trial, first, last, starts[first]
+            )
             there = Position(
                 here.size, here.first_start, here.uploads, terms, here.weight, here.drift
             )
-            new_cost = _cost(rules, there)
+            new_cost = _cost(objective, there)
             if new_cost <= cost or new_cost < earlier:
                 line[first:last] = trial[first:last]
                 _fill_starts(devices, line[first:last], starts[first], starts[first:])
                 here, cost = there, new_cost
         else:
-            there, joining, leaving = _reshape(devices, rules, line, here, trial, rng)
+            there, joining, leaving = _reshape(devices, objective, line, here, trial, rng)
             work -= 2 * here.size
-            new_cost = _cost(rules, there)
+            new_cost = _cost(objective, there)
             if new_cost <= cost or new_cost < earlier:
                 _take_set(line, here.size, trial[: there.size], joining, leaving)
                 _fill_starts(devices, line[: there.size], there.first_start, starts)
@@ -119,8 +121,8 @@ def _reorder(line: Rows, size: int, trial: Rows, rng: Generator) -> tuple[int, i
 
 @compiled
 def _change(
-    devices: CappedDevices,
-    rules: Rules,
+    devices: Columns,
+    objective: Objective,
     line: Rows,
     trial: Rows,
     first: int,
@@ -131,8 +133,8 @@ def _change(
     change, old_start, new_start = 0.0, start, start
     for place in range(first, last):
         old, new = line[place], trial[place]
-        change += _term(devices, rules, new, _batch(devices, rules, new, new_start))
-        change -= _term(devices, rules, old, _batch(devices, rules, old, old_start))
+        change += _term(devices, objective, new, _batch(devices, objective, new, new_start))
+        change -= _term(devices, objective, old, _batch(devices, objective, old, old_start))
         old_start += devices.upload_time[old]
         new_start += devices.upload_time[new]
     return change
@@ -140,14 +142,14 @@ def _change(
 
 @compiled
 def _reshape(
-    devices: CappedDevices, rules: Rules, line: Rows, here: Position, trial: Rows, rng: Generator
+    devices: Columns, objective: Objective, line: Rows, here: Position, trial: Rows, rng: Generator
 ) -> tuple[Position, int, int]:
     """Add a device, drop one, do both, or only change the time. Writes the order to `trial`.
     Returns it as a position, and the places in `line` of who joins and who leaves, or -1."""
     joining = leaving = -1
-    if rules.selects and here.size < len(line) and rng.random() < 0.7:
+    if objective.selects and here.size < len(line) and rng.random() < 0.7:
         joining = here.size + _mostly_small(len(line) - here.size, rng)
-    if rules.selects and (here.size > 1 or joining >= 0) and rng.random() < 0.7:
+    if objective.selects and (here.size > 1 or joining >= 0) and rng.random() < 0.7:
         leaving = _mostly_small(here.size, rng)
     new_place = leaving if leaving >= 0 and rng.random() < 0.5 else _any_below(here.size + 1, rng)
     size, uploads = 0, 0.0
@@ -162,12 +164,12 @@ def _reshape(
         uploads += devices.upload_time[trial[place]]
 
     first_start = here.first_start
-    if rules.selects and (rules.time_weight == 0 or rng.random() < 0.5):
+    if objective.selects and (objective.time_weight == 0 or rng.random() < 0.5):
         first_start += here.uploads - uploads  # The round keeps its length.
-    if rules.time_weight > 0 and (joining == leaving or rng.random() < 0.5):
+    if objective.time_weight > 0 and (joining == leaving or rng.random() < 0.5):
         nudge = _LEAST_NUDGE ** rng.random() * (1 if rng.random() < 0.5 else -1)
         first_start += nudge * (abs(first_start) + devices.upload_time[trial[0]])
-    return _position(devices, rules, trial[:size], first_start), joining, leaving
+    return _position(devices, objective, trial[:size], first_start), joining, leaving
 
 
 @compiled
@@ -182,48 +184,44 @@ def _take_set(line: Rows, size: int, order: Rows, joining: int, leaving: int) ->
 
 
 @compiled
-def _position(devices: CappedDevices, rules: Rules, order: Rows, first_start: float) -> Position:
+def _position(devices: Columns, objective: Objective, order: Rows, first_start: float) -> Position:
     """If time has a price, the first start moves up as far as the batches allow."""
     uploads, terms, weight, drift, idle = 0.0, 0.0, 0.0, 0.0, math.inf
     for i in order:
-        batch = _batch(devices, rules, i, first_start + uploads)
+        batch = _batch(devices, objective, i, first_start + uploads)
         idle = min(idle, first_start + uploads - batch / devices.rate[i])
-        terms += _term(devices, rules, i, batch)
+        terms += _term(devices, objective, i, batch)
         uploads += devices.upload_time[i]
         weight += devices.weight[i]
         drift += devices.weight[i] * devices.drift[i]
-    if rules.time_weight > 0:
+    if objective.time_weight > 0:
         first_start -= idle
     return Position(len(order), first_start, uploads, terms, weight, drift)
 
 
 @compiled
-def _cost(rules: Rules, at: Position) -> float:
+def _cost(objective: Objective, at: Position) -> float:
     """The controllable cost; infinite if some device starts too early."""
     if not math.isfinite(at.terms):
         return math.inf
-    variance = 1 / abs(at.terms) if rules.pooled else at.terms / at.weight**2
-    cost = rules.loss_weight * variance + rules.time_weight * at.first_start
-    if rules.selects:
-        cost += at.drift / at.weight + rules.time_weight * at.uploads
-    return cost
+    drift, uploads = (at.drift, at.uploads) if objective.selects else (0.0, 0.0)
+    return float(formulas.cost(objective, at.terms, at.weight, drift, at.first_start + uploads))
 
 
 @compiled
-def _batch(devices: CappedDevices, rules: Rules, i: int, start: float) -> float:
-    finished = devices.rate[i] * start
-    return float(min(np.floor(finished * WHOLE_SLACK) if rules.whole else finished, devices.cap[i]))
+def _batch(devices: Columns, objective: Objective, i: int, start: float) -> float:
+    return float(formulas.finished_batch(objective, devices.rate[i], devices.cap[i], start))
 
 
 @compiled
-def _term(devices: CappedDevices, rules: Rules, i: int, batch: float) -> float:
-    if batch < 0 or (rules.whole and batch == 0):
+def _term(devices: Columns, objective: Objective, i: int, batch: float) -> float:
+    if batch < 0 or (objective.whole and batch == 0):
         return math.inf
-    return float(-batch if rules.pooled else devices.weight[i] ** 2 / batch)
+    return float(formulas.term(objective, devices.weight[i], batch))
 
 
 @compiled
-def _fill_starts(devices: CappedDevices, order: Rows, start: float, starts: Floats) -> None:
+def _fill_starts(devices: Columns, order: Rows, start: float, starts: Floats) -> None:
     for place, i in enumerate(order):
         starts[place] = start
         start += devices.upload_time[i]

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from wflopt.core import Rows
+from wflopt.core.objective import columns_of, objective_of
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.rounding import finished_by
 from wflopt.solvers.caps import walk_kernels
 from wflopt.solvers.caps.heuristic import by_gain
-from wflopt.solvers.caps.kernels import capped_devices, rules_of
 
 _LEAST_WORK = 100_000
 """In terms computed between two looks at the clock: about a millisecond."""
@@ -28,10 +28,10 @@ class Walker:
 
     def __init__(self, best: Incumbent, options: Options) -> None:
         self.best, self.instance, self.options = best, best.instance, options
-        self.devices, self.rules = capped_devices(best.instance), rules_of(best.instance)
+        self.devices, self.objective = columns_of(best.instance), objective_of(best.instance)
         if self.instance.goal.total_batch is not None:
             # A walk then collects the most that it can in a round shorter than the best one.
-            self.rules = self.rules._replace(loss_weight=1.0, time_weight=0.0)
+            self.objective = self.objective._replace(loss_weight=1.0, time_weight=0.0)
         self.ranking = by_gain(self.instance.fleet, best.round_time / 2)
         self.rng = np.random.default_rng(options.seed)
         self.walks = 0
@@ -52,7 +52,7 @@ class Walker:
         straying = int(min(_WORK_PER_DEVICE * size, _LEAST_WORK) ** rng.random())
         endless = np.full(straying + 1, np.inf)
         size, first_start, _, _, _ = walk_kernels.walk(
-            self.devices, self.rules, line, size, first_start, endless, straying, rng
+            self.devices, self.objective, line, size, first_start, endless, straying, rng
         )
         strayed_to = endless[-1]  # The cost after the last move.
         history = np.full(int(_LONGEST_HISTORY ** rng.random()), strayed_to)
@@ -61,7 +61,7 @@ class Walker:
         while not settled:
             before = history.max()
             size, first_start, cost, order, start = walk_kernels.walk(
-                self.devices, self.rules, line, size, first_start, history, work, rng
+                self.devices, self.objective, line, size, first_start, history, work, rng
             )
             if cost <= least:
                 least, best_order, best_start = cost, order, start

@@ -17,9 +17,9 @@ from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.iid.envelope import Envelope, envelope
-from wflopt.solvers.iid.guarantee import DEFAULT_EPSILON
 from wflopt.solvers.iid.shortlist import Shortlist, shortlist, without_late_devices
 
+DEFAULT_EPSILON = 0.01
 FINEST_EPSILON = 1e-9
 """What "exact" means in double precision. A smaller gap may be rounding, which no pass closes."""
 _FIRST_TRIM = 0.01

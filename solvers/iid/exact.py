@@ -6,6 +6,7 @@ from dataclasses import replace
 from wflopt.core import Instance
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.base.search import accepts
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.iid.approximate import FINEST_EPSILON, TrimmedPasses
 from wflopt.solvers.iid.envelope import envelope
@@ -25,6 +26,7 @@ _HOPELESS_SPEED_UP = 2
 """It is given up only if it would have to get so many times quicker to end in time."""
 
 
+@accepts(problems=["iid"])
 def exact_iid(instance: Instance, options: Options) -> Outcome:
     short = shortlist(instance)
     if len(short.devices) >= _LONG_SHORTLIST and not options.out_of_time:

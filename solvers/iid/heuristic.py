@@ -11,10 +11,12 @@ from wflopt.closed_form.selection import Reading, algorithm1
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
+from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import SHORT_ROUNDING
-from wflopt.solvers.base.goal_numbers import GoalNumbers, goal_numbers
 from wflopt.solvers.base.options import Options
-from wflopt.solvers.iid.shortlist import Shortlist, without_late_devices
+from wflopt.solvers.base.search import accepts
+from wflopt.solvers.batches.incumbent import Incumbent, best_of
+from wflopt.solvers.iid.shortlist import Shortlist, shortlist, without_late_devices
 
 _FEW_DEVICES = 500
 """Algorithm 1 sorts the whole fleet, so it gives starts only up to this size."""
@@ -34,19 +36,24 @@ class _Candidates(NamedTuple):
     upload_time: Floats
 
 
+@accepts(problems=["iid"])
+def good_selection(instance: Instance, options: Options) -> Incumbent:
+    return best_of(instance, [search_selection(instance, shortlist(instance), options)], options)
+
+
 def search_selection(instance: Instance, short: Shortlist, options: Options) -> Rows:
     """Add or drop one device while that helps. Then kick: force each of the closest calls the
     other way, alone and then in pairs, and descend again. That finds what single moves miss."""
     if not options.has_time_for(len(short.devices)):
         return short.prefix
-    fleet, goal = instance.fleet, goal_numbers(instance.goal)
+    fleet, objective = instance.fleet, objective_of(instance)
     starts = [short.prefix, *_sets_of_algorithm1(instance)]
     rows = upload_order(fleet, np.union1d(short.devices, np.concatenate(starts)))
     devices = _Candidates(fleet.rate[rows], fleet.upload_time[rows])
     value_if_flipped = np.empty(len(rows))
 
     def descend(members: Flags, held: int = _NOBODY) -> float:
-        return float(_descend(devices, goal, members, value_if_flipped, held))
+        return float(_descend(devices, objective, members, value_if_flipped, held))
 
     def as_flags(start: Rows) -> Flags:
         in_start = np.zeros(len(fleet), dtype=bool)
@@ -82,24 +89,24 @@ def _sets_of_algorithm1(instance: Instance) -> list[Rows]:
 
 @compiled
 def _descend(
-    devices: _Candidates, goal: GoalNumbers, chosen: Flags, value_if_flipped: Floats, held: int
+    devices: _Candidates, objective: Objective, chosen: Flags, value_if_flipped: Floats, held: int
 ) -> float:
     """Sweep over the devices until no flip helps, and return the value of `chosen` then."""
     for _ in range(_MOST_SWEEPS):
-        if not _sweep(devices, goal, chosen, value_if_flipped, held):
+        if not _sweep(devices, objective, chosen, value_if_flipped, held):
             break
     _, total_rate, lost, _ = _totals(devices, chosen)
-    return float(_value(goal, total_rate, lost))
+    return float(_value(objective, total_rate, lost))
 
 
 @compiled
 def _sweep(
-    devices: _Candidates, goal: GoalNumbers, chosen: Flags, value_if_flipped: Floats, held: int
+    devices: _Candidates, objective: Objective, chosen: Flags, value_if_flipped: Floats, held: int
 ) -> bool:
     """Flip, in or out, each device but `held` that lowers the value. Returns whether any did,
     and leaves in `value_if_flipped` what each flip gave or would have given."""
     count, total_rate, lost, uploads_after = _totals(devices, chosen)
-    value = _value(goal, total_rate, lost)
+    value = _value(objective, total_rate, lost)
     improved, rate_before = False, 0.0
     for i in range(len(chosen)):
         rate, upload_time = devices.rate[i], devices.upload_time[i]
@@ -110,7 +117,7 @@ def _sweep(
         # Its upload stops itself and all before it, and it stands idle during those after it.
         new_lost = lost + sign * (upload_time * (rate_before + rate) + rate * uploads_after)
         new_rate = total_rate + sign * rate if count + sign > 0 else 0.0
-        new_value = _value(goal, new_rate, new_lost)
+        new_value = _value(objective, new_rate, new_lost)
         value_if_flipped[i] = new_value
         if i != held and new_value + SHORT_ROUNDING * abs(new_value) < value:
             chosen[i] = not chosen[i]
@@ -135,13 +142,13 @@ def _totals(devices: _Candidates, chosen: Flags) -> tuple[int, float, float, flo
 
 
 @compiled
-def _value(goal: GoalNumbers, rate: float, lost: float) -> float:
+def _value(objective: Objective, rate: float, lost: float) -> float:
     """Ranks sets as the goal's `line_values` does. Under a deadline it is minus the samples."""
     if rate <= 0:
         return math.inf
-    if goal.deadline > 0:
-        return lost - rate * goal.deadline
-    if goal.total_batch > 0:
-        return (goal.total_batch + lost) / rate
-    root = math.sqrt(goal.loss_weight * goal.time_weight / rate)
-    return 2 * root + goal.time_weight * lost / rate
+    if objective.deadline > 0:
+        return lost - rate * objective.deadline
+    if objective.total_batch > 0:
+        return (objective.total_batch + lost) / rate
+    root = math.sqrt(objective.loss_weight * objective.time_weight / rate)
+    return 2 * root + objective.time_weight * lost / rate

@@ -7,6 +7,7 @@ from dataclasses import replace
 import cvxpy as cp
 from numpy.random import Generator
 
+from wflopt.closed_form.ordering import papers_order
 from wflopt.core import Instance, Rows, Schedule
 from wflopt.formulations.cvxpy.convex import fixed_order
 from wflopt.formulations.scaling import scale
@@ -16,7 +17,6 @@ from wflopt.solvers.batches.nudging import nudged
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.methods.enumeration import Orders
-from wflopt.solvers.methods.paper import papers_order
 from wflopt.solvers.mip.reference import reference_of
 from wflopt.solvers.mip.turns import own_turn
 

@@ -7,13 +7,14 @@ them. Only under constraints does it share a step with them, the one that prices
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.arrays import Flags
 from wflopt.core.tolerances import LONG_ROUNDING, SEARCH_PRECISION, WHOLE_SLACK
-from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.batches.incumbent import Incumbent
@@ -52,8 +53,8 @@ def _search(instance: Instance, options: Options) -> Outcome:
     except LimitReachedError:
         bound, stats = quick_bound(instance), {"orders": tried}
         return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME, stats=stats)
-    reason = NO_SCHEDULE_EXISTS if bound == math.inf else None
-    return Outcome(best.schedule, controllable_bound=bound, reason=reason, stats={"orders": tried})
+    outcome = none_exists() if bound == math.inf else Outcome(best.schedule)
+    return replace(outcome, controllable_bound=bound, stats={"orders": tried})
 
 
 def _price_under_constraints(

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.random import Generator
 
-from wflopt.closed_form import iid, ordering, selection
+from wflopt.closed_form import ordering, selection
 from wflopt.core import Deadline, Instance, Rows, Weights
 from wflopt.solvers.base.options import Options
 
 
 def closed_form(instance: Instance, rng: Generator) -> Rows:
-    return papers_order(instance)
+    return ordering.papers_order(instance)
 
 
 def greedy(instance: Instance, rng: Generator) -> Rows:
@@ -30,13 +30,6 @@ def algorithm2(instance: Instance, rng: Generator, options: Options) -> Rows:
 def algorithm2_corrected(instance: Instance, rng: Generator, options: Options) -> Rows:
     assert isinstance(instance.goal, Weights)
     return ordering.algorithm2_corrected(instance.fleet, instance.goal, options.must_stop)
-
-
-def papers_order(instance: Instance) -> Rows:
-    """Everyone: in Theorem 1's order for problem (3), and in the base order for (5)."""
-    if instance.pooled:
-        return iid.upload_order(instance.fleet)
-    return ordering.base_order(instance.fleet)
 
 
 def outside_the_paper(instance: Instance) -> str | None:

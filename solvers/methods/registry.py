@@ -7,9 +7,7 @@ from typing import Any
 from wflopt.core import PROBLEMS
 from wflopt.core.errors import InputError, unknown_name
 from wflopt.formulations.catalogue import BEST, MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
-from wflopt.solvers.base.method import Method
-from wflopt.solvers.baselines.parameters import require_amount, require_count
-from wflopt.solvers.iid.guarantee import GuaranteedMethod, require_epsilon
+from wflopt.solvers.base.method import Method, require_amount, require_count, require_number
 from wflopt.solvers.methods import paper
 from wflopt.solvers.methods.warm_up import warm_up_exact, warm_up_fast, warm_up_orders
 from wflopt.solvers.plugins.loading import name_of
@@ -95,14 +93,15 @@ _ROWS = [
         title="Fast",
         own_warm_up=warm_up_fast,
     ),
-    GuaranteedMethod(
+    Method(
         "approximate",
         "our own scheme, within 1 + epsilon of the optimum",
         "wflopt.solvers.iid.approximate:approximate",
-        checks={"epsilon": require_epsilon},
+        checks={"epsilon": require_number},
         title="Approximate",
         problems=("iid",),
         caps=False,
+        knows=frozenset(),  # Each would void its guarantee.
         implementation="compiled",
         warm_up=True,
     ),

@@ -24,7 +24,9 @@ def find_schedule(data: Scaled, solve_within: SolveWithin) -> tuple[Outcome, flo
     if outcome.answer is None:
         reason = f"none was found that meets the constraints within {seconds:.6g} s a round"
         stats = {**outcome.stats, "longest_round": seconds}
-        outcome = replace(outcome, controllable_bound=None, reason=reason, stats=stats)
+        outcome = replace(
+            outcome, controllable_bound=None, reason=reason, stats=stats, infeasible=False
+        )
     return outcome, seconds
 
 

@@ -163,7 +163,14 @@ class _Proof:
             reason = f"{self.failure}, so a schedule may exist"
         elif schedule is None:
             reason = "none was found within the solver's precision, but one may exist"
-        return Outcome(schedule, controllable_bound=_finite(bound), reason=reason, stats=stats)
+        infeasible = bound == math.inf and not self.edited
+        return Outcome(
+            schedule,
+            controllable_bound=_finite(bound),
+            reason=reason,
+            stats=stats,
+            infeasible=infeasible,
+        )
 
     def _hear(self, values: Values) -> None:
         if self.data.instance.integer:

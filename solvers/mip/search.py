@@ -11,7 +11,7 @@ from wflopt.core import Instance, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import ModelMethod, Tool
 from wflopt.formulations.scaling import Reference, Scaled
-from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.batches.incumbent import Incumbent
@@ -29,6 +29,10 @@ _MARGIN = 2.0
 
 
 def run(instance: Instance, rng: Generator, options: Options, formulation: ModelMethod) -> Outcome:
+    return solve_by_model(instance, options, formulation)
+
+
+def solve_by_model(instance: Instance, options: Options, formulation: ModelMethod) -> Outcome:
     is_small = len(instance.fleet) <= MOST_WITH_WHOLE_BATCHES
     if instance.integer and is_small and formulation.variant.takes(instance):
         outcome = _search_whole(instance.simplified, options, formulation)
@@ -41,7 +45,7 @@ def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> 
     """The fractional model comes first. It is quicker, its bound holds, and its rounded schedule
     is the reference of the integer model."""
     rounded = _round_fractional_optimum(instance, options, method)
-    if rounded.stopped or rounded.reason == NO_SCHEDULE_EXISTS:
+    if rounded.stopped or rounded.infeasible:
         return rounded
     reference, bound = None, -math.inf
     if rounded.controllable_bound is not None:
@@ -99,7 +103,7 @@ def search(
     with own_turn(options):
         reference = reference or find_reference(instance, options)
         if reference.none_exists:
-            return Outcome(None, reason=NO_SCHEDULE_EXISTS)
+            return none_exists()
         outcome = Outcome(None)
         while True:
             data = method.scaled(instance, reference)

@@ -11,7 +11,7 @@ from typing import Any
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.formulations.catalogue import ANY_ORDER, ModelMethod
 from wflopt.formulations.edits import Edits
-from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.methods.registry import METHODS
 from wflopt.solvers.mip.long_rounds import find_optimum
@@ -94,7 +94,7 @@ def _reason(result: Result, edits: Edits) -> str | None:
 def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
     data = built.data
     if data.reference.none_exists:
-        return Outcome(None, reason=NO_SCHEDULE_EXISTS)
+        return none_exists()
     if data.has_cutoff:
         return _prove(built, built, edits, options)  # It has no edits, so its rules still hold.
     if data.deadline is not None or not data.instance.selects:

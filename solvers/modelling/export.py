@@ -21,7 +21,7 @@ from wflopt.formulations.pyomo.file_rows import (
 )
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.formulations.scaling import REFERENCE_COST, Reference
-from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
+from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, needs_new_units, prove
 from wflopt.solvers.mip.pyomo_driver import PyomoDriver
@@ -121,11 +121,12 @@ def export_model(
 
         def run(instance: Instance, options: Options) -> Outcome:
             if reference.none_exists:
-                return Outcome(None, reason=NO_SCHEDULE_EXISTS)
+                return none_exists()
             outcome = prove(PyomoDriver(built, options), options)
-            if outcome.reason == NO_SCHEDULE_EXISTS and not built.data.horizon_is_safe:
+            if outcome.infeasible and not built.data.horizon_is_safe:
                 seconds = built.data.horizon * built.data.time_unit
-                return replace(outcome, reason=f"none was found within {seconds:.6g} s a round")
+                reason = f"none was found within {seconds:.6g} s a round"
+                return replace(outcome, reason=reason, infeasible=False)
             if isinstance(found := outcome.answer, Schedule) and needs_new_units(
                 built.data, reference_of(instance, found)
             ):
@@ -154,7 +155,7 @@ def _best_reference(instance: Instance, method: ModelMethod, options: Options) -
         outcome = search(instance, options.for_another_instance(options.time_limit / 2), method)
         if isinstance(outcome.answer, Schedule):
             return reference_of(instance, outcome.answer)
-        if outcome.reason == NO_SCHEDULE_EXISTS:
+        if outcome.infeasible and instance.constraints:
             stand_in = find_reference(instance.without_constraints(), options)
             return replace(stand_in, feasible=False, none_exists=True)
     with options.clock.paused():  # A file's units must not depend on the time limit.

@@ -37,7 +37,7 @@ def solve_unaided(
 
         outcome = solve_within(None) if data.horizon_is_safe else find_optimum(data, solve_within)
         if outcome.reason == EDITS_CANNOT_BE_MET:
-            return replace(outcome, reason=why_none_exists(instance))
+            return replace(outcome, reason=why_none_exists(instance), infeasible=True)
         return outcome
 
     return run_checked(instance, name, run, Options(time_limit))

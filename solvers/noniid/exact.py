@@ -5,11 +5,13 @@ from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.bounds import order_bound
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
+from wflopt.solvers.base.search import accepts
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.noniid.heuristic import search_order
 from wflopt.solvers.noniid.order import OrderSearch
 
 
+@accepts(problems=["noniid"])
 def exact_order(instance: Instance, options: Options) -> Outcome:
     """The order search, from a quick heuristic order."""
     problem = OrderProblem.of(instance)

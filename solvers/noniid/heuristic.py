@@ -10,10 +10,12 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.arrays import Flags
+from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import SEARCH_PRECISION
-from wflopt.solvers.base.goal_numbers import GoalNumbers, goal_numbers
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.base.order_problem import OrderProblem
+from wflopt.solvers.base.search import accepts
+from wflopt.solvers.batches.incumbent import Incumbent, best_of
 from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.kernels import NO_LEADER, Devices
 
@@ -47,6 +49,22 @@ class _PricedOrder(NamedTuple):
 class _PricedSet(NamedTuple):
     members: Rows
     cost: float
+
+
+@accepts(problems=["noniid"])
+def good_order(instance: Instance, options: Options) -> Incumbent:
+    return best_of(instance, [ordered(OrderProblem.of(instance), options)], options)
+
+
+@accepts(problems=["noniid-select"])
+def good_set_and_order(instance: Instance, options: Options) -> Incumbent:
+    problems = (OrderProblem.of(instance, rows) for rows in search_sets(instance, options))
+    return best_of(instance, (ordered(problem, options) for problem in problems), options)
+
+
+def ordered(problem: OrderProblem, options: Options) -> Rows:
+    """Its rows of the fleet, in a good order."""
+    return problem.rows[search_order(problem, options)]
 
 
 def search_order(problem: OrderProblem, options: Options, leaders: int = _MOST_LEADERS) -> Rows:
@@ -104,7 +122,7 @@ def selection_arrays(instance: Instance) -> tuple[Rows, Devices]:
     fleet = instance.fleet
     weight = fleet.weight / fleet.weight.max()
     urgency = instance.loss_weight * weight**2 / fleet.rate
-    drift = instance.drift_weight * weight * fleet.heterogeneity
+    drift = weight * instance.drifts
     base = np.lexsort((drift, weight, urgency, urgency / fleet.upload_time))
     return base, take(Devices(urgency, fleet.upload_time, weight, drift), base)
 
@@ -121,20 +139,20 @@ def search_sets(instance: Instance, options: Options) -> list[Rows]:
         part = replace(instance, fleet=instance.fleet.take(rows))
         return [rows[found] for found in search_sets(part, options)]
     base, devices = selection_arrays(instance)
-    goal = goal_numbers(instance.goal)
+    objective = objective_of(instance)
     rankings = _rankings(devices)
     lengths = np.unique(np.geomspace(1, len(base), _PREFIX_LENGTHS).round().astype(int))
-    prefixes = [_best_prefix(devices, goal, ranking, lengths, options) for ranking in rankings]
+    prefixes = [_best_prefix(devices, objective, ranking, lengths, options) for ranking in rankings]
     prefixes.sort(key=lambda prefix: prefix.cost)
     likely = [ranking[:_POOL_PER_RANKING] for ranking in rankings]
     likely += [prefix.members for prefix in prefixes[:_PREFIXES_IN_POOL]]
     pool = np.unique(np.concatenate(likely))
-    sets = _improved_sets(devices, goal, pool, prefixes, options)
+    sets = _improved_sets(devices, objective, pool, prefixes, options)
     return [base[sets[cost]] for cost in sorted(sets)[:_SETS_RETURNED] if cost < np.inf]
 
 
 def _improved_sets(
-    devices: Devices, goal: GoalNumbers, pool: Rows, prefixes: list[_PricedSet], options: Options
+    devices: Devices, objective: Objective, pool: Rows, prefixes: list[_PricedSet], options: Options
 ) -> dict[float, Rows]:
     """By their cost, the sets that local search within the pool reaches: from each prefix, the
     best first, and then from single devices."""
@@ -144,7 +162,7 @@ def _improved_sets(
     sets = {best.cost: best.members}
     for members in starts[:_MOST_STARTS]:
         chosen = np.isin(pool, members)
-        cost, trials = kernels.improve_set(in_pool, chosen, goal, trials)
+        cost, trials = kernels.improve_set(in_pool, chosen, objective, trials)
         sets[cost] = pool[chosen]
         if trials == 0 or options.out_of_time:
             break
@@ -156,7 +174,7 @@ def _improved_sets(
             break
         others = pool[pool != barred]
         chosen = np.isin(others, best_members)
-        cost, trials = kernels.improve_set(take(devices, others), chosen, goal, trials)
+        cost, trials = kernels.improve_set(take(devices, others), chosen, objective, trials)
         sets[cost] = others[chosen]
     return sets
 
@@ -180,7 +198,7 @@ def _rankings(devices: Devices) -> list[Rows]:
 
 
 def _best_prefix(
-    devices: Devices, goal: GoalNumbers, ranking: Rows, lengths: Rows, options: Options
+    devices: Devices, objective: Objective, ranking: Rows, lengths: Rows, options: Options
 ) -> _PricedSet:
     """The cheapest of a ranking's prefixes, among those of these rising lengths."""
     chosen: Flags = np.zeros(len(ranking), dtype=bool)
@@ -188,10 +206,10 @@ def _best_prefix(
     least_drift = (devices.drift / devices.weight).min()
     for count in lengths:
         members = ranking[:count]
-        if goal.time_weight * devices.upload_time[members].sum() + least_drift >= best.cost:
+        if objective.time_weight * devices.upload_time[members].sum() + least_drift >= best.cost:
             break  # The uploads alone cost more.
         chosen[members] = True
-        cost = kernels.set_cost(devices, chosen, goal)
+        cost = kernels.set_cost(devices, chosen, objective)
         if cost < best.cost:
             best = _PricedSet(members, cost)
         if options.out_of_time or cost == np.inf:

@@ -11,8 +11,8 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
+from wflopt.core.objective import Objective
 from wflopt.core.tolerances import SHORT_ROUNDING
-from wflopt.solvers.base.goal_numbers import GoalNumbers
 
 NO_LEADER = -1
 _START_PRECISION = 1e-7
@@ -117,7 +117,7 @@ def reinsert(
 
 
 @compiled
-def set_cost(devices: Devices, chosen: Flags, goal: GoalNumbers) -> float:
+def set_cost(devices: Devices, chosen: Flags, objective: Objective) -> float:
     """The objective of a set in the better of the base order and the least-key order; infinite
     if it is empty or misses the deadline."""
     size = 0
@@ -132,29 +132,31 @@ def set_cost(devices: Devices, chosen: Flags, goal: GoalNumbers) -> float:
             uploads += devices.upload_time[i]
             weight += devices.weight[i]
             drift += devices.drift[i]
-    if size == 0 or 0 < goal.deadline <= uploads:
+    if size == 0 or 0 < objective.deadline <= uploads:
         return math.inf
     for place in range(size):
         urgency[place] /= weight**2
-    fixed_start = goal.deadline - uploads
-    base_cost, start = priced(urgency, upload_time, np.arange(size), goal.time_weight, fixed_start)
+    fixed_start = objective.deadline - uploads
+    base_cost, start = priced(
+        urgency, upload_time, np.arange(size), objective.time_weight, fixed_start
+    )
     order = least_key_order(urgency, upload_time, start, NO_LEADER)
-    key_cost, _ = priced(urgency, upload_time, order, goal.time_weight, fixed_start)
-    return float(min(base_cost, key_cost) + goal.time_weight * uploads + drift / weight)
+    key_cost, _ = priced(urgency, upload_time, order, objective.time_weight, fixed_start)
+    return float(min(base_cost, key_cost) + objective.time_weight * uploads + drift / weight)
 
 
 @compiled
 def improve_set(
-    devices: Devices, chosen: Flags, goal: GoalNumbers, trials: int
+    devices: Devices, chosen: Flags, objective: Objective, trials: int
 ) -> tuple[float, int]:
     """Add or drop one device while that helps, and swap two when it does not.
     Returns the cost reached and how many of the `trials` are left."""
-    cost = set_cost(devices, chosen, goal)
+    cost = set_cost(devices, chosen, objective)
     while trials > 0:
         before = cost
-        cost, trials = _add_or_drop(devices, chosen, goal, cost, trials)
+        cost, trials = _add_or_drop(devices, chosen, objective, cost, trials)
         if cost == before:
-            cost, trials = _swap(devices, chosen, goal, cost, trials)
+            cost, trials = _swap(devices, chosen, objective, cost, trials)
         if cost == before:
             break
     return cost, trials
@@ -162,13 +164,13 @@ def improve_set(
 
 @compiled
 def _add_or_drop(
-    devices: Devices, chosen: Flags, goal: GoalNumbers, cost: float, trials: int
+    devices: Devices, chosen: Flags, objective: Objective, cost: float, trials: int
 ) -> tuple[float, int]:
     """One pass, which keeps each flip of a device that lowers the cost."""
     for i in range(min(len(chosen), trials)):
         trials -= 1
         chosen[i] = not chosen[i]
-        new_cost = set_cost(devices, chosen, goal)
+        new_cost = set_cost(devices, chosen, objective)
         if _is_lower(new_cost, cost):
             cost = new_cost
         else:
@@ -178,7 +180,7 @@ def _add_or_drop(
 
 @compiled
 def _swap(
-    devices: Devices, chosen: Flags, goal: GoalNumbers, cost: float, trials: int
+    devices: Devices, chosen: Flags, objective: Objective, cost: float, trials: int
 ) -> tuple[float, int]:
     """One pass, which keeps each swap of a member for an outsider that lowers the cost."""
     for leaving in range(len(chosen)):
@@ -189,7 +191,7 @@ def _swap(
                 return cost, 0
             trials -= 1
             chosen[leaving], chosen[joining] = False, True
-            new_cost = set_cost(devices, chosen, goal)
+            new_cost = set_cost(devices, chosen, objective)
             if _is_lower(new_cost, cost):
                 cost = new_cost
             else:

@@ -10,7 +10,6 @@ from wflopt.core.result import relative_gap
 from wflopt.core.tables import Shown, Table
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.solvers.base.method import Method
-from wflopt.solvers.base.options import LATE
 from wflopt.solvers.methods.registry import (
     COMPARE,
     METHODS,
@@ -122,7 +121,7 @@ class Comparison(Shown):
 
     def gaps(self, result: Result) -> Gaps:
         """An answer that came after the time limit has none."""
-        return Gaps() if result.reason == LATE else self.reference.gaps(result)
+        return Gaps() if result.late else self.reference.gaps(result)
 
     def table(self) -> Table:
         return comparison_table(self)

@@ -79,7 +79,7 @@ def _row(result: Result, gaps: "Gaps") -> list[str]:
 
 
 def _trouble(result: Result) -> str | None:
-    if result.reason == LATE:
+    if result.late:
         return f"{LATE}, and so has no gap"
     return f"skipped ({result.reason})" if result.status == Status.SKIPPED else result.reason
 

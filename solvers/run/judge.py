@@ -34,6 +34,7 @@ class Judge:
         self.seconds = self.build_seconds = 0.0
         self.stopped: str | None = None
         self.why_none: str | None = None
+        self.infeasible = False
         self.rejection: InvalidScheduleError | None = None
         self.crash: str | None = None
 
@@ -47,6 +48,7 @@ class Judge:
         self._take_bound(outcome)
         self.stats |= _as_json(outcome.stats) if self.users_own else outcome.stats
         self.stopped, self.why_none = outcome.stopped, outcome.reason
+        self.infeasible = outcome.infeasible and not self.users_own
         self.build_seconds += outcome.build_seconds
         self.seconds = self.options.elapsed
         try:
@@ -115,6 +117,8 @@ class Judge:
             schedule=self.schedule,
             controllable_bound=bound,
             users_bound=self.users_own and bound is not None,
+            infeasible=self.infeasible and status == Status.NO_SCHEDULE,
+            late=self.late and status == Status.TIME_LIMIT,
             build_seconds=self.build_seconds,
             solve_seconds=self.seconds - self.build_seconds,
             stats=dict(self.stats),
@@ -128,7 +132,7 @@ class Judge:
             return (self.bound if self.bound != math.inf else None), None
         instance, cost = self.instance, self.cost
         # A negative drift can cancel the other terms, but not their rounding errors.
-        drift = instance.drift_weight * instance.fleet.heterogeneity[self.schedule.order]
+        drift = instance.drifts[self.schedule.order]
         largest_term = max(abs(cost.objective), float(np.abs(drift).max()))
         slack = PROOF_TOLERANCE * abs(cost.controllable)
         if instance.selects or self.users_own:  # Otherwise the bound never held the fixed cost.

@@ -184,7 +184,7 @@ def test_a_deleted_or_doubled_run_is_named_and_an_unfinished_sweep_is_not_false(
 def test_an_instance_that_was_taken_out_or_swapped_is_named():
     edit_json(instances.INSTANCES, lambda stored: stored[SIX].update(seed=1))
     assert "its fleet is not the one that its family draws" in said_of(None)
-    edit_json(instances.INSTANCES, lambda stored: stored[SIX]["goal_numbers"].update(time_weight=1))
+    edit_json(instances.INSTANCES, lambda stored: stored[SIX]["objective_of"].update(time_weight=1))
     assert "not the one that the sweep ran on" in said_of("fast")
     edit_json(instances.INSTANCES, lambda stored: stored.pop(SIX))
     edit_json(store.MANIFEST, lambda sweep: sweep["instances"].remove(SIX))

@@ -15,7 +15,7 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.compiled import compiled
-from wflopt.solvers.base.goal_numbers import GoalNumbers
+from wflopt.core.objective import Objective
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
 from wflopt.solvers.noniid.selection.node import Box, Node
 from wflopt.solvers.noniid.selection.relaxation import Relaxed
@@ -58,10 +58,10 @@ class _Tangents(NamedTuple):
 
 
 @compiled
-def verdict_on(node: Node, terms: Logarithms, goal: GoalNumbers, relaxed: Relaxed) -> Verdict:
+def verdict_on(node: Node, terms: Logarithms, objective: Objective, relaxed: Relaxed) -> Verdict:
     box, tangents = node.box, _tangents(terms, relaxed)
-    light = _least_excess_at_weight(terms, goal, relaxed, tangents, box, box.lightest)
-    heavy = _least_excess_at_weight(terms, goal, relaxed, tangents, box, box.heaviest)
+    light = _least_excess_at_weight(terms, objective, relaxed, tangents, box, box.lightest)
+    heavy = _least_excess_at_weight(terms, objective, relaxed, tangents, box, box.heaviest)
     if not math.isfinite(light + heavy):  # The solve broke down, so nothing is learnt.
         return Verdict(math.inf, node, Looseness(0.0, 0.0, 0.0, 0.0))
     least_excess = min(light, heavy)
@@ -93,7 +93,7 @@ def verdict_on(node: Node, terms: Logarithms, goal: GoalNumbers, relaxed: Relaxe
         share=relaxed.share[rank],
         mean_drift=mean_drift,
     )
-    looseness = _looseness(terms, goal, relaxed, tangents, box, anchor, least_excess)
+    looseness = _looseness(terms, objective, relaxed, tangents, box, anchor, least_excess)
     return Verdict(-least_excess / box.lightest**2, smaller, looseness)
 
 
@@ -117,7 +117,7 @@ def _time_part(terms: Logarithms, relaxed: Relaxed, tangents: _Tangents, time: f
 @compiled
 def _least_excess_at_weight(
     terms: Logarithms,
-    goal: GoalNumbers,
+    objective: Objective,
     relaxed: Relaxed,
     tangents: _Tangents,
     box: Box,
@@ -126,7 +126,7 @@ def _least_excess_at_weight(
     """Over all sets, and over both ends of the range of V."""
     cost = tangents.reduced + weight * terms.devices.drift
     best_set = np.where(terms.taken, cost, np.minimum(cost, 0.0)).sum()
-    time_price = goal.time_weight * weight**2
+    time_price = objective.time_weight * weight**2
     short = _time_part(terms, relaxed, tangents, box.shortest) + time_price * box.shortest
     long = _time_part(terms, relaxed, tangents, box.longest) + time_price * box.longest
     rest = relaxed.weight_price * weight - terms.allowance * weight**2
@@ -146,7 +146,7 @@ def _best_anchors(terms: Logarithms, relaxed: Relaxed) -> Floats:
 @compiled
 def _looseness(
     terms: Logarithms,
-    goal: GoalNumbers,
+    objective: Objective,
     relaxed: Relaxed,
     tangents: _Tangents,
     box: Box,
@@ -156,7 +156,7 @@ def _looseness(
     devices, share = terms.devices, relaxed.share
     weight = (devices.weight * share).sum()
     loss = (share * devices.urgency / best_anchor).sum()
-    left = terms.allowance - goal.time_weight * relaxed.round_time
+    left = terms.allowance - objective.time_weight * relaxed.round_time
     excess = loss + weight * (devices.drift * share).sum() - left * weight**2
 
     logarithm = np.log1p(devices.upload_time / best_anchor)
@@ -167,8 +167,8 @@ def _looseness(
     weight = min(max(weight, box.lightest), box.heaviest)
     here = Box(box.lightest, box.heaviest, relaxed.round_time, relaxed.round_time)
     time_range = levelling.sum()
-    time_range += _least_excess_at_weight(terms, goal, relaxed, tangents, here, weight)
-    time_range -= _least_excess_at_weight(terms, goal, relaxed, tangents, box, weight)
+    time_range += _least_excess_at_weight(terms, objective, relaxed, tangents, here, weight)
+    time_range -= _least_excess_at_weight(terms, objective, relaxed, tangents, box, weight)
     total = excess - least_excess
 
     # The range of P gets the blame for the rest, but not for more than such a range could lose.

@@ -3,13 +3,15 @@
 import numpy as np
 
 from wflopt.core import Instance, Rows
+from wflopt.core.objective import cost_of_set
 from wflopt.core.tolerances import SEARCH_PRECISION
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
+from wflopt.solvers.base.search import accepts
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.methods.fast import heuristic
+from wflopt.solvers.noniid.heuristic import good_set_and_order
 from wflopt.solvers.noniid.order import OrderSearch
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.noniid.selection.walk import SMALL_FLEET, SetWalk
@@ -18,9 +20,10 @@ _TREE_STEPS_PER_PAIR = 10
 """The tree's turn grows with the square of the fleet, since the walk's chances shrink quickly."""
 
 
+@accepts(problems=["noniid-select"])
 def exact_selection(instance: Instance, options: Options) -> Outcome:
     """The walk and the tree of convex bounds take turns, until either has covered every set."""
-    best, size = heuristic(instance, options), len(instance.fleet)
+    best, size = good_set_and_order(instance, options), len(instance.fleet)
     if not options.has_time_for(size):
         return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)
     ordered = _OrderedSets(best, options)
@@ -67,7 +70,7 @@ class _OrderedSets:
         problem = OrderProblem.of(instance, rows)
         if problem.leaves_no_time:
             return self.cutoff
-        fixed_cost = _fixed_cost(instance, rows)
+        fixed_cost = cost_of_set(instance, rows)
         search = OrderSearch(problem, np.arange(len(rows)), self.options)
         try:
             search.run(self.cutoff - fixed_cost)
@@ -77,11 +80,3 @@ class _OrderedSets:
         self.count += 1
         self.bound = min(self.bound, self.cutoff, search.bound + fixed_cost)
         return self.cutoff
-
-
-def _fixed_cost(instance: Instance, rows: Rows) -> float:
-    """What a set pays in any order: its drift term and its uploads."""
-    fleet = instance.fleet
-    drift = np.average(fleet.heterogeneity[rows], weights=fleet.weight[rows])
-    uploads = fleet.upload_time[rows].sum()
-    return float(instance.drift_weight * drift + instance.time_weight * uploads)

@@ -14,7 +14,7 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
-from wflopt.solvers.base.goal_numbers import GoalNumbers
+from wflopt.core.objective import Objective
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection.node import Node
 
@@ -44,15 +44,15 @@ class Logarithms(NamedTuple):
 
 
 @compiled
-def logarithms_of(everyone: Devices, goal: GoalNumbers, node: Node, cutoff: float) -> Logarithms:
+def logarithms_of(everyone: Devices, objective: Objective, node: Node, cutoff: float) -> Logarithms:
     box, places = node.box, node.places
     # A set's drift is a mean, so a constant may move from each device to the cutoff. The more
     # nearly it leaves the best sets no drift, the less a range of P loses.
     least_drift = (everyone.drift[places] / everyone.weight[places]).min()
-    movable = _MOST_DRIFT_MOVED * (cutoff - least_drift - goal.time_weight * box.longest)
+    movable = _MOST_DRIFT_MOVED * (cutoff - least_drift - objective.time_weight * box.longest)
     base_drift = least_drift + min(max(node.mean_drift - least_drift, 0.0), movable)
 
-    anchor = _anchors(everyone, goal, node, cutoff - least_drift)
+    anchor = _anchors(everyone, objective, node, cutoff - least_drift)
     beta = everyone.urgency[places] * (1 / everyone.upload_time[places] + 1 / anchor)
     position = np.argsort(beta)
     places, anchor, beta = places[position], anchor[position], beta[position]
@@ -84,14 +84,14 @@ def logarithms_of(everyone: Devices, goal: GoalNumbers, node: Node, cutoff: floa
 
 
 @compiled
-def _anchors(everyone: Devices, goal: GoalNumbers, node: Node, allowance: float) -> Floats:
+def _anchors(everyone: Devices, objective: Objective, node: Node, allowance: float) -> Floats:
     """The node's guesses, moved to where a device could start in a set that beats the cutoff."""
     box = node.box
     latest = box.longest - everyone.upload_time[node.places]
     least_urgency = everyone.urgency[node.places] / box.heaviest**2
-    earliest = least_urgency / (allowance - goal.time_weight * box.shortest)
-    if goal.time_weight > 0:
-        earliest = np.maximum(earliest, np.sqrt(least_urgency / goal.time_weight))
+    earliest = least_urgency / (allowance - objective.time_weight * box.shortest)
+    if objective.time_weight > 0:
+        earliest = np.maximum(earliest, np.sqrt(least_urgency / objective.time_weight))
     guess = node.anchor * (box.shortest + box.longest) / 2
     return np.asarray(np.maximum(np.minimum(guess, latest), earliest))
 

@@ -8,7 +8,7 @@ from wflopt.core import Fleet, Instance, Weights
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.noniid.heuristic import search_order
+from wflopt.solvers.noniid.heuristic import ordered
 from wflopt.solvers.noniid.selection.node import Box
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.noniid.selection.walk import SMALL_FLEET
@@ -33,7 +33,7 @@ def improve_by_relaxation(best: Incumbent, options: Options) -> None:
         for rows in tree.promising_sets(options, _STEPS + _STEPS_PER_DEVICE * len(fleet)):
             problem = OrderProblem.of(instance, rows)
             if not problem.leaves_no_time:
-                best.offer(problem.rows[search_order(problem, options)])
+                best.offer(ordered(problem, options))
                 tree.cutoff = best.value
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
+from wflopt.core.objective import Objective
 from wflopt.core.tolerances import LONG_ROUNDING
-from wflopt.solvers.base.goal_numbers import GoalNumbers
 from wflopt.solvers.noniid.kernels import Devices
 
 
@@ -55,12 +55,12 @@ def keeping(node: Node, kept: Flags, box: Box) -> Node:
 
 
 @compiled
-def narrowed(devices: Devices, kind: Rows, goal: GoalNumbers, node: Node, cutoff: float) -> Node:
+def narrowed(devices: Devices, kind: Rows, objective: Objective, node: Node, cutoff: float) -> Node:
     """The node without what cheap tests rule out. It has no devices if they rule out all."""
     node = keeping(node, _devices_that_fit(devices, kind, node), node.box)
     box = _countable_box(devices, node, _reachable_box(devices, node))
-    if goal.time_weight > 0:
-        box = _balanced_box(devices, goal, node.places, box, cutoff)
+    if objective.time_weight > 0:
+        box = _balanced_box(devices, objective, node.places, box, cutoff)
     possible = box.lightest <= box.heaviest * (
         1 + LONG_ROUNDING
     ) and box.shortest <= box.longest * (1 + LONG_ROUNDING)
@@ -133,7 +133,7 @@ def _countable_box(devices: Devices, node: Node, box: Box) -> Box:
 
 @compiled
 def _balanced_box(
-    devices: Devices, goal: GoalNumbers, places: Rows, box: Box, cutoff: float
+    devices: Devices, objective: Objective, places: Rows, box: Box, cutoff: float
 ) -> Box:
     """At a set's best V, a second more saves as much loss as it costs. Then V^2 >= A / (B sum C),
     and the loss is at least B (V - sum M)."""
@@ -142,10 +142,10 @@ def _balanced_box(
         rate_per_loss_weight += devices.weight[place] ** 2 / devices.urgency[place]
         uploads += devices.upload_time[place]
         least_drift = min(least_drift, devices.drift[place] / devices.weight[place])
-    affordable = (cutoff - least_drift) / goal.time_weight
+    affordable = (cutoff - least_drift) / objective.time_weight
     return Box(
         lightest=box.lightest,
         heaviest=box.heaviest,
-        shortest=max(box.shortest, 1 / math.sqrt(goal.time_weight * rate_per_loss_weight)),
+        shortest=max(box.shortest, 1 / math.sqrt(objective.time_weight * rate_per_loss_weight)),
         longest=min(box.longest, affordable, (affordable + uploads) / 2),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.compiled import compiled
-from wflopt.solvers.base.goal_numbers import GoalNumbers
+from wflopt.core.objective import Objective
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.noniid.selection import working_set
 from wflopt.solvers.noniid.selection.interior_point import Program
@@ -39,11 +39,11 @@ class Relaxed(NamedTuple):
 
 
 def relax(
-    terms: Logarithms, goal: GoalNumbers, node: Node, gap: float, options: Options
+    terms: Logarithms, objective: Objective, node: Node, gap: float, options: Options
 ) -> Relaxed:
     """`gap` is how far the node's bound is known to be from the cutoff, at most."""
     box, likely = node.box, node.share[terms.position]
-    program, first_share, first_price = _program(terms, goal, box, gap)
+    program, first_share, first_price = _program(terms, objective, box, gap)
     point, start = working_set.solve(program, first_share, likely, options)
     return Relaxed(
         share=point.share[:-2],
@@ -56,7 +56,7 @@ def relax(
 
 @compiled
 def _program(
-    terms: Logarithms, goal: GoalNumbers, box: Box, gap: float
+    terms: Logarithms, objective: Objective, box: Box, gap: float
 ) -> tuple[Program, Floats, float]:
     """The program, a first point, and the price of weight that its costs hold already.
 
@@ -67,12 +67,12 @@ def _program(
     weight, round_time = (box.lightest + box.heaviest) / 2, (box.shortest + box.longest) / 2
     weight_range = max(box.heaviest - box.lightest, _FINEST * weight)
     time_range = box.longest - box.shortest
-    left = terms.allowance - goal.time_weight * round_time
+    left = terms.allowance - objective.time_weight * round_time
     weight_price = 2 * left * weight
 
     cost = terms.kappa + weight * devices.drift - weight_price * devices.weight
     time_cost = top_beta * math.log(box.longest / box.shortest)
-    time_cost += goal.time_weight * weight**2 * time_range
+    time_cost += objective.time_weight * weight**2 * time_range
     box_loss = left * weight_range**2 + top_beta * (time_range / round_time) ** 2 / 2
     program = Program(
         cost=np.append(cost, (time_cost, 0.0)),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wflopt.core import Instance, Rows
-from wflopt.solvers.base.goal_numbers import goal_numbers
+from wflopt.core.objective import objective_of
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.heuristic import selection_arrays
@@ -33,7 +33,7 @@ class SelectionTree:
     def __init__(self, instance: Instance, cutoff: float, box: Box = EVERY_SET) -> None:
         """In `box`, the heaviest device has weight 1."""
         self.rows, self.devices = selection_arrays(instance)
-        self.goal = goal_numbers(instance.goal)
+        self.objective = objective_of(instance)
         self.kind = np.diff(self.devices, prepend=np.nan).any(axis=0).cumsum()
         """A number that identical devices share."""
         self.cutoff = cutoff
@@ -85,16 +85,16 @@ class SelectionTree:
     def _examine(self, node: Node, options: Options) -> Rows:
         """Bound the node, and add what is left of it. Returns the rising places of a set worth
         ordering, or nobody."""
-        node = narrowed(self.devices, self.kind, self.goal, node, self.cutoff)
+        node = narrowed(self.devices, self.kind, self.objective, node, self.cutoff)
         were_open = count_open(node)
         if were_open == 0:
             return np.sort(node.places)
 
         self.nodes += 1
         self.steps += _STEPS_PER_NODE + len(node.places)
-        terms = logarithms_of(self.devices, self.goal, node, self.cutoff)
-        relaxed = relax(terms, self.goal, node, self.cutoff - self.bound, options)
-        shortfall, node, looseness = verdict_on(node, terms, self.goal, relaxed)
+        terms = logarithms_of(self.devices, self.objective, node, self.cutoff)
+        relaxed = relax(terms, self.objective, node, self.cutoff - self.bound, options)
+        shortfall, node, looseness = verdict_on(node, terms, self.objective, relaxed)
         if shortfall == 0:
             return _NOBODY
 
@@ -110,7 +110,7 @@ class SelectionTree:
         """The devices of which the relaxation takes over half, if they beat the cutoff."""
         chosen = np.zeros(len(self.rows), dtype=bool)
         chosen[node.places[node.share > 0.5]] = True
-        beats_cutoff = kernels.set_cost(self.devices, chosen, self.goal) < self.cutoff
+        beats_cutoff = kernels.set_cost(self.devices, chosen, self.objective) < self.cutoff
         return np.flatnonzero(chosen) if beats_cutoff else _NOBODY
 
     def _add(self, bound: float, node: Node) -> None:

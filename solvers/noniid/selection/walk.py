@@ -15,8 +15,8 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.compiled import compiled
+from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING, SHORT_ROUNDING
-from wflopt.solvers.base.goal_numbers import GoalNumbers, goal_numbers
 from wflopt.solvers.noniid.heuristic import selection_arrays, take
 from wflopt.solvers.noniid.kernels import Devices
 
@@ -55,7 +55,7 @@ class _Tree(NamedTuple):
     """From the end of the base order."""
     copies: Rows
     """How many devices each kind has."""
-    goal: GoalNumbers
+    objective: Objective
     least_drift: float
     tangent_point: float
     """The y at which bounds are linearised: that of a good set."""
@@ -85,7 +85,7 @@ class SetWalk:
         self.tree = _Tree(
             kinds=take(backwards, self.first_of_kind),
             copies=np.diff(self.first_of_kind, append=len(base)),
-            goal=goal_numbers(instance.goal),
+            objective=objective_of(instance),
             least_drift=float((devices.drift / devices.weight).min()),
             tangent_point=math.sqrt(devices.urgency[good].sum())
             / float(devices.weight[good].sum()),
@@ -128,7 +128,7 @@ def _walk(
 ) -> tuple[int, bool, int, int]:
     """Go on from `depth` until a set may beat the cutoff, the tree ends or the steps are spent.
     Returns the depth reached, whether such a set is there, and the nodes seen and steps taken."""
-    kinds, copies, goal = tree.kinds, tree.copies, tree.goal
+    kinds, copies, objective = tree.kinds, tree.copies, tree.objective
     nodes, steps = 0, 0
     while depth >= 0 and steps < most_steps:
         kind = path.next_kind[depth]
@@ -143,8 +143,8 @@ def _walk(
 
         nodes += 1
         sums = _with_device(_sums_at(path.sums, depth), kinds, kind)
-        too_late = 0 < goal.deadline <= sums.upload_time
-        if too_late or goal.time_weight * sums.upload_time + tree.least_drift >= cutoff:
+        too_late = 0 < objective.deadline <= sums.upload_time
+        if too_late or objective.time_weight * sums.upload_time + tree.least_drift >= cutoff:
             continue
         kinds_left = len(copies) - kind
         if kinds_left > _FEW_LEFT or copies[kind:].sum() > _FEW_LEFT:
@@ -156,10 +156,10 @@ def _walk(
         path.kind[depth], path.copies_used[depth], path.next_kind[depth] = kind, used, kind
         for column, value in enumerate(sums):
             path.sums[depth, column] = value
-        jensen_bound, _ = _time_and_variance(goal, sums, math.sqrt(sums.urgency) / sums.weight)
+        jensen_bound, _ = _time_and_variance(objective, sums, math.sqrt(sums.urgency) / sums.weight)
         if jensen_bound + sums.drift / sums.weight < cutoff:
             steps += depth * depth
-            if _may_beat_when_crowded(kinds, goal, cutoff, sums, path.kind[1 : depth + 1]):
+            if _may_beat_when_crowded(kinds, objective, cutoff, sums, path.kind[1 : depth + 1]):
                 return depth, True, nodes, steps
     return depth, False, nodes, steps
 
@@ -183,14 +183,14 @@ def _with_device(sums: _Sums, kinds: Devices, kind: int) -> _Sums:
 
 
 @compiled
-def _time_and_variance(goal: GoalNumbers, sums: _Sums, y: float) -> tuple[float, float]:
+def _time_and_variance(objective: Objective, sums: _Sums, y: float) -> tuple[float, float]:
     """The least y^2 / (V - L) + B V over V >= m, which is convex in y, and its slope in y."""
     mean_tail = sums.weighted_tail / sums.urgency if sums.urgency > 0 else 0.0
-    if goal.deadline > 0:
-        computing = goal.deadline * DEADLINE_SLACK - mean_tail
+    if objective.deadline > 0:
+        computing = objective.deadline * DEADLINE_SLACK - mean_tail
     else:
-        computing = max(y / math.sqrt(goal.time_weight), sums.upload_time - mean_tail)
-    return y * y / computing + goal.time_weight * (computing + mean_tail), 2 * y / computing
+        computing = max(y / math.sqrt(objective.time_weight), sums.upload_time - mean_tail)
+    return y * y / computing + objective.time_weight * (computing + mean_tail), 2 * y / computing
 
 
 @compiled
@@ -202,14 +202,18 @@ def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) ->
     gain_i = p_i (cutoff - intercept - w tau_i). As the root is concave, the best devices to add
     are a prefix by rising b / gain.
     """
-    kinds, copies, goal = tree.kinds, tree.copies, tree.goal
-    value, slope = _time_and_variance(goal, sums, tree.tangent_point)
+    kinds, copies, objective = tree.kinds, tree.copies, tree.objective
+    value, slope = _time_and_variance(objective, sums, tree.tangent_point)
     margin = cutoff - (value - slope * tree.tangent_point)
     urgency, total_gain = sums.urgency, margin * sums.weight - sums.drift
     if slope * math.sqrt(urgency) < total_gain:
         return True
 
-    longest = goal.deadline if goal.deadline > 0 else (cutoff - tree.least_drift) / goal.time_weight
+    longest = (
+        objective.deadline
+        if objective.deadline > 0
+        else (cutoff - tree.least_drift) / objective.time_weight
+    )
     spare_time = longest * (1 + LONG_ROUNDING) - sums.upload_time
     price = np.empty(len(copies) - first)
     for kind in range(first, len(copies)):
@@ -232,17 +236,17 @@ def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) ->
 
 @compiled
 def _may_beat_when_crowded(
-    kinds: Devices, goal: GoalNumbers, cutoff: float, sums: _Sums, members: Rows
+    kinds: Devices, objective: Objective, cutoff: float, sums: _Sums, members: Rows
 ) -> bool:
     """A closer test of one set, which heeds that its members cannot all upload at the mean time.
     It finds the best first start for `_loss_terms` by Newton's method, as in Theorem 6."""
     if len(members) > _MOST_CROWDED:
         return True
     urgency, wait = _loss_terms(kinds, members, sums.weight)
-    time_weight = goal.time_weight
+    time_weight = objective.time_weight
     allowed = cutoff - sums.drift / sums.weight - time_weight * sums.upload_time
-    if goal.deadline > 0:
-        start = goal.deadline * (1 + SHORT_ROUNDING) - sums.upload_time
+    if objective.deadline > 0:
+        start = objective.deadline * (1 + SHORT_ROUNDING) - sums.upload_time
     else:  # The last group is everyone, and its first term is the first upload's.
         start = math.sqrt(urgency[len(urgency) - len(members)] / time_weight)
     for _ in range(_MOST_NEWTON_STEPS):

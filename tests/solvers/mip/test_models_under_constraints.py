@@ -19,12 +19,12 @@ from test_export import highs_optimum
 import wflopt
 from wflopt import Constraint, Deadline, Fleet, Instance, Weights, build_model, solve, solve_model
 from wflopt.closed_form.iid import upload_order
+from wflopt.closed_form.ordering import papers_order
 from wflopt.core.constraints import device_count
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.methods.fast import heuristic
-from wflopt.solvers.methods.paper import papers_order
 from wflopt.solvers.mip import outer_approximation, reference
+from wflopt.solvers.variants.heuristic import heuristic
 
 PROVED = "no schedule meets the constraints"
 TOOLS = ["pyomo", "cvxpy"]

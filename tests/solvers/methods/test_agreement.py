@@ -45,7 +45,7 @@ def test_exact_agrees_with_enumeration(problem, goal):
 
 @pytest.mark.parametrize("goal", ["weights", "deadline"])
 def test_the_selection_search_does_not_lean_on_its_heuristic(goal, monkeypatch):
-    monkeypatch.setattr(selection_exact, "heuristic", second_best)
+    monkeypatch.setattr(selection_exact, "good_set_and_order", second_best)
     for seed in range(25):
         instance = random_instance(seed, "noniid-select", 6, goal)
         assert_proves(solve(instance), solve(instance, "enumerate").controllable, 1e-9)

@@ -209,7 +209,7 @@ def test_compare_keeps_an_open_ended_search_short_unless_it_is_given_a_limit(mon
 def test_a_plan_does_not_use_up_its_time_limit(monkeypatch):
     fleet, constants = capped("iid", 30).fleet, Constants(0.999, 2, 0.5, 0.4, 10, 2)
     plan(fleet.take(range(3)), constants, "noniid")  # The warm-up runs `exact` in full.
-    monkeypatch.setattr("wflopt.solvers.methods.exact.close_the_gap", None)
+    monkeypatch.setattr("wflopt.solvers.caps.exact.close_the_gap", None)
     assert plan(fleet, constants, "noniid").status == "feasible"
 
 

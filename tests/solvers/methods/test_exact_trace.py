@@ -30,7 +30,7 @@ def test_the_order_search(monkeypatch):
 
 def test_the_selection_search(monkeypatch):
     instance = generate("lognormal", 9, "noniid-select", load=3000)
-    monkeypatch.setattr("wflopt.solvers.methods.fast.search_sets", lambda *_: [np.array([0])])
+    monkeypatch.setattr("wflopt.solvers.noniid.heuristic.search_sets", lambda *_: [np.array([0])])
     assert_falls_from(evaluate(instance, [0]), solve(instance))
 
 

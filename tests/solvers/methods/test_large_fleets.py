@@ -23,7 +23,7 @@ def test_exact_still_gives_a_schedule_and_a_bound(problem, variant, monkeypatch)
     instance = replace(instance, integer=variant == "whole")
     solve(replace(instance, fleet=instance.fleet.take(range(4))))
     monkeypatch.setattr(iid_heuristic, "_descend", None)
-    monkeypatch.setattr(capped_heuristic, "_Search", None)
+    monkeypatch.setattr(capped_heuristic, "CappedSearch", None)
     monkeypatch.setattr(selection_exact, "SetWalk", None)
     if problem == "noniid":
         monkeypatch.setattr(noniid_kernels, "least_key_order", None)

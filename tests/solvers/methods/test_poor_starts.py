@@ -9,7 +9,7 @@ from cases import PROBLEMS
 
 from wflopt import Deadline, evaluate, generate, solve
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.caps import start as capped
+from wflopt.solvers.caps import exact as capped
 from wflopt.solvers.iid import exact as iid_exact
 from wflopt.solvers.iid import shortlist as iid_shortlist
 from wflopt.solvers.noniid import exact as noniid_exact
@@ -69,7 +69,7 @@ def test_the_walk_through_sets(family, goal, monkeypatch):
         for chosen in members
     )
     optimum = min(solve(part).objective or np.inf for part in parts)
-    monkeypatch.setattr(selection_exact, "heuristic", poor_heuristic)
+    monkeypatch.setattr(selection_exact, "good_set_and_order", poor_heuristic)
     assert_reaches(instance, poor_heuristic(instance, None).order, optimum)
 
 
@@ -80,5 +80,5 @@ def test_the_proof_under_caps(problem, monkeypatch):
     instance = replace(instance, fleet=instance.fleet.replace(max_batch=caps))
     optimum, uncapped = solve(instance, "enumerate").objective, solve(instance.without_caps())
     solve(instance)  # The warm-up needs the real heuristic.
-    monkeypatch.setattr(capped, "heuristic", poor_heuristic)
+    monkeypatch.setattr(capped, "good_under_caps", poor_heuristic)
     assert_reaches(instance, uncapped.schedule.order, optimum)

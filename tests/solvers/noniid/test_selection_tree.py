@@ -14,15 +14,15 @@ import pytest
 from cases import ROOT, reference_instance
 
 from wflopt import Deadline, Fleet, Instance, Weights, generate, solve
-from wflopt.solvers.base.goal_numbers import goal_numbers
+from wflopt.core.objective import objective_of
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.methods.fast import heuristic
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection import exact as selection_exact
 from wflopt.solvers.noniid.selection import interior_point, walk, working_set
 from wflopt.solvers.noniid.selection.node import Box, Node, narrowed
 from wflopt.solvers.noniid.selection.tree import SelectionTree
+from wflopt.solvers.variants.heuristic import heuristic
 
 SELECTION = json.loads((ROOT / "tests/selection.json").read_text())
 CASES = int(os.environ.get("WFLOPT_SELECTION_CASES", "150"))
@@ -39,7 +39,7 @@ def quickest_device_alone(instance, options):
 def tree_alone(monkeypatch):
     monkeypatch.setattr(selection_exact, "SMALL_FLEET", 0)
     monkeypatch.setattr(walk, "_MOST_STEPS", 0)
-    monkeypatch.setattr(selection_exact, "heuristic", quickest_device_alone)
+    monkeypatch.setattr(selection_exact, "good_set_and_order", quickest_device_alone)
 
 
 def in_odd_units(seed):
@@ -147,13 +147,13 @@ def test_no_set_weighs_between_two_and_three_like_devices(lightest, heaviest, le
     devices = Devices(ones, ones, np.array([1, 0.99, 0.98, 0.97]), 0 * ones)
     box = Box(lightest, heaviest, 9.0, 9.0)
     node = Node(np.arange(4), np.zeros(4, dtype=bool), box, ones, ones, 0.0)
-    assert len(narrowed(devices, np.arange(4), goal_numbers(Deadline(9)), node, 1.0).places) == left
+    assert len(narrowed(devices, np.arange(4), objective_of(Deadline(9)), node, 1.0).places) == left
 
 
 def test_the_walk_goes_on_between_the_turns_of_a_tree_that_gets_nowhere(monkeypatch):
     instance = generate("lognormal", 18, "noniid-select", load=1000)
     optimum = solve(instance).objective
-    monkeypatch.setattr(selection_exact, "heuristic", quickest_device_alone)
+    monkeypatch.setattr(selection_exact, "good_set_and_order", quickest_device_alone)
     monkeypatch.setattr(selection_exact, "_TREE_STEPS_PER_PAIR", 0)
     monkeypatch.setattr(walk, "_MOST_STEPS", 500)
     result = solve(instance)
