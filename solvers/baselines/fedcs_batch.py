@@ -16,7 +16,7 @@ from wflopt.core import Constraint, Floats, Instance
 from wflopt.core import objective as formulas
 from wflopt.core.compiled import compiled
 from wflopt.core.objective import Columns, Objective, columns_of, objective_of
-from wflopt.core.tolerances import RULE_TOLERANCE
+from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.prefixes import coefficients_of
 
@@ -122,7 +122,7 @@ def _probe(
                 step = _to_zero(step, behind, own_slope - end_slope)
         now, slope = end, end_slope
         too_dear = objective.time_weight * now + least_drift >= to_beat and not limits.fills
-        if too_dear or now > limits.latest * (1 + RULE_TOLERANCE):
+        if too_dear or now > limits.latest * (1 + LONG_ROUNDING):
             break
         step = _to_zero(step, now - limits.latest, slope)
 
@@ -133,7 +133,7 @@ def _probe(
             sizes[row] += abs(term)
             sum_slopes[row] += limits.batch[row, added] * grows[added]
             value = sums[row] + limits.round_time[row] * now
-            slack = RULE_TOLERANCE * (sizes[row] + abs(limits.round_time[row]) * now)
+            slack = LONG_ROUNDING * (sizes[row] + abs(limits.round_time[row]) * now)
             is_feasible &= limits.at_least[row] - slack <= value <= limits.at_most[row] + slack
             for limit in (limits.at_least[row], limits.at_most[row]):
                 step = _to_zero(
