@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 
 from wflopt import Fleet, Instance, Weights
 from wflopt.cli import main
+
+# A shell starts a background job deaf to Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -96,9 +96,8 @@ def least_for_fedcs(instance, sizes, deadline=None):
             now = ends.min()
             order.append(left.pop(ends.argmin()))
             schedule = Schedule.earliest(fleet, np.array(order), batch[order])
-            if now <= (deadline or math.inf) * (1 + RULE_TOLERANCE) and Incumbent(instance).offer(
-                schedule
-            ):
+            is_in_time = now <= (deadline or math.inf) * (1 + RULE_TOLERANCE)
+            if is_in_time and Incumbent(instance).offer(schedule):
                 feasible.append(schedule)
         for schedule in feasible[-1:] if deadline else feasible:
             best.offer(schedule)

@@ -199,8 +199,10 @@ def test_it_is_skipped_where_its_guarantee_would_not_hold():
     plain = generate(size=4)
     unfit = {
         "max_batch": replace(plain, fleet=plain.fleet.replace(max_batch=5)),
-        "fractional batches": replace(plain, integer=True),
-        "no constraints": replace(plain, constraints=[Constraint("two", selected=1, at_least=2)]),
+        "whole batches": replace(plain, integer=True),
+        "honour constraints": replace(
+            plain, constraints=[Constraint("two", selected=1, at_least=2)]
+        ),
         "only for iid": replace(plain, problem="noniid"),
     }
     for words, instance in unfit.items():

@@ -147,7 +147,8 @@ def test_no_set_weighs_between_two_and_three_like_devices(lightest, heaviest, le
     devices = Devices(ones, ones, np.array([1, 0.99, 0.98, 0.97]), 0 * ones)
     box = Box(lightest, heaviest, 9.0, 9.0)
     node = Node(np.arange(4), np.zeros(4, dtype=bool), box, ones, ones, 0.0)
-    assert len(narrowed(devices, np.arange(4), objective_of(Deadline(9)), node, 1.0).places) == left
+    objective = objective_of(Instance(Fleet([1], [1]), "noniid-select", Deadline(9)))
+    assert len(narrowed(devices, np.arange(4), objective, node, 1.0).places) == left
 
 
 def test_the_walk_goes_on_between_the_turns_of_a_tree_that_gets_nowhere(monkeypatch):
