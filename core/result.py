@@ -90,7 +90,7 @@ class Result(Shown):
     users_bound : bool
         The bound is a user's claim. It sets this result's status, but no gap rests on it.
     infeasible : bool
-        It is proved that the instance has no schedule.
+        A built-in method has proved that the instance has no schedule.
     late : bool
         The schedule came after the time limit, and so has no gap.
 

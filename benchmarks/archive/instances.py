@@ -70,7 +70,7 @@ class StoredInstance(BaseModel):
     family_parameters: dict[str, Any]
     fleet_digest: str
     goal: str
-    objective_of: dict[str, float]
+    goal_numbers: dict[str, float]
     integer: bool
     recipe: Recipe | None = None
     fleet: str | None = None
@@ -83,7 +83,7 @@ class StoredInstance(BaseModel):
     def instance(self, folder: Path, digest: str | None) -> Instance:
         """Raises InputError unless it comes out with this digest."""
         try:
-            goal = GOALS[self.goal](**self.objective_of)
+            goal = GOALS[self.goal](**self.goal_numbers)
             rows = _constraints_in(read_block(folder, self.constraints)) if self.constraints else []
             instance = Instance(self._fleet(folder), self.problem, goal, self.integer, rows)
         except (LookupError, TypeError, AttributeError):
@@ -163,7 +163,7 @@ def _stored(case: Case, blocks: BlockWriter) -> StoredInstance:
         family_parameters=as_strict_json(case.family_parameters),
         fleet_digest=fleet_digest(instance.fleet),
         goal=instance.goal.name,
-        objective_of=vars(instance.goal),
+        goal_numbers=vars(instance.goal),
         integer=instance.integer,
         recipe=Recipe.of(case.built_in_family, case.family_parameters),
     )

@@ -152,7 +152,7 @@ def run_checked(
     """Call a method and judge what it says. `on_progress` gets each better result of an anytime
     method, which may be killed before it ends."""
     if reason := why_no_schedule(instance):
-        return Result(instance, name, Status.NO_SCHEDULE, reason=reason, infeasible=True)
+        return Result(instance, name, Status.NO_SCHEDULE, reason=reason, infeasible=not users_own)
     judge = Judge(instance, name, options, users_own)
     judge.options = options = replace(options, report=judge.hear_progress)
     try:
