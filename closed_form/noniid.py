@@ -4,10 +4,9 @@ import math
 
 from wflopt.closed_form.iid import waits
 from wflopt.core import Fleet, Floats, Rows, Schedule, Weights
+from wflopt.core.tolerances import LAST_DIGITS
 
 _MOST_NEWTON_STEPS = 100
-_LAST_DIGIT = 1e-15
-"""A step below this share of t is lost in its rounding."""
 
 
 def urgency(fleet: Fleet, order: Rows, loss_weight: float) -> Floats:
@@ -45,7 +44,7 @@ def balance_point(a: Floats, wait: Floats, time_weight: float) -> float:
         terms = a / start**2
         total = terms.sum()
         step = (math.sqrt(total / time_weight) - 1) * total / (terms / start).sum()
-        if step <= _LAST_DIGIT * t:
+        if step <= LAST_DIGITS * t:
             break
         t += step
     return float(t)

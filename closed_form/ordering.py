@@ -10,7 +10,6 @@ from itertools import takewhile
 import numpy as np
 
 from wflopt.closed_form import iid, noniid
-from wflopt.closed_form.iid import upload_order
 from wflopt.core import Fleet, Floats, Instance, Rows, Weights
 
 MustStop = Callable[[], bool]
@@ -26,7 +25,7 @@ def candidates(fleet: Fleet) -> Iterator[Rows]:
     """Lines 1-7 of Algorithm 2: each device in turn moves to the front of the base order."""
     base = base_order(fleet)
     for row in range(len(fleet)):
-        yield _moved_to_front(base, row)
+        yield moved_to_front(base, row)
 
 
 def algorithm2(fleet: Fleet, goal: Weights, must_stop: MustStop = lambda: False) -> Rows:
@@ -45,7 +44,7 @@ def algorithm2(fleet: Fleet, goal: Weights, must_stop: MustStop = lambda: False)
         return t1 + float((a[1:] / (t1 + wait[1:])).sum())
 
     given = (*_columns(fleet, base, goal), fleet.rate[base], total)
-    return _best_candidate(base, score, lambda first: printed_score(first, *given), must_stop)
+    return best_candidate(base, score, lambda first: printed_score(first, *given), must_stop)
 
 
 def algorithm2_corrected(fleet: Fleet, goal: Weights, must_stop: MustStop = lambda: False) -> Rows:
@@ -59,12 +58,12 @@ def algorithm2_corrected(fleet: Fleet, goal: Weights, must_stop: MustStop = lamb
 
     base = base_order(fleet)
     given = (*_columns(fleet, base, goal), goal.time_weight)
-    return _best_candidate(
+    return best_candidate(
         base, controllable_cost, lambda first: true_score(first, *given), must_stop
     )
 
 
-def _best_candidate(
+def best_candidate(
     base: Rows,
     score: Callable[[Rows], float],
     rounded_down: Callable[[int], float],
@@ -73,9 +72,9 @@ def _best_candidate(
     """`min(candidates, key=score)`. `rounded_down` takes the first device's place in `base`."""
     at_least = np.array([rounded_down(first) for first in _until(must_stop, range(len(base)))])
     likely = at_least.argmin()
-    to_beat = max(at_least[likely], score(_moved_to_front(base, base[likely])))
+    to_beat = max(at_least[likely], score(moved_to_front(base, base[likely])))
     closest = np.sort(base[np.flatnonzero(at_least <= to_beat)]).tolist()  # Ties go by row.
-    return min((_moved_to_front(base, row) for row in _until(must_stop, closest)), key=score)
+    return min((moved_to_front(base, row) for row in _until(must_stop, closest)), key=score)
 
 
 def _until(must_stop: MustStop, numbers: Sequence[int]) -> Iterator[int]:
@@ -90,10 +89,10 @@ def _columns(fleet: Fleet, order: Rows, goal: Weights) -> tuple[Floats, Floats, 
     return a, iid.waits(fleet, order), fleet.upload_time[order]
 
 
-def _moved_to_front(order: Rows, row: int) -> Rows:
+def moved_to_front(order: Rows, row: int) -> Rows:
     return np.concatenate(([row], order[order != row]))
 
 
 def papers_order(instance: Instance) -> Rows:
     """Everyone: in Theorem 1's order for problem (3), and in the base order for (5)."""
-    return upload_order(instance.fleet) if instance.pooled else base_order(instance.fleet)
+    return iid.upload_order(instance.fleet) if instance.pooled else base_order(instance.fleet)

@@ -36,7 +36,7 @@ def count_while_f_falls(rate: Floats, upload_time: Floats, goal: Objective) -> i
     for i in range(len(rate)):
         # A device with a lower ratio uploads before those chosen so far.
         larger = _join(Totals(rate[i], upload_time[i], 0.0), chosen)
-        larger_value = _f(larger, goal)
+        larger_value = set_value(larger, goal)
         if larger_value >= value:
             return i
         chosen, value = larger, larger_value
@@ -57,11 +57,11 @@ def mark_kept(
         device = Totals(rate[i], upload_time[i], 0.0)
         scanned_from[i] = _union(device, scanned_from[i + 1], backwards)
 
-    x, f_x, f_y = _NOBODY, goal.of_nobody, _f(scanned_from[0], goal)
+    x, f_x, f_y = _NOBODY, goal.of_nobody, set_value(scanned_from[0], goal)
     for i in range(count):
         x_with_device = _union(x, Totals(rate[i], upload_time[i], 0.0), backwards)
         y_without_device = _union(x, scanned_from[i + 1], backwards)
-        f_with, f_without = _f(x_with_device, goal), _f(y_without_device, goal)
+        f_with, f_without = set_value(x_with_device, goal), set_value(y_without_device, goal)
         kept[i] = f_x - f_with >= f_y - f_without  # a_i >= b_i
         if kept[i]:
             x, f_x = x_with_device, f_with
@@ -86,7 +86,7 @@ def _join(first: Totals, second: Totals) -> Totals:
 
 
 @compiled
-def _f(sums: Totals, goal: Objective) -> float:
+def set_value(sums: Totals, goal: Objective) -> float:
     """`iid.set_value`, and f(empty)."""
     if sums.rate == 0:
         return goal.of_nobody

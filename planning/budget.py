@@ -212,7 +212,7 @@ class BudgetSearch:
         )
 
     def _retimed(self, result: Result, price: float) -> Result:
-        self.options.check_limits(0)
+        self.options.raise_at_limit(0)
         assert result.schedule is not None
         instance = _at_price(result.instance, price)
         schedule = result.schedule  # Only the price differs, so it is still feasible.

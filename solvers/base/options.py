@@ -114,7 +114,7 @@ class Options:
         """For a step over so many devices that cannot be interrupted."""
         return self.can_afford(devices * _SECONDS_PER_DEVICE)
 
-    def check_limits(self, bytes_used: float) -> None:
+    def raise_at_limit(self, bytes_used: float) -> None:
         if self.out_of_time:
             raise LimitReachedError(OUT_OF_TIME)
         if bytes_used > self.memory_limit * 1e6:

@@ -1,5 +1,6 @@
 """The baseline `fedcs`: Nishio and Yonetani's client selection, their Algorithm 3."""
 
+import heapq
 import math
 from typing import NamedTuple
 
@@ -7,14 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Floats, Instance, Rows, Schedule
+from wflopt.core.compiled import compiled
 from wflopt.core.fleet import SMALLEST
 from wflopt.core.objective import columns_of, cost, objective_of, term
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import Options
-from wflopt.solvers.baselines.common_batch import with_best_common_batch
+from wflopt.solvers.baselines.equal_batches import with_best_common_batch
 from wflopt.solvers.baselines.fedcs_batch import better_batches
-from wflopt.solvers.baselines.fedcs_order import greedy_uploads
 from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_all_rules
 
 _MOST_SWEPT = 64
@@ -101,7 +102,7 @@ class _Search:
     def try_batch(self, batch: float) -> None:
         fleet, batches = self.instance.fleet, self.batches(float(batch))
         latest = self._longest_useful_round() * (1 + RULE_TOLERANCE)
-        order, round_time = greedy_uploads(batches / fleet.rate, fleet.upload_time, latest)
+        order, round_time = _greedy_uploads(batches / fleet.rate, fleet.upload_time, latest)
         feasible = np.flatnonzero(
             meeting_all_rules(self.instance, order, batches[order], round_time)
         )
@@ -150,3 +151,44 @@ class _Search:
         high = min(high, self.cap.max())
         low = min(low, high)
         return (max(low, 1), max(high, 1)) if instance.integer else (low, high)
+
+
+def _greedy_uploads(ready_at: Floats, upload_time: Floats, deadline: float) -> tuple[Rows, Floats]:
+    """Algorithm 3: the devices in the order of adding, and the times when their uploads end.
+
+    The next is the device with the least `max(now, ready_at) + upload_time`. So it is the quickest
+    upload among those that are ready, or the earliest end among those that still compute.
+    """
+    by_readiness = np.argsort(ready_at)
+    by_end = np.argsort(ready_at + upload_time, kind="stable")
+    order, ends = _added(ready_at, np.array(upload_time), by_readiness, by_end, deadline)
+    return order, ends
+
+
+@compiled
+def _added(
+    ready_at: Floats, upload_time: Floats, by_readiness: Rows, by_end: Rows, deadline: float
+) -> tuple[Rows, Floats]:
+    size = len(ready_at)
+    order, ends = np.empty(size, np.int64), np.empty(size)
+    waiting = [(math.inf, size)]  # A heap of the ready devices by upload time, never empty.
+    now, next_ready, next_end = 0.0, 0, 0
+    for count in range(size):
+        while next_end < size and ready_at[by_end[next_end]] <= now:
+            next_end += 1
+        choice = (now + waiting[0][0], waiting[0][1])
+        if next_end < size:
+            computing = by_end[next_end]
+            end = ready_at[computing] + upload_time[computing]
+            choice = (end, computing) if (end, computing) < choice else choice
+        now, device = choice
+        if now > deadline:
+            return order[:count], ends[:count]
+        if waiting[0][1] == device:
+            heapq.heappop(waiting)
+        while next_ready < size and ready_at[by_readiness[next_ready]] <= now:
+            other, next_ready = by_readiness[next_ready], next_ready + 1
+            if other != device:
+                heapq.heappush(waiting, (upload_time[other], other))
+        order[count], ends[count] = device, now
+    return order, ends

@@ -17,8 +17,8 @@ from wflopt.solvers.baselines.prefixes import has_other_rules
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.caps import kernels
 from wflopt.solvers.caps.heuristic import CappedSearch
+from wflopt.solvers.noniid.exact import OrderSearch
 from wflopt.solvers.noniid.heuristic import ordered, search_order
-from wflopt.solvers.noniid.order import OrderSearch
 
 _MOST_LISTED = 7
 """Up to this size, all orders of a set are priced."""

@@ -12,8 +12,7 @@ from wflopt.solvers.base.search import accepts
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.caps import subsets
-from wflopt.solvers.caps.blends import BlendBound
-from wflopt.solvers.caps.bounds import order_bound_under_caps
+from wflopt.solvers.caps.blends import BlendBound, order_bound_under_caps
 from wflopt.solvers.caps.heuristic import good_under_caps
 from wflopt.solvers.caps.prices import PriceBound
 from wflopt.solvers.caps.walks import Walker

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from wflopt.core import Floats
-from wflopt.core.objective import columns_of
-from wflopt.core.tolerances import SHORT_ROUNDING
+from wflopt.core.compiled import compiled
+from wflopt.core.objective import Columns, columns_of
+from wflopt.core.tolerances import LAST_DIGITS, SHORT_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.caps.price_kernels import most_samples
 from wflopt.solvers.caps.times import all_times, loss_of, score_limit
 
 _FIRST_SLOTS = 24
@@ -34,7 +34,7 @@ _NEW_SHARE = 0.2
 """The direction is a running mean, which zigzags less. The latest overbooking has this share."""
 _OVERSHOOT = 1.1
 """Steps aim a little beyond their target, which they would otherwise only approach."""
-_FIRST_PACE, _QUICKER, _SLOWER = 0.2, 1.2, 0.92
+_FIRST_STEP_SIZE, _QUICKER, _SLOWER = 0.2, 1.2, 0.92
 """The share of the way to the target that a step tries, and its change after a gain and a loss."""
 
 
@@ -97,7 +97,7 @@ class PriceBound:
     ) -> tuple[float, Floats]:
         """Raise the price of overbooked slots and lower that of idle ones, until the range cannot
         beat the known cost. Returns a bound on its samples, and the prices that gave it."""
-        prices, pace = times.prices, _FIRST_PACE
+        prices, step_size = times.prices, _FIRST_STEP_SIZE
         samples, direction = self._most_samples(times.high, prices)
         needed = -score_limit(self.instance, known, times.low)
         target = samples + _OVERSHOOT * (needed - samples)
@@ -107,13 +107,13 @@ class PriceBound:
             free = np.where(prices > 0, direction, np.maximum(direction, 0))
             if not free.any():
                 break
-            trial = np.maximum(prices + pace * (samples - target) / (free @ free) * free, 0)
+            trial = np.maximum(prices + step_size * (samples - target) / (free @ free) * free, 0)
             trial_samples, overbooked = self._most_samples(times.high, trial)
             direction = direction + _NEW_SHARE * (overbooked - direction)
             if trial_samples < samples:
-                samples, prices, pace = trial_samples, trial, min(pace * _QUICKER, 1.0)
+                samples, prices, step_size = trial_samples, trial, min(step_size * _QUICKER, 1.0)
             else:
-                pace *= _SLOWER
+                step_size *= _SLOWER
         return samples, prices
 
     def _most_samples(self, round_time: float, prices: Floats) -> tuple[float, Floats]:
@@ -126,9 +126,8 @@ class PriceBound:
 
     def _window(self, round_time: float) -> tuple[float, float]:
         """The earliest start and the span of uploads that are packed against the round's end."""
-        return max(round_time - self.uploads, 0.0), min(round_time, self.uploads) * (
-            1 + SHORT_ROUNDING
-        )
+        span = min(round_time, self.uploads) * (1 + SHORT_ROUNDING)
+        return max(round_time - self.uploads, 0.0), span
 
     def _first_prices(self) -> Floats:
         """Those at which each device of the best schedule is content with its start: across its
@@ -150,3 +149,78 @@ class PriceBound:
 def _middles(slots: int) -> Floats:
     """Of equal slots from 0 to 1."""
     return (np.arange(slots) + 0.5) / slots
+
+
+@compiled
+def most_samples(
+    devices: Columns, whole: bool, opens: float, span: float, prices: Floats
+) -> tuple[float, Floats]:
+    """The channel is open for `span` seconds from `opens`, in equal slots with a price a second.
+    Returns a bound on the samples that it collects, and the seconds by which each slot is
+    overbooked."""
+    slot = span / len(prices)
+    paid = np.zeros(len(prices) + 1)  # From the opening to each edge.
+    paid[1:] = prices.cumsum() * slot
+    samples, overbooked = paid[-1], np.full(len(prices), -slot)
+    for i in range(len(devices.rate)):
+        profit, wait = _best_wait(devices, whole, i, opens, slot, prices, paid)
+        if profit > 0:  # Otherwise it stays out.
+            samples += profit
+            end = wait + devices.upload_time[i]
+            for k in range(int(wait / slot), min(int(end / slot) + 1, len(prices))):
+                overbooked[k] += min(end, (k + 1) * slot) - max(wait, k * slot)
+    return samples * (1 + LAST_DIGITS * (len(devices.rate) + len(prices))), overbooked
+
+
+@compiled
+def _best_wait(
+    devices: Columns,
+    whole: bool,
+    i: int,
+    opens: float,
+    slot: float,
+    prices: Floats,
+    paid: Floats,
+) -> tuple[float, float]:
+    """A device's greatest batch less charge, and how long after the opening it then starts.
+
+    The charge is linear in the start while the upload begins in one slot, `first`, and ends in
+    one, `last`. Each such piece is solved in turn.
+    """
+    upload_time, rate, cap = devices.upload_time[i], devices.rate[i], devices.cap[i]
+    most, best_wait = 0.0, 0.0
+    left, first, last = 0.0, 0, int(min(upload_time / slot, len(prices)))
+    while last < len(prices):
+        leaves_first, leaves_last = (first + 1) * slot, (last + 1) * slot - upload_time
+        right = min(leaves_first, leaves_last)
+        charge = paid[last] + prices[last] * (left + upload_time - last * slot)
+        charge -= paid[first] + prices[first] * (left - first * slot)
+        slope = prices[last] - prices[first]
+        # Most pieces lose even with their greatest batch and their least charge.
+        if min(rate * (opens + right), cap) - charge - min(slope, 0) * (right - left) > most:
+            ideal = _ideal_start(rate, cap, slope, opens + left, opens + right)
+            below = above = ideal
+            if whole:  # Then the best is an end, or a start at which a sample is just finished.
+                below, above = np.floor(rate * ideal) / rate, np.ceil(rate * ideal) / rate
+            for tried in (opens + left, below, above):
+                start = min(max(tried, opens + left), opens + right)
+                wait = min(max(start - opens, left), right)
+                batch = min(np.floor(rate * start * WHOLE_SLACK) if whole else rate * start, cap)
+                profit = batch - charge - slope * (wait - left)
+                if profit > most:
+                    most, best_wait = profit, wait
+        left = right
+        if leaves_first < leaves_last:
+            first += 1
+        else:
+            last += 1
+    return most, best_wait
+
+
+@compiled
+def _ideal_start(rate: float, cap: float, slope: float, earliest: float, latest: float) -> float:
+    """For a fractional batch, if each second later is charged `slope`."""
+    if slope >= rate:
+        return earliest
+    until = cap / rate if slope > 0 else math.inf
+    return min(max(until, earliest), latest)

@@ -29,7 +29,7 @@ _BYTES_PER_SUBSET = 48
 """Two tables, the list of states, and the copies made while it is shortened."""
 _SECONDS_PER_SUBSET = 1e-7
 """About one pass. With less time than that, the search could show nothing."""
-_STATES_AT_ONCE = 1 << 16
+STATES_AT_ONCE = 1 << 16
 """A hundredth of a second of work, after which the limits are read."""
 _NARROWEST = 1e-14
 """A range of times this narrow, relatively, has too few floats in it to split."""
@@ -172,14 +172,14 @@ class _Search:
         self.visited += len(states)
         score, state = min(
             subset_kernels.forward(self.devices, self.objective, this, states[part], self.least)
-            for part in self._parts(range(0, len(states), _STATES_AT_ONCE))
+            for part in self._parts(range(0, len(states), STATES_AT_ONCE))
         )
         return score, state
 
     def _backward(self, this: Pass, states: Rows) -> Flags:
         """Which states are part of a schedule below the limit. Leaves the tables blank."""
         alive = np.zeros(len(states), np.bool_)
-        for part in self._parts(range(0, len(states), _STATES_AT_ONCE)[::-1]):
+        for part in self._parts(range(0, len(states), STATES_AT_ONCE)[::-1]):
             subset_kernels.backward(
                 self.devices, self.objective, this, states[part], self.least, self.room, alive[part]
             )
@@ -190,8 +190,8 @@ class _Search:
         """Slices of a list of states, with a look at the limits before each."""
         lists = {id(one.states): one.states.nbytes for one in self.ranges}
         for first in firsts:
-            self.options.check_limits(self.least.nbytes + self.room.nbytes + sum(lists.values()))
-            yield slice(first, first + _STATES_AT_ONCE)
+            self.options.raise_at_limit(self.least.nbytes + self.room.nbytes + sum(lists.values()))
+            yield slice(first, first + STATES_AT_ONCE)
 
     def _offer(self, order: Rows, time: float) -> None:
         instance = self.instance

@@ -126,7 +126,7 @@ def envelope(
     switch_count = np.zeros(len(devices), dtype=np.int64)
     switches, done, switch_bytes = [np.empty(0)], 0, 0
     while done < len(devices):
-        options.check_limits(_BYTES_PER_LINE * len(lines) + switch_bytes)
+        options.raise_at_limit(_BYTES_PER_LINE * len(lines) + switch_bytes)
         on_progress(done / len(devices))
         lines, new_switches, done = _add_devices(lines, steps, longest, trim, done, switch_count)
         switches.append(new_switches)

@@ -42,7 +42,7 @@ def _search(instance: Instance, options: Options) -> Outcome:
     try:
         for orders in _all_orders(instance):
             if best.schedule is not None:
-                options.check_limits(0)
+                options.raise_at_limit(0)
             values = Orders(instance, orders).values()
             tried += len(orders)
             if instance.constraints:
@@ -66,7 +66,7 @@ def _price_under_constraints(
     for place in np.argsort(values):
         if values[place] >= best.value:
             return min(bound, float(values[place]))
-        options.check_limits(0)
+        options.raise_at_limit(0)
         priced = price_order(best.instance, orders[place], options.seconds_left)
         best.offer(priced.schedule)
         bound = min(bound, priced.bound)
@@ -164,7 +164,7 @@ class _WholeOrders(Orders):
         ranges that may beat the best schedule, until none is left."""
         goal, every = self.instance.goal, np.arange(len(self.orders))
         if best.schedule is not None:
-            options.check_limits(0)
+            options.raise_at_limit(0)
         if goal.deadline is not None:
             self._offer_best(every, self.first_starts(), best)
             return
@@ -175,7 +175,7 @@ class _WholeOrders(Orders):
         latest = (best.value - self._set_costs(every)) / goal.time_weight
         waiting = [(every, np.zeros(len(every)), latest)]
         while waiting:
-            options.check_limits(0)
+            options.raise_at_limit(0)
             which, low, high = waiting.pop()
             other_costs = self._offer_best(which, high, best)
             high = np.minimum(high, (_to_beat(best) - other_costs) / goal.time_weight)

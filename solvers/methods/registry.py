@@ -176,26 +176,26 @@ _ROWS = [
     _ranking(
         "random",
         "devices drawn at random",
-        "wflopt.solvers.baselines.random:random",
+        "wflopt.solvers.baselines.rankings:random",
         title="Random",
         random=True,
     ),
     _ranking(
         "round-robin",
         "the devices in turn",
-        "wflopt.solvers.baselines.round_robin:round_robin",
+        "wflopt.solvers.baselines.rankings:round_robin",
         title="Round robin",
     ),
     _ranking(
         "best-channel",
         "the devices with the best channels",
-        "wflopt.solvers.baselines.best_channel:best_channel",
+        "wflopt.solvers.baselines.rankings:best_channel",
         title="Best channel",
     ),
     _ranking(
         "proportional-fair",
         "the best channels, each relative to its own average",
-        "wflopt.solvers.baselines.proportional_fair:proportional_fair",
+        "wflopt.solvers.baselines.rankings:proportional_fair",
         title="Proportional fair",
     ),
     _baseline(

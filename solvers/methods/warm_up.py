@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from wflopt.core import Constraint, Deadline, Fleet, Instance, TotalBatch, Weights
@@ -17,13 +17,10 @@ _warm: set[Hashable] = set()
 
 
 def warm_up(method: Method, run: Run, instance: Instance) -> None:
-    """Once for each kind of instance, since each kind may take other code."""
     if instance.constraints:
         load_linear_solver()
-    kind = (method.name, _kind(instance))
-    if method.warm_up and kind not in _warm:
-        _first_call(method, run, _tiny_like(instance))
-        _warm.add(kind)
+    if method.warm_up:
+        _once(method.name, instance, lambda tiny: _first_call(method, run, tiny))
     if method.own_warm_up is not None:
         method.own_warm_up(instance)
 
@@ -41,20 +38,15 @@ def warm_up_exact(instance: Instance) -> None:
     from wflopt.solvers.caps.exact import compile_searches
 
     warm_up_fast(instance)
-    kind = (compile_searches, _kind(instance))
-    if (instance.limits_batches or instance.integer) and kind not in _warm:
-        compile_searches(_tiny_like(instance).without_constraints())
-        _warm.add(kind)
+    if instance.limits_batches or instance.integer:
+        _once(compile_searches, instance, lambda tiny: compile_searches(tiny.without_constraints()))
 
 
 def warm_up_orders(instance: Instance) -> None:
     """The baselines' searches for the order of a set, which only a larger set needs."""
     from wflopt.solvers.baselines.orders import compile_orders
 
-    kind = (compile_orders, _kind(instance))
-    if kind not in _warm:
-        compile_orders(_tiny_like(instance))
-        _warm.add(kind)
+    _once(compile_orders, instance, compile_orders)
 
 
 def _first_call(method: Method, run: Run, tiny: Instance) -> None:
@@ -69,14 +61,12 @@ def _first_call(method: Method, run: Run, tiny: Instance) -> None:
                     next(reply)
 
 
-def _kind(instance: Instance) -> Hashable:
-    return (
-        instance.problem,
-        instance.goal.name,
-        instance.limits_batches,
-        instance.integer,
-        bool(instance.constraints),
-    )
+def _once(name: Hashable, instance: Instance, call: Callable[[Instance], None]) -> None:
+    """For each kind of instance, since each kind may take other code."""
+    kind = (name, instance.problem, instance.goal.name, instance.limits_batches, instance.features)
+    if kind not in _warm:
+        call(_tiny_like(instance))
+        _warm.add(kind)
 
 
 def _tiny_like(instance: Instance) -> Instance:

@@ -1,14 +1,18 @@
-"""The method `exact` for problem (5) with everyone taking part: the best order."""
+"""The best non-IID order for a given set, with a proof over the first start."""
+
+import math
+from collections.abc import Callable
 
 from wflopt.core import Instance, Rows
+from wflopt.core.tolerances import SEARCH_PRECISION
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.bounds import order_bound
 from wflopt.solvers.base.options import LimitReachedError, Options
-from wflopt.solvers.base.order_problem import OrderProblem
+from wflopt.solvers.base.order_problem import OrderProblem, chord_bound
 from wflopt.solvers.base.search import accepts
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.noniid.heuristic import search_order
-from wflopt.solvers.noniid.order import OrderSearch
+from wflopt.solvers.noniid.order_states import OrderStates
 
 
 @accepts(problems=["noniid"])
@@ -33,3 +37,45 @@ def exact_order(instance: Instance, options: Options) -> Outcome:
         bound, stopped = max(search.bound, order_bound(problem)), str(limit)
     stats = {"starts": len(search.losses), "states": search.states.visited}
     return Outcome(schedule, controllable_bound=bound, stopped=stopped, stats=stats)
+
+
+class OrderSearch:
+    """Starts from `order`, and tells `on_better` of each better one. After a LimitReachedError
+    from `run`, `order` and `bound` still hold."""
+
+    def __init__(
+        self,
+        problem: OrderProblem,
+        order: Rows,
+        options: Options,
+        on_better: Callable[[Rows], None] = lambda order: None,
+    ) -> None:
+        self.on_better = on_better
+        self.problem, self.states = problem, OrderStates(problem, options)
+        self.order = order
+        self.cost, self.start = problem.cost(order)
+        self.bound = 0.0
+        self.losses: dict[float, float] = {}
+
+    def run(self, cutoff: float = math.inf) -> None:
+        """Prove the best order, or that none costs less than `cutoff`."""
+        low, high = self.problem.start_range()
+        for start in (self.start, low, high):
+            self._solve_at(min(max(start, low), high))
+        while True:
+            self.bound, start = chord_bound(self.losses, self.problem.time_weight)
+            to_beat = min(self.cost * (1 - SEARCH_PRECISION), cutoff)
+            if self.bound >= to_beat or start in self.losses:
+                return
+            self._solve_at(start)
+
+    def _solve_at(self, start: float) -> None:
+        """Note the least loss at this first start, and keep its order if that is the best yet."""
+        if start in self.losses:
+            return
+        self.losses[start], order = self.states.best_order(start)
+        if (order != self.order).any():
+            cost, best_start = self.problem.cost(order)
+            if cost < self.cost:
+                self.order, self.cost, self.start = order, cost, best_start
+                self.on_better(order)

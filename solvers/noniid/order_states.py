@@ -93,7 +93,7 @@ class OrderStates:
         """The loss of the one last state, and the trail of all states."""
         trails, placed, states = [], 0, 0
         while placed < self.size:
-            self.options.check_limits(_BYTES_PER_STATE * states)
+            self.options.raise_at_limit(_BYTES_PER_STATE * states)
             free_bytes = self.options.memory_limit * 1e6 - _BYTES_PER_STATE * states
             layer, trail, placed = _advance(kinds, layer, placed, self.size, states, free_bytes)
             if len(layer.loss) == 0:

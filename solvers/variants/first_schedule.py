@@ -23,6 +23,7 @@ from wflopt.formulations.precedence import Precedence
 from wflopt.solvers.base.linear import LinearProgram, Solved
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.variants.sets import add_constraints
 
 _LEAST_BATCH = 1e-8
 """As a share of a batch's unit. HiGHS cannot tell a much smaller one from 0."""
@@ -78,7 +79,7 @@ class _Feasibility:
         self.program.whole[self.selected] = self.program.whole[self.before] = True
         self._add_order()
         self._add_batches()
-        self._add_constraints()
+        add_constraints(self.program, instance)
 
     def solve(self, branch: _Branch, seconds: float) -> Solved:
         program, left_out = self.program, list(branch.left_out)
@@ -155,13 +156,3 @@ class _Feasibility:
         else:
             not_zero = [(devices, self.batch, 1 / unit), (devices, self.selected, -_LEAST_BATCH)]
             program.add_rows(not_zero, at_least=zeros)
-
-    def _add_constraints(self) -> None:
-        rows = self.instance.constraint_rows
-        of_selected, of_batch = rows.selected.tocoo(), rows.batch.tocoo()
-        terms = [
-            (of_selected.row, self.selected[of_selected.col], of_selected.data),
-            (of_batch.row, self.batch[of_batch.col], of_batch.data),
-            (np.arange(len(rows)), self.round_time, rows.round_time),
-        ]
-        self.program.add_rows(terms, rows.at_least, rows.at_most)

@@ -18,7 +18,7 @@ class FoundSet(NamedTuple):
 def cheapest_set(instance: Instance, price: Floats, seconds: float) -> FoundSet:
     """The set with the least total price that could meet the constraints if each device had the
     whole round to compute. Every schedule's set does, but not every such set has a schedule."""
-    fleet, goal, rows = instance.fleet, instance.goal, instance.constraint_rows
+    fleet, goal = instance.fleet, instance.goal
     size, devices = len(fleet), np.arange(len(fleet))
     selected, batch, round_time = devices, size + devices, 2 * size
     time_unit = float(np.median(fleet.upload_time))
@@ -40,15 +40,21 @@ def cheapest_set(instance: Instance, price: Floats, seconds: float) -> FoundSet:
         program.add_rows(only_if_selected, at_most=np.zeros(len(limited)))
     if goal.total_batch is not None:
         program.add_rows([(0, batch, 1)], at_least=goal.total_batch)
-    of_selected, of_batch = rows.selected.tocoo(), rows.batch.tocoo()
-    users_terms = [
-        (of_selected.row, selected[of_selected.col], of_selected.data),
-        (of_batch.row, batch[of_batch.col], of_batch.data),
-        (np.arange(len(rows)), round_time, rows.round_time),
-    ]
-    program.add_rows(users_terms, rows.at_least, rows.at_most)
+    add_constraints(program, instance)
 
     solved = program.minimise(np.concatenate((price, np.zeros(size + 1))), seconds)
     if solved.point is None:
         return FoundSet(None, impossible=solved.bound == math.inf)
     return FoundSet(np.flatnonzero(solved.point[selected] > 0.5), impossible=False)
+
+
+def add_constraints(program: LinearProgram, instance: Instance) -> None:
+    """The program's first variables must be who takes part, the batches and the round time."""
+    rows, size = instance.constraint_rows, len(instance.fleet)
+    of_selected, of_batch = rows.selected.tocoo(), rows.batch.tocoo()
+    terms = [
+        (of_selected.row, of_selected.col, of_selected.data),
+        (of_batch.row, size + of_batch.col, of_batch.data),
+        (np.arange(len(rows)), 2 * size, rows.round_time),
+    ]
+    program.add_rows(terms, rows.at_least, rows.at_most)

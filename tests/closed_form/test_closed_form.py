@@ -75,9 +75,9 @@ def test_greedy_stops_before_the_first_device_that_does_not_lower_f(goal):
 
 
 def test_algorithm1_evaluates_f_a_constant_number_of_times_for_each_device(monkeypatch):
-    calls, f = [], selection_scans._f
+    calls, f = [], selection_scans.set_value
     monkeypatch.setattr(selection_scans, "mark_kept", selection_scans.mark_kept.py_func)
-    monkeypatch.setattr(selection_scans, "_f", lambda *given: calls.append(1) or f(*given))
+    monkeypatch.setattr(selection_scans, "set_value", lambda *given: calls.append(1) or f(*given))
     instance = random_instance(0, "iid", 1000)
     selection.algorithm1(instance.fleet, instance.goal)
     assert 1000 < len(calls) <= 2 * 1000 + 2
@@ -97,13 +97,13 @@ def test_algorithm2_chooses_as_if_its_formula_scored_every_candidate(algorithm, 
             return min(ordering.candidates(fleet), key=score)
 
         with monkeypatch.context() as patched:
-            patched.setattr(ordering, "_best_candidate", best_of_all)
+            patched.setattr(ordering, "best_candidate", best_of_all)
             assert chosen.tolist() == algorithm(fleet, goal).tolist()
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHM2)
 def test_algorithm2_builds_only_the_closest_candidates(algorithm, monkeypatch):
-    built, move = [], ordering._moved_to_front
-    monkeypatch.setattr(ordering, "_moved_to_front", lambda *given: built.append(1) or move(*given))
+    built, move = [], ordering.moved_to_front
+    monkeypatch.setattr(ordering, "moved_to_front", lambda *given: built.append(1) or move(*given))
     algorithm(Fleet(*np.random.default_rng(0).lognormal(0, 1, (2, 500))), Weights(1e6, 1))
     assert len(built) < 5

@@ -17,7 +17,7 @@ from wflopt import (
     plan,
     solve,
 )
-from wflopt.solvers.baselines import proportional_fair, round_robin
+from wflopt.solvers.baselines import rankings
 
 FLEET = generate("lognormal", 7).fleet
 CONSTANTS = Constants(0.9, 2, 0.5, 0.4, sigma=40, rounds=12)
@@ -107,9 +107,9 @@ def test_rounds_without_time_borrow_from_the_round_before():
 
 def test_the_baselines_read_each_earlier_round_once(monkeypatch):
     seen = []
-    for module, name in [(round_robin, "_hand_out_tickets"), (proportional_fair, "_update_means")]:
-        add = getattr(module, name)
-        monkeypatch.setattr(module, name, lambda *given, add=add: seen.append(add(*given)))
+    for name in ("hand_out_tickets", "update_means"):
+        add = getattr(rankings, name)
+        monkeypatch.setattr(rankings, name, lambda *given, add=add: seen.append(add(*given)))
     plan(FLEET, EQUAL_ROUNDS, method="proportional-fair")
     assert len(seen) == 2 * 29
 

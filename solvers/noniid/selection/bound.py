@@ -40,7 +40,7 @@ class Looseness(NamedTuple):
     time_range: float
 
 
-class Verdict(NamedTuple):
+class Bounded(NamedTuple):
     shortfall: float
     """The node's sets cost at least the cutoff, less this."""
     node: Node
@@ -58,15 +58,15 @@ class _Tangents(NamedTuple):
 
 
 @compiled
-def verdict_on(node: Node, terms: Logarithms, objective: Objective, relaxed: Relaxed) -> Verdict:
+def bound_node(node: Node, terms: Logarithms, objective: Objective, relaxed: Relaxed) -> Bounded:
     box, tangents = node.box, _tangents(terms, relaxed)
     light = _least_excess_at_weight(terms, objective, relaxed, tangents, box, box.lightest)
     heavy = _least_excess_at_weight(terms, objective, relaxed, tangents, box, box.heaviest)
     if not math.isfinite(light + heavy):  # The solve broke down, so nothing is learnt.
-        return Verdict(math.inf, node, Looseness(0.0, 0.0, 0.0, 0.0))
+        return Bounded(math.inf, node, Looseness(0.0, 0.0, 0.0, 0.0))
     least_excess = min(light, heavy)
     if least_excess >= 0:
-        return Verdict(0.0, node, Looseness(0.0, 0.0, 0.0, 0.0))
+        return Bounded(0.0, node, Looseness(0.0, 0.0, 0.0, 0.0))
 
     # Going against a device's cost raises the bound by that cost. If that closes the gap at both
     # ends of the range of P, the device is settled.
@@ -94,7 +94,7 @@ def verdict_on(node: Node, terms: Logarithms, objective: Objective, relaxed: Rel
         mean_drift=mean_drift,
     )
     looseness = _looseness(terms, objective, relaxed, tangents, box, anchor, least_excess)
-    return Verdict(-least_excess / box.lightest**2, smaller, looseness)
+    return Bounded(-least_excess / box.lightest**2, smaller, looseness)
 
 
 @compiled

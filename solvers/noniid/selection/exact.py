@@ -11,34 +11,34 @@ from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.base.search import accepts
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.noniid.exact import OrderSearch
 from wflopt.solvers.noniid.heuristic import good_set_and_order
-from wflopt.solvers.noniid.order import OrderSearch
+from wflopt.solvers.noniid.selection.depth_first import SMALL_FLEET, DepthFirstSearch
 from wflopt.solvers.noniid.selection.tree import SelectionTree
-from wflopt.solvers.noniid.selection.walk import SMALL_FLEET, SetWalk
 
-_TREE_STEPS_PER_PAIR = 10
-"""The tree's turn grows with the square of the fleet, since the walk's chances shrink quickly."""
+TREE_STEPS_PER_PAIR = 10
+"""The tree's turn grows with the square of the fleet, since the other's chances shrink quickly."""
 
 
 @accepts(problems=["noniid-select"])
 def exact_selection(instance: Instance, options: Options) -> Outcome:
-    """The walk and the tree of convex bounds take turns, until either has covered every set."""
+    """The depth-first search and the tree of convex bounds take turns, until either has ended."""
     best, size = good_set_and_order(instance, options), len(instance.fleet)
     if not options.has_time_for(size):
         return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)
     ordered = _OrderedSets(best, options)
-    walk, tree, stopped = SetWalk(instance, best.order, ordered.cutoff), None, None
+    depth_first, tree, stopped = DepthFirstSearch(instance, best.order, ordered.cutoff), None, None
     try:
         while tree is None or not tree.finished:
-            walk.cutoff = ordered.cutoff
-            for rows in walk.promising_sets():
-                walk.cutoff = ordered.add(rows)
-            if walk.finished:
+            depth_first.cutoff = ordered.cutoff
+            for rows in depth_first.promising_sets():
+                depth_first.cutoff = ordered.add(rows)
+            if depth_first.finished:
                 break
-            options.check_limits(0)
+            options.raise_at_limit(0)
             if size > SMALL_FLEET:
                 tree = tree or SelectionTree(instance, ordered.cutoff)
-                tree.cutoff, turn = ordered.cutoff, _TREE_STEPS_PER_PAIR * size**2
+                tree.cutoff, turn = ordered.cutoff, TREE_STEPS_PER_PAIR * size**2
                 for rows in tree.promising_sets(options, most_steps=tree.steps + turn):
                     tree.cutoff = ordered.add(rows)
         bound = ordered.bound
@@ -46,7 +46,7 @@ def exact_selection(instance: Instance, options: Options) -> Outcome:
         stopped, bound = str(limit), quick_bound(instance)
         if tree is not None:
             bound = max(bound, min(tree.bound, ordered.bound))
-    stats = {"nodes": walk.nodes + (tree.nodes if tree else 0), "sets": ordered.count}
+    stats = {"nodes": depth_first.nodes + (tree.nodes if tree else 0), "sets": ordered.count}
     return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)
 
 

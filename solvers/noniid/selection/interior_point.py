@@ -15,7 +15,7 @@ from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
 from wflopt.solvers.base.options import Options
 
-_MOST_STEPS = 100
+MOST_STEPS = 100
 _VARIABLES_PER_CALL = 500_000
 """Times the steps. Compiled code cannot be interrupted, so it returns to Python this often."""
 _TO_THE_BOUNDARY = 0.9
@@ -57,9 +57,9 @@ def solve(program: Program, first_share: Floats, options: Options) -> tuple[Poin
     """The last point and its s. `first_share` must be strictly inside the limits on x and s_0.
     Raises LimitReachedError at the time limit."""
     point, centring = _first_point(program, first_share), _FIRST_CENTRING
-    steps_per_call = min(_VARIABLES_PER_CALL // len(first_share) + 1, _MOST_STEPS)
-    for _ in range(_MOST_STEPS // steps_per_call):
-        options.check_limits(0)
+    steps_per_call = min(_VARIABLES_PER_CALL // len(first_share) + 1, MOST_STEPS)
+    for _ in range(MOST_STEPS // steps_per_call):
+        options.raise_at_limit(0)
         point, start, centring, ended = _take_steps(program, point, centring, steps_per_call)
         if ended:
             break

@@ -9,9 +9,9 @@ from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.noniid.heuristic import ordered
+from wflopt.solvers.noniid.selection.depth_first import SMALL_FLEET
 from wflopt.solvers.noniid.selection.node import Box
 from wflopt.solvers.noniid.selection.tree import SelectionTree
-from wflopt.solvers.noniid.selection.walk import SMALL_FLEET
 
 _NEAR = 1.4
 """The weight and the round time may change by this factor."""

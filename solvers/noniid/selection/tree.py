@@ -12,7 +12,7 @@ from wflopt.core.objective import objective_of
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.heuristic import selection_arrays
-from wflopt.solvers.noniid.selection.bound import verdict_on
+from wflopt.solvers.noniid.selection.bound import bound_node
 from wflopt.solvers.noniid.selection.branching import children
 from wflopt.solvers.noniid.selection.logarithms import logarithms_of
 from wflopt.solvers.noniid.selection.node import Box, Node, count_open, narrowed
@@ -57,7 +57,7 @@ class SelectionTree:
         """Each comes once. Raises LimitReachedError at a limit of `options`."""
         while not self.finished and self.steps < most_steps:
             self.bound, _, node = heapq.heappop(self._open)
-            options.check_limits(self._bytes)
+            options.raise_at_limit(self._bytes)
             if not options.has_time_for(len(node.places)):
                 raise LimitReachedError(OUT_OF_TIME)
             self._bytes -= _bytes_of(node)
@@ -94,7 +94,7 @@ class SelectionTree:
         self.steps += _STEPS_PER_NODE + len(node.places)
         terms = logarithms_of(self.devices, self.objective, node, self.cutoff)
         relaxed = relax(terms, self.objective, node, self.cutoff - self.bound, options)
-        shortfall, node, looseness = verdict_on(node, terms, self.objective, relaxed)
+        shortfall, node, looseness = bound_node(node, terms, self.objective, relaxed)
         if shortfall == 0:
             return _NOBODY
 

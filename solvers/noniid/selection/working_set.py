@@ -11,9 +11,9 @@ from wflopt.solvers.base.options import Options
 from wflopt.solvers.noniid.selection import interior_point
 from wflopt.solvers.noniid.selection.interior_point import Point, Program
 
-_SOLVED_WHOLE = 600
+SOLVED_WHOLE = 600
 """Up to so many variables, one solve is quicker than several smaller ones."""
-_FIRST_TRIED = 200
+FIRST_TRIED = 200
 _MOST_ROUNDS = 16
 """Each may double the number of variables, so this is enough for millions."""
 
@@ -24,12 +24,12 @@ def solve(
     """As `interior_point.solve`. The program's last two variables are not devices, and always stay.
     `likely` is a guess of each device's share."""
     size = len(first_share)
-    if size <= _SOLVED_WHOLE:
+    if size <= SOLVED_WHOLE:
         return interior_point.solve(program, first_share, options)
     working = ~program.free
     working[-2:] = True
     working[:-2] |= likely > 0.5
-    working[np.argpartition(-likely, _FIRST_TRIED)[:_FIRST_TRIED]] = True
+    working[np.argpartition(-likely, FIRST_TRIED)[:FIRST_TRIED]] = True
     for _ in range(_MOST_ROUNDS):
         places = np.flatnonzero(working)
         point, start = interior_point.solve(*_part(program, first_share, places), options)

@@ -20,7 +20,7 @@ from wflopt import (
 )
 from wflopt.benchmarks.catalogue import FAMILIES
 from wflopt.core.constraints import device_count
-from wflopt.solvers.baselines.fedcs_order import greedy_uploads
+from wflopt.solvers.baselines.fedcs import greedy_uploads
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.methods.registry import BASELINE, tagged
 

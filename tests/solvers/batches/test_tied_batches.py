@@ -105,6 +105,6 @@ def test_a_row_that_is_missed_by_a_hair_is_judged_as_the_checker_does(miss, has_
 
 def test_the_unaided_model_does_without_the_step_to_an_orders_batches(two_tied, monkeypatch):
     poor = solve(two_tied, lambda instance, rng: [1, 0]).schedule
-    monkeypatch.setattr(batches, "_best_batches", None)
+    monkeypatch.setattr(batches, "check_set", None)  # The step begins with it.
     result = solve_unaided(two_tied, "cvxpy", 10, poor)
     assert (result.status, result.objective) == ("optimal", pytest.approx(18.645507, rel=1e-6))

@@ -25,8 +25,7 @@ from wflopt.solvers.base.options import OUT_OF_MEMORY, OUT_OF_TIME, LimitReached
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.caps import exact as restricted_exact
 from wflopt.solvers.caps import subsets
-from wflopt.solvers.caps.blends import BlendBound
-from wflopt.solvers.caps.bounds import order_bound_under_caps
+from wflopt.solvers.caps.blends import BlendBound, order_bound_under_caps
 from wflopt.solvers.caps.prices import PriceBound
 from wflopt.solvers.caps.walks import Walker
 
@@ -87,17 +86,17 @@ def test_the_methods_prove_the_optimum(problem, goal, variant, method):
 def stopping_after(looks, monkeypatch):
     left = iter(range(looks))
 
-    def check_limits(options, bytes_used):
+    def raise_at_limit(options, bytes_used):
         if next(left, None) is None:
             raise LimitReachedError(OUT_OF_TIME)
 
-    monkeypatch.setattr(Options, "check_limits", check_limits)
+    monkeypatch.setattr(Options, "raise_at_limit", raise_at_limit)
 
 
 @kinds
 @pytest.mark.parametrize("looks", [0, 1, 3, 8, 20])
 def test_the_bound_is_true_wherever_the_search_stops(problem, goal, looks, monkeypatch):
-    monkeypatch.setattr(subsets, "_STATES_AT_ONCE", 7)
+    monkeypatch.setattr(subsets, "STATES_AT_ONCE", 7)
     for best, least in poor_starts(problem, goal, "both"):
         stopping_after(looks, monkeypatch)
         outcome = subsets.search_subsets(best, -math.inf, Options())

@@ -1,4 +1,4 @@
-"""The tree of convex bounds for `noniid-select`. The walk would settle instances as small as these
+"""The tree of convex bounds for `noniid-select`. The other search would settle such small instances
 by itself, so it is given no steps, and the first schedule is a poor one."""
 
 import _thread
@@ -18,8 +18,8 @@ from wflopt.core.objective import objective_of
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.noniid.kernels import Devices
+from wflopt.solvers.noniid.selection import depth_first, interior_point, working_set
 from wflopt.solvers.noniid.selection import exact as selection_exact
-from wflopt.solvers.noniid.selection import interior_point, walk, working_set
 from wflopt.solvers.noniid.selection.node import Box, Node, narrowed
 from wflopt.solvers.noniid.selection.tree import SelectionTree
 from wflopt.solvers.variants.heuristic import heuristic
@@ -38,7 +38,7 @@ def quickest_device_alone(instance, options):
 @pytest.fixture
 def tree_alone(monkeypatch):
     monkeypatch.setattr(selection_exact, "SMALL_FLEET", 0)
-    monkeypatch.setattr(walk, "_MOST_STEPS", 0)
+    monkeypatch.setattr(depth_first, "MOST_STEPS", 0)
     monkeypatch.setattr(selection_exact, "good_set_and_order", quickest_device_alone)
 
 
@@ -73,7 +73,7 @@ def test_it_agrees_with_enumeration_in_odd_units(part, tree_alone):
 
 @pytest.mark.parametrize("family", ["lognormal", "uniform", "correlated", "wide", "repeated"])
 @pytest.mark.parametrize("load", [10, 1e3, 1e6])
-def test_it_agrees_with_the_walk_on_twenty_devices(family, load, request):
+def test_it_agrees_with_the_depth_first_search_on_twenty_devices(family, load, request):
     weighted = generate(family, 20, "noniid-select", load=load, seed=3)
     seconds = 1.3 * solve(weighted).round_time
     timed = replace(weighted, goal=Deadline(seconds, weighted.loss_weight, weighted.drift_weight))
@@ -86,7 +86,7 @@ def test_it_agrees_with_the_walk_on_twenty_devices(family, load, request):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_it_offers_every_set_below_the_cutoff_however_rough_the_solves(seed, monkeypatch):
-    monkeypatch.setattr(interior_point, "_MOST_STEPS", [1, 2, 5, 100][seed])
+    monkeypatch.setattr(interior_point, "MOST_STEPS", [1, 2, 5, 100][seed])
     instance = generate("lognormal", 7, "noniid-select", load=3000, seed=seed)
     costs = {}
     for size in range(1, 8):
@@ -120,8 +120,8 @@ def test_solving_for_a_few_devices_at_a_time_changes_no_optimum(family, request,
     instance = generate(family, 24, "noniid-select", load=1e4, seed=1)
     optimum = solve(instance).objective
     request.getfixturevalue("tree_alone")
-    monkeypatch.setattr(working_set, "_SOLVED_WHOLE", 8)
-    monkeypatch.setattr(working_set, "_FIRST_TRIED", 2)
+    monkeypatch.setattr(working_set, "SOLVED_WHOLE", 8)
+    monkeypatch.setattr(working_set, "FIRST_TRIED", 2)
     result = solve(instance)
     assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, rel=1e-9))
 
@@ -151,12 +151,12 @@ def test_no_set_weighs_between_two_and_three_like_devices(lightest, heaviest, le
     assert len(narrowed(devices, np.arange(4), objective, node, 1.0).places) == left
 
 
-def test_the_walk_goes_on_between_the_turns_of_a_tree_that_gets_nowhere(monkeypatch):
+def test_the_depth_first_search_goes_on_between_the_turns_of_a_tree_that_gets_nowhere(monkeypatch):
     instance = generate("lognormal", 18, "noniid-select", load=1000)
     optimum = solve(instance).objective
     monkeypatch.setattr(selection_exact, "good_set_and_order", quickest_device_alone)
-    monkeypatch.setattr(selection_exact, "_TREE_STEPS_PER_PAIR", 0)
-    monkeypatch.setattr(walk, "_MOST_STEPS", 500)
+    monkeypatch.setattr(selection_exact, "TREE_STEPS_PER_PAIR", 0)
+    monkeypatch.setattr(depth_first, "MOST_STEPS", 500)
     result = solve(instance)
     assert (result.status, result.objective) == ("optimal", pytest.approx(optimum, rel=1e-9))
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from wflopt.benchmarks import speed
-from wflopt.benchmarks.speed import methods, reach, tools
+import speed
+from speed import methods, reach, tools
 
 PARTS = {
     part.__name__: part

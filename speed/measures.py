@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from wflopt.benchmarks.families import draw_fleet
-from wflopt.core import Instance, Result, Weights
+from wflopt import Instance, Result, Weights, generate
 
+PROBLEMS = ("iid", "noniid", "noniid-select")
 SEEDS = range(3)
 Lines = Iterator[str]
 
@@ -35,7 +35,7 @@ def peak_megabytes(action: Callable[[], Any]) -> float:
 def drawn_instance(
     family: str, size: int, problem: str, loss_weight: float, seed: int = 0
 ) -> Instance:
-    return Instance(draw_fleet(family, size, seed), problem, Weights(loss_weight, 0.5))
+    return Instance(generate(family, size, seed=seed).fleet, problem, Weights(loss_weight, 0.5))
 
 
 def tally(results: list[Result]) -> str:

@@ -10,18 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from wflopt.benchmarks.families import draw_fleet
-from wflopt.benchmarks.report.reporting import report
-from wflopt.benchmarks.speed.measures import (
-    Lines,
-    peak_megabytes,
-    seconds,
-)
-from wflopt.benchmarks.sweep.bench import bench
-from wflopt.core import PROBLEMS, Constants, Instance, Weights
-from wflopt.files.device_files import fleet_to_csv, read_fleet
-from wflopt.planning.plans import plan
-from wflopt.solvers.run.solving import solve
+from speed.measures import PROBLEMS, Lines, peak_megabytes, seconds
+from wflopt import Constants, Instance, Weights, bench, generate, plan, read_fleet, report, solve
 
 
 def capped_and_planned(files: argparse.Namespace) -> Lines:
@@ -55,10 +45,13 @@ def capped_and_planned(files: argparse.Namespace) -> Lines:
 
 def reading(files: argparse.Namespace) -> Lines:
     for size in (100_000, 1_000_000):
-        fleet = draw_fleet("lognormal", size).replace(name=(f"phone {k}" for k in range(size)))
+        fleet = generate("lognormal", size).fleet
+        table = pd.DataFrame({"name": [f"phone {k}" for k in range(size)]})
+        for column in ("rate", "upload_time", "weight", "heterogeneity"):
+            table[column] = getattr(fleet, column)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "fleet.csv"
-            path.write_text(fleet_to_csv(fleet), encoding="utf-8")
+            table.to_csv(path, index=False)
             read = partial(read_fleet, path)
             ours, plain, peak = (
                 seconds(read),

@@ -11,18 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from wflopt.benchmarks.families import generate
-from wflopt.benchmarks.speed.measures import (
-    SEEDS,
-    Lines,
-    drawn_instance,
-    peak_megabytes,
-    seconds,
-    tally,
-)
-from wflopt.core import PROBLEMS, Fleet, Instance, Result, Weights
-from wflopt.files.device_files import read_fleet
-from wflopt.solvers.run.solving import solve
+from speed.measures import PROBLEMS, SEEDS, Lines, drawn_instance, peak_megabytes, seconds, tally
+from wflopt import Fleet, Instance, Result, Weights, generate, read_fleet, solve
 
 
 def compilation(files: argparse.Namespace) -> Lines:

@@ -6,15 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from wflopt.benchmarks.families import generate
-from wflopt.benchmarks.speed.measures import (
-    SEEDS,
-    Lines,
-    tally,
-)
-from wflopt.core import PROBLEMS, Deadline, Fleet, Instance, Weights
-from wflopt.files.device_files import read_fleet
-from wflopt.solvers.run.solving import solve
+from speed.measures import PROBLEMS, SEEDS, Lines, tally
+from wflopt import Deadline, Fleet, Instance, Weights, generate, read_fleet, solve
 
 _ROUNDING = 1e-4
 """In a tardiness, which is a whole number."""

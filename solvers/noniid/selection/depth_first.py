@@ -1,5 +1,5 @@
-"""A walk through the sets, cut by a cheap bound. It settles small fleets, and rounds that are
-long beside their uploads, sooner than the convex bound does.
+"""A depth-first search of the sets, cut by a cheap bound. It settles small fleets, and rounds that
+are long beside their uploads, sooner than the convex bound does.
 
 With b_i = A p_i^2 / C_i and P the sum of p, a set's variance term is sum b_i / (P^2 s_i). By
 Jensen's inequality it is at least y^2 / (V - L), where y = sqrt(sum b) / P and L is the b-weighted
@@ -21,8 +21,8 @@ from wflopt.solvers.noniid.heuristic import selection_arrays, take
 from wflopt.solvers.noniid.kernels import Devices
 
 SMALL_FLEET = 14
-"""Up to so many devices the walk is the only search, so the convex bound need not compile."""
-_MOST_STEPS = 1_000_000
+"""Up to so many devices this is the only search, so the convex bound need not compile."""
+MOST_STEPS = 1_000_000
 """In one turn: some hundredths of a second."""
 _STEPS_PER_SET = 20_000
 """What the caller spends on ordering a set."""
@@ -33,8 +33,6 @@ _MOST_CROWDED = 200
 _MOST_NEWTON_STEPS = 50
 _START_PRECISION = 1e-8
 """Relative. The cost is flat at the best first start, so its own error is the square of this."""
-
-# Each test gives way by the rounding in its sums, so that it never cuts a set that could win.
 
 
 class _Sums(NamedTuple):
@@ -49,7 +47,7 @@ class _Sums(NamedTuple):
 
 
 class _Tree(NamedTuple):
-    """What stays the same during a walk."""
+    """What stays the same during a search."""
 
     kinds: Devices
     """From the end of the base order."""
@@ -62,7 +60,7 @@ class _Tree(NamedTuple):
 
 
 class _Path(NamedTuple):
-    """The branch that the walk is on. Each depth from 1 adds one device to the set."""
+    """The branch that the search is on. Each depth from 1 adds one device to the set."""
 
     sums: Floats
     """A row for each depth, which holds the `_Sums` of its set."""
@@ -73,7 +71,7 @@ class _Path(NamedTuple):
     """The next branch to try from there."""
 
 
-class SetWalk:
+class DepthFirstSearch:
     """Identical devices are one kind, and a set takes the first so many of each."""
 
     def __init__(self, instance: Instance, good_set: Rows, cutoff: float) -> None:
@@ -108,9 +106,9 @@ class SetWalk:
 
     def promising_sets(self) -> Iterator[Rows]:
         """The next sets that the bound does not rule out, until the steps of a turn are spent."""
-        path, steps_left = self._path, _MOST_STEPS
+        path, steps_left = self._path, MOST_STEPS
         while not self.finished and steps_left > 0:
-            depth, found, nodes, steps = _walk(
+            depth, found, nodes, steps = _descend(
                 self.tree, self.cutoff, path, self._depth, steps_left
             )
             self._depth = depth
@@ -123,7 +121,7 @@ class SetWalk:
 
 
 @compiled
-def _walk(
+def _descend(
     tree: _Tree, cutoff: float, path: _Path, depth: int, most_steps: int
 ) -> tuple[int, bool, int, int]:
     """Go on from `depth` until a set may beat the cutoff, the tree ends or the steps are spent.
@@ -209,11 +207,9 @@ def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) ->
     if slope * math.sqrt(urgency) < total_gain:
         return True
 
-    longest = (
-        objective.deadline
-        if objective.deadline > 0
-        else (cutoff - tree.least_drift) / objective.time_weight
-    )
+    longest = objective.deadline
+    if longest == 0:
+        longest = (cutoff - tree.least_drift) / objective.time_weight
     spare_time = longest * (1 + LONG_ROUNDING) - sums.upload_time
     price = np.empty(len(copies) - first)
     for kind in range(first, len(copies)):
