@@ -1,4 +1,4 @@
-# What editors and mypy read in place of __init__.py, which imports these names on first use.
+# The public names. Editors and mypy read this file, and __init__.py imports each on first use.
 
 from wflopt.benchmarks.audit.auditing import audit as audit
 from wflopt.benchmarks.families import generate as generate

@@ -23,7 +23,7 @@ def model(
 ) -> None:
     """Show a formulation's mathematics, or export it."""
     from wflopt.core import display
-    from wflopt.files.atomic import replacing
+    from wflopt.files.new_files import replacing
     from wflopt.solvers.modelling import export, models
 
     instance = flags.instance(file)

@@ -18,7 +18,7 @@ from wflopt.benchmarks.provenance.user_functions import anchored, names_a_functi
 from wflopt.benchmarks.suites.suite import Suite
 from wflopt.core import InputError
 from wflopt.core.display import printable
-from wflopt.files.atomic import replacing
+from wflopt.files.new_files import replacing
 from wflopt.solvers.plugins.loading import file_of
 
 SOURCES, SUITE_COPY = "sources", "suite.toml"

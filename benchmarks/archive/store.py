@@ -17,8 +17,8 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wflopt.core import InputError, Status
-from wflopt.files.atomic import DRAFT_PREFIX, replacing
 from wflopt.files.json_files import require_format, validated
+from wflopt.files.new_files import DRAFT_PREFIX, replacing
 from wflopt.files.text_files import reading
 from wflopt.solvers.base.options import OUT_OF_MEMORY
 

@@ -13,8 +13,8 @@ from wflopt.benchmarks.provenance.digests import digest
 from wflopt.benchmarks.report.documents import Report
 from wflopt.core import InputError
 from wflopt.core.display import listed, printable
-from wflopt.files.atomic import replacing
 from wflopt.files.json_files import validated
+from wflopt.files.new_files import replacing
 from wflopt.files.text_files import reading
 
 INDEX = "report.json"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pyomo.environ as pyo
 
 from wflopt.core import InputError, Instance, Result, Schedule, Status
-from wflopt.files.atomic import replacing
+from wflopt.files.new_files import replacing
 from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
 from wflopt.formulations.pyomo.file_rows import (
     TIME_ROOM,
