@@ -102,7 +102,7 @@ class _Search:
     def try_batch(self, batch: float) -> None:
         fleet, batches = self.instance.fleet, self.batches(float(batch))
         latest = self._longest_useful_round() * (1 + RULE_TOLERANCE)
-        order, round_time = _greedy_uploads(batches / fleet.rate, fleet.upload_time, latest)
+        order, round_time = greedy_uploads(batches / fleet.rate, fleet.upload_time, latest)
         feasible = np.flatnonzero(
             meeting_all_rules(self.instance, order, batches[order], round_time)
         )
@@ -153,7 +153,7 @@ class _Search:
         return (max(low, 1), max(high, 1)) if instance.integer else (low, high)
 
 
-def _greedy_uploads(ready_at: Floats, upload_time: Floats, deadline: float) -> tuple[Rows, Floats]:
+def greedy_uploads(ready_at: Floats, upload_time: Floats, deadline: float) -> tuple[Rows, Floats]:
     """Algorithm 3: the devices in the order of adding, and the times when their uploads end.
 
     The next is the device with the least `max(now, ready_at) + upload_time`. So it is the quickest
