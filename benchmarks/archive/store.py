@@ -6,6 +6,7 @@ under its old one stay in the file, unread. So do those on an instance that has 
 
 import gc
 import json
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,11 +17,12 @@ from typing import Annotated, Any, BinaryIO
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from wflopt.benchmarks.suites.cases import Description
 from wflopt.core import InputError, Status
 from wflopt.files.json_files import require_format, validated
 from wflopt.files.new_files import DRAFT_PREFIX, replacing
 from wflopt.files.text_files import reading
-from wflopt.solvers.base.options import OUT_OF_MEMORY
+from wflopt.solvers.base.options import LATE, OUT_OF_MEMORY
 
 SWEEP_FORMAT = 3
 """Format 1 has no variants, parameters or traces, and none of what `archive` stores."""
@@ -126,18 +128,13 @@ class Manifest(BaseModel):
         )
 
 
-class Record(BaseModel):
-    """One run: the fields of a result, and what reproduces it."""
+class Record(Description):
+    """One run: its instance's description, the fields of a result, and what reproduces it."""
 
     format: int = SWEEP_FORMAT
     instance: str
     method: str
     status: Status
-    problem: str
-    family: str
-    size: int
-    setting: str
-    seed: int
     repeat: int
     method_seed: int
     objective: float | None = None
@@ -151,18 +148,21 @@ class Record(BaseModel):
     reason: str | None = None
     outside_claim: str | None = None
     version: str
-    fleet_digest: str
     memory_limit: float | None = None
     broken_constraint: str | None = None
     users_bound: bool = False
     infeasible: bool = False
     """This run proved that the instance has no schedule."""
+    late: bool = False
+    """Its schedule came after the time limit."""
+    dropped: bool = False
+    """It was skipped, since its method had timed out on fewer devices."""
+    met_memory_limit: bool = False
+    """It stopped there, or was killed for passing it."""
     anytime: bool = False
     """The method yielded its answer."""
-    variant: str = ""
     instance_digest: str | None = None
     method_parameters: dict[str, Any] = Field(default_factory=dict)
-    family_parameters: dict[str, Any] = Field(default_factory=dict)
     trace: list[list[float]] = Field(default_factory=list)
     stats: dict[str, Any] = Field(default_factory=dict)
     processor: str = ""
@@ -185,8 +185,23 @@ class Record(BaseModel):
         """Would the run have ended in the same way under this limit?"""
         if memory_limit is None or self.memory_limit is None or memory_limit == self.memory_limit:
             return True
-        met_its_limit = (self.reason or "").startswith((KILLED_FOR_MEMORY, OUT_OF_MEMORY))
-        return memory_limit > self.memory_limit and not met_its_limit
+        return memory_limit > self.memory_limit and not self.met_memory_limit
+
+
+def complete_description(old: Description, name: str) -> None:
+    """wflopt 0.1.0 stored these facts only within texts."""
+    old.goal_setting = old.setting.removesuffix(f", {old.variant}")
+    old.drawn = re.search(r"/seed=\d+$", name) is not None
+
+
+def _completed(run: Record) -> Record:
+    """With the fields that wflopt 0.1.0 did not store."""
+    if not run.goal_setting:
+        complete_description(run, run.instance)
+    if run.reason and "dropped" not in run.model_fields_set:
+        run.late, run.dropped = run.reason == LATE, run.reason == DROPPED
+        run.met_memory_limit = run.reason.startswith((KILLED_FOR_MEMORY, OUT_OF_MEMORY))
+    return run
 
 
 def method_seed(instance: str, repeat: int) -> int:
@@ -222,7 +237,7 @@ def read_log(folder: Path) -> tuple[list[Record], list[str]]:
             for number, line in enumerate(file, start=1):
                 if line.endswith(b"\n") and not line.isspace():
                     try:
-                        records.append(_record_in(line))
+                        records.append(_completed(_record_in(line)))
                     except InputError as error:
                         damage.append(f"line {number}: {error}")
     return records, damage
@@ -252,7 +267,7 @@ def no_garbage_collection() -> Iterator[None]:
 def current_records(log: Iterable[Record], manifest: Manifest) -> list[Record]:
     records = {record.key: record for record in log if manifest.covers(record)}
     timeouts = Timeouts(manifest.scaling, records.values())
-    return [run for run in records.values() if run.reason != DROPPED or timeouts.drops(run)]
+    return [run for run in records.values() if not run.dropped or timeouts.drops(run)]
 
 
 class Timeouts:

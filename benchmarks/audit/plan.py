@@ -54,7 +54,7 @@ def check_plan(evidence: Evidence, audit: Audit) -> None:
 
 def _still_held(before: Record, run: Record) -> bool:
     """A sweep makes a run again if it was dropped, or if the memory limit might change it."""
-    return before.reason != store.DROPPED and before.holds_under(run.memory_limit)
+    return not before.dropped and before.holds_under(run.memory_limit)
 
 
 def _missing_runs(evidence: Evidence, label: str) -> Iterator[Finding]:

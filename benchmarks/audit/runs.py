@@ -189,7 +189,7 @@ def _false_of_its_method(
     # What a method takes, and what the paper claims, may have been worded otherwise in format 1.
     if instance is None or run.format < store.FIRST_WITH_ARCHIVE:
         return
-    was_skipped = run.status == Status.SKIPPED and run.reason != store.DROPPED
+    was_skipped = run.status == Status.SKIPPED and not run.dropped
     if was_skipped and method.why_unfit(instance) is None:
         yield "it is stored as skipped, but its method takes this instance"
     if run.outside_claim and method.outside_claim(instance) is None:

@@ -31,10 +31,14 @@ _TRAILING = (
     *("anytime", "seconds_to_best", "late", "controllable_best_bound", *CREDIT_COLUMNS),
 )
 """After the columns of format 1, which so keep their places."""
-_NO_PLAIN_CELLS = (
-    *("stats", "packages", "trace", "method_parameters", "family_parameters"),
-    *("schedule", "answers"),
+_OF_A_RECORD = (
+    *("format", "instance", "method", "status", "problem", "family", "size", "setting", "seed"),
+    *("repeat", "method_seed", "objective", "lower_bound", "controllable", "controllable_bound"),
+    *("round_time", "selected", "build_seconds", "solve_seconds", "reason", "outside_claim"),
+    *("version", "fleet_digest", "memory_limit", "broken_constraint", "users_bound", "infeasible"),
+    *("anytime", "variant", "instance_digest", "processor"),
 )
+"""The fields that are columns, in their order."""
 _OF_THE_INSTANCE = (
     *("instance", "problem", "family", "size", "setting", "variant"),
     *("seed", "fleet_digest", "fleet", "goal", "rules", "optimum", "infeasible"),
@@ -109,9 +113,8 @@ def _instance_rows(
 def _row(run: Record, reference: Reference) -> dict[str, object]:
     gaps = reference.gaps(run)
     low, high = gaps.gap_range or (gaps.gap, gaps.gap)
-    own = vars(run).copy()
-    for key in _NO_PLAIN_CELLS:
-        del own[key]
+    fields = vars(run)
+    own = {key: fields[key] for key in _OF_A_RECORD}
     return own | {
         "status": run.status.value,
         "seconds": run.build_seconds + run.solve_seconds,

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel, Field
+
 from wflopt.benchmarks.families import DEFAULT_LOAD, FAMILIES, Family, find_family
 from wflopt.benchmarks.provenance.digests import instance_digest
 from wflopt.benchmarks.provenance.places import is_absolute, shortened
@@ -29,6 +31,25 @@ _BYTES_KEPT = 100_000_000
 """Instances beyond these are made again when they are needed, so memory does not grow."""
 
 
+class Description(BaseModel):
+    """What tables say of an instance. A sweep stores it with the instance, and with each run."""
+
+    problem: str
+    family: str
+    size: int
+    setting: str
+    """The goal and the variant, in the suite's words."""
+    goal_setting: str = ""
+    """The goal alone, such as `load=100`."""
+    variant: str = ""
+    """The constraints and whole batches. Empty for the paper's own problem."""
+    drawn: bool = False
+    """The suite has drawn it from its family, with its seed. A file's or a library's is not."""
+    seed: int
+    family_parameters: dict[str, Any] = Field(default_factory=dict)
+    fleet_digest: str
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     """One instance of a suite, and how to make it."""
@@ -41,6 +62,7 @@ class Case:
     variant: str
     """The constraints and whole batches, in words. Empty for the paper's own problem."""
     seed: int
+    drawn: bool
     make: Callable[[], Instance]
     users_code: bool
     """Whether making it calls a user's function."""
@@ -153,7 +175,7 @@ def member_case(member: Member, folder: Path) -> Case:
     case, *others = _cases_in(member.block(), folder, member.seed)
     if others:
         raise InputError(f"{member.name} is one instance, but several files match {member.file}")
-    return replace(case, name=member.name, family=member.group)
+    return replace(case, name=member.name, family=member.group, drawn=False)
 
 
 def _functions_named(suite: Suite) -> list[str]:
@@ -231,6 +253,7 @@ def _drawn_cases(block: Block, rules: _Rules, folder: Path, first_seed: int) -> 
             goal=str(draw.goal),
             variant=", ".join(block.rules()),
             seed=draw.seed,
+            drawn=True,
             make=partial(make, family, draw),
             users_code=family.users_own or block.constraints is not None,
         )
@@ -253,6 +276,7 @@ def _read_cases(block: Block, rules: _Rules, folder: Path) -> Iterator[Case]:
                     goal=OWN_GOAL if goal is None else str(goal),
                     variant=_variant_of(stored, block),
                     seed=0,
+                    drawn=False,
                     make=partial(rules.added_to, stored),
                     users_code=block.constraints is not None,
                 )

@@ -8,11 +8,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from wflopt.benchmarks.archive.store import write_whole
 from wflopt.benchmarks.suites.known import Known
 from wflopt.benchmarks.suites.suite import Block, parse_toml
 from wflopt.core import InputError
 from wflopt.files.json_files import StrictModel, require_format, require_keys, to_json, validated
+from wflopt.files.new_files import replacing
 from wflopt.files.text_files import reading
 
 KNOWN_FORMAT = 1
@@ -108,4 +108,5 @@ def write_known(library: Path, results: Mapping[str, Known]) -> None:
         for name, known in results.items()
     )
     text = f'{{"format": {KNOWN_FORMAT}, "instances": {{\n{lines}\n}}}}\n'
-    write_whole(results_file(library), text)
+    with replacing(results_file(library)) as draft:
+        draft.write_text(text, encoding="utf-8")

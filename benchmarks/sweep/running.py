@@ -26,6 +26,7 @@ from wflopt.benchmarks.sweep.executors import HOW_TO_RESUME, Executor
 from wflopt.benchmarks.sweep.progress import progress
 from wflopt.core import InputError, Instance, Status
 from wflopt.core.interrupts import uninterrupted
+from wflopt.solvers.base.options import OUT_OF_MEMORY
 from wflopt.solvers.methods.registry import find_method
 
 _WAIT_SECONDS = 1.0
@@ -118,6 +119,9 @@ def _completed(sweep: OpenSweep, record: Record, task: Task, finished: Finished)
         fields["reason"] = without_values(fields["reason"], map(places.file_at, private))
     for key in fields.keys() & {"reason", "stats"}:
         fields[key] = each_text(fields[key], lambda text: without_folders(text, places))
+    fields["met_memory_limit"] = (fields.get("reason") or "").startswith(
+        (store.KILLED_FOR_MEMORY, OUT_OF_MEMORY)
+    )
     return Record.model_validate(vars(record) | fields | {"outside_claim": record.outside_claim})
 
 
@@ -139,7 +143,7 @@ def _tasks(
             record.outside_claim = method.outside_claim(instance)
             record.reason = method.why_unfit(instance)
             if record.reason is None and timeouts.drops(record):
-                record.reason = store.DROPPED
+                record.reason, record.dropped = store.DROPPED, True
             if record.reason is None:
                 yield record, task
             else:
@@ -156,6 +160,8 @@ def _record_of(sweep: OpenSweep, run: _PlannedRun, fleet_digest: str) -> Record:
         family=case.family,
         size=case.size,
         setting=case.setting,
+        goal_setting=case.goal,
+        drawn=case.drawn,
         seed=case.seed,
         repeat=run.repeat,
         method_seed=store.method_seed(case.name, run.repeat),

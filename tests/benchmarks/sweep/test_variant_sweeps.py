@@ -122,7 +122,7 @@ def test_an_anytime_method_keeps_its_best_answer_when_it_is_stopped_or_killed():
 
 
 def test_a_sweep_of_format_1_resumes_with_the_same_names_and_fleets():
-    old = Path(__file__).parents[1] / "files/format1/sweep"
+    old = Path(__file__).parents[2] / "files/format1/sweep"
     shutil.copytree(old, "out")
     made = wflopt.report(wflopt.bench("smoke", out="out", jobs=1))
     before = pd.read_csv(old / "results.csv")

@@ -21,7 +21,7 @@ from wflopt.benchmarks.suites.suite import read_suite
 from wflopt.solvers.batches.step import best_schedule
 
 pytestmark = pytest.mark.slow
-OLD = Path(__file__).parents[1] / "files"
+OLD = Path(__file__).parents[2] / "files"
 SWEEP = Path("sweep")
 SIX, GUESS = "iid/uniform/n=6/load=100/seed=0", "mine.py:guess (table=count.txt)"
 NO_TIME = "noniid/uniform/n=4/deadline=0.01/seed=0"
@@ -119,7 +119,7 @@ def test_a_moved_folder_passes_and_is_neither_run_nor_written(command):
         (GUESS, {"status": "optimal"}, "no bound of its own proves"),
         (GUESS, {"status": "invalid"}, "but it has an objective"),
         (GUESS, {"status": "skipped"}, "its method takes this instance"),
-        (GUESS, {"status": "skipped", "reason": store.DROPPED}, "this run is missing"),
+        (GUESS, {"status": "skipped", "dropped": True}, "this run is missing"),
         (GUESS, {"lower_bound": 0.1, "controllable_bound": 0.1}, "a user's method"),
         (GUESS, {"size": 600}, "its size is 600"),
         (GUESS, {"family": "wide"}, "its family is"),
@@ -184,7 +184,7 @@ def test_a_deleted_or_doubled_run_is_named_and_an_unfinished_sweep_is_not_false(
 def test_an_instance_that_was_taken_out_or_swapped_is_named():
     edit_json(instances.INSTANCES, lambda stored: stored[SIX].update(seed=1))
     assert "its fleet is not the one that its family draws" in said_of(None)
-    edit_json(instances.INSTANCES, lambda stored: stored[SIX]["objective_of"].update(time_weight=1))
+    edit_json(instances.INSTANCES, lambda stored: stored[SIX]["goal_numbers"].update(time_weight=1))
     assert "not the one that the sweep ran on" in said_of("fast")
     edit_json(instances.INSTANCES, lambda stored: stored.pop(SIX))
     edit_json(store.MANIFEST, lambda sweep: sweep["instances"].remove(SIX))

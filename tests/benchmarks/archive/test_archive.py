@@ -22,7 +22,7 @@ from wflopt.benchmarks.suites.lineup import lineup
 from wflopt.benchmarks.suites.suite import Suite
 from wflopt.benchmarks.sweep.replay import replay
 
-OLD = Path(__file__).parents[1] / "files"
+OLD = Path(__file__).parents[2] / "files"
 GUESS = "mine.py:guess (table=count.txt)"
 OWN = "iid/mine.py:phones/n=5/load=100, constraints=mine.py:budget/seed=0"
 FIRST = 'def first(instance, rng):\n    return [int(open(__file__[:-7] + "row.txt").read())]\n'

@@ -16,7 +16,7 @@ from wflopt.benchmarks.provenance.places import Places
 from wflopt.benchmarks.suites.suite import Suite
 from wflopt.benchmarks.sweep.replay import replay
 
-RELEASED = Path(__file__).parents[1] / "files/format3/sweep"
+RELEASED = Path(__file__).parents[2] / "files/format3/sweep"
 MINE = """
 import os
 import helper
