@@ -14,8 +14,8 @@ from typing import Any
 
 from wflopt.core import Instance
 from wflopt.formulations import size
+from wflopt.formulations.data.scaling import ReferenceSchedule, Scaled, keeps_order_rules, scale
 from wflopt.formulations.scaled_rows import scaled_rows
-from wflopt.formulations.scaling import Reference, Scaled, keeps_order_rules, scale
 
 MOST_FOR_PAIRS = 60
 """Models that order every pair grow as n^3, and past this size take too long to build."""
@@ -112,7 +112,9 @@ class ModelMethod:
     def name(self) -> str:
         return self.tool.value + self.variant.suffix
 
-    def scaled(self, instance: Instance, reference: Reference, *, editable: bool = False) -> Scaled:
+    def scaled(
+        self, instance: Instance, reference: ReferenceSchedule, *, editable: bool = False
+    ) -> Scaled:
         """For an `editable` model, the reference gives the units alone: no rule or bound assumes
         that it is feasible, or that a better device can always replace a worse one."""
         editable = editable or not reference.feasible

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wflopt.core.constraint_rows import ConstraintRows
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.scaling import Scaled
 
 _MOST_COEFFICIENT = 1e6
 _MOST_LIMIT = 1e15

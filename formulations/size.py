@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wflopt.formulations.noniid_data import order_data, selection_data
-from wflopt.formulations.precedence import Precedence
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.noniid import order_data, selection_data
+from wflopt.formulations.data.precedence import Precedence
+from wflopt.formulations.data.scaling import Scaled
 
 Size = Callable[[Scaled], int]
 

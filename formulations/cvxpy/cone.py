@@ -5,7 +5,7 @@ from typing import Any
 
 import cvxpy as cp
 
-from wflopt.formulations.scaling import REFERENCE_COST
+from wflopt.formulations.data.scaling import REFERENCE_COST
 
 
 def cone(x: Any, y: Any, z: Any, *, is_cost: bool = True, usual_y: float = 1.0) -> Any:

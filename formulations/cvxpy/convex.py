@@ -32,9 +32,9 @@ from scipy import sparse
 from wflopt.closed_form.iid import waits
 from wflopt.core import Instance, Schedule
 from wflopt.formulations.cvxpy.model import stated
-from wflopt.formulations.encoding import settle
+from wflopt.formulations.data.encoding import settle
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.scaled_rows import scaled_rows
-from wflopt.formulations.scaling import Scaled
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,8 @@ import cvxpy as cp
 
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.precedence import Precedence
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.precedence import Precedence
+from wflopt.formulations.data.scaling import Scaled
 
 
 def build(data: Scaled) -> CvxpyModel:

@@ -10,8 +10,8 @@ import numpy as np
 from wflopt.core.constraint_rows import ConstraintRows
 from wflopt.formulations.catalogue import ModelMethod
 from wflopt.formulations.cvxpy.edits import CvxpyEditor
-from wflopt.formulations.encoding import DECISIONS, Values
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.encoding import DECISIONS, Values
+from wflopt.formulations.data.scaling import Scaled
 
 
 @dataclass

@@ -36,8 +36,8 @@ import numpy as np
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.cone import cone
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.noniid_data import OrderData, batch_data, order_data
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.noniid import OrderData, batch_data, order_data
+from wflopt.formulations.data.scaling import Scaled
 
 
 def build(data: Scaled) -> CvxpyModel:

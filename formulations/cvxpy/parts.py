@@ -9,7 +9,7 @@ from scipy import sparse
 
 from wflopt.formulations.cvxpy.cone import cone
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.precedence import Precedence
+from wflopt.formulations.data.precedence import Precedence
 
 
 def add_selection(built: CvxpyModel) -> None:

@@ -50,8 +50,8 @@ import numpy as np
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.cone import cone, precise_times, precisely_at_most
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.iid_data import StrongData, strong_data
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.iid import StrongData, strong_data
+from wflopt.formulations.data.scaling import Scaled
 
 
 def build(data: Scaled) -> CvxpyModel:

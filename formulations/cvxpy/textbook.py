@@ -31,7 +31,7 @@ import cvxpy as cp
 from wflopt.closed_form.iid import upload_order
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.scaling import Scaled
 
 
 def build(data: Scaled) -> CvxpyModel:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pyomo.environ as pyo
 
-from wflopt.formulations.scaling import REFERENCE_COST
+from wflopt.formulations.data.scaling import REFERENCE_COST
 
 SHORTFALL = 5e-4
 """The share of a schedule's loss that a file's tangents may miss: half of the 0.1% it promises."""

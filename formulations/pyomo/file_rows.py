@@ -13,11 +13,11 @@ import numpy as np
 import pyomo.environ as pyo
 
 from wflopt.core import Floats
-from wflopt.formulations.iid_data import strong_data
-from wflopt.formulations.noniid_data import batch_data, spare_time, urgency_of_all
+from wflopt.formulations.data.iid import strong_data
+from wflopt.formulations.data.noniid import batch_data, spare_time, urgency_of_all
+from wflopt.formulations.data.scaling import REFERENCE_COST, Scaled
 from wflopt.formulations.pyomo.cone import SHORTFALL, Cone, Span
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import REFERENCE_COST, Scaled
 
 TIME_ROOM = 10.0
 """The rows also cover computing times up to this many times shorter than the best ones."""

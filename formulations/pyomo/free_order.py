@@ -40,10 +40,10 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from wflopt.formulations.precedence import Precedence
+from wflopt.formulations.data.precedence import Precedence
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import Scaled
 
 
 def build(data: Scaled) -> PyomoModel:

@@ -10,10 +10,10 @@ import pyomo.environ as pyo
 from wflopt.core import Schedule
 from wflopt.core.constraint_rows import ConstraintRows
 from wflopt.formulations.catalogue import ModelMethod
-from wflopt.formulations.encoding import DECISIONS, Values, encode
+from wflopt.formulations.data.encoding import DECISIONS, Values, encode
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo.cone import Cone, Span
 from wflopt.formulations.pyomo.edits import PyomoEditor
-from wflopt.formulations.scaling import Scaled
 
 
 @dataclass

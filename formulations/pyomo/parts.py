@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from wflopt.formulations.precedence import Precedence, index_tuples
+from wflopt.formulations.data.precedence import Precedence, index_tuples
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo.cone import Cone
-from wflopt.formulations.scaling import Scaled
 
 
 def new_model(name: str, data: Scaled) -> Any:

@@ -54,11 +54,11 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from wflopt.formulations.noniid_data import SelectionData, batch_data, selection_data
+from wflopt.formulations.data.noniid import SelectionData, batch_data, selection_data
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.cone import Cone
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import Scaled
 
 
 def build(data: Scaled) -> PyomoModel:

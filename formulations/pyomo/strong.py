@@ -48,11 +48,11 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from wflopt.formulations.iid_data import StrongData, strong_data
+from wflopt.formulations.data.iid import StrongData, strong_data
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.cone import Cone, precise_times, precisely_at_most
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import Scaled
 
 
 def build(data: Scaled) -> PyomoModel:

@@ -32,9 +32,9 @@ from typing import Any
 import pyomo.environ as pyo
 
 from wflopt.closed_form.iid import upload_order
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import Scaled
 
 
 def build(data: Scaled) -> PyomoModel:

@@ -4,7 +4,7 @@ import numpy as np
 
 from wflopt.core import Instance
 from wflopt.core.tolerances import LONG_ROUNDING
-from wflopt.formulations.iid_data import cell_bounds
+from wflopt.formulations.data.iid import cell_bounds
 from wflopt.solvers.base.order_problem import OrderProblem, chord_bound
 
 _STARTS_TRIED = 12

@@ -10,15 +10,15 @@ from numpy.random import Generator
 from wflopt.closed_form.ordering import papers_order
 from wflopt.core import Instance, Rows, Schedule
 from wflopt.formulations.cvxpy.convex import fixed_order
-from wflopt.formulations.scaling import scale
+from wflopt.formulations.data.scaling import scale
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.batches.nudging import nudged
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.methods.enumeration import Orders
+from wflopt.solvers.mip.process import model_lock
 from wflopt.solvers.mip.reference import reference_of
-from wflopt.solvers.mip.turns import own_turn
 
 
 def run(instance: Instance, rng: Generator, options: Options) -> Outcome:
@@ -41,7 +41,7 @@ def convex_schedule(
     instance = replace(instance, integer=False)
     reference = reference_of(instance, _guide(instance, order))
     convex = fixed_order(scale(instance, reference, dominance=False, cutoff=False), **fixed)
-    with own_turn(options), warnings.catch_warnings():  # Those filters are the whole process's.
+    with model_lock(options), warnings.catch_warnings():  # Those filters are the whole process's.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
         warnings.filterwarnings("ignore", "divide by zero")  # An early stop may leave a batch at 0.
         seconds = math.inf if options is None else max(options.seconds_left, 0.0)

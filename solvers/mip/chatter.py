@@ -1,4 +1,4 @@
-"""Hiding what solvers print, but not what other threads do. Use these only during `own_turn`."""
+"""Hiding what solvers print, but not what other threads do. Use these only during `model_lock`."""
 
 import os
 import re

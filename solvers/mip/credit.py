@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from wflopt.core.tolerances import PROOF_TOLERANCE
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.solvers.base.answers import Outcome
 
 

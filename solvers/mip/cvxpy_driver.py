@@ -8,11 +8,11 @@ import cvxpy as cp
 
 from wflopt.core import InputError, Schedule
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.encoding import Values
+from wflopt.formulations.data.encoding import Values
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.mip.cvxpy_backends import find_backend
-from wflopt.solvers.mip.outer_approximation import Attempt
+from wflopt.solvers.mip.proof import Attempt
 
 
 class CvxpyDriver:

@@ -4,8 +4,8 @@ import math
 from enum import Enum, auto
 from typing import NamedTuple
 
-from wflopt.formulations.encoding import Values
-from wflopt.solvers.mip.outer_approximation import Attempt
+from wflopt.formulations.data.encoding import Values
+from wflopt.solvers.mip.proof import Attempt
 
 
 class Ending(Enum):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wflopt.core import Schedule
 from wflopt.core.checker import check
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.solvers.base.answers import Outcome
 
 SolveWithin = Callable[[float], Outcome]

@@ -21,7 +21,7 @@ from wflopt.solvers.base.linear import WITHOUT_ELIMINATION
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
 from wflopt.solvers.mip.endings import Ending, Solved, failed, without_optimum
-from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.mip.process import model_lock
 
 # The direct links would hand the whole model over again for each round of tangents.
 _ALIASES = {
@@ -206,7 +206,7 @@ def find_backend(options: Options) -> Backend:
     if asked not in SolverFactory and asked not in _ALIASES:
         raise unknown_name("Pyomo solver", asked, sorted([*SolverFactory, *_ALIASES]))
     maker = asked.partition("_")[0]
-    with own_turn(options):  # Pyomo redirects the standard streams while it checks a licence.
+    with model_lock(options):  # Pyomo redirects the standard streams while it checks a licence.
         backend = BACKENDS.get(maker, Backend)(_ALIASES.get(maker, asked), options)
         if not backend.solver.available():
             raise InputError(f"the Pyomo solver {asked!r} is not installed, or has no licence")

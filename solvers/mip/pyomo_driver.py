@@ -9,14 +9,14 @@ import pyomo.environ as pyo
 from pyomo.common.modeling import unique_component_name
 
 from wflopt.core import Schedule
-from wflopt.formulations.encoding import Values
+from wflopt.formulations.data.encoding import Values
+from wflopt.formulations.data.scaling import keeps_order_rules
 from wflopt.formulations.pyomo.cone import Cone
 from wflopt.formulations.pyomo.contents import relaxed
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import keeps_order_rules
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.mip.outer_approximation import Attempt
+from wflopt.solvers.mip.proof import Attempt
 from wflopt.solvers.mip.pyomo_backends import find_backend
 
 _SEED_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)

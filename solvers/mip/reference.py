@@ -7,7 +7,7 @@ import numpy as np
 from wflopt.closed_form.iid import waits
 from wflopt.core import Instance, Schedule
 from wflopt.core.checker import check
-from wflopt.formulations.scaling import Reference
+from wflopt.formulations.data.scaling import ReferenceSchedule
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.variants.first_schedule import search_first_schedule
@@ -15,7 +15,7 @@ from wflopt.solvers.variants.heuristic import heuristic, search_under_constraint
 from wflopt.solvers.variants.sets import cheapest_set
 
 
-def find_reference(instance: Instance, options: Options) -> Reference:
+def find_reference(instance: Instance, options: Options) -> ReferenceSchedule:
     """The heuristic's schedule; failing that, any that meets the constraints; and failing that,
     the heuristic's without them."""
     if instance.integer:
@@ -46,7 +46,7 @@ def find_reference(instance: Instance, options: Options) -> Reference:
     return replace(stand_in, none_exists=none_exists)
 
 
-def _whole_reference(instance: Instance, options: Options) -> Reference:
+def _whole_reference(instance: Instance, options: Options) -> ReferenceSchedule:
     """The fractional reference, rounded. If that fails, the nearest thing gives the units."""
     unheard = options.for_another_instance()
     fractional = find_reference(instance.with_fractional_batches(), unheard)
@@ -60,11 +60,11 @@ def _whole_reference(instance: Instance, options: Options) -> Reference:
     return replace(fractional, feasible=False)
 
 
-def reference_of(instance: Instance, schedule: Schedule) -> Reference:
+def reference_of(instance: Instance, schedule: Schedule) -> ReferenceSchedule:
     if instance.integer:
         schedule = _without_gaps(instance, schedule)
     cost = check(instance, schedule)
-    return Reference(schedule, cost.controllable, cost.round_time)
+    return ReferenceSchedule(schedule, cost.controllable, cost.round_time)
 
 
 def _without_gaps(instance: Instance, schedule: Schedule) -> Schedule:

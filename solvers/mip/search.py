@@ -10,7 +10,7 @@ from numpy.random import Generator
 from wflopt.core import Instance, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import ModelMethod, Tool
-from wflopt.formulations.scaling import Reference, Scaled
+from wflopt.formulations.data.scaling import ReferenceSchedule, Scaled
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
@@ -18,9 +18,9 @@ from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.mip.credit import after_rounding, continuing, credit
 from wflopt.solvers.mip.long_rounds import find_schedule
-from wflopt.solvers.mip.outer_approximation import needs_new_units, prove
+from wflopt.solvers.mip.process import model_lock
+from wflopt.solvers.mip.proof import needs_new_units, prove
 from wflopt.solvers.mip.reference import find_reference, reference_of
-from wflopt.solvers.mip.turns import own_turn
 
 MOST_WITH_WHOLE_BATCHES = 12
 """The integer model slows quickly with size. Above this, a rounded answer soon serves better."""
@@ -75,7 +75,10 @@ def _round_fractional_optimum(instance: Instance, options: Options, method: Mode
 
 
 def search(
-    instance: Instance, options: Options, method: ModelMethod, reference: Reference | None = None
+    instance: Instance,
+    options: Options,
+    method: ModelMethod,
+    reference: ReferenceSchedule | None = None,
 ) -> Outcome:
     """Where the reference is infeasible or poor, the first model only serves to find a good
     schedule, around which the next is built."""
@@ -100,7 +103,7 @@ def search(
     def within(data: Scaled, seconds: float) -> Outcome:
         return build_and_prove(replace(data, longest_round=seconds))
 
-    with own_turn(options):
+    with model_lock(options):
         reference = reference or find_reference(instance, options)
         if reference.none_exists:
             return none_exists()

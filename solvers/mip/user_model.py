@@ -12,8 +12,8 @@ from wflopt.solvers.base.answers import Model, Outcome
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.mip.endings import Ending, Solved
-from wflopt.solvers.mip.outer_approximation import SOLVER_GAP
-from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.mip.process import model_lock
+from wflopt.solvers.mip.proof import SOLVER_GAP
 
 _WITHOUT_OPTIMUM = {
     Ending.INFEASIBLE: "the model is infeasible: that proves nothing about the instance",
@@ -25,7 +25,7 @@ _MOST_ENLARGED = 1e12
 
 def solve_users_model(given: Model, instance: Instance, options: Options) -> Outcome:
     build_seconds = options.elapsed
-    with own_turn(options):
+    with model_lock(options):
         with options.clock.paused():  # As for our own models, importing and checks are not timed.
             tool = _module_for(given.model)
             tool.require_usable(given.model, options)

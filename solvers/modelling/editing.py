@@ -15,7 +15,7 @@ from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.methods.registry import METHODS
 from wflopt.solvers.mip.long_rounds import find_optimum
-from wflopt.solvers.mip.outer_approximation import EDITS_CANNOT_BE_MET, prove, why_none_exists
+from wflopt.solvers.mip.proof import EDITS_CANNOT_BE_MET, prove, why_none_exists
 from wflopt.solvers.mip.search import driver_of
 from wflopt.solvers.run.solving import run_checked
 

@@ -13,6 +13,7 @@ import pyomo.environ as pyo
 from wflopt.core import InputError, Instance, Result, Schedule, Status
 from wflopt.files.new_files import replacing
 from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
+from wflopt.formulations.data.scaling import REFERENCE_COST, ReferenceSchedule
 from wflopt.formulations.pyomo.file_rows import (
     TIME_ROOM,
     bound_whole_batches,
@@ -20,14 +21,13 @@ from wflopt.formulations.pyomo.file_rows import (
     forbid_zero_batches,
 )
 from wflopt.formulations.pyomo.model import PyomoModel
-from wflopt.formulations.scaling import REFERENCE_COST, Reference
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
-from wflopt.solvers.mip.outer_approximation import SOLVER_GAP, needs_new_units, prove
+from wflopt.solvers.mip.process import model_lock
+from wflopt.solvers.mip.proof import SOLVER_GAP, needs_new_units, prove
 from wflopt.solvers.mip.pyomo_driver import PyomoDriver
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.search import search
-from wflopt.solvers.mip.turns import own_turn
 from wflopt.solvers.modelling.models import CONVEX, fitting_method
 from wflopt.solvers.run.solving import run_checked
 
@@ -112,7 +112,7 @@ def export_model(
     check_limits(time_limit)
     if not dominance:
         _require_small_enough(instance)
-    with replacing(path) as draft, own_turn():
+    with replacing(path) as draft, model_lock():
         chosen, options = fitting_method(instance, method), Options(time_limit)
         reference = _best_reference(instance, chosen, options)
         with options.clock.paused():
@@ -148,7 +148,7 @@ def export_model(
     return replace(result, stats=result.stats | {"objective_scale": scale})
 
 
-def _best_reference(instance: Instance, method: ModelMethod, options: Options) -> Reference:
+def _best_reference(instance: Instance, method: ModelMethod, options: Options) -> ReferenceSchedule:
     """Under constraints or with whole batches, the heuristic may give poor units or none, so a
     first solve gives them."""
     if instance.constraints or instance.integer:

@@ -11,7 +11,7 @@ from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.mip.long_rounds import find_optimum
-from wflopt.solvers.mip.outer_approximation import EDITS_CANNOT_BE_MET, prove, why_none_exists
+from wflopt.solvers.mip.proof import EDITS_CANNOT_BE_MET, prove, why_none_exists
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.search import driver_of
 from wflopt.solvers.run.solving import run_checked

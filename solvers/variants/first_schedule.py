@@ -18,8 +18,8 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.tolerances import SEARCH_PRECISION
-from wflopt.formulations.constraint_data import forced_round, implied_limits, upper_rows
-from wflopt.formulations.precedence import Precedence
+from wflopt.formulations.data.constraints import forced_round, implied_limits, upper_rows
+from wflopt.formulations.data.precedence import Precedence
 from wflopt.solvers.base.linear import LinearProgram, Solved
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent

@@ -36,8 +36,8 @@ from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import LimitReachedError, Options
-from wflopt.solvers.mip import cvxpy_backends, pyomo_backends, pyomo_driver, turns
-from wflopt.solvers.mip import outer_approximation as proof
+from wflopt.solvers.mip import cvxpy_backends, proof, pyomo_backends, pyomo_driver
+from wflopt.solvers.mip import process as turns
 from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
 
 

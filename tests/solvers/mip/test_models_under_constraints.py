@@ -23,7 +23,8 @@ from wflopt.closed_form.ordering import papers_order
 from wflopt.core.constraints import device_count
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.mip import outer_approximation, reference
+from wflopt.solvers.mip import proof as outer_approximation
+from wflopt.solvers.mip import reference
 from wflopt.solvers.variants.heuristic import heuristic
 
 PROVED = "no schedule meets the constraints"

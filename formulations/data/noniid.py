@@ -9,9 +9,9 @@ import numpy as np
 from wflopt.closed_form.noniid import balance_point
 from wflopt.core import Floats
 from wflopt.core.tolerances import LONG_ROUNDING
-from wflopt.formulations.constraint_data import allowed_round_of_all
-from wflopt.formulations.precedence import Precedence
-from wflopt.formulations.scaling import LEAST_BIG_M, PAD, Scaled
+from wflopt.formulations.data.constraints import allowed_round_of_all
+from wflopt.formulations.data.precedence import Precedence
+from wflopt.formulations.data.scaling import LEAST_BIG_M, PAD, Scaled
 
 _MOST_COEFFICIENT = 1e5
 _CROWDING_STARTS = np.array([0.5, 0.8, 0.95, 1.0, 1.05, 1.25, 2.0])

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from wflopt.core import Instance, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
-from wflopt.formulations.encoding import Values, read_order, read_schedule
-from wflopt.formulations.scaling import REFERENCE_COST, Reference, Scaled
+from wflopt.formulations.data.encoding import Values, read_order, read_schedule
+from wflopt.formulations.data.scaling import REFERENCE_COST, ReferenceSchedule, Scaled
 from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
@@ -16,7 +16,7 @@ from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.nudging import nudged
 from wflopt.solvers.batches.step import price_order
 from wflopt.solvers.mip.credit import credit
-from wflopt.solvers.mip.turns import own_turn
+from wflopt.solvers.mip.process import model_lock
 
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
@@ -71,7 +71,7 @@ def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
     In a model that a user may have `edited`, neither the reference schedule nor the best batches
     for an order need be feasible, so only the model's own solutions count.
     """
-    with own_turn(options):
+    with model_lock(options):
         proof = _Proof(driver, options, edited)
         proof.close_gap()
         return proof.outcome()
@@ -84,7 +84,7 @@ def why_none_exists(instance: Instance) -> str:
     return "no schedule has time for whole batches before the deadline"
 
 
-def needs_new_units(data: Scaled, better: Reference) -> bool:
+def needs_new_units(data: Scaled, better: ReferenceSchedule) -> bool:
     """Under constraints or with whole batches, the reference may be infeasible or poor, and the
     model's bounds with it."""
     instance = data.instance
@@ -218,7 +218,9 @@ class _Proof:
         best = self.best
         if self.edited or best.schedule is None:
             return False
-        return needs_new_units(self.data, Reference(best.schedule, best.value, best.round_time))
+        return needs_new_units(
+            self.data, ReferenceSchedule(best.schedule, best.value, best.round_time)
+        )
 
     def _is_over(self) -> bool:
         value = self.best.value

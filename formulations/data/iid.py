@@ -7,9 +7,9 @@ import numpy as np
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.tolerances import LONG_ROUNDING
-from wflopt.formulations.constraint_data import allowed_total_rate, upper_rows
-from wflopt.formulations.encoding import encode
-from wflopt.formulations.scaling import PAD, Scaled
+from wflopt.formulations.data.constraints import allowed_total_rate, upper_rows
+from wflopt.formulations.data.encoding import encode
+from wflopt.formulations.data.scaling import PAD, Scaled
 
 _CELLS = 4000
 _MOST_COMPARISONS = 5e8

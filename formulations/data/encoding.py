@@ -14,7 +14,7 @@ import numpy as np
 
 from wflopt.closed_form.iid import upload_order, waits
 from wflopt.core import Floats, Instance, Rows, Schedule
-from wflopt.formulations.scaling import Scaled
+from wflopt.formulations.data.scaling import Scaled
 
 Values = dict[str, Any]
 """Numbers and arrays, by the name of a variable."""

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows, Schedule
-from wflopt.formulations.constraint_data import (
+from wflopt.formulations.data.constraints import (
     Limits,
     forced_round,
     implied_limits,
@@ -34,7 +34,7 @@ _ROOM_FOR_EDITS = 10.0
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceSchedule:
     """The schedule that gives a model its units, with the checker's figures for it."""
 
     schedule: Schedule
@@ -60,7 +60,7 @@ class Scaled:
     """The numbers that go into a model. A goal that has no such number has None or 0."""
 
     instance: Instance
-    reference: Reference
+    reference: ReferenceSchedule
     time_unit: float
     sample_unit: float
     cost_unit: float
@@ -192,7 +192,9 @@ def keeps_order_rules(instance: Instance) -> bool:
     return not (instance.limits_batches or instance.integer)
 
 
-def scale(instance: Instance, reference: Reference, *, dominance: bool, cutoff: bool) -> Scaled:
+def scale(
+    instance: Instance, reference: ReferenceSchedule, *, dominance: bool, cutoff: bool
+) -> Scaled:
     fractional = instance.with_fractional_batches()  # It has whole caps and a whole total.
     fleet, goal, order = fractional.fleet, fractional.goal, reference.schedule.order
     cost_unit = reference.cost_size(instance) / REFERENCE_COST

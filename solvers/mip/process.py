@@ -14,7 +14,7 @@ _TURN = threading.RLock()
 
 
 @contextmanager
-def own_turn(options: Options | None = None) -> Iterator[None]:
+def model_lock(options: Options | None = None) -> Iterator[None]:
     """Wait until no other thread is at a model. The clock of `options` stands still meanwhile."""
     with nullcontext() if options is None else options.clock.paused():
         _TURN.acquire()
