@@ -10,9 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wflopt.core.errors import InputError
-from wflopt.core.fleet import Fleet
-from wflopt.core.instance import Instance
+from wflopt.core import Fleet, InputError, Instance
 from wflopt.core.tables import csv_text
 from wflopt.files.text_files import DEVICE_FILES, reading
 
@@ -68,12 +66,12 @@ def read_devices(path: str | Path) -> DeviceFile:
 
             return DeviceFile(path, devices_in_workbook(content))
 
-        from wflopt.files.csv.devices import columns_in_csv
-        from wflopt.files.device_rows import fleets_of
+        from wflopt.files.cells import fleets_in
+        from wflopt.files.csv_cells import cells_in_csv
 
-        columns = columns_in_csv(content)
+        cells = cells_in_csv(content)
         del content  # It is a fifth of the memory that a large fleet would need.
-        return DeviceFile(path, fleets_of(columns))
+        return DeviceFile(path, fleets_in(cells))
 
 
 def read_fleet(path: str | Path, round: int | None = None) -> Fleet:

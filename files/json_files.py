@@ -1,30 +1,36 @@
 """Instances and schedules as JSON files."""
 
 import json
-from dataclasses import asdict
+from dataclasses import MISSING, asdict, fields
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from wflopt.core.constraints import Constraint
+from wflopt.core import (
+    Constraint,
+    Fleet,
+    Goal,
+    InputError,
+    Instance,
+    InvalidScheduleError,
+    Schedule,
+)
 from wflopt.core.display import some_of
-from wflopt.core.errors import InputError, InvalidScheduleError
-from wflopt.core.fleet import Fleet
 from wflopt.core.goals import GOALS
-from wflopt.core.instance import Instance
 from wflopt.core.result import RESULT_FORMAT
-from wflopt.core.schedule import Schedule
 from wflopt.files.text_files import reading
 
 INSTANCE_FORMAT = 2
 """Format 2 adds constraints and extra columns. An instance without them is written in format 1."""
 _DEEPEST_PLACE = 6
 _OUR_FILES = {
-    "an instance": {"format", "problem", "goal", "devices"},
-    "the result of one round": {"format", "method", "status", "schedule"},
-    "a plan of many rounds": {"format", "method", "status", "rounds"},
+    "an instance": ("format", "problem", "goal", "devices"),
+    "the result of one round": ("format", "method", "status", "schedule"),
+    "a plan of many rounds": ("format", "method", "status", "rounds"),
 }
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -57,36 +63,28 @@ class _Constraint(StrictModel):
     at_most: float | None = None
 
     def constraint(self) -> Constraint:
-        fields = self.model_dump(exclude_none=True)
-        for field, given in fields.items():
+        parts = self.model_dump(exclude_none=True)
+        for part, given in parts.items():
             if isinstance(given, dict):  # JSON's keys are text.
-                fields[field] = {int(row): value for row, value in given.items()}
-        return Constraint(**fields)
+                parts[part] = {int(row): value for row, value in given.items()}
+        return Constraint(**parts)
 
 
-class _Weights(StrictModel):
-    kind: Literal["weights"]
-    loss_weight: float
-    time_weight: float
-    drift_weight: float = 0.0
+def _stored(goal: type[Goal]) -> type[StrictModel]:
+    """A goal is stored as its `kind` and its own fields."""
+    keys: dict[str, Any] = {"kind": (Literal[goal.name], ...)}
+    for number in fields(goal):
+        keys[number.name] = (float, ... if number.default is MISSING else number.default)
+    return create_model(goal.name, __base__=StrictModel, **keys)
 
 
-class _Deadline(StrictModel):
-    kind: Literal["deadline"]
-    deadline: float
-    loss_weight: float = 1.0
-    drift_weight: float = 0.0
-
-
-class _TotalBatch(StrictModel):
-    kind: Literal["total-batch"]
-    total_batch: float
+_AnyGoal: Any = reduce(or_, map(_stored, GOALS.values()))
 
 
 class _InstanceFile(StrictModel):
     format: int
     problem: str
-    goal: Annotated[_Weights | _Deadline | _TotalBatch, Field(discriminator="kind")]
+    goal: Annotated[_AnyGoal, Field(discriminator="kind")]
     integer: bool = False
     devices: _Devices
     constraints: list[_Constraint] = Field(default_factory=list)
@@ -145,7 +143,7 @@ def _describe(content: Any) -> str:
     if not isinstance(content, dict):
         return "a single value"
     for kind, keys in _OUR_FILES.items():
-        if keys <= content.keys():
+        if set(keys) <= content.keys():
             return kind
     return f"an object that has {some_of(content)}"
 
@@ -231,10 +229,7 @@ def read_instance(path: str | Path) -> Instance:
     ('noniid', 5)
     """
     with reading(path) as file:
-        content = _parse(file.read())
-        _require_kind(
-            content, INSTANCE_FORMAT, "an instance", ("format", "problem", "goal", "devices")
-        )
+        content = _parse(file.read(), INSTANCE_FORMAT, "an instance", _OUR_FILES["an instance"])
         stored = validated(_InstanceFile, content)
         columns = {column: values for column, values in stored.devices if values is not None}
         if "max_batch" in columns:
@@ -278,8 +273,8 @@ def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
     5.0
     """
     with reading(path) as file:
-        content = _parse(file.read())
-        _require_kind(content, RESULT_FORMAT, "what `wflopt solve --json` prints", ("schedule",))
+        wanted = "what `wflopt solve --json` prints"
+        content = _parse(file.read(), RESULT_FORMAT, wanted, ("schedule",))
         uploads = validated(_ScheduleFile, content).schedule
     position = {name: row for row, name in enumerate(fleet.name)}
     for upload in uploads:
@@ -293,19 +288,18 @@ def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
     )
 
 
-def _require_kind(content: Any, newest: int, wanted: str, keys: tuple[str, ...]) -> None:
+def _parse(text: str, newest: int, wanted: str, keys: tuple[str, ...]) -> Any:
+    """The content of a file of the `wanted` kind, which has these keys."""
+    try:
+        content = json.loads(text, object_pairs_hook=_without_repeats)
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
     # A later format may have other keys. But another tool's "format" is seldom a whole number.
     if isinstance(content, dict) and isinstance(content.get("format"), int):
         require_format(content, newest)
     require_keys(content, wanted, keys)
     require_format(content, newest)
-
-
-def _parse(text: str) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-    except ValueError as error:
-        raise InputError(f"not valid JSON: {error}") from None
+    return content
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import DeviceError
-from wflopt.files.csv.header import REQUIRED, Header
+from wflopt.files.header import REQUIRED, Header
 
 _WORDS = (
     *("total", "totals", "subtotal", "grand total", "total result", "all"),

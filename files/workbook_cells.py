@@ -11,10 +11,8 @@ import logging
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from openpyxl.reader.excel import ExcelReader
 
@@ -32,9 +30,8 @@ _ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59), *range(71, 82)}
 _log = logging.getLogger("wflopt")
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
-    text: str = ""
+class Cell(NamedTuple):
+    text: str
     """What a CSV file would have."""
     number: float | None = None
     """The stored value with all its digits, if the cell shows a plain number."""
@@ -42,24 +39,18 @@ class Cell:
     """Why the cell cannot be used, if it cannot."""
 
 
-EMPTY = Cell()
+Grid = dict[int, dict[int, Cell]]
+"""The cells that are not empty, by row and then by column."""
 UNCALCULATED = Cell(
     "=formula without a stored result",
     fault="the formula has no stored result. Open the workbook in a spreadsheet program, "
     "recalculate all (in LibreOffice: Ctrl+Shift+F9) and save it; or type the number",
 )
-_COVERED = Cell(fault="it is merged with the cell to its left. Give each column its own cell")
+_COVERED = Cell("", fault="it is merged with the cell to its left. Give each column its own cell")
 
 
-@dataclass(frozen=True)
-class Sheet:
-    title: str
-    rows: dict[int, list[Cell]]
-    """Those that are not empty, by their numbers."""
-    layout: Layout
-
-
-def first_sheet(content: bytes) -> Sheet:
+def first_sheet(content: bytes) -> tuple[str, Grid, Layout]:
+    """Its title, cells and layout."""
     try:
         _require_workbook(content)
         # openpyxl warns of the styles and extensions that it drops, and none holds a value.
@@ -87,7 +78,7 @@ def _require_workbook(content: bytes) -> None:
         raise InputError(f"it unpacks to {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}")
 
 
-def _read(content: bytes) -> Sheet:
+def _read(content: bytes) -> tuple[str, Grid, Layout]:
     reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     reader.read()
     # A hidden sheet has no tab, so it is not the first that a user sees.
@@ -99,56 +90,39 @@ def _read(content: bytes) -> Sheet:
         raise InputError(f"it has more than {_MOST_ROWS:,} rows, which no workbook can")
     first.reset_dimensions()  # Some programs state too few rows.
     # After the rows, openpyxl would go on to the filters, some of which it cannot read.
-    rows = [_trimmed(list(map(_cell, cells))) for cells in islice(first.rows, layout.last_row)]
+    grid = {
+        row: {index: _cell(one) for index, one in enumerate(cells) if _has_value(one)}
+        for row, cells in enumerate(islice(first.rows, layout.last_row), start=1)
+    }
     for area in layout.uncalculated:
-        for row, column in _places(area, rows):
-            _put(UNCALCULATED, rows[row - 1], column)
-    _spread_merged_cells(layout.merged, rows)
-    filled = {row: cells for row, cells in enumerate(map(_trimmed, rows), start=1) if cells}
-    return Sheet(first.title, filled, layout)
+        for row, column in area.places(len(grid)):
+            grid[row][column] = UNCALCULATED
+    _spread_merged_cells(layout.merged, grid)
+    return first.title, {row: cells for row, cells in grid.items() if cells}, layout
 
 
-def _trimmed(cells: list[Cell]) -> list[Cell]:
-    while cells and cells[-1] is EMPTY:
-        cells.pop()
-    return cells
-
-
-def _spread_merged_cells(merged: list[Area], rows: list[list[Cell]]) -> None:
+def _spread_merged_cells(merged: list[Area], grid: Grid) -> None:
     """A merged cell's value holds for each row that it spans. But a row that shows nothing of its
     own stays empty: it only makes the one above it taller."""
-    width = max(map(len, rows), default=0)  # A title may be merged across all 16,384 columns.
+    # A title may be merged across all 16,384 columns.
+    width = max((max(cells) + 1 for cells in grid.values() if cells), default=0)
     merged = [Area(down, range(across.start, min(across.stop, width))) for down, across in merged]
-    shown = {}
     for area in merged:
-        for row, column in _places(area, rows):
-            if column >= len(rows[row - 1]):
-                continue
-            if (row, column) == (area.rows[0], area.columns[0]):
-                shown[area] = rows[row - 1][column]
-            else:
-                rows[row - 1][column] = EMPTY  # It may still hold what it did before the merge.
-    for area, cell in shown.items():
-        for row, column in _places(area, rows) if cell is not EMPTY else ():
-            if any(other is not EMPTY for other in rows[row - 1]):
-                _put(cell if column == area.columns[0] else _COVERED, rows[row - 1], column)
+        for row, column in islice(area.places(len(grid)), 1, None):
+            grid[row].pop(column, None)  # It may still hold what it did before the merge.
+    for area in merged:
+        top, left = area.rows.start, area.columns.start
+        if shown := grid.get(top, {}).get(left):
+            for row, column in area.places(len(grid)):
+                if grid[row]:
+                    grid[row][column] = shown if column == left else _COVERED
 
 
-def _places(area: Area, rows: list[list[Cell]]) -> Iterator[tuple[int, int]]:
-    """An area may reach far below the last row that has cells."""
-    for row in range(area.rows.start, min(area.rows.stop, len(rows) + 1)):
-        for column in area.columns:
-            yield row, column
-
-
-def _put(cell: Cell, cells: list[Cell], column: int) -> None:
-    cells.extend([EMPTY] * (column + 1 - len(cells)))
-    cells[column] = cell
+def _has_value(stored: Any) -> bool:
+    return stored.value is not None and bool(str(stored.value).strip())
 
 
 def _cell(stored: Any) -> Cell:
-    if stored.value is None or not str(stored.value).strip():
-        return EMPTY
     cell = _shown(stored)
     if stored.has_style and stored.font.strike:
         return Cell(cell.text, fault="it is struck through. Delete it, or remove the line")

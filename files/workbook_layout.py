@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
@@ -30,6 +31,10 @@ class Area(NamedTuple):
     def at(cls, address: str) -> "Area":
         left, top, right, bottom = range_boundaries(address)
         return cls(range(top, bottom + 1), range(left - 1, right))
+
+    def places(self, last_row: int) -> Iterator[tuple[int, int]]:
+        """Each row and column. An area may reach far below the last row that has cells."""
+        return product(range(self.rows.start, min(self.rows.stop, last_row + 1)), self.columns)
 
 
 @dataclass

@@ -1,73 +1,55 @@
-"""The devices on the first sheet of an .xlsx workbook, under the rules of a CSV file."""
+"""The devices on the first sheet of an .xlsx workbook, and what only a workbook can get wrong."""
 
 import pandas as pd
 
-from wflopt.core.arrays import Floats
-from wflopt.core.errors import DeviceError, InputError
-from wflopt.core.fleet import Fleet
-from wflopt.files.csv.header import HEAD_LINES, REQUIRED, Header, find_header_among
-from wflopt.files.csv.numbers import decimal_mark, parse_column
-from wflopt.files.device_rows import columns_in, fleets_of
-from wflopt.files.other_columns import starting_with_numbers
-from wflopt.files.workbook_cells import EMPTY, UNCALCULATED, Cell, Sheet, first_sheet
+from wflopt.core import Fleet, InputError
+from wflopt.files.cells import Cells, fleets_in
+from wflopt.files.header import HEAD_LINES, REQUIRED, Header, find_header
+from wflopt.files.workbook_cells import UNCALCULATED, Grid, first_sheet
 from wflopt.files.workbook_layout import Layout, address
 
 
 def devices_in_workbook(content: bytes) -> Fleet | list[Fleet]:
-    sheet = first_sheet(content)
+    title, grid, layout = first_sheet(content)
     try:
-        return _devices(sheet)
+        header = _header(grid)
+        body = {row: cells for row, cells in grid.items() if row > header.row}
+        _refuse_what_is_hidden(layout, header, body)
+        _refuse_totals(layout, header, body)
+        return fleets_in(_cells(header, body))
     except InputError as error:
-        raise InputError(f"first sheet {sheet.title!r}: {error}") from None
+        raise InputError(f"first sheet {title!r}: {error}") from None
 
 
-def _devices(sheet: Sheet) -> Fleet | list[Fleet]:
-    if not sheet.rows:
+def _header(grid: Grid) -> Header:
+    if not grid:
         raise InputError("it is empty: there are no devices")
     # A sheet is a rectangle, so a note to the right of the table is in a column without a header.
-    width = max(map(len, sheet.rows.values()))
-    header = _header(sheet, width)
-    body = {row: cells for row, cells in sheet.rows.items() if row > header.row}
-    if not body:
-        raise InputError("there are no devices below the header")
-    columns = [
-        [cells[index] if index < len(cells) else EMPTY for cells in body.values()]
-        for index in range(width)
-    ]
-    _refuse_what_is_hidden(sheet.layout, header, set(body))
-    _refuse_totals(sheet.layout, header, set(body))
-    for column, index in header.position.items():
-        for row, cell in zip(body, columns[index], strict=True):
-            if cell.fault:
-                raise _refusal(row, column, index, cell.fault)
-    texts = {index: [cell.text or None for cell in cells] for index, cells in enumerate(columns)}
-    table = pd.DataFrame(texts, index=list(body), dtype=object)
-    mark = _mark(header.numbers, columns)
-    others = {header.others[index]: index for index in starting_with_numbers(header, table)}
-    mark_of_others = mark or _mark(others, columns)
-
-    def numbers() -> dict[str, Floats]:
-        own = header.numbers.items()
-        return {column: _numbers(column, columns[index], mark) for column, index in own}
-
-    def other_numbers(index: int) -> Floats:
-        return _numbers(header.others[index], columns[index], mark_of_others)
-
-    return fleets_of(columns_in(header, table, numbers, other_numbers))
-
-
-def _header(sheet: Sheet, width: int) -> Header:
-    head = [sheet.rows.get(row, []) for row in range(1, HEAD_LINES + 1)]
-    texts = [[cell.text for cell in cells] + [""] * (width - len(cells)) for cells in head]
-    header = find_header_among(texts)
-    if UNCALCULATED in (cells := sheet.rows[header.row]):
-        raise InputError(f"{address(header.row, cells.index(UNCALCULATED))}: {UNCALCULATED.fault}")
+    columns = range(max(map(max, grid.values())) + 1)
+    head = (grid.get(row, {}) for row in range(1, HEAD_LINES + 1))
+    texts = ([cells[i].text if i in cells else "" for i in columns] for cells in head)
+    header = find_header({"": texts})
+    for index, cell in grid[header.row].items():
+        if cell is UNCALCULATED:
+            raise InputError(f"{address(header.row, index)}: {cell.fault}")
     return header
 
 
-def _refuse_what_is_hidden(layout: Layout, header: Header, rows: set[int]) -> None:
+def _cells(header: Header, body: Grid) -> Cells:
+    name = header.position.get("name")
+    values: list[list[str | float]] = [[float("nan")] * header.width for _ in body]
+    faults: dict[int, tuple[int, str]] = {}
+    for position, (row, cells) in enumerate(body.items()):
+        for index, (text, number, fault) in cells.items():
+            values[position][index] = text if number is None or index == name else number
+            if fault:
+                faults.setdefault(index, (position, f"{fault} (cell {address(row, index)})"))
+    return Cells(header, pd.DataFrame(values, index=list(body), dtype=object), faults=faults)
+
+
+def _refuse_what_is_hidden(layout: Layout, header: Header, body: Grid) -> None:
     """People hide rows to leave them out, but also to get a better view of the others."""
-    if hidden := rows & layout.hidden_rows:
+    if hidden := layout.hidden_rows.intersection(body):
         raise InputError(
             f"row {min(hidden)} is hidden or filtered out, so it may or may not be a device. "
             "Show all rows, and delete those that you do not want"
@@ -77,15 +59,15 @@ def _refuse_what_is_hidden(layout: Layout, header: Header, rows: set[int]) -> No
             raise _refusal(header.row, column, index, "the column is hidden. Show it, or delete it")
 
 
-def _refuse_totals(layout: Layout, header: Header, rows: set[int]) -> None:
+def _refuse_totals(layout: Layout, header: Header, body: Grid) -> None:
     rate = header.position["rate"]
     for (row,), columns in layout.totals_rows:
-        if row in rows and rate in columns:
+        if row in body and rate in columns:
             cause = "this is a table's totals row, and not a device. Switch that row off"
             raise _refusal(row, "rate", rate, cause)
     required = {header.position[column]: column for column in REQUIRED}
     for row, index in layout.over_own_column:
-        if row in rows and index in required:
+        if row in body and index in required:
             cause = (
                 "the formula combines other rows, as a sum or an average does. "
                 "Delete the row; or, if it is a device, type the number"
@@ -95,23 +77,3 @@ def _refuse_totals(layout: Layout, header: Header, rows: set[int]) -> None:
 
 def _refusal(row: int, column: str, index: int, cause: str) -> InputError:
     return InputError(f"row {row}, column {column}: {cause} (cell {address(row, index)})")
-
-
-def _stored_as_text(cells: list[Cell]) -> list[str]:
-    return [cell.text if cell.number is None else "" for cell in cells]
-
-
-def _mark(positions: dict[str, int], columns: list[list[Cell]]) -> str | None:
-    """Only numbers that are stored as text have a decimal mark to find."""
-    texts = {column: _stored_as_text(columns[index]) for column, index in positions.items()}
-    return decimal_mark(texts, delimiter="")
-
-
-def _numbers(column: str, cells: list[Cell], mark: str | None) -> Floats:
-    numbers = parse_column(column, _stored_as_text(cells), mark)
-    for position, cell in enumerate(cells):
-        if cell.fault:
-            raise DeviceError(position, column, cell.fault)
-        if cell.number is not None:
-            numbers[position] = cell.number
-    return numbers

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from wflopt import InputError, read_fleet, read_rounds
-from wflopt.files import text_files
-from wflopt.files.csv import table as csv_table
+from wflopt.files import csv_cells, text_files
 
 FORMS = Path(__file__).with_name("forms")
 
@@ -178,7 +177,7 @@ def test_each_round_has_its_own_devices(read):
 
 
 def test_a_file_past_a_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(csv_table, "MAX_DEVICES", 10)
+    monkeypatch.setattr(csv_cells, "MAX_DEVICES", 10)
     with pytest.raises(InputError, match="more than 10 rows"):
         read("rate,upload_time\n" + "1,1\n" * 300)
     monkeypatch.setattr(text_files, "MAX_FILE_BYTES", 10)

@@ -1,6 +1,6 @@
 """Finding the header of a device file, and which of its columns mean what."""
 
-import csv
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from wflopt.core.display import some_of
@@ -14,16 +14,14 @@ HEAD_LINES = 200
 """The header must be among these."""
 REQUIRED = ("rate", "upload_time")
 _MEANINGS = {"rate": "samples a second", "upload_time": "seconds for one upload"}
-_DELIMITERS = ",;\t|"
 
 
 @dataclass(frozen=True)
 class Header:
     delimiter: str
+    """Empty in a workbook."""
     row: int
     """Counted from 1, as a spreadsheet does."""
-    lines: int
-    """How many lines of text come before the first device."""
     width: int
     position: dict[str, int]
     """Where each known column is."""
@@ -35,33 +33,21 @@ class Header:
         return {column: index for column, index in self.position.items() if column != "name"}
 
 
-def find_header(lines: list[str]) -> Header:
-    """The first row that names the required columns, under whichever delimiter it uses."""
+def find_header(readings: Mapping[str, Iterable[list[str]]]) -> Header:
+    """The first row that names the required columns. `readings` has the first rows, as each
+    delimiter cuts them into cells."""
     seen = []
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        for row, cells in enumerate(reader, start=1):
+    for delimiter, rows in readings.items():
+        for row, cells in enumerate(rows, start=1):
             if _required_in(cells) == len(REQUIRED):
-                return Header(
-                    delimiter, row, reader.line_num, len(cells), *_match_columns(row, cells)
-                )
+                return Header(delimiter, row, len(cells), *_match_columns(row, cells))
             seen.append((row, cells))
-    if not "".join(lines).strip():
-        raise InputError("the file is empty: there are no devices")
+    if not any(cell.strip() for _, cells in seen for cell in cells):
+        raise InputError(f"found no header: it must be among the first {HEAD_LINES} rows")
     cause = _why_no_header(seen)
-    if not any(_required_in(cells) for _, cells in seen):
+    if len(readings) > 1 and not any(_required_in(cells) for _, cells in seen):
         cause += f", with commas, semicolons or tabs between cells. {DEVICE_FILES}"
     raise InputError(cause)
-
-
-def find_header_among(rows: list[list[str]]) -> Header:
-    """The same for rows that are cut into cells already, so that there is no delimiter."""
-    for row, cells in enumerate(rows, start=1):
-        if _required_in(cells) == len(REQUIRED):
-            return Header("", row, row, len(cells), *_match_columns(row, cells))
-    if not any(cell.strip() for cells in rows for cell in cells):
-        raise InputError(f"found no header: it must be among the first {HEAD_LINES} rows")
-    raise InputError(_why_no_header(list(enumerate(rows, start=1))))
 
 
 def _why_no_header(rows: list[tuple[int, list[str]]]) -> str:

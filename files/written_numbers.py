@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import DeviceError
@@ -25,11 +26,11 @@ _NUMBER = {mark: _number_pattern(mark) for mark in ".,"}
 _TO_PYTHON = {mark: str.maketrans(mark, ".", _OTHER_MARK[mark] + _SPACERS) for mark in ".,"}
 
 
-def decimal_mark(columns: Mapping[str, list[str]], delimiter: str) -> str | None:
+def decimal_mark(columns: Mapping[str, pd.Series], delimiter: str) -> str | None:
     """The mark of the first number that can be read in one way only, such as 0,39 or 25.5."""
     point_seen = False
     for column, cells in columns.items():
-        for cell in map(_tidy, cells):
+        for cell in () if _is_read(cells) else map(_text, cells):
             marks = [mark for mark in ".," if _NUMBER[mark].fullmatch(cell)]
             if len(marks) == 1:
                 return marks[0]
@@ -38,19 +39,21 @@ def decimal_mark(columns: Mapping[str, list[str]], delimiter: str) -> str | None
     return "." if delimiter == "," and point_seen else None
 
 
-def may_be_number(cell: str) -> bool:
+def may_be_number(cell: object) -> bool:
     """Whether the cell is empty, or a number under either decimal mark."""
-    cell = _tidy(cell)
-    return not cell or any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    text = "" if pd.isna(cell) else _text(str(cell))
+    return not text or any(pattern.fullmatch(text) for pattern in _NUMBER.values())
 
 
-def parse_column(column: str, cells: list[str], mark: str | None) -> Floats:
+def parse_column(column: str, cells: pd.Series, mark: str | None) -> Floats:
     """The cells as numbers, with NaN for an empty one."""
-    cells = [_tidy(cell) for cell in cells]
+    if _is_read(cells):
+        return np.asarray(cells, dtype=float)
+    values = np.array([cell if isinstance(cell, float) else np.nan for cell in cells.tolist()])
+    texts = list(map(_text, cells.tolist()))
     # 1,234 among decimal points is a thousand only in a column of whole counts.
-    whole_counts = column in _COUNTS and mark is not None and not any(mark in c for c in cells)
-    values = np.full(len(cells), np.nan)
-    for position, cell in enumerate(cells):
+    whole_counts = column in _COUNTS and mark is not None and not any(mark in t for t in texts)
+    for position, cell in enumerate(texts):
         if _TWO_READINGS.fullmatch(cell) and cell[-4] != mark and not whole_counts:
             whole, fraction = cell[:-4], cell[-3:]
             raise DeviceError(
@@ -68,8 +71,13 @@ def parse_column(column: str, cells: list[str], mark: str | None) -> Floats:
     return values
 
 
-def _tidy(cell: str) -> str:
-    return cell.strip().replace("\u2212", "-")
+def _is_read(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "iuf"
+
+
+def _text(cell: object) -> str:
+    """What is left to read: nothing of a float, which NaN in an empty cell is too."""
+    return "" if isinstance(cell, float) else str(cell).strip().replace("\u2212", "-")
 
 
 def _why_no_number(cell: str, mark: str) -> str:
