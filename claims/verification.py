@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +14,7 @@ from wflopt.claims.claim import Claim, Test, judged
 from wflopt.claims.counterexamples import Find, Refutation, counterexample
 from wflopt.claims.oracle import Oracle
 from wflopt.claims.parts import distinct_parts
-from wflopt.claims.study.entrants import RUN_LIMIT, Entrant, Runner, entrants
+from wflopt.claims.study.entrants import Entrant, entrants, running
 from wflopt.claims.study.own_method import MethodTest, MethodVerdict, claim_about
 from wflopt.claims.verdicts import ReadingResult, Verdict, describe
 from wflopt.core import InputError, Instance, Weights
@@ -23,6 +22,7 @@ from wflopt.core.display import counted
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
 from wflopt.solvers.methods.registry import MethodLike
+from wflopt.solvers.run.runner import RUN_LIMIT
 
 _SAMPLES = 50
 """So many parts of a fleet are tested if it is too large for a claim's test, unless told."""
@@ -99,8 +99,7 @@ def verify_method(
     family: Family | None = None,
 ) -> MethodVerdict:
     """With a family, the search takes that family's devices."""
-    with closing(Runner(entrant, run_limit)) as runner:
-        runner.load()
+    with running(entrant, run_limit) as runner:
         test = MethodTest(runner, seed, searching=instance is None)
         claim = claim_about(entrant, test, CLAIMS["theorem4"])
         found = _test(claim, instance, seed, trials, family)

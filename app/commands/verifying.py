@@ -42,10 +42,11 @@ def verify(
     """Test the paper's claims. `verify theorem4` studies the 1/3, for your method too."""
     from wflopt.claims import verification
     from wflopt.claims.catalogue import CLAIMS
-    from wflopt.claims.study.entrants import RUN_LIMIT, entrants
+    from wflopt.claims.study.entrants import entrants
     from wflopt.claims.verdicts import verdict_table
     from wflopt.core import InputError
     from wflopt.files.json_files import to_json
+    from wflopt.solvers.run.runner import RUN_LIMIT
 
     if instance is None and flags != GoalFlags():
         raise InputError("a goal or problem is for --instance; the search chooses its own")

@@ -12,7 +12,7 @@ from wflopt.benchmarks.audit.findings import Audit, Finding, such_as
 from wflopt.benchmarks.audit.optima import check_optima
 from wflopt.benchmarks.audit.reports import check_reports
 from wflopt.benchmarks.audit.runs import check_runs
-from wflopt.benchmarks.runner import machine
+from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.suites.cases import Draw
 from wflopt.core import InputError, Instance
 from wflopt.core.display import counted

@@ -10,17 +10,17 @@ from wflopt.benchmarks.archive.instances import write_instances
 from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.archive.upgrading import release_unnamed_copies
 from wflopt.benchmarks.catalogue import SUITES
+from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.provenance.places import Places, shortened
 from wflopt.benchmarks.provenance.redaction import suite_text, without_folders
 from wflopt.benchmarks.provenance.used_files import FileLog, digest_of
 from wflopt.benchmarks.provenance.user_functions import importing_afresh
-from wflopt.benchmarks.runner import machine
-from wflopt.benchmarks.runner.pool import fingerprints
 from wflopt.benchmarks.suites.cases import Case, cases_of, count_cases
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.suites.lineup import Named, lineup
 from wflopt.benchmarks.suites.suite import Suite, read_suite, suite_file
 from wflopt.benchmarks.sweep import executors
+from wflopt.benchmarks.sweep.fingerprints import fingerprints
 from wflopt.benchmarks.sweep.resuming import earlier_manifest, plan_methods
 from wflopt.benchmarks.sweep.running import OpenSweep, run_missing
 from wflopt.core import InputError

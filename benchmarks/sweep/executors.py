@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wflopt.benchmarks.runner import machine
-from wflopt.benchmarks.runner.fingerprints import Fingerprint
-from wflopt.benchmarks.runner.pool import Finished, execute, fingerprints, stop_workers
-from wflopt.benchmarks.runner.worker import Task
+from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.suites.entries import Entry
+from wflopt.benchmarks.sweep.fingerprints import Fingerprint, fingerprints
+from wflopt.benchmarks.sweep.pool import Finished, execute, stop_workers
 from wflopt.core import InputError
 from wflopt.core.interrupts import uninterrupted
+from wflopt.solvers.run.task import Task
 
 HOW_TO_RESUME = "Finished runs are stored, and the same command resumes the sweep"
 SECONDS_WITHOUT_WORKERS = 30.0

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from wflopt.benchmarks.archive.store import Record
-from wflopt.benchmarks.runner.pool import Finished
 from wflopt.benchmarks.suites.entries import Entry
+from wflopt.benchmarks.sweep.pool import Finished
 from wflopt.benchmarks.sweep.running import OpenSweep, run_all
 from wflopt.core import Status
 from wflopt.core.tolerances import LONG_ROUNDING
+from wflopt.solvers.run.task import Task
 
 _MOST_CHOSEN = 6
 """So many runs are chosen for being unlike each other. The others follow while there is time."""
@@ -96,10 +97,12 @@ def _again(sweep: OpenSweep, entry: Entry, runs: list[Record]) -> list[tuple[Rec
     """Under another label, and so in workers that no run which is stored will use."""
     entry = entry.model_copy(update={"label": f"{entry.label}, repeated"})
     cases = {case.name: case for case in sweep.cases}
-    tasks = (
-        (run, sweep.task(cases[run.instance].instance(), entry, run.method_seed).repeating(run))
-        for run in runs
-    )
+
+    def task_for(run: Record) -> Task:
+        task = sweep.task(cases[run.instance].instance(), entry, run.method_seed)
+        return task.repeating(run.answers, was_stopped=run.status == Status.TIME_LIMIT)
+
+    tasks = ((run, task_for(run)) for run in runs)
     made: list[tuple[Record, Finished]] = []
     run_all(tasks, sweep.executor, lambda run, _, finished: made.append((run, finished)))
     return made

@@ -3,8 +3,7 @@
 import difflib
 import math
 import tempfile
-import uuid
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +16,10 @@ from wflopt.benchmarks.archive.sources import HOW_TO_INCLUDE, listed
 from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.benchmarks.provenance.places import CURRENT, METHOD, each_text
 from wflopt.benchmarks.provenance.redaction import without_folders
-from wflopt.benchmarks.runner.pool import execute, stop_workers
-from wflopt.benchmarks.runner.worker import Task
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.suites.known import KNOWN
 from wflopt.benchmarks.suites.suite import Suite
+from wflopt.benchmarks.sweep.pool import packed
 from wflopt.core import InputError, Instance, Result, Status, display
 from wflopt.core.errors import ContradictionError
 from wflopt.core.interrupts import heeds_interrupts, uninterrupted
@@ -31,6 +29,8 @@ from wflopt.files.json_files import validated
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.run.comparison import Reference
 from wflopt.solvers.run.solving import checked_result
+from wflopt.solvers.run.task import Task
+from wflopt.solvers.run.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -168,14 +168,15 @@ def _run_again(
         entry = entry_of(method, places.project[METHOD], places)
         memory_limit = manifest.memory_limit or Suite.model_fields["memory_limit"].default
         modules = import_folder(method, entry.method.rpartition(":")[0], places)
-        task = Task(instance, entry, seed, manifest.time_limit, memory_limit, import_from=modules)
-        task = task if stored is None else task.repeating(stored)
-        workers = uuid.uuid4().hex
+        task = Task(
+            instance, packed(entry), [seed], manifest.time_limit, memory_limit, import_from=modules
+        )
+        if stored is not None:
+            task = task.repeating(stored.answers, was_stopped=stored.status == Status.TIME_LIMIT)
+        worker = Worker(places.project[CURRENT])
         try:
-            finished = execute(workers, places.project[CURRENT], task)
+            result = worker.run(task)[0].result
         finally:
-            uninterrupted(stop_workers, workers)
-    own = {field.name for field in fields(Result)} - {"method"}
-    figures = {key: value for key, value in finished.fields.items() if key in own}
-    figures["reason"] = each_text(figures.get("reason"), lambda text: without_folders(text, places))
-    return Result(instance, label, schedule=finished.schedule, **figures), missing
+            uninterrupted(worker.close)
+    reason = each_text(result.reason, lambda text: without_folders(text, places))
+    return replace(result, reason=reason), missing

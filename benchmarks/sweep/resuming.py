@@ -7,13 +7,12 @@ from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.methods import entry_of, store_method
 from wflopt.benchmarks.archive.store import Manifest, Record, StoredMethod
 from wflopt.benchmarks.archive.upgrading import forget_absolute_names
+from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.provenance.digests import json_digest
 from wflopt.benchmarks.provenance.used_files import code_digest, digest_of, variables_digest
-from wflopt.benchmarks.runner import machine
-from wflopt.benchmarks.runner.fingerprints import Fingerprint
-from wflopt.benchmarks.runner.pool import fingerprints
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.suites.known import KNOWN
+from wflopt.benchmarks.sweep.fingerprints import Fingerprint, fingerprints
 from wflopt.benchmarks.sweep.repeating import repeat, telling_runs
 from wflopt.benchmarks.sweep.running import OpenSweep
 from wflopt.core import InputError, Status

@@ -17,17 +17,16 @@ from wflopt.benchmarks.provenance.digests import fleet_digest
 from wflopt.benchmarks.provenance.places import Places, each_text
 from wflopt.benchmarks.provenance.redaction import without_folders, without_names, without_values
 from wflopt.benchmarks.provenance.used_files import Inputs
-from wflopt.benchmarks.runner.pool import Finished
-from wflopt.benchmarks.runner.worker import Task
 from wflopt.benchmarks.suites.cases import Case
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.suites.known import KNOWN
 from wflopt.benchmarks.sweep.executors import HOW_TO_RESUME, Executor
+from wflopt.benchmarks.sweep.pool import Finished, packed
 from wflopt.benchmarks.sweep.progress import progress
 from wflopt.core import InputError, Instance, Status
 from wflopt.core.interrupts import uninterrupted
-from wflopt.solvers.base.options import OUT_OF_MEMORY
 from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.run.task import Task
 
 _WAIT_SECONDS = 1.0
 """On Windows, a wait without end would be deaf to Ctrl-C."""
@@ -51,7 +50,7 @@ class OpenSweep:
         return self.places.for_method(entry.method, entry.parameters)
 
     def task(self, instance: Instance, entry: Entry, seed: int) -> Task:
-        return Task(instance, entry, seed, self.manifest.time_limit, self.memory_limit)
+        return Task(instance, packed(entry), [seed], self.manifest.time_limit, self.memory_limit)
 
 
 def _runs_on(entry: Entry, case: Case) -> bool:
@@ -66,7 +65,7 @@ class _PlannedRun(NamedTuple):
     repeat: int
 
 
-Finish = Callable[[Record, Task, Finished], None]
+Finish = Callable[[Record, Instance, Finished], None]
 
 
 def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> None:
@@ -83,6 +82,7 @@ def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> 
     done = {record.key for record in stored}
     missing = [run for run in runs if (run.case.name, run.entry.label, run.repeat) not in done]
     timeouts = Timeouts(dropping, stored)
+    by_label = {entry.label: entry for entry in entries}
 
     def wave(run: _PlannedRun) -> tuple[str, int]:
         """The built-in methods come first, and then each user's method in its own workers. One
@@ -91,15 +91,16 @@ def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> 
 
     with store.open_log(folder) as log, progress(len(runs) - len(missing), len(runs)) as advance:
 
-        def finish(record: Record, task: Task, finished: Finished) -> None:
+        def finish(record: Record, instance: Instance, finished: Finished) -> None:
+            entry = by_label[record.method]
             # What a run refers to is stored before the run, so that no kill can part the two.
             if finished.inputs != Inputs():
-                places = sweep.places_for(task.entry)
+                places = sweep.places_for(entry)
                 note_inputs(sweep.manifest, record.method, finished.inputs, places)
                 store.write_manifest(folder, sweep.manifest)
-            record = _completed(sweep, record, task, finished)
+            record = _completed(sweep, record, instance, entry, finished)
             if finished.schedule is not None:
-                record.schedule = blocks.add(schedule_block(task.instance.fleet, finished.schedule))
+                record.schedule = blocks.add(schedule_block(instance.fleet, finished.schedule))
             store.append(log, record)
             timeouts.note(record)
             advance()
@@ -108,20 +109,19 @@ def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> 
             run_all(_tasks(sweep, together, timeouts, finish), sweep.executor, finish)
 
 
-def _completed(sweep: OpenSweep, record: Record, task: Task, finished: Finished) -> Record:
+def _completed(
+    sweep: OpenSweep, record: Record, instance: Instance, entry: Entry, finished: Finished
+) -> Record:
     """With the run's own fields, less what they tell of the user's machine."""
-    fields, places = dict(finished.fields), sweep.places_for(task.entry)
-    for key in ("reason", "stats") if task.entry.is_plugin else ("reason",):
+    fields, places = dict(finished.fields), sweep.places_for(entry)
+    for key in ("reason", "stats") if entry.is_plugin else ("reason",):
         if fields.get(key):
-            fields[key] = each_text(fields[key], partial(without_names, fleet=task.instance.fleet))
+            fields[key] = each_text(fields[key], partial(without_names, fleet=instance.fleet))
     if fields.get("status") == Status.ERROR:
         private = sweep.manifest.methods[record.method].sources.left_out
         fields["reason"] = without_values(fields["reason"], map(places.file_at, private))
     for key in fields.keys() & {"reason", "stats"}:
         fields[key] = each_text(fields[key], lambda text: without_folders(text, places))
-    fields["met_memory_limit"] = (fields.get("reason") or "").startswith(
-        (store.KILLED_FOR_MEMORY, OUT_OF_MEMORY)
-    )
     return Record.model_validate(vars(record) | fields | {"outside_claim": record.outside_claim})
 
 
@@ -134,10 +134,9 @@ def _tasks(
         digest = fleet_digest(instance.fleet)
         for run in group:
             record = _record_of(sweep, run, digest)
-            task = sweep.task(instance, run.entry, record.method_seed)
             if run.entry.method == KNOWN and case.known is not None:
                 result = case.known.result(instance)
-                finish(record, task, Finished(result.summary(), result.schedule))
+                finish(record, instance, Finished(result.summary(), result.schedule))
                 continue
             method = find_method(run.entry.method)
             record.outside_claim = method.outside_claim(instance)
@@ -145,9 +144,9 @@ def _tasks(
             if record.reason is None and timeouts.drops(record):
                 record.reason, record.dropped = store.DROPPED, True
             if record.reason is None:
-                yield record, task
+                yield record, sweep.task(instance, run.entry, record.method_seed)
             else:
-                finish(record, task, Finished({"reason": record.reason}))
+                finish(record, instance, Finished({"reason": record.reason}))
 
 
 def _record_of(sweep: OpenSweep, run: _PlannedRun, fleet_digest: str) -> Record:
@@ -187,7 +186,7 @@ def run_all(tasks: Iterable[tuple[Record, Task]], executor: Executor, finish: Fi
             except Exception as error:
                 executor.check()
                 raise InputError(f"a run was lost ({error!r}). {HOW_TO_RESUME}") from None
-            finish(record, task, finished)
+            finish(record, task.instance, finished)
 
     def wait_until_at_most(count: int) -> None:
         while len(pending) > count:

@@ -1,22 +1,20 @@
 """The methods that are held to the 1/3, and how each run of one ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from wflopt.benchmarks.families import generate
 from wflopt.claims.study.parameters import Parameters, labelled, shared_out
 from wflopt.claims.theorem4_claims import READINGS
-from wflopt.claims.worst_case.sandbox import Sandbox
-from wflopt.core import InputError, Instance, Result, Status
-from wflopt.core.goals import require_positive
+from wflopt.core import InputError, Result, Status
 from wflopt.files.new_files import numbered
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
 from wflopt.solvers.run.calling import load_method
-from wflopt.solvers.run.solving import solve
+from wflopt.solvers.run.runner import Runner
 
 PAPERS = (*READINGS, "greedy")
-RUN_LIMIT = 1.0
 MOST_PROCESSES_LOST = 4
 """Each costs seconds, so a method that always hangs would take hours."""
 
@@ -71,29 +69,14 @@ def entrants(methods: Sequence[MethodLike], parameters: Parameters) -> list[Entr
     return list(named.values())
 
 
-class Runner:
-    """Runs a user's method in a process of its own, and a built-in one here. Close it."""
+@contextmanager
+def running(entrant: Entrant, run_limit: float) -> Iterator[Runner]:
+    """A user's method runs in a process of its own. Raises InputError if it cannot be loaded."""
+    method = entrant.method.with_parameters(entrant.parameters)
+    with closing(Runner(method, run_limit, here=method.built_in)) as runner:
+        runner.load(generate(size=2))
+        yield runner
 
-    def __init__(self, entrant: Entrant, run_limit: float) -> None:
-        self.method = entrant.method.with_parameters(entrant.parameters)
-        self.run_limit = require_positive("run_limit", run_limit)
-        self.sandbox = None if self.method.built_in else Sandbox(self.method, run_limit)
 
-    def load(self) -> None:
-        """Raises InputError for a method that cannot be loaded or called."""
-        if self.sandbox is not None:
-            self.sandbox.load(generate(size=2))
-
-    @property
-    def given_up(self) -> bool:
-        return self.sandbox is not None and self.sandbox.processes_lost >= MOST_PROCESSES_LOST
-
-    def solve(self, instance: Instance, seeds: Sequence[int]) -> list[Result]:
-        """A result for each seed, up to the first that costs a process its life."""
-        if self.sandbox is not None:
-            return self.sandbox.solve(instance, seeds)
-        return [solve(instance, self.method, time_limit=self.run_limit, seed=one) for one in seeds]
-
-    def close(self) -> None:
-        if self.sandbox is not None:
-            self.sandbox.close()
+def is_given_up(runner: Runner) -> bool:
+    return runner.processes_lost >= MOST_PROCESSES_LOST

@@ -1,7 +1,7 @@
 """Running the study: every method on every instance."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,12 @@ from wflopt.claims.study.entrants import (
     FAILURES,
     NOT_RUN,
     PAPERS,
-    RUN_LIMIT,
     SCHEDULED,
     UNPROVED,
-    Runner,
     ending,
     entrants,
+    is_given_up,
+    running,
 )
 from wflopt.claims.study.fleets import Case, cases
 from wflopt.claims.study.outcome import Study
@@ -27,6 +27,7 @@ from wflopt.claims.theorem4_claims import best_gain, gain_of
 from wflopt.core import Fleet, Status
 from wflopt.core.goals import require_positive
 from wflopt.solvers.methods.registry import MethodLike
+from wflopt.solvers.run.runner import RUN_LIMIT, Runner
 from wflopt.solvers.run.solving import solve
 
 FLEETS = 10
@@ -95,8 +96,7 @@ def study_theorem4(
     with ExitStack() as stack:
         runners = {}
         for label, entrant in lineup.items():
-            runners[label] = stack.enter_context(closing(Runner(entrant, run_limit)))
-            runners[label].load()
+            runners[label] = stack.enter_context(running(entrant, run_limit))
         # The smallest go first, so that a method which hangs on large fleets has run on the rest.
         for place in sorted(range(len(drawn)), key=lambda at: len(drawn[at].instance.fleet)):
             with precise_oracle(drawn[place].instance) as oracle:
@@ -119,7 +119,7 @@ def _rows(
         schedule = reason = None
         if not proved:
             outcome, reason = UNPROVED, optimum.reason
-        elif runner.given_up:
+        elif is_given_up(runner):
             outcome = NOT_RUN
         else:
             (result,) = runner.solve(instance, [seed])

@@ -11,12 +11,13 @@ from scipy.special import logsumexp
 
 from wflopt.claims.claim import Claim, Finding, listed
 from wflopt.claims.oracle import Oracle
-from wflopt.claims.study.entrants import FAILURES, RUN_LIMIT, SKIPPED, Entrant, Runner, ending
+from wflopt.claims.study.entrants import FAILURES, SKIPPED, Entrant, ending, is_given_up
 from wflopt.claims.study.parameters import as_flags
 from wflopt.claims.theorem4_claims import Gain, best_gain, gain_of
 from wflopt.claims.verdicts import Verdict
 from wflopt.core import Result
 from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.solvers.run.runner import RUN_LIMIT, Runner
 
 _SEEDS_TO_TELL, _TRIALS_TO_TELL = 10, 30
 """A method is random if so many runs on one instance differ. A search looks only at its start."""
@@ -43,7 +44,7 @@ class MethodTest:
         worse_than_any_schedule = oracle.number("inf")
         if key in self.failures:
             return Finding(worse_than_any_schedule, self.failures[key])
-        if best_gain(oracle) is None or (self.runner.given_up and not oracle.precise):
+        if best_gain(oracle) is None or (is_given_up(self.runner) and not oracle.precise):
             return None
         seeds, results = self._results(oracle)
         for seed, result in zip(seeds, results, strict=False):
@@ -80,7 +81,7 @@ class MethodTest:
                 "It is random, so it is judged by its mean. That refutes it only if it is so far "
                 f"below 1/3 that bad luck would do it at most once in {_ODDS:,} tests."
             )
-        if self.runner.given_up:
+        if is_given_up(self.runner):
             notes.append("The test ended early, since the method kept losing its process.")
         return notes
 

@@ -38,7 +38,7 @@ class Budget:
 
     @property
     def too_many_processes_lost(self) -> bool:
-        return self.meter.sandbox.processes_lost >= _MOST_PROCESSES_LOST
+        return self.meter.runner.processes_lost >= _MOST_PROCESSES_LOST
 
     @property
     def seconds_to_conclude(self) -> float:

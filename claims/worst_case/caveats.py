@@ -22,7 +22,7 @@ def caveats(budget: Budget, size: int, gap_by_size: Mapping[int, float]) -> list
     elif meter.stopped:
         notes.append(
             f"In {counted(meter.stopped, 'trial')} the method used its whole run limit of "
-            f"{meter.sandbox.time_limit:g} s. A shorter one allows more trials."
+            f"{meter.runner.run_limit:g} s. A shorter one allows more trials."
         )
     if gap_by_size and max(gap_by_size) < size:
         largest = counted(max(gap_by_size), "device")

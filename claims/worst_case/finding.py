@@ -17,7 +17,6 @@ from wflopt.claims.worst_case.concluding import Conclusion
 from wflopt.claims.worst_case.exploring import Explorer
 from wflopt.claims.worst_case.meter import Meter
 from wflopt.claims.worst_case.outcome import WorstCase
-from wflopt.claims.worst_case.sandbox import Sandbox
 from wflopt.claims.worst_case.spaces import instance_of_size, sizes_that_fit, spaces, spread_of
 from wflopt.core import InputError, Instance
 from wflopt.core.errors import unknown_name
@@ -26,6 +25,7 @@ from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import check_limits
 from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
 from wflopt.solvers.plugins.constraints import ConstraintFunction, constraints_for
+from wflopt.solvers.run.runner import Runner
 from wflopt.solvers.run.seeding import seeded_globals
 from wflopt.solvers.run.solving import prepare
 
@@ -145,9 +145,9 @@ def worst_case(
     by_spread = {spread: replace(space, sizes=sizes) for spread, space in by_spread.items()}
     largest = instance_of_size(replace(widest, sizes=sizes), sizes[-1])
     prover = _prover_for(chosen, largest)
-    with closing(Sandbox(chosen, run_limit)) as sandbox:
-        sandbox.load(largest)
-        meter = Meter(sandbox, prover, first_seed=seed * _SEEDS_APART)
+    with closing(Runner(chosen, run_limit)) as runner:
+        runner.load(largest)
+        meter = Meter(runner, prover, first_seed=seed * _SEEDS_APART)
         budget = Budget(meter, time_limit, trials or math.inf, trials_if_random or math.inf)
         with budget.ended_by_interrupt(), seeded_globals(seed):  # For a user's constraints.
             found = _search(by_spread, budget, seed)
@@ -194,7 +194,7 @@ def _search(by_spread: dict[int | None, Space], budget: Budget, seed: int) -> Wo
         spreads += [(spread, witness.gap) for spread in wide_enough[:1]]
     gap_by_size = _largest_up_to(by_size)
     return WorstCase(
-        method=meter.sandbox.method.name,
+        method=meter.runner.method.name,
         problem=widest.problem,
         trials=meter.judged,
         witness=witness,

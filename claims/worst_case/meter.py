@@ -9,9 +9,9 @@ from typing import NamedTuple
 from wflopt.claims.search.climbing import NO_SCORE
 from wflopt.claims.search.trial import Trial
 from wflopt.claims.worst_case.confirming import confirmed_gaps, reference_for
-from wflopt.claims.worst_case.sandbox import Sandbox
 from wflopt.core import Instance, Result, Status
 from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.solvers.run.runner import Runner
 from wflopt.solvers.run.solving import solve
 
 _SEEDS_FOR_A_MEAN = 6
@@ -74,8 +74,8 @@ def _why_the_bound_is_false(result: Result, optimum: Result) -> str | None:
 
 
 class Meter:
-    def __init__(self, sandbox: Sandbox, prover: str, first_seed: int) -> None:
-        self.sandbox, self.prover = sandbox, prover
+    def __init__(self, runner: Runner, prover: str, first_seed: int) -> None:
+        self.runner, self.prover = runner, prover
         self._unused_seeds = itertools.count(first_seed)
         self.seeds = self.fresh_seeds(_SEEDS_FOR_A_MEAN)
         """The same for a whole climb, so that luck does not pass for a step uphill."""
@@ -111,8 +111,8 @@ class Meter:
             return None
         results: list[Result] = []
         for start in range(0, len(seeds), _SEEDS_AT_A_TIME):
-            results += self.sandbox.solve(instance, seeds[start : start + _SEEDS_AT_A_TIME])
-            if self.sandbox.worker is None or must_stop():
+            results += self.runner.solve(instance, seeds[start : start + _SEEDS_AT_A_TIME])
+            if self.runner.worker is None or must_stop():
                 break
         by_seed = dict(zip(seeds, results, strict=False))
         gaps = confirmed_gaps(optimum, by_seed)

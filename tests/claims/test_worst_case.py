@@ -18,10 +18,11 @@ from wflopt.claims.search.climbing import Scored, Search, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.steps import neighbour
 from wflopt.claims.search.trial import Range, Trial
-from wflopt.claims.worst_case import finding, meter, sandbox
+from wflopt.claims.worst_case import finding, meter
 from wflopt.claims.worst_case.confirming import confirmed_gaps
 from wflopt.core.errors import ContradictionError
 from wflopt.solvers.methods import registry
+from wflopt.solvers.run import runner
 
 VALUES = dict.fromkeys(("rate", "upload_time"), Range(1, 1000))
 SPACE = Space("iid", range(1, 6), VALUES, {"loss_weight": Range(1e-3, 1e9)})
@@ -144,7 +145,7 @@ def test_a_method_that_hangs_or_dies_is_a_finding(kind, monkeypatch):
             kind == "crash" and os._exit(9)
         return [0]
 
-    monkeypatch.setattr(sandbox, "_FIRST_CALL_SECONDS", 0)
+    monkeypatch.setattr(runner, "FIRST_CALL_SECONDS", 0)
     (failure,) = worst_case(lost_on_three, trials=500, run_limit=0.1).failures
     assert (failure.kind, failure.instance.fleet.rate.tolist()) == (kind, [1, 1, 1])
 

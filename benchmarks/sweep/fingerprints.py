@@ -1,16 +1,19 @@
 """A digest of a method's code and settings, so that a sweep can tell when they have changed."""
 
-from functools import cache
+from contextlib import closing
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from wflopt.benchmarks.provenance.digests import digest, json_digest
 from wflopt.benchmarks.suites.entries import Entry
+from wflopt.benchmarks.sweep.pool import or_current
 from wflopt.solvers.plugins.loading import file_of
 from wflopt.solvers.run.calling import load_method
+from wflopt.solvers.run.worker import Worker
 
-_OUR_PACKAGES = ("core", "closed_form", "formulations", "solvers", "benchmarks.runner")
+_OUR_PACKAGES = ("core", "closed_form", "formulations", "solvers")
 """The code that decides a run's result, whoever wrote the method."""
 
 
@@ -20,7 +23,17 @@ class Fingerprint(NamedTuple):
     """That of a user's method."""
 
 
-def fingerprint(entry: Entry) -> Fingerprint:
+def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[str, Fingerprint]:
+    """By label. A user's method that cannot be loaded is refused here, before anything runs."""
+
+    def in_a_worker(entry: Entry) -> Fingerprint:
+        with closing(Worker(or_current(folder))) as worker:
+            return worker.load(entry.label, partial(_fingerprint, entry), megabytes)
+
+    return {one.label: in_a_worker(one) if one.is_plugin else _fingerprint(one) for one in entries}
+
+
+def _fingerprint(entry: Entry) -> Fingerprint:
     """For a user's method this loads it, so call it in a fresh worker. Other files that the
     method reads or imports are followed as it runs, by `used_files`."""
     parts = [_our_code(), entry.parameters, entry.warm_up, entry.method.rpartition(":")[2]]

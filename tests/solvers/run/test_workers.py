@@ -4,13 +4,14 @@ import contextlib
 import subprocess
 import sys
 from concurrent.futures import Future
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from wflopt.benchmarks.runner.processes import Worker
 from wflopt.benchmarks.sweep.executors import Executor
 from wflopt.benchmarks.sweep.running import run_all
+from wflopt.solvers.run.process_tree import uses_more_than
 
 PARENT = """
 import subprocess, sys
@@ -28,12 +29,10 @@ sys.stdin.read()
 
 @pytest.fixture(scope="module")
 def family():
-    """A process with a small child and a large one, and the small one's id."""
+    """The ids of a process with a small child and a large one, and of the small one."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-S", "-c", PARENT], **pipes) as process:
-        worker = Worker.__new__(Worker)
-        worker.process = process
-        yield worker, int(process.stdout.readline())
+        yield process.pid, int(process.stdout.readline())
 
 
 @pytest.mark.parametrize("error", [psutil.AccessDenied, psutil.NoSuchProcess, psutil.ZombieProcess])
@@ -41,7 +40,7 @@ def family():
 def test_the_memory_limit_holds_when_one_process_cannot_be_read(
     family, monkeypatch, question, error
 ):
-    worker, small = family
+    parent, small = family
     answer = getattr(psutil.Process, question)
 
     def refusing(process):
@@ -52,13 +51,13 @@ def test_the_memory_limit_holds_when_one_process_cannot_be_read(
     for name in ("cache_activate", "cache_deactivate"):  # psutil's `oneshot` calls these.
         setattr(refusing, name, getattr(answer, name, None))
     monkeypatch.setattr(psutil.Process, question, refusing)
-    assert worker._uses_more_than(90e6)
-    assert not worker._uses_more_than(300e6)
+    assert uses_more_than(parent, 90)
+    assert not uses_more_than(parent, 300)
 
 
 def test_ctrl_c_loses_no_run_that_has_finished():
     def tasks():
-        yield from [("first", None), ("second", None)]
+        yield from [(name, SimpleNamespace(instance=None)) for name in ("first", "second")]
         raise KeyboardInterrupt
 
     def submit(task):

@@ -1,1 +1,0 @@
-"""Making a sweep's runs in worker processes, here or on a cluster."""

@@ -1,0 +1,161 @@
+"""What a worker process is asked to do: run one method on one instance, under limits."""
+
+import faulthandler
+import pickle
+import sys
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from wflopt.core import InputError, Instance, Result
+from wflopt.solvers.base.answers import Run
+from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
+from wflopt.solvers.methods.warm_up import warm_up
+from wflopt.solvers.plugins.pools import seed_new_processes
+from wflopt.solvers.run.calling import load_method
+from wflopt.solvers.run.solving import run_checked
+
+MOST_TRACE_POINTS = 100
+"""Enough to draw, and about four times the size of the rest of a stored run."""
+_PATIENCE = 10
+"""A replayed anytime method gets so many times its limit, in case this machine is slower."""
+
+
+@dataclass(frozen=True)
+class PackedMethod:
+    """A method on its way to a worker, which knows it by its label."""
+
+    label: str
+    built_in: bool
+    pickled: bytes = field(compare=False)
+    import_path: tuple[str, ...] = field(compare=False)
+
+    @classmethod
+    def of(cls, method: Method, label: str) -> "PackedMethod":
+        try:
+            # Unlike pickle, this can send a function from a notebook or a script.
+            pickled = cloudpickle.dumps(method)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"{label} cannot be sent to another process: {error}") from None
+        is_from_here = callable(method.function) and not method.built_in
+        return cls(label, method.built_in, pickled, tuple(sys.path) if is_from_here else ())
+
+    def prepare(self, instance: Instance) -> Run:
+        """It is loaded once for each worker, so that an edit meanwhile cannot change it."""
+        if self not in _loaded:
+            sys.path += [folder for folder in self.import_path if folder not in sys.path]
+            method = pickle.loads(self.pickled)
+            _loaded[self] = method, load_method(method)
+        method, run = _loaded[self]
+        warm_up(method, run, instance)
+        return run
+
+
+_loaded: dict[PackedMethod, tuple[Method, Run]] = {}
+
+
+class Heard(NamedTuple):
+    """A result on its way back from a worker."""
+
+    fields: dict[str, Any]
+    """All but the instance, which the other side has."""
+    answers: int | None
+    """How often an anytime method has yielded, if this is only its best so far."""
+
+
+@dataclass(frozen=True)
+class Task:
+    instance: Instance
+    method: PackedMethod
+    seeds: Sequence[int]
+    """A run for each."""
+    time_limit: float
+    memory_limit: float = 2 * DEFAULT_MEMORY_LIMIT
+    """Megabytes for the whole process. Half of them are for the search tables of `exact`."""
+    extra_seconds: float = 0.0
+    """Before it is killed, for a first call in which the method may import or compile."""
+    patient: bool = False
+    """For a replay: an anytime method is told its limit, but not held to it."""
+    stop_after: int | None = None
+    """For a replay: so many of its answers count."""
+    import_from: str | None = None
+    """For a replay: the folder with the copy of the method's module."""
+
+    @property
+    def seconds_allowed(self) -> float:
+        return _PATIENCE * self.time_limit if self.patient else self.time_limit
+
+    @property
+    def kill_after(self) -> float:
+        """The limit and a short grace, in which a method can still hand in its best."""
+        return last_moment(self.seconds_allowed, our_search=True) + self.extra_seconds
+
+    def repeating(self, answers: int | None, was_stopped: bool) -> "Task":
+        """With an anytime method stopped where the clock stopped it in an earlier run."""
+        if answers is None:
+            return self
+        return replace(self, patient=True, stop_after=answers if was_stopped else None)
+
+    def perform(self, reply: Callable[[Heard | None], None]) -> None:
+        """In the worker. The first reply, None, says that the method is loaded and warm."""
+        if self.import_from is not None:
+            sys.path.insert(0, self.import_from)
+        run = self.method.prepare(self.instance)
+        reply(None)
+        for seed in self.seeds:
+            self._run(_Counted(run, self), seed, reply)
+
+    def _run(self, run: "_Counted", seed: int, reply: Callable[[Heard], None]) -> None:
+        exit_after(self.kill_after)
+        seed_new_processes(seed)
+        result = run_checked(
+            self.instance,
+            self.method.label,
+            run,
+            Options(self.seconds_allowed, self.memory_limit / 2, seed),
+            users_own=not self.method.built_in,
+            on_progress=lambda so_far: reply(Heard(_fields(so_far), run.answers)),
+        )
+        reply(Heard(_fields(result), None))
+
+
+class _Counted:
+    """A method whose answers are counted, so that a replay can stop where the clock stopped it."""
+
+    def __init__(self, run: Run, task: Task) -> None:
+        self.run, self.task, self.answers = run, task, 0
+
+    def __call__(self, instance: Instance, options: Options) -> Any:
+        reply = self.run(instance, replace(options, time_limit=self.task.time_limit))
+        return self._one_by_one(reply) if isinstance(reply, Generator) else reply
+
+    def _one_by_one(self, replies: Generator[Any, None, Any]) -> Generator[Any, None, Any]:
+        with closing(replies):
+            while self.answers != self.task.stop_after:
+                self.answers += 1
+                try:
+                    reply = next(replies)
+                except StopIteration as end:
+                    return end.value
+                yield reply
+        return None
+
+
+def _fields(result: Result) -> dict[str, Any]:
+    """Of a long trace, only the first and last points, and others evenly between them."""
+    trace = result.trace
+    if len(trace) > MOST_TRACE_POINTS:
+        kept = np.linspace(0, len(trace) - 1, MOST_TRACE_POINTS).round()
+        trace = [trace[int(position)] for position in kept]
+    return vars(result) | {"instance": None, "trace": trace}
+
+
+def exit_after(seconds: float) -> None:
+    """And a few more. It is for when the parent, which should kill the worker by then, has died,
+    and a method holds the interpreter: this timer runs in C."""
+    faulthandler.dump_traceback_later(min(seconds + 5, 1e6), exit=True)
