@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wflopt.core.errors import InputError
+from wflopt.core.fleet import require_length
 
 Coefficients = float | tuple[float, ...] | dict[int, float]
 """One number for all devices, one for each device, or numbers by row with 0 for the rest."""
@@ -89,13 +90,11 @@ class Constraint:
     def require_fit(self, size: int) -> None:
         """Raises InputError unless the coefficients are for a fleet of this size."""
         for field, given in (("selected", self.selected), ("batch", self.batch)):
-            if isinstance(given, tuple) and len(given) != size:
-                cause = f"has {len(given)} values for {size} devices"
+            named = f"the constraint {self.name!r}: {field}"
+            if isinstance(given, tuple):
+                require_length(named, given, size)
             elif isinstance(given, dict) and max(given, default=0) >= size:
-                cause = f"names the row {max(given)}, but the last is {size - 1}"
-            else:
-                continue
-            raise InputError(f"the constraint {self.name!r}: {field} {cause}")
+                raise InputError(f"{named} names the row {max(given)}, but the last is {size - 1}")
 
 
 def device_count(at_least: int | None, at_most: int | None) -> list[Constraint]:

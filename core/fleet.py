@@ -1,6 +1,6 @@
 """The devices that may take part in a round."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -92,10 +92,8 @@ class Fleet:
         if size > MAX_DEVICES:
             raise InputError(f"there are {size:,} devices, and the limit is {MAX_DEVICES:,}")
         for column, values in columns.items():
-            if values.ndim and len(values) != size:
-                raise InputError(f"{column} has {len(values)} values for {size} devices")
+            object.__setattr__(self, column, _for_each_device(column, values, size))
             _check_range(column, np.atleast_1d(values))
-            object.__setattr__(self, column, np.broadcast_to(values, size))  # a read-only view
         if name is not None:
             object.__setattr__(self, "name", _as_names(name, size))
         object.__setattr__(self, "extra", _as_extra({} if extra is None else extra, size))
@@ -114,7 +112,7 @@ class Fleet:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Rebuilding keeps the arrays read-only, which pickling alone does not.
-        return Fleet, (*self.columns().values(), vars(self).get("name"), dict(self.extra))
+        return Fleet, tuple(self._arguments().values())
 
     def columns(self) -> dict[str, Floats]:
         return {column: getattr(self, column) for column in NUMBER_COLUMNS}
@@ -133,12 +131,11 @@ class Fleet:
 
     def replace(self, **columns: Any) -> "Fleet":
         """A copy with some columns changed."""
-        own: dict[str, Any] = {
-            **self.columns(),
-            "name": vars(self).get("name"),
-            "extra": self.extra,
-        }
-        return Fleet(**(own | columns))
+        return Fleet(**(self._arguments() | columns))
+
+    def _arguments(self) -> dict[str, Any]:
+        """Those that make this fleet, in their order."""
+        return {**self.columns(), "name": vars(self).get("name"), "extra": dict(self.extra)}
 
 
 def own_column(header: str) -> str | None:
@@ -159,10 +156,7 @@ def _as_extra(given: Mapping[str, ArrayLike], size: int) -> Mapping[str, Floats]
             raise InputError(
                 f"{column!r:.60} cannot be the name of an extra column: it reads as {own}"
             )
-        values = _as_floats(column, numbers)
-        if values.ndim and len(values) != size:
-            raise InputError(f"{column} has {len(values)} values for {size} devices")
-        extra[column] = np.broadcast_to(values, size)
+        extra[column] = _for_each_device(column, _as_floats(column, numbers), size)
         if not (finite := np.isfinite(extra[column])).all():
             position = int(np.argmin(finite))
             cause = f"must be a finite number, but is {extra[column][position]:g}"
@@ -178,6 +172,18 @@ def _as_floats(column: str, values: ArrayLike) -> Floats:
     if array.ndim > 1:
         raise InputError(f"{column} must be a flat list, but has the shape {array.shape}")
     return array
+
+
+def require_length(field: str, values: Sized, size: int) -> None:
+    if len(values) != size:
+        raise InputError(f"{field} has {len(values)} values for {size} devices")
+
+
+def _for_each_device(column: str, values: Floats, size: int) -> Floats:
+    """A read-only view."""
+    if values.ndim:
+        require_length(column, values, size)
+    return np.broadcast_to(values, size)
 
 
 def _check_range(column: str, values: Floats) -> None:
@@ -200,8 +206,7 @@ def _check_range(column: str, values: Floats) -> None:
 
 def _as_names(given: Iterable[object], size: int) -> tuple[str, ...]:
     names = tuple(map(str, given))
-    if len(names) != size:
-        raise InputError(f"name has {len(names)} values for {size} devices")
+    require_length("name", names, size)
     hashes = np.sort(np.fromiter(map(hash, names), np.int64, size))  # Quicker than a large set.
     if (hashes[1:] == hashes[:-1]).any():
         seen: set[str] = set()

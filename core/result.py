@@ -171,12 +171,9 @@ class Result(Shown):
             [name, *(display.number(value, 7) for value in values)]
             for name, *values in map(dict.values, self.schedule_rows())
         ]
-        notes = [f"{self.method}: {self.status}" + (f" ({self.reason})" if self.reason else "")]
+        notes = [status_line(self.method, self.status, self.reason)]
         if self.schedule is not None:
-            notes.append(f"objective    {display.objective(self.objective)}")
-            if self.lower_bound is not None:
-                within = f" (gap at most {display.percent(self.proven_gap)})"
-                notes.append(f"lower bound  {display.objective(self.lower_bound)}{within}")
+            notes += objective_lines(self.objective, self.lower_bound)
             notes.append(f"round time   {self.round_time:.7g} s, {self.selected:,} taking part")
             notes.append(f"solved in    {self.seconds:.4f} s")
         if self.outside_claim:
@@ -193,3 +190,16 @@ def relative_gap(value: float | None, reference: float | None) -> float | None:
     if value is None or reference is None or reference == 0:
         return None
     return (value - reference) / abs(reference)
+
+
+def status_line(method: str, status: Status, reason: str | None) -> str:
+    return f"{method}: {status}" + (f" ({reason})" if reason else "")
+
+
+def objective_lines(objective: float | None, lower_bound: float | None) -> list[str]:
+    """For the notes below a table: the objective, and its proof if there is one."""
+    lines = [f"objective    {display.objective(objective)}"]
+    if lower_bound is not None:
+        gap = display.percent(relative_gap(objective, lower_bound))
+        lines.append(f"lower bound  {display.objective(lower_bound)} (gap at most {gap})")
+    return lines

@@ -9,7 +9,7 @@ from pyomo.repn import generate_standard_repn
 
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.lessons import naming
-from wflopt.lessons.refusal import Refusal
+from wflopt.lessons.read import Refusal
 
 _TAUGHT_ROWS = (
     *("one_at_a_time", "compute_first", "no_batch_unless_selected"),

@@ -16,11 +16,12 @@ from wflopt.claims.verification import verify
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import Fleet, InputError, Instance, InvalidScheduleError, Result, Status, display
 from wflopt.core.checker import check
-from wflopt.lessons import naming, read
+from wflopt.lessons import read
 from wflopt.lessons.edits import require_back_to_back as require_back_to_back
 from wflopt.lessons.edits import require_big_m as require_big_m
 from wflopt.lessons.edits import require_fixed_order as require_fixed_order
-from wflopt.lessons.refusal import Refusal as Refusal
+from wflopt.lessons.naming import named, shown
+from wflopt.lessons.read import Refusal as Refusal
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.run.solving import evaluate, solve
 
@@ -74,7 +75,7 @@ def order(instance: Instance, answer: Any, rule: Rules = None) -> Grade:
         return Grade(False, f"{refusal} {_ORDER_PRECISION}")
     except InvalidScheduleError as error:
         return Grade(False, f"That order has no schedule: {error}.")
-    names = ", ".join(_name(instance.fleet, place) for place in phones)
+    names = shown(instance.fleet, *phones)
     if broken := _broken(instance, rule, phones):
         which = "this rule" if len(broken) == 1 else "these rules"
         return Grade(False, f"The order {names} breaks {which}: {'; '.join(broken)}.")
@@ -98,7 +99,7 @@ def dominance(instance: Instance, dominates: Any) -> Grade:
     except Refusal as refusal:
         return Grade(False, str(refusal))
     fleet, missed = instance.fleet, 0
-    named: dict[int, list[int]] = {i: [] for i in range(len(fleet))}
+    dominated: dict[int, list[int]] = {i: [] for i in range(len(fleet))}
     for i, j in permutations(range(len(fleet)), 2):
         try:
             claimed = bool(dominates(i, j))
@@ -109,17 +110,17 @@ def dominance(instance: Instance, dominates: Any) -> Grade:
             step = "computes" if fleet.rate[i] < fleet.rate[j] else "uploads"
             return Grade(
                 False,
-                f"dominates({i}, {j}) is true, but {_name(fleet, i)} {step} more slowly than "
-                f"{_name(fleet, j)}, and so cannot stand in for it in every schedule.",
+                f"dominates({i}, {j}) is true, but {shown(fleet, i)} {step} more slowly than "
+                f"{shown(fleet, j)}, and so cannot stand in for it in every schedule.",
             )
         if claimed:
-            named[i].append(j)
+            dominated[i].append(j)
         elif safe and not _no_worse(fleet, j, i):
             missed += 1
     try:
-        TopologicalSorter(named).prepare()
+        TopologicalSorter(dominated).prepare()
     except CycleError as error:
-        first, second = (_name(fleet, place) for place in sorted(error.args[1][:2]))
+        first, second = (shown(fleet, place) for place in sorted(error.args[1][:2]))
         return Grade(False, f"{first} and {second} are alike, and your rule takes both or neither.")
     if missed:
         pairs = display.counted(missed, "safe pair")
@@ -158,7 +159,7 @@ def counterexample(claim: str, answer: Any, reading: str, devices: int) -> Grade
     if not (found.counterexample or found.worst):
         return Grade(False, "The claim says nothing there. Is taking every phone optimal?")
     if all(name.isdigit() for name in instance.fleet.name):  # The student gave no names.
-        instance = naming.named(instance)
+        instance = named(instance)
     taking_all = evaluate(instance, upload_order(instance.fleet))
     facts = (
         f"the algorithm takes {_saving(solve(instance, reading), taking_all)}, "
@@ -199,13 +200,10 @@ def _gap(instance: Instance, method: Any) -> float:
     return result.objective / _optimum(instance, None) - 1
 
 
-def _name(fleet: Fleet, place: int) -> str:
-    return display.printable(fleet.name[place])
-
-
 def _saving(result: Result, taking_all: float) -> str:
     assert result.objective is not None
-    names = ", ".join(display.printable(row["name"]) for row in result.schedule_rows())
+    assert result.schedule is not None
+    names = shown(result.instance.fleet, *result.schedule.order)
     return f"{{{names}}} with h = {taking_all - result.objective:.6g}"
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wflopt.core import Instance
+from wflopt.core import Fleet, Instance, display
 
 _NAMES = (
     *("Ada", "Bo", "Cy", "Di", "Eli", "Fay", "Gus", "Hal", "Ivy", "Jo", "Kai", "Lea", "Max"),
@@ -27,3 +27,8 @@ def phones(count: int) -> list[str]:
 def named(instance: Instance) -> Instance:
     """The same instance, with these names for its phones."""
     return replace(instance, fleet=instance.fleet.replace(name=phones(len(instance.fleet))))
+
+
+def shown(fleet: Fleet, *places: int) -> str:
+    """The names at these places, for a comment. A student may have chosen them."""
+    return ", ".join(display.printable(fleet.name[place]) for place in places)

@@ -8,8 +8,16 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from wflopt.core import Fleet, Instance, Result, display
-from wflopt.lessons.refusal import Refusal
+from wflopt.core import Fleet, InputError, Instance, Result, display
+from wflopt.lessons.naming import shown
+
+
+class Refusal(InputError):
+    """An error that a notebook shows as its one sentence, with no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of its own."""
+        return [str(self)]
 
 
 def number(answer: Any) -> float:
@@ -42,11 +50,11 @@ def order(instance: Instance, answer: Any) -> list[int]:
     for entry in answer:
         place = _place(fleet, entry)
         if place in places:
-            raise Refusal(f"{display.printable(fleet.name[place])} uploads twice.")
+            raise Refusal(f"{shown(fleet, place)} uploads twice.")
         places.append(place)
     if not places:
         raise Refusal("That list is empty, but at least one phone must take part.")
-    absent = [display.printable(name) for i, name in enumerate(fleet.name) if i not in places]
+    absent = [shown(fleet, place) for place in range(len(fleet)) if place not in places]
     if absent and not instance.selects:
         raise Refusal(f"Every phone takes part here, but that leaves out {display.listed(absent)}.")
     return places
@@ -91,7 +99,7 @@ def _place(fleet: Fleet, entry: Any) -> int:
             f"but one is of type {type(entry).__name__}."
         )
     if not 0 <= int(entry) < len(fleet):
-        first, last = display.printable(fleet.name[0]), display.printable(fleet.name[-1])
+        first, last = shown(fleet, 0), shown(fleet, -1)
         raise Refusal(f"Places run from 0, which is {first}, to {len(fleet) - 1}, which is {last}.")
     return int(entry)
 

@@ -1,16 +1,15 @@
 """A schedule for every round of a training run, and what they add up to."""
 
 import csv
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TextIO
 
 from wflopt.core import display
 from wflopt.core.goals import Constants
-from wflopt.core.result import RESULT_FORMAT, Result, Status, relative_gap
+from wflopt.core.result import RESULT_FORMAT, Result, Status, objective_lines, status_line
 from wflopt.core.tables import Shown, Table, csv_text
-from wflopt.planning import fairness
+from wflopt.planning import totals
 
 _MOST_NAMES = 4
 _MOST_SHARES = 30
@@ -32,9 +31,7 @@ class Plan(Shown):
 
     @property
     def total_time(self) -> float | None:
-        if self.objective is None:
-            return None
-        return math.fsum(result.round_time or 0 for result in self.rounds)
+        return None if self.objective is None else totals.total(self.rounds, "round_time")
 
     @property
     def loss_bound(self) -> float | None:
@@ -43,18 +40,18 @@ class Plan(Shown):
             return None
         constants = self.constants
         first = constants.smoothness / 2 * constants.decay(constants.rounds)
-        noise = math.fsum(result.loss or 0 for result in self.rounds) / constants.xi
+        noise: float = totals.total(self.rounds, "loss") / constants.xi
         return first * (self.initial_distance or 0) ** 2 + noise
 
     @cached_property
     def participation(self) -> dict[str, float]:
         """By name, the share of the rounds in which each device takes part."""
-        return fairness.participation(self.rounds)
+        return totals.participation(self.rounds)
 
     @property
     def jain_index(self) -> float | None:
         """Of those shares: 1 if they are equal, and 1 / n if one of n devices has all turns."""
-        return fairness.jain_index(self.participation.values())
+        return totals.jain_index(self.participation)
 
     def to_dict(self) -> dict[str, Any]:
         """What `wflopt plan --json` prints."""
@@ -82,24 +79,19 @@ class Plan(Shown):
                 (quoting if "\r" in name else writer).writerow(cells)
 
     def summary(self) -> list[str]:
-        lines = [f"{self.method}: {self.status}" + (f" ({self.reason})" if self.reason else "")]
+        lines = [status_line(self.method, self.status, self.reason)]
         if self.objective is None:
             return lines
         budget = "" if self.time_budget is None else f", of a budget of {self.time_budget:g} s"
         first = "" if self.initial_distance is not None else ", without the initial distance's term"
         lines.append(f"total time   {self.total_time:.7g} s{budget}")
         lines.append(f"loss bound   {self.loss_bound:.7g}{first}")
-        lines.append(f"objective    {display.objective(self.objective)}")
-        if self.lower_bound is not None:
-            within = display.percent(relative_gap(self.objective, self.lower_bound))
-            lines.append(
-                f"lower bound  {display.objective(self.lower_bound)} (gap at most {within})"
-            )
+        lines += objective_lines(self.objective, self.lower_bound)
         lines.append(f"fairness     {display.number(self.jain_index, 3)} (Jain's index)")
         lines.append(f"rounds taken {self._shares()}")
         if tiny := sum(r.schedule is not None and r.schedule.batch.sum() < 1 for r in self.rounds):
             lines.append(f"{tiny:,} rounds take less than one sample. Leave out --fractional.")
-        if claim := next(filter(None, (result.outside_claim for result in self.rounds)), None):
+        if claim := totals.first(self.rounds, "outside_claim"):
             lines.append(f"This fleet is outside the method's scope: {claim}.")
         return lines
 

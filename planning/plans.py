@@ -8,11 +8,11 @@ from typing import Any
 
 from wflopt.core import Constants, Fleet, InputError, Instance, Result, Status
 from wflopt.core.goals import require_positive
-from wflopt.planning.fairness import jain_index, participation
 from wflopt.planning.plan import Plan
-from wflopt.planning.rounds import solve_rounds, total
+from wflopt.planning.rounds import solve_rounds
+from wflopt.planning.totals import jain_index, participation, whole_run
 from wflopt.solvers.base.method import Method
-from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, LATE, OUT_OF_TIME, Options, check_limits
+from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.methods.registry import QUICK, MethodLike, find_method, tagged
 from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
 from wflopt.solvers.run.comparison import Comparison, compare_with
@@ -22,7 +22,6 @@ MAX_ROUNDS = 100_000
 _ROUND_SECONDS = 5e-5
 """About what it takes to set up a round and add it to the totals, with no solving."""
 RUN_METHODS = tagged(QUICK)
-_WORST_FIRST = (Status.ERROR, Status.INVALID, Status.NO_SCHEDULE, Status.TIME_LIMIT)
 
 
 def plan(
@@ -107,7 +106,7 @@ def plan(
         made = _within_budget(empty, instances, row, options)
     else:
         rounds = solve_rounds(instances, row, options)
-        whole = _whole_run(rounds)
+        whole = whole_run(rounds)
         made = replace(empty, rounds=rounds, status=whole.status, reason=whole.reason)
         made = replace(made, objective=whole.objective, lower_bound=whole.lower_bound)
     return replace(made, seconds=options.elapsed)
@@ -166,10 +165,10 @@ def compare_plans(
         prepare(method, instances[0])
         own = Options(**options)
         rounds = solve_rounds(instances, method, own)
-        whole = replace(_whole_run(rounds), solve_seconds=own.elapsed)
+        whole = replace(whole_run(rounds), solve_seconds=own.elapsed)
         if whole.objective is None:
             return whole
-        return replace(whole, stats={"jain_index": jain_index(participation(rounds).values())})
+        return replace(whole, stats={"jain_index": jain_index(participation(rounds))})
 
     title = f"{problem}, summed over {constants.rounds:,} rounds"
     return replace(compare_with(run, methods, title, parameters), sums_rounds=True)
@@ -203,28 +202,6 @@ def _why_unfit(method: Method, instances: list[Instance]) -> str | None:
     return next(filter(None, map(method.why_unfit, one_for_each_fleet)), None)
 
 
-def _whole_run(rounds: list[Result]) -> Result:
-    """The sums over the rounds, with the worst of their statuses."""
-    sums = ("objective", "lower_bound", "round_time", "controllable", "controllable_bound")
-    totals: dict[str, Any] = {field: total(rounds, field) for field in sums}
-    proved = all(result.status == Status.OPTIMAL for result in rounds)
-    status = Status.OPTIMAL if proved else Status.FEASIBLE
-    reason = next(filter(None, (result.reason for result in rounds)), None)
-    for trouble in _WORST_FIRST:
-        if numbers := [k for k, result in enumerate(rounds, start=1) if result.status == trouble]:
-            where = f"in {len(numbers):,} of the rounds, first in round {numbers[0]}"
-            status, reason = trouble, f"{where}: {rounds[numbers[0] - 1].reason}"
-            break
-    totals["late"] = status == Status.TIME_LIMIT and any(result.late for result in rounds)
-    if totals["late"]:
-        reason = LATE
-    totals["users_bound"] = any(result.users_bound for result in rounds)
-    totals["broken_constraint"] = next(filter(None, (r.broken_constraint for r in rounds)), None)
-    claim = next(filter(None, (result.outside_claim for result in rounds)), None)
-    last = rounds[-1]
-    return Result(last.instance, last.method, status, reason=reason, outside_claim=claim, **totals)
-
-
 def _within_budget(
     empty: Plan, instances: list[Instance], method: Method, options: Options
 ) -> Plan:
@@ -236,11 +213,11 @@ def _within_budget(
     if least >= budget:
         return replace(empty, reason=f"the uploads alone take at least {least:.10g} s")
     search.run()
-    if search.best is None and search.stopped:
-        return replace(empty, status=Status.TIME_LIMIT, reason=OUT_OF_TIME)
-    if search.best is None and search.failed is not None:
-        return replace(empty, status=search.failed.status, reason=search.failed.reason)
     if search.best is None:
+        if search.stopped:
+            return replace(empty, status=Status.TIME_LIMIT, reason=OUT_OF_TIME)
+        if search.failed is not None:
+            return replace(empty, status=search.failed.status, reason=search.failed.reason)
         return replace(empty, reason="no schedules were found that fit into the budget")
 
     status, reason = Status.FEASIBLE, "not proved optimal"

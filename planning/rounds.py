@@ -1,6 +1,5 @@
 """Solving many rounds. For IID data, one envelope serves them all."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
@@ -151,9 +150,3 @@ def _from_one_envelope(group: list[Instance], options: Options) -> Run | None:
         return Outcome(order_of(line), controllable_bound=optimum)
 
     return partial(search_then_round, search)
-
-
-def total(results: Sequence[Result], field: str) -> float | None:
-    """The sum over all rounds, if each has that value."""
-    values = [getattr(result, field) for result in results]
-    return None if None in values else math.fsum(values)

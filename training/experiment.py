@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -110,8 +111,6 @@ def train(
         fleet = fleet[0]
     if rounds is None:
         rounds = DEFAULT_ROUNDS if isinstance(fleet, Fleet) else len(fleet)
-    if not isinstance(fleet, Fleet) and rounds != len(fleet):
-        raise InputError(f"there are devices for {len(fleet)} rounds, but rounds is {rounds}")
     require_positive("rounds", rounds)
     if methods is None:
         methods = _usual_methods(split)
@@ -177,11 +176,10 @@ def _curves(
 def _why_left_out(entrant: _Entrant, plans: list[Plan]) -> str | None:
     """Raises InputError if the method failed for a cause other than the constraints."""
     for one in plans:
-        if one.status not in (Status.ERROR, Status.INVALID):
-            continue
-        if any(result.broken_constraint for result in one.rounds):
-            return one.reason
-        raise InputError(f"{entrant.name} gave no plan: {one.reason}")
+        if one.status in (Status.ERROR, Status.INVALID):
+            if any(result.broken_constraint for result in one.rounds):
+                return one.reason
+            raise InputError(f"{entrant.name} gave no plan: {one.reason}")
     rounds = [result for one in plans for result in one.rounds]
     if all(result.schedule is None and result.instance.constraints for result in rounds):
         return plans[0].reason
@@ -192,18 +190,9 @@ def _plans(
     federation: Federation, entrant: _Entrant, seeds: range, constraints: ConstraintsLike
 ) -> list[Plan]:
     """One for each seed."""
-    constants = federation.constants
-
-    def planned(seed: int) -> Plan:
-        return plan(
-            federation.present,
-            constants,
-            entrant.problem,
-            entrant.method,
-            constraints=constraints,
-            seed=constants.rounds * seed,  # Each round takes the next seed.
-        )
-
-    if entrant.method.random:
-        return [planned(seed) for seed in seeds]
-    return [planned(seeds[0])] * len(seeds)
+    fleet, constants, method = federation.present, federation.constants, entrant.method
+    planned = partial(plan, fleet, constants, entrant.problem, method, constraints=constraints)
+    first_seeds = [constants.rounds * seed for seed in seeds]  # Each round takes the next seed.
+    if method.random:
+        return [planned(seed=seed) for seed in first_seeds]
+    return [planned(seed=first_seeds[0])] * len(seeds)

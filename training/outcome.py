@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wflopt.core import Floats, Rows, Status, display
 from wflopt.core.tables import Shown, Table
 from wflopt.planning.plan import Plan
+from wflopt.planning.totals import first
 from wflopt.plots.looks import looks
 from wflopt.plots.style import Picture, literal, panels
 from wflopt.plots.titles import method_titles
@@ -54,12 +55,11 @@ class Curves:
         """From a plan and its measurements for each seed."""
         rounds = [result for plan in plans for result in plan.rounds]
         round_times = [[0, *(result.round_time or 0 for result in plan.rounds)] for plan in plans]
-        claims = (result.outside_claim for result in rounds if result.outside_claim)
         indices = [plan.jain_index for plan in plans if plan.jain_index is not None]
         return cls(
             method=method,
             problem=rounds[0].problem,
-            outside_claim=next(claims, None),
+            outside_claim=first(rounds, "outside_claim"),
             idle_rounds=sum(result.schedule is None for result in rounds),
             timeouts=sum(result.status == Status.TIME_LIMIT for result in rounds),
             jain_index=float(np.mean(indices)) if indices else None,

@@ -1,1 +1,5 @@
-"""One module for each group of commands. Each imports its heavy code only when it runs."""
+"""The commands. `wflopt --help` imports all of them, so none imports NumPy before it runs.
+
+They use the public names, such as `wflopt.solve`, which load on first use, and import the rest
+inside functions.
+"""

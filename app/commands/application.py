@@ -16,7 +16,6 @@ from wflopt.commands import (
     scheduling,
     sweeps,
     teaching,
-    training,
     verifying,
     worst_cases,
 )
@@ -55,7 +54,7 @@ for command in (
     verifying.verify,
     worst_cases.worst_case,
     runs.plan,
-    training.train,
+    runs.train,
     teaching.model,
     teaching.lessons,
     instances.generate,

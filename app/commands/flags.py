@@ -5,16 +5,19 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import wflopt
+
 if TYPE_CHECKING:
-    from wflopt.core import Constants, Constraint, Fleet, Goal, Instance
+    from wflopt.core import Constraint, Fleet, Goal, Instance
 
 File = Annotated[Path, typer.Argument(help="Devices as CSV or .xlsx, or an instance as JSON.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that exists.")]
+Method = Annotated[str, typer.Option(help="See `methods`; or file.py:function.")]
 TimeLimit = Annotated[float, typer.Option(help="Seconds for each method; inf for no limit.")]
 MemoryLimit = Annotated[float, typer.Option(help="Megabytes for the search tables of exact.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
@@ -61,32 +64,31 @@ class GoalFlags:
     def given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
+    def first_beside(self, *names: str) -> str | None:
+        """The first flag that is given and not among these, as it is typed."""
+        others = (name for name in self.given(*vars(self)) if name not in names)
+        return next(map(_spelt, others), None)
+
     def goal(self) -> "Goal | None":
         """The goal that these flags give, if they give one."""
-        from wflopt.core import Deadline, TotalBatch, Weights
-
-        weights = ("loss_weight", "time_weight", "drift_weight")
-        if self.given(*_CONSTANTS, "round"):
-            self._forbid_beside(next(iter(self.given(*_CONSTANTS, "round"))), *_CONSTANTS, "round")
-            return self.constants().weights(self._required("round")["round"])
+        if constants := self.given(*_CONSTANTS, "round"):
+            self._forbid_beside(*constants)
+            return self.constants().weights(**self._required("round"))
         if self.total_batch is not None:
             self._forbid_beside("total_batch")
-            return TotalBatch(self.total_batch)
+            return wflopt.TotalBatch(self.total_batch)
         if self.deadline is not None:
             self._forbid_beside("deadline", "loss_weight", "drift_weight")
-            return Deadline(**self.given("deadline", "loss_weight", "drift_weight"))
-        if self.given(*weights):
-            return Weights(**self._required(*weights[:2]), **self.given("drift_weight"))
+            return wflopt.Deadline(**self.given("deadline", "loss_weight", "drift_weight"))
+        if weights := self.given("loss_weight", "time_weight", "drift_weight"):
+            return wflopt.Weights(**weights | self._required("loss_weight", "time_weight"))
         return None
 
-    def constants(self) -> "Constants":
-        from wflopt.core import Constants
-
-        return Constants(**self._required(*_CONSTANTS))
+    def constants(self) -> "wflopt.Constants":
+        return wflopt.Constants(**self._required(*_CONSTANTS))
 
     def instance(self, file: Path) -> "Instance":
         """The instance in a file. Flags replace what a JSON file says."""
-        from wflopt.core import InputError
         from wflopt.files.device_files import read_devices
 
         read = read_devices(file)
@@ -96,83 +98,53 @@ class GoalFlags:
         if goal is None and read.instance is not None:
             goal = read.instance.goal
         if goal is None:
-            raise InputError(f"give a goal: {_FOUR_GOALS}")
+            raise wflopt.InputError(f"give a goal: {_FOUR_GOALS}")
         return self.instance_of(fleet, goal, read.instance)
 
     def instance_of(
         self, fleet: "Fleet", goal: "Goal", stored: "Instance | None" = None
     ) -> "Instance":
-        """With the problem, whole batches and constraints of these flags, or else of `stored`."""
-        from wflopt.core import Instance
+        rules = self.rules(stored)(fleet)
+        return wflopt.Instance(fleet, goal=goal, constraints=rules, **self._variant(stored))
 
-        rules = constraint_function(self.min_devices, self.max_devices, self.constraints, stored)
-        return Instance(fleet, self._problem(stored), goal, self._integer(stored), rules(fleet))
-
-    def whole_run(self, file: Path) -> "WholeRun":
-        from wflopt.core import InputError
+    def whole_run(self, file: Path) -> dict[str, Any]:
+        """The arguments of `plan` and `compare_plans` that say what all rounds are made from."""
         from wflopt.files.device_files import read_devices
 
-        if others := set(self.given(*vars(self))) - {*_CONSTANTS, *_WITH_ANY_GOAL}:
-            raise InputError(
-                f"{_spelt(min(others))} is for one round; all rounds need the paper's constants"
+        if flag := self.first_beside(*_CONSTANTS, *_WITH_ANY_GOAL):
+            raise wflopt.InputError(
+                f"{flag} is for one round; all rounds need the paper's constants"
             )
         constants, read = self.constants(), read_devices(file)
-        stored = read.instance
-        rules = constraint_function(self.min_devices, self.max_devices, self.constraints, stored)
-        return WholeRun(
-            read.devices, constants, self._problem(stored), self._integer(stored), rules
-        )
+        run = {"fleet": read.devices, "constants": constants, **self._variant(read.instance)}
+        return run | {"constraints": self.rules(read.instance)}
 
-    def _problem(self, stored: "Instance | None") -> str:
-        return self.problem or ("iid" if stored is None else stored.problem)
+    def rules(self, stored: "Instance | None") -> "Callable[[Fleet], list[Constraint]]":
+        """For a fleet: the rows that the flags give, and those of `stored` under other names."""
+        from wflopt.solvers.plugins.constraints import constraints_for
 
-    def _integer(self, stored: "Instance | None") -> bool:
-        return self.integer or (stored is not None and stored.integer)
+        def rows_for(fleet: "Fleet") -> "list[Constraint]":
+            given = constraints_for(fleet, self.min_devices, self.max_devices, self.constraints)
+            names = {row.name for row in given}
+            in_file = () if stored is None else stored.constraints
+            return [row for row in in_file if row.name not in names] + given
+
+        return rows_for
+
+    def _variant(self, stored: "Instance | None") -> dict[str, Any]:
+        """The problem and whole batches of these flags, or else of `stored`."""
+        problem, integer = ("iid", False) if stored is None else (stored.problem, stored.integer)
+        return {"problem": self.problem or problem, "integer": self.integer or integer}
 
     def _required(self, *names: str) -> dict[str, Any]:
-        from wflopt.core import InputError
-
         if missing := [_spelt(name) for name in names if getattr(self, name) is None]:
-            raise InputError(f"this goal also needs {' '.join(missing)}")
+            raise wflopt.InputError(f"this goal also needs {' '.join(missing)}")
         return self.given(*names)
 
     def _forbid_beside(self, name: str, *allowed: str) -> None:
-        from wflopt.core import InputError
-
-        for other in self.given(*vars(self)):
-            if other not in (name, *allowed, *_WITH_ANY_GOAL):
-                clash = f"{_spelt(name)} and {_spelt(other)} belong to different goals"
-                raise InputError(f"{clash}. Give one of: {_FOUR_GOALS}")
-
-
-class WholeRun(NamedTuple):
-    """What all rounds of a plan are made from."""
-
-    devices: "Fleet | list[Fleet]"
-    constants: "Constants"
-    problem: str
-    integer: bool
-    constraints: "Callable[[Fleet], list[Constraint]]"
-
-
-def constraint_function(
-    min_devices: int | None,
-    max_devices: int | None,
-    function: str | None,
-    stored: "Instance | None",
-) -> "Callable[[Fleet], list[Constraint]]":
-    """For a fleet: the rows that the flags give, and a file's rows under other names."""
-    from wflopt.solvers.plugins.constraints import constraints_for
-
-    def rows_for(fleet: "Fleet") -> "list[Constraint]":
-        given = constraints_for(fleet, min_devices, max_devices, function)
-        names = {row.name for row in given}
-        kept = (
-            [] if stored is None else [row for row in stored.constraints if row.name not in names]
-        )
-        return kept + given
-
-    return rows_for
+        if other := self.first_beside(name, *allowed, *_WITH_ANY_GOAL):
+            clash = f"{_spelt(name)} and {other} belong to different goals"
+            raise wflopt.InputError(f"{clash}. Give one of: {_FOUR_GOALS}")
 
 
 def with_goal_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -191,10 +163,8 @@ def with_goal_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def method_names(listed: str) -> list[str]:
-    from wflopt.core import InputError
-
     if not (names := [name.strip() for name in listed.split(",") if name.strip()]):
-        raise InputError("--methods names no method")
+        raise wflopt.InputError("--methods names no method")
     return list(dict.fromkeys(names))
 
 

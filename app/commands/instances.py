@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+import wflopt
 from wflopt.benchmarks.catalogue import FAMILIES
 from wflopt.commands.flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
-from wflopt.commands.output import require_new, say
+from wflopt.commands.output import require_new, say, show
 from wflopt.commands.parameters import Parameters, parse_parameters
 
 _FAMILIES = f"{', '.join(FAMILIES)}; file.py:function; or a device file to sample from."
@@ -29,14 +30,13 @@ def generate(
     With --rounds T and no goal, write the devices of each of T rounds as CSV.
     """
     from wflopt.benchmarks.families import find_family, weights_for
-    from wflopt.core import InputError
     from wflopt.files.device_files import fleet_to_csv, rounds_to_csv
     from wflopt.files.json_files import instance_to_dict, to_json
 
     ending = None if out is None else out.suffix.lower()
     if out is not None:
         if ending not in (".json", ".csv"):
-            raise InputError(f"--out must end in .json or .csv, but is {out}")
+            raise wflopt.InputError(f"--out must end in .json or .csv, but is {out}")
         require_new(out, force)
     chosen = find_family(family).with_parameters(parse_parameters(parameters))
     if flags.rounds is not None and flags.round is None:
@@ -49,7 +49,7 @@ def generate(
         if ending != ".csv":
             text = to_json(instance_to_dict(instance)) + "\n"
         elif instance.constraints:
-            raise InputError("a CSV file cannot hold constraints. Let --out end in .json")
+            raise wflopt.InputError("a CSV file cannot hold constraints. Let --out end in .json")
         else:
             text = fleet_to_csv(fleet)
     if out is None:
@@ -60,17 +60,16 @@ def generate(
 
 
 def _require_devices_alone(flags: GoalFlags, ending: str | None) -> None:
-    from wflopt.core import InputError
-
-    if others := set(flags.given(*vars(flags))) - {"rounds", "problem", "integer"}:
-        flag = "--" + min(others).replace("_", "-")
-        raise InputError(
+    if flag := flags.first_beside("rounds", "problem", "integer"):
+        raise wflopt.InputError(
             f"--rounds writes each round's devices as CSV, which cannot hold {flag}. Give that to "
             "the command that reads the file; or, for one round's instance, give the paper's "
             "constants with --round"
         )
     if ending == ".json":
-        raise InputError("a JSON instance holds one round. With --rounds, let --out end in .csv")
+        raise wflopt.InputError(
+            "a JSON instance holds one round. With --rounds, let --out end in .csv"
+        )
 
 
 def methods(as_json: AsJson = False) -> None:
@@ -78,13 +77,8 @@ def methods(as_json: AsJson = False) -> None:
     from wflopt.core import PROBLEMS
     from wflopt.core.goals import GOALS
     from wflopt.core.tables import Table
-    from wflopt.files.json_files import to_json
-    from wflopt.solvers.methods.registry import METHODS
 
-    if as_json:
-        keys = ("name", "summary", "problems", "goals", "caps", "max_devices")
-        print(to_json([{key: getattr(row, key) for key in keys} for row in METHODS.values()]))
-        return
+    known = wflopt.METHODS.values()
     rows = [
         [
             row.name,
@@ -93,8 +87,10 @@ def methods(as_json: AsJson = False) -> None:
             "yes" if row.caps else "no",
             row.summary,
         ]
-        for row in METHODS.values()
+        for row in known
     ]
     own = "Your own method is path/to/file.py:function or module:function."
     header = ["method", "problems", "goals", "caps", "what it is"]
-    print(Table("Methods", header, rows, [own], text_columns=tuple(range(5))))
+    table = Table("Methods", header, rows, [own], text_columns=tuple(range(5)))
+    keys = ("name", "summary", "problems", "goals", "caps", "max_devices")
+    show(table, lambda: [{key: getattr(row, key) for key in keys} for row in known], as_json)

@@ -2,11 +2,18 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from wflopt.core import Result
+import wflopt
+
+
+def show(text: object, content: Callable[[], Any], as_json: bool) -> None:
+    """A command's result: its text, or its content as JSON."""
+    from wflopt.files.json_files import to_json
+
+    print(to_json(content()) if as_json else text)
 
 
 def say(message: str) -> None:
@@ -17,34 +24,30 @@ def say(message: str) -> None:
 
 def require_new(path: Path, force: bool) -> None:
     """Refuse a file that may not or cannot be written: before the work, not after it."""
-    from wflopt.core import InputError
-
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Choose another name")
+        raise wflopt.InputError(f"{path} is a folder. Choose another name")
     if path.exists() and not force:
-        raise InputError(f"{path} exists already. Choose another name, or add --force")
+        raise wflopt.InputError(f"{path} exists already. Choose another name, or add --force")
     if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}")
+        raise wflopt.InputError(f"{path}: there is no folder {path.parent}")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"{path}: there is no permission to write it")
+        raise wflopt.InputError(f"{path}: there is no permission to write it")
 
 
 def require_folder(out: Path) -> None:
     """Refuse an --out that cannot be made or written in."""
-    from wflopt.core import InputError
-
     nearest = next(path for path in (out, *out.parents) if path.exists())
     if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file, not a folder. Choose another --out")
+        raise wflopt.InputError(f"{nearest} is a file, not a folder. Choose another --out")
     if not os.access(nearest, os.W_OK):
-        raise InputError(f"there is no permission to write in {nearest}. Choose another --out")
+        raise wflopt.InputError(
+            f"there is no permission to write in {nearest}. Choose another --out"
+        )
 
 
 def require_pictures(plot: Path | None, curve: Path | None, force: bool) -> None:
-    from wflopt.core import InputError
-
     if plot and curve and plot.resolve() == curve.resolve():
-        raise InputError(f"--plot and --curve both name {plot}. Give each a file of its own")
+        raise wflopt.InputError(f"--plot and --curve both name {plot}. Give each a file of its own")
     for path in filter(None, (plot, curve)):
         from wflopt.plots.style import require_format
 
@@ -52,14 +55,10 @@ def require_pictures(plot: Path | None, curve: Path | None, force: bool) -> None
         require_new(path, force)
 
 
-def draw(results: "list[Result]", plot: Path | None, curve: Path | None) -> None:
+def draw(results: "list[wflopt.Result]", plot: Path | None, curve: Path | None) -> None:
     if plot:
-        from wflopt.plots.gantt import gantt
-
-        gantt(results).save(plot)
+        wflopt.gantt(results).save(plot)
         say(f"wrote {plot}")
     if curve:
-        from wflopt.plots.tradeoff import loss_curve
-
-        loss_curve(results).save(curve)
+        wflopt.loss_curve(results).save(curve)
         say(f"wrote {curve}")

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+import wflopt
+
 Parameters = Annotated[
     list[str] | None,
     typer.Option(
@@ -19,15 +21,15 @@ Parameters = Annotated[
 
 
 def parse_parameters(given: list[str] | None) -> dict[str, Any]:
-    from wflopt.core import InputError
-
     parameters = {}
     for pair in given or ():
         key, equals, text = (part.strip() for part in pair.partition("="))
         if not equals or not key.isidentifier():
-            raise InputError(f"--param takes key=value, such as radius=500, but got {pair!r}")
+            raise wflopt.InputError(
+                f"--param takes key=value, such as radius=500, but got {pair!r}"
+            )
         if key in parameters:
-            raise InputError(f"--param gives {key} twice")
+            raise wflopt.InputError(f"--param gives {key} twice")
         parameters[key] = _value_of(text)
     return parameters
 

@@ -1,13 +1,28 @@
-"""The command `plan`."""
+"""The commands `plan` and `train`."""
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wflopt.commands.flags import AsJson, File, GoalFlags, Seed, Solver, with_goal_flags
-from wflopt.commands.output import say
+import wflopt
+from wflopt.commands.flags import (
+    AsJson,
+    Constraints,
+    File,
+    Force,
+    GoalFlags,
+    MaxDevices,
+    Method,
+    MinDevices,
+    Seed,
+    Solver,
+    method_names,
+    with_goal_flags,
+)
+from wflopt.commands.output import require_folder, say, show
 from wflopt.commands.parameters import Parameters, parse_parameters
 
 
@@ -15,7 +30,7 @@ from wflopt.commands.parameters import Parameters, parse_parameters
 def plan(
     flags: GoalFlags,
     file: File,
-    method: Annotated[str, typer.Option(help="See `methods`; or file.py:function.")] = "exact",
+    method: Method = "exact",
     param: Parameters = None,
     time_budget: Annotated[float | None, typer.Option(help="Seconds for all rounds.")] = None,
     initial_distance: Annotated[float | None, typer.Option(help="|w_0 - w*|.")] = None,
@@ -29,25 +44,18 @@ def plan(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a row for each upload.")] = False,
 ) -> None:
     """Schedule all T rounds, from the paper's constants."""
-    from wflopt.core import InputError
-    from wflopt.files.json_files import to_json
-    from wflopt.planning import plans as planning
-
     if as_json and as_csv:
-        raise InputError("give --json or --csv, not both")
+        raise wflopt.InputError("give --json or --csv, not both")
     if fractional and flags.integer:
-        raise InputError("give --integer or --fractional, not both")
+        raise wflopt.InputError("give --integer or --fractional, not both")
     if time_budget is not None and flags.xi is None:
         flags = replace(flags, xi=0.5)  # Under a budget, xi scales the loss and nothing else.
     run = flags.whole_run(file)
-    made = planning.plan(
-        run.devices,
-        run.constants,
-        run.problem,
-        method,
+    run["integer"] = not fractional
+    made = wflopt.plan(
+        **run,
+        method=method,
         parameters=parse_parameters(param),
-        constraints=run.constraints,
-        integer=not fractional,
         time_budget=time_budget,
         initial_distance=initial_distance,
         time_limit=time_limit,
@@ -60,6 +68,64 @@ def plan(
         for line in made.summary():
             say(line)
     else:
-        print(to_json(made.to_dict()) if as_json else made)
+        show(made, made.to_dict, as_json)
     if made.objective is None:
         raise typer.Exit(1)
+
+
+def train(
+    file: Annotated[Path | None, typer.Argument(help="Devices; else 20 like phones.")] = None,
+    split: Annotated[str | None, typer.Option(help="iid or label; else both.")] = None,
+    methods: Annotated[
+        str | None,
+        typer.Option(
+            help="Names with commas between.", show_default="exact, the paper's, the baselines"
+        ),
+    ] = None,
+    add: Annotated[list[str] | None, typer.Option(help="Train under this method too.")] = None,
+    param: Parameters = None,
+    xi: Annotated[float, typer.Option(help="The paper's xi, between 0 and 1.")] = 0.999,
+    rounds: Annotated[int | None, typer.Option(min=1, help="T; else the file's, or 200.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Runs for each method.")] = 5,
+    seed: Seed = 0,
+    target: Annotated[float, typer.Option(help="The test accuracy to reach and hold.")] = 0.93,
+    min_devices: MinDevices = None,
+    max_devices: MaxDevices = None,
+    constraints: Constraints = None,
+    out: Annotated[Path, typer.Option(help="For the figures.")] = Path("wflopt-results/train"),
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train for real under each method's schedules."""
+    from wflopt.benchmarks.families import draw_fleet
+    from wflopt.files.device_files import read_devices
+    from wflopt.files.new_files import free_name
+
+    require_folder(out)
+    read = None if file is None else read_devices(file)
+    fleet = draw_fleet("lognormal", 20, seed) if read is None else read.devices
+    flags = GoalFlags(min_devices=min_devices, max_devices=max_devices, constraints=constraints)
+    trainings = []
+    for name in ("iid", "label") if split is None else (split,):
+        say(f"training on the split {name}")
+        training = wflopt.train(
+            fleet,
+            name,
+            xi=xi,
+            rounds=rounds,
+            seeds=seeds,
+            seed=seed,
+            target=target,
+            methods=None if methods is None else method_names(methods),
+            add=add or (),
+            parameters=parse_parameters(param),
+            constraints=flags.rules(read.instance if read else None),
+        )
+        trainings.append(training)
+        stem = f"training-{name}"
+        if not force:
+            stem = free_name(out, stem, (".png", ".pdf"))
+        training.figure().save_pdf_and_png(out, stem)
+        say(f"wrote {out / stem}.png, and the same as .pdf")
+    rows = [row for training in trainings for row in training.summary()]
+    show("\n\n".join(map(str, trainings)), lambda: rows, as_json)

@@ -1,12 +1,11 @@
 """The commands `solve`, `compare` and `check`."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import wflopt
 from wflopt.commands.flags import (
     AsJson,
     Curve,
@@ -14,6 +13,7 @@ from wflopt.commands.flags import (
     Force,
     GoalFlags,
     MemoryLimit,
+    Method,
     Plot,
     Seed,
     Solver,
@@ -21,7 +21,7 @@ from wflopt.commands.flags import (
     method_names,
     with_goal_flags,
 )
-from wflopt.commands.output import draw, require_pictures, say
+from wflopt.commands.output import draw, require_pictures, say, show
 from wflopt.commands.parameters import Parameters, parse_parameters
 
 
@@ -29,7 +29,7 @@ from wflopt.commands.parameters import Parameters, parse_parameters
 def solve(
     flags: GoalFlags,
     file: File,
-    method: Annotated[str, typer.Option(help="See `methods`; or file.py:function.")] = "exact",
+    method: Method = "exact",
     param: Parameters = None,
     time_limit: TimeLimit = 60,
     memory_limit: MemoryLimit = 2000,
@@ -41,31 +41,26 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Find one schedule, and check it."""
-    from wflopt.core import InputError, Status
-    from wflopt.files.json_files import to_json
     from wflopt.solvers.methods.registry import MODEL, find_method
-    from wflopt.solvers.run import solving
 
     require_pictures(plot, curve, force)
     instance = flags.instance(file)
     chosen = find_method(method)
     if solver and chosen.built_in and MODEL not in chosen.tags:
-        raise InputError("--solver needs --method pyomo, cvxpy, or a model of your own")
-    result = solving.solve(
+        raise wflopt.InputError("--solver needs --method pyomo, cvxpy, or a model of your own")
+    result = wflopt.solve(
         instance,
         method,
-        parameters=parse_parameters(param or []),
+        parameters=parse_parameters(param),
         time_limit=time_limit,
         memory_limit=memory_limit,
         seed=seed,
         solver=solver,
     )
-    if result.status == Status.SKIPPED:
-        raise InputError(f"{method} does not fit this instance: {result.reason}")
-    if as_json:
-        print(to_json(result.to_dict()))
-    elif result.schedule is not None:
-        print(result.table())
+    if result.status == wflopt.Status.SKIPPED:
+        raise wflopt.InputError(f"{method} does not fit this instance: {result.reason}")
+    if as_json or result.schedule is not None:
+        show(result, result.to_dict, as_json)
     if result.schedule is None:
         say(f"{result.status}: {result.reason}")
         raise typer.Exit(1)
@@ -98,39 +93,31 @@ def compare(
     from rich.console import Console
     from rich.text import Text
 
-    from wflopt.core import InputError
     from wflopt.core.display import printable
-    from wflopt.files.json_files import to_json
-    from wflopt.planning import plans as planning
-    from wflopt.solvers.run import comparison
 
     require_pictures(plot, curve, force)
     if all_rounds and (plot or curve):
-        raise InputError("--plot and --curve draw one round, so they do not go with --all-rounds")
-    run: Callable[..., comparison.Comparison]
-    if all_rounds:
-        whole = flags.whole_run(file)
-        run = partial(
-            planning.compare_plans,
-            whole.devices,
-            whole.constants,
-            whole.problem,
-            integer=whole.integer,
-            constraints=whole.constraints,
+        raise wflopt.InputError(
+            "--plot and --curve draw one round, so they do not go with --all-rounds"
         )
-    else:
-        run = partial(comparison.compare, flags.instance(file))
+    subject = flags.whole_run(file) if all_rounds else {"instance": flags.instance(file)}
+    run: Any = wflopt.compare_plans if all_rounds else wflopt.compare
+    # Each of the two has its own defaults for these.
+    given = {
+        "methods": None if methods is None else method_names(methods),
+        "time_limit": time_limit,
+    }
     with Console(stderr=True).status("loading") as progress:
         compared = run(
-            *([] if methods is None else [method_names(methods)]),
+            **subject,
+            **{key: value for key, value in given.items() if value is not None},
             on_start=lambda name: progress.update(Text(f"running {printable(name)}")),
             parameters=parse_parameters(param),
             memory_limit=memory_limit,
             seed=seed,
             solver=solver,
-            **({} if time_limit is None else {"time_limit": time_limit}),
         )
-    print(to_json(compared.to_list()) if as_json else compared.table())
+    show(compared, compared.to_list, as_json)
     if compared.reference.objective is None:
         raise typer.Exit(1)
     draw(compared.results + compared.added, plot, curve)
@@ -144,15 +131,14 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a schedule is feasible, and what it costs."""
-    from wflopt.core import InvalidScheduleError, checker, display
-    from wflopt.files.json_files import read_schedule, to_json
+    from wflopt.core import display
 
     instance = flags.instance(file)
     try:
-        cost = checker.check(instance, read_schedule(schedule, instance.fleet))
-    except InvalidScheduleError as error:
+        cost = wflopt.check(instance, wflopt.read_schedule(schedule, instance.fleet))
+    except wflopt.InvalidScheduleError as error:
         verdict = {"status": "invalid", "reason": str(error)}
-        print(to_json(verdict) if as_json else display.printable(f"invalid: {error}"))
+        show(display.printable(f"invalid: {error}"), lambda: verdict, as_json)
         raise typer.Exit(1) from None
     figures = f"objective {display.objective(cost.objective)}, round time {cost.round_time:.6g} s"
-    print(to_json({"status": "feasible", **vars(cost)}) if as_json else f"feasible: {figures}")
+    show(f"feasible: {figures}", lambda: {"status": "feasible", **vars(cost)}, as_json)

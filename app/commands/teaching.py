@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import wflopt
 from wflopt.commands.flags import File, Force, GoalFlags, TimeLimit, with_goal_flags
 from wflopt.commands.output import require_new, say
 
@@ -24,19 +25,18 @@ def model(
     """Show a formulation's mathematics, or export it."""
     from wflopt.core import display
     from wflopt.files.new_files import replacing
-    from wflopt.solvers.modelling import export, models
 
     instance = flags.instance(file)
     if out is None:
-        print(models.describe_model(instance, method))
+        print(wflopt.describe_model(instance, method))
         return
     require_new(out, force)
     if out.suffix.lower() == ".tex":
         with replacing(out) as draft:
-            draft.write_text(models.describe_model(instance, method).latex(), encoding="utf-8")
+            draft.write_text(wflopt.describe_model(instance, method).latex(), encoding="utf-8")
         say(f"wrote {out}")
         return
-    result = export.export_model(instance, out, method, time_limit=time_limit, dominance=dominance)
+    result = wflopt.export_model(instance, out, method, time_limit=time_limit, dominance=dominance)
     solved = result.status == "optimal"
     if solved and result.objective is not None:
         say(f"wrote {out}, whose optimum is {display.objective(result.objective)}")

@@ -10,9 +10,8 @@ from unittest.mock import Mock
 
 import pytest
 
+import wflopt
 from wflopt import Constants, Fleet, plan, write_instance
-from wflopt.solvers.modelling import export
-from wflopt.solvers.run import comparison, solving
 
 CONSTANTS = "--xi 0.5 --smoothness 1 --strong-convexity 0.1 --step-size 0.5 --sigma 20 --rounds 1"
 
@@ -42,10 +41,9 @@ def files(command, phones):
 )
 def test_a_file_is_refused_before_the_work(command, monkeypatch, arguments, cause):
     spies = []
-    for module, work in ((solving, "solve"), (comparison, "compare"), (export, "export_model")):
-        # It must still work, since a module that is imported meanwhile keeps it.
-        spies.append(Mock(wraps=getattr(module, work)))
-        monkeypatch.setattr(module, work, spies[-1])
+    for work in ("solve", "compare", "export_model"):
+        spies.append(Mock())
+        monkeypatch.setattr(wflopt, work, spies[-1])
     code, out, err = command(arguments)
     assert not any(spy.called for spy in spies)
     assert (code, out, err.count("\n")) == (2, "", 1)

@@ -125,6 +125,6 @@ def test_the_end_of_a_file_is_not_taken_for_it(command, monkeypatch):
         raise EOFError("Ran out of input")
 
     command("generate -n 3 --load 100 --out small.json")
-    monkeypatch.setattr("wflopt.solvers.run.solving.solve", cut_short)
+    monkeypatch.setattr("wflopt.solve", cut_short)
     code, _, messages = command("solve small.json")
     assert (code, messages) == (2, "error: a file or stream ends too soon: Ran out of input\n")
