@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
-from matplotlib.patches import Patch
 
 from wflopt.core import Floats, InputError, Result, display
-from wflopt.plots.style import Picture, literal, panels
+from wflopt.plots.looks import NO_LOOK
+from wflopt.plots.picture import Picture, literal
 
 _COMPUTING, _UPLOADING = "#9ecae1", "#D55E00"
 _MOST_NAMES, _MOST_LETTERS = 25, 20
@@ -47,32 +47,32 @@ def gantt(results: Result | Iterable[Result]) -> Picture:
     shown = [result for result in shown if result.schedule is not None]
     if not shown:
         raise InputError("there is no schedule to draw")
-    figure, grid = _panels_for(shown)
+    figure = _panels_for(shown)
     ends = [result.round_time or 0 for result in shown]
     shared = max(ends) <= _MOST_SHARED_RATIO * min(ends)
-    for axes, result, end in zip(grid.flat, shown, ends, strict=False):
+    for axes, result, end in zip(figure.grid.flat, shown, ends, strict=False):
         _draw(axes, result)
         axes.set_xlim(0, 1.03 * (max(ends) if shared else end))
-    for axes in grid.flat[len(shown) :]:
+    for axes in figure.grid.flat[len(shown) :]:
         axes.set_visible(False)
 
-    keys = [Patch(color=_COMPUTING, label="computing"), Patch(color=_UPLOADING, label="uploading")]
+    bar = {"linewidth": 7, "solid_capstyle": "butt"}
+    keys = {"computing": bar | {"color": _COMPUTING}, "uploading": bar | {"color": _UPLOADING}}
     if any(result.outside_claim for result in shown):
-        keys.append(Patch(color="none", label="* outside the paper's claim"))
+        keys["* outside the paper's claim"] = NO_LOOK
     if not shared:
-        keys.append(Patch(color="none", label="the time axes differ"))
-    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+        keys["the time axes differ"] = NO_LOOK
+    figure.add_legend(keys.items())
     return figure
 
 
-def _panels_for(results: list[Result]) -> tuple[Picture, Any]:
+def _panels_for(results: list[Result]) -> Picture:
     """Up to three panels side by side, or four as a square, each tall enough for its names."""
     columns = 2 if len(results) == 4 else min(len(results), 3)
     rows = math.ceil(len(results) / columns)
     names = min(max(result.selected or 0 for result in results), _MOST_NAMES)
     width = 7.5 if columns == 1 else 4.2 * columns
-    panel_height, legend_height = 1.5 + 0.16 * max(names, 5), 0.4
-    return panels(rows, columns, (width, rows * panel_height + legend_height))
+    return Picture(rows, columns, (width, rows * (1.5 + 0.16 * max(names, 5))))
 
 
 def _draw(axes: Any, result: Result) -> None:

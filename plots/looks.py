@@ -11,6 +11,8 @@ from wflopt.solvers.methods.registry import COMPARE, METHODS, QUICK
 
 Look = dict[str, Any]
 """Keyword arguments of Matplotlib's `plot`."""
+NO_LOOK: Look = {"linestyle": "none"}
+"""For a note in a legend."""
 
 # Told apart with any colour vision; markers and dashes do the same in grey print. The three
 # lengths differ, so that any two of the first 60 methods differ in at least two of the three.

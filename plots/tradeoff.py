@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import LogLocator
 
 from wflopt.core import Deadline, Floats, InputError, Instance, Result, Status, display
 from wflopt.core.checker import check
-from wflopt.plots.looks import looks
-from wflopt.plots.style import Picture, legend_below, literal, panels
+from wflopt.plots.looks import NO_LOOK, Look, looks
+from wflopt.plots.picture import Picture
+from wflopt.plots.scales import fit_axis
 from wflopt.solvers.run.solving import solve
 
 _POINTS = 40
@@ -19,8 +19,6 @@ _REACH = 2.5
 """The curve goes beyond the methods' points by this factor of their time for computing."""
 _LEAST_SPARE = 1e-9
 """A deadline must exceed the uploads by this share, or rounding may leave no schedule."""
-_WIDE, _VERY_WIDE = 20, 1e4
-"""Values that span a wide ratio get a log axis, and a very wide one fewer ticks on it."""
 
 
 def loss_curve(results: Result | Iterable[Result]) -> Picture:
@@ -59,17 +57,18 @@ def loss_curve(results: Result | Iterable[Result]) -> Picture:
     losses = np.array([result.objective for result in curve], dtype=float)
     proved = all(result.status in (Status.OPTIMAL, Status.NO_SCHEDULE) for result in curve)
 
-    figure, grid = panels(1, 1, (7.5, 5.2))
-    axes = grid[0, 0]
-    label = "least loss possible" if proved else "least loss found"
-    axes.plot(deadlines, losses, color="grey", label=label)
-    _draw_methods(axes, instance, shown)
-    axes.set(xlabel="round time in seconds", ylabel="loss terms")
-    axes.set_title(instance.describe(), fontsize=10)
-    _choose_scales(axes, deadlines, losses)
+    figure = Picture(size=(7.5, 4.5))
+    (axes,) = figure.axes
+    axes.plot(deadlines, losses, color="grey")
+    keys = [("least loss possible" if proved else "least loss found", {"color": "grey"})]
+    keys += _draw_methods(axes, instance, shown)
     if any(result.outside_claim for result in shown):
-        axes.plot([], " ", label="* outside the paper's claim")
-    legend_below(axes, 3, labelspacing=1.2)
+        keys.append(("* outside the paper's claim", NO_LOOK))
+    fit_axis(axes.xaxis, axes.dataLim.intervalx)
+    fit_axis(axes.yaxis, axes.dataLim.intervaly)
+    axes.set_title(instance.describe(), fontsize=10)
+    figure.label_panels("round time in seconds", "loss terms")
+    figure.add_legend(keys, row_gap=1.2)
     return figure
 
 
@@ -86,9 +85,9 @@ def _deadlines_around(round_times: list[float], least_upload_time: float) -> Flo
     return deadlines
 
 
-def _draw_methods(axes: Any, instance: Instance, results: list[Result]) -> None:
-    """Hollow markers of falling size stay visible where methods agree."""
-    style = looks(result.method for result in results)
+def _draw_methods(axes: Any, instance: Instance, results: list[Result]) -> list[tuple[str, Look]]:
+    """Hollow markers of falling size stay visible where methods agree. Returns their keys."""
+    style, keys = looks(result.method for result in results), []
     scheduled = [result for result in results if result.round_time and result.schedule]
     for number, result in enumerate(scheduled, start=1):
         assert result.schedule is not None
@@ -100,15 +99,6 @@ def _draw_methods(axes: Any, instance: Instance, results: list[Result]) -> None:
             "markeredgewidth": 1.5,
         }
         loss = check(_within(instance, result.round_time), result.schedule).loss
-        label = literal(display.starred(result.method, result.outside_claim))
-        axes.plot(result.round_time, loss, label=label, **look)
-
-
-def _choose_scales(axes: Any, deadlines: Floats, losses: Floats) -> None:
-    span = deadlines[-1] / deadlines[0]
-    if span > _WIDE:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if span < _VERY_WIDE else (1,)))
-        axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
-    if np.nanmax(losses) > _WIDE * np.nanmin(losses) > 0:
-        axes.set_yscale("log")
+        axes.plot(result.round_time, loss, **look)
+        keys.append((display.starred(result.method, result.outside_claim), look))
+    return keys

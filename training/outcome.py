@@ -11,9 +11,9 @@ from wflopt.core import Floats, Rows, Status, display
 from wflopt.core.tables import Shown, Table
 from wflopt.planning.plan import Plan
 from wflopt.planning.totals import first
+from wflopt.plots.labels import method_titles
 from wflopt.plots.looks import looks
-from wflopt.plots.style import Picture, literal, panels
-from wflopt.plots.titles import method_titles
+from wflopt.plots.picture import Picture, literal
 from wflopt.solvers.methods.registry import BASELINE, METHODS, tagged
 from wflopt.training.federation import Federation
 
@@ -191,8 +191,8 @@ class Training(Shown):
         marks the median time from which it is held."""
         groups = self._groups()
         height = 4.4 if len(groups) == 1 else 7.4
-        figure, grid = panels(len(groups), 3, (13, height), sharex=True)
-        lines = self._lines()
+        figure = Picture(len(groups), 3, (13, height), sharex=True)
+        grid, lines = figure.grid, self._lines()
         for group, (bound_axes, loss_axes, accuracy_axes) in zip(groups, grid, strict=True):
             for runs in group:
                 _draw_band(bound_axes, runs.time, runs.bound, lines[runs.method])

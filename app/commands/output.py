@@ -49,7 +49,7 @@ def require_pictures(plot: Path | None, curve: Path | None, force: bool) -> None
     if plot and curve and plot.resolve() == curve.resolve():
         raise wflopt.InputError(f"--plot and --curve both name {plot}. Give each a file of its own")
     for path in filter(None, (plot, curve)):
-        from wflopt.plots.style import require_format
+        from wflopt.plots.picture import require_format
 
         require_format(path)
         require_new(path, force)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from wflopt.benchmarks.audit.report_texts import Columns, Content, content_of
 from wflopt.benchmarks.report.documents import Report
-from wflopt.plots.titles import method_titles
+from wflopt.plots.labels import method_titles
 
 _NUMBER = re.compile(r"<?-?\d[\d,]*(?:\.\d+)?(?:e[+-]\d+)?")
 _VERDICT = re.compile("isnotshowntobeat|beats|(?:and|but)itsmeangapis(?:lower|higher)")

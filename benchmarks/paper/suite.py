@@ -16,11 +16,10 @@ from wflopt.core.display import significant
 from wflopt.core.tables import Table
 from wflopt.files.json_files import to_json
 from wflopt.files.text_files import reading
+from wflopt.plots.labels import method_titles
 from wflopt.plots.looks import Look, looks
+from wflopt.plots.picture import Picture, Style, find_style
 from wflopt.plots.scales import fit_axis
-from wflopt.plots.sheet import Sheet, Style, find_style
-from wflopt.plots.style import Picture
-from wflopt.plots.titles import method_titles
 
 POINTS = "points.json"
 _FIGURES = {
@@ -127,14 +126,16 @@ def _notes(runs: pd.DataFrame, measure: str) -> list[str]:
 def _draw(
     means: pd.DataFrame, look_of: dict[str, Look], style: Style, x_name: str, y_name: str
 ) -> Picture:
-    sheet = Sheet(style, [""])
-    (panel,) = sheet.panels
+    picture = Picture(style=style)
+    (panel,) = picture.axes
     means = means.sort_index(axis="columns")
     keys = []
     for series, heights in means.iterrows():
         look = look_of[_method_of(series)]
-        sheet.plot(panel, means.columns, heights, look, label=series)
+        panel.plot(means.columns, heights, label=series, **picture.sized(look))
         keys.append((_series_title(series), look))
-    fit_axis(sheet, panel, "x", means.columns, log=True)
-    fit_axis(sheet, panel, "y", means, log=False if "share" in y_name else None)
-    return sheet.finished(x_name[0].upper() + x_name[1:], y_name.capitalize(), keys)
+    fit_axis(panel.xaxis, means.columns, log=True)
+    fit_axis(panel.yaxis, means, log=False if "share" in y_name else None)
+    picture.label_panels(x_name[0].upper() + x_name[1:], y_name.capitalize())
+    picture.add_legend(keys)
+    return picture

@@ -57,6 +57,13 @@ class Axis:
             return str(Label.of(method).with_setting(self.name, "any"))
         return method
 
+    def with_curves(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """The runs on instances that have a value, each with its `curve`."""
+        if self.column != "method":
+            runs = runs[runs[self.column].isin(list(self.values))]
+        curves = {method: self.curve_of(method) for method in runs["method"].unique()}
+        return runs.assign(curve=runs["method"].map(curves))
+
     def breaks(self, runs: pd.DataFrame, levels: list[Level]) -> list[int]:
         """The places whose instances are of other families, sizes or settings than those of the
         place before, so that a line between the two would show more than this axis."""

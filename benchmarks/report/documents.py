@@ -16,8 +16,8 @@ from wflopt.benchmarks.report.page import page
 from wflopt.benchmarks.report.worst_runs import WorstRun
 from wflopt.core.display import printable
 from wflopt.core.tables import Table, csv_text, markdown_text
-from wflopt.plots.style import Picture
-from wflopt.plots.titles import method_titles
+from wflopt.plots.labels import method_titles
+from wflopt.plots.picture import Picture
 
 _TERMINAL_WIDTH = 100
 _LONGEST_FILE_NAME = 80

@@ -7,9 +7,8 @@ import pandas as pd
 
 from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.statistics import GAP_COLUMNS, MeanGap
-from wflopt.plots.labels import Label
+from wflopt.plots.labels import Label, method_titles
 from wflopt.plots.scales import Level
-from wflopt.plots.titles import method_titles
 
 _NEEDED = ["instance", "method", "family", "size", "setting", *GAP_COLUMNS]
 _NO_MEAN = MeanGap(*[np.nan] * 4)
@@ -31,9 +30,8 @@ class GapCurves:
     def of(cls, runs: pd.DataFrame, axis: Axis) -> "GapCurves":
         """From one problem's scored runs."""
         levels = axis.levels(runs)
-        runs = on_axis(runs[_NEEDED], axis)
-        curves = {method: axis.curve_of(method) for method in runs["method"].unique()}
-        runs = runs.assign(curve=runs["method"].map(curves), place=axis.places(runs, levels))
+        runs = axis.with_curves(runs[_NEEDED])
+        runs = runs.assign(place=axis.places(runs, levels))
         points = {curve: _points(own) for curve, own in runs.groupby("curve", sort=False)}
         level_lines = {curve for curve, own in points.items() if -1 in own.index}
         for curve in level_lines:
@@ -47,11 +45,6 @@ def _points(runs: pd.DataFrame) -> pd.DataFrame:
         for place, own in runs.groupby("place")
     }
     return pd.DataFrame(means.values(), index=list(means))
-
-
-def on_axis(runs: pd.DataFrame, axis: Axis) -> pd.DataFrame:
-    """The runs on instances that have a value. On a method's parameter, that is all of them."""
-    return runs if axis.column == "method" else runs[runs[axis.column].isin(list(axis.values))]
 
 
 def curve_titles(methods: list[str], axis: Axis) -> dict[str, str]:

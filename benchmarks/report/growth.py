@@ -54,8 +54,8 @@ class Growth:
 
     @property
     def fit(self) -> str:
-        """The exponent, its error and its range. Only for a growth that has an exponent."""
-        return f"{self.exponent:.1f} +/- {self.error:.1f} {self.words}"
+        """The exponent and its error, or a dash."""
+        return "-" if self.exponent is None else f"{self.exponent:.1f} +/- {self.error:.1f}"
 
     @classmethod
     def of(cls, runs: pd.DataFrame) -> "Growth":

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple, TypeVar
 
 from wflopt.core.tables import Table, latex_text
-from wflopt.plots.titles import PROBLEM_TITLES
+from wflopt.plots.labels import PROBLEM_TITLES
 
 _Cell = list[str]
 """Its lines."""

@@ -80,8 +80,9 @@ def write_report(report: Report, folder: Path, choices: Choices) -> None:
         index_draft = stack.enter_context(replacing(folder / INDEX))  # First in, so last replaced.
         pictures = {}
         for name, (_, figure) in report.figures.items():
-            figure.save(draft(f"{name}.pdf"))
-            figure.save(png := draft(f"{name}.png"))
+            with figure.laid_out():
+                figure.save(draft(f"{name}.pdf"))
+                figure.save(png := draft(f"{name}.png"))
             pictures[name] = png.read_bytes()
         for name, text in (report.texts(pictures) | report.csv_texts()).items():
             draft(name).write_text(text, encoding="utf-8", newline="")

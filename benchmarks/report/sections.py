@@ -17,7 +17,7 @@ from wflopt.benchmarks.report.paired_tables import Comparisons
 from wflopt.benchmarks.report.run_table import arbiters_of, is_users
 from wflopt.benchmarks.report.worst_runs import WorstRun, worst_runs, worst_table
 from wflopt.core.tables import Table
-from wflopt.plots.titles import PROBLEM_TITLES
+from wflopt.plots.labels import PROBLEM_TITLES
 
 
 class Section(NamedTuple):

@@ -9,9 +9,9 @@ import pandas as pd
 
 from wflopt.claims.study.summary import failed, share_below, word_for_failures
 from wflopt.core import display
+from wflopt.plots.labels import method_titles
 from wflopt.plots.looks import looks
-from wflopt.plots.style import Picture, literal, panels
-from wflopt.plots.titles import method_titles
+from wflopt.plots.picture import Picture, literal
 
 _MOST_COLUMNS = 5
 _METHOD_INCHES = (3.25, 6.6)
@@ -26,7 +26,8 @@ def draw(runs: pd.DataFrame) -> Picture:
     bands = math.ceil(len(methods) / _MOST_COLUMNS)
     columns = math.ceil(len(methods) / bands)
     width, height = _METHOD_INCHES
-    figure, grid = panels(2 * bands, columns, (width * columns, height * bands), sharey="row")
+    figure = Picture(2 * bands, columns, (width * columns, height * bands), sharey="row")
+    grid = figure.grid
     scatters, heats = grid[::2].ravel(), grid[1::2].ravel()
 
     titles, all_looks = method_titles(methods), looks(methods)

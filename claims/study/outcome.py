@@ -14,7 +14,7 @@ from wflopt.claims.theorem4_claims import READINGS
 from wflopt.claims.verdicts import Verdict
 from wflopt.core.display import counted, listed, printable
 from wflopt.core.tables import Table
-from wflopt.plots.style import Picture
+from wflopt.plots.picture import Picture
 
 _CLAIMED = (
     "The paper claims that Algorithm 1 gains at least 1/3 of the most that can be gained "

@@ -66,7 +66,7 @@ def test_force_replaces_a_picture(command, start):
     ],
 )
 def test_a_second_run_takes_a_free_name(command, monkeypatch, arguments, stem, ending):
-    monkeypatch.setattr("wflopt.plots.style.Picture.save", lambda _, path: path.write_text("new"))
+    monkeypatch.setattr("wflopt.plots.picture.Picture.save", lambda _, path: path.write_text("new"))
     mine = Path(stem + ending)
     mine.write_text("mine")
     code, _, err = command(arguments, "--out .")

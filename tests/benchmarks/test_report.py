@@ -8,7 +8,7 @@ import pytest
 from stored_runs import FAILED, GAPS, KILLED, PROOF, RUNTIME, SKIPPED, cells, costs, stored
 
 from wflopt import report
-from wflopt.plots.style import Picture
+from wflopt.plots.picture import Picture
 
 
 @pytest.mark.usefixtures("no_figures")

@@ -14,7 +14,6 @@ from wflopt.benchmarks.report.axes import find_axes
 from wflopt.benchmarks.report.figures import figures
 from wflopt.benchmarks.report.figures.profiles import MOST_STEPS
 from wflopt.plots.looks import looks
-from wflopt.plots.style import allowing_missing_glyphs
 from wflopt.solvers.methods.registry import QUICK, tagged
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -150,7 +149,7 @@ def test_an_unknown_style_is_refused():
 def assert_fits_a_column(figure):
     assert figure.get_figwidth() == 3.5
     assert figure.get_figheight() <= 7 + 1e-9
-    with allowing_missing_glyphs():
+    with figure.laid_out():
         box = figure.get_tightbbox()
         key = figure.legends[0].get_window_extent()
         assert key.y1 <= figure.axes[-1].get_tightbbox().y0 + 1

@@ -10,7 +10,7 @@ import pytest
 from uneven_sweep import uneven_sweep
 
 import wflopt
-from wflopt.plots.titles import PROBLEM_TITLES
+from wflopt.plots.labels import PROBLEM_TITLES
 
 COLUMN_OF = {"number of devices": "size", "load": "load", "family": "family", "setting": "setting"}
 

@@ -14,7 +14,7 @@ import pytest
 import wflopt
 from wflopt import Fleet, InputError, Instance, Status, Weights, study_theorem4, verify
 from wflopt.claims.study import entrants, measuring
-from wflopt.plots.style import Picture
+from wflopt.plots.picture import Picture
 
 MINE = """
 import wflopt

@@ -6,15 +6,20 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from wflopt.benchmarks.report.axis import Axis
+from wflopt.benchmarks.report.figures.chart import Captioned
 from wflopt.benchmarks.report.figures.convergence import convergence
 from wflopt.benchmarks.report.figures.gaps import gaps_along
 from wflopt.benchmarks.report.figures.profiles import gap_profile, time_profile
 from wflopt.benchmarks.report.figures.runtime import runtime
-from wflopt.benchmarks.report.figures.subject import Captioned, Subject
-from wflopt.benchmarks.report.statistics import attempted
-from wflopt.plots.sheet import find_style
+from wflopt.benchmarks.report.statistics import GAP_COLUMNS, attempted
+from wflopt.plots.picture import find_style
 
 _LONGEST_KEY = 60
+_NEEDED = [
+    *("instance", "problem", "family", "size", "setting", "goal", "rules", "optimum"),
+    *("method", *GAP_COLUMNS, "best", "bound", "controllable_gap", "outside_claim"),
+    *("seconds", "charged", "stopped_with_answer", "anytime", "trace"),
+]
 
 
 def figures(
@@ -27,15 +32,15 @@ def figures(
     chosen = find_style(style)
     if attempted(runs).empty:
         return {}
-    subject = Subject.of(runs, chosen)
-    made = {"gap": gaps_along(subject, axes[0])}
+    runs = runs[_NEEDED].reset_index(drop=True)
+    made = {"gap": gaps_along(runs, axes[0], chosen)}
     for axis in axes[1:]:
-        made[_file_name(axis.key, taken=made)] = gaps_along(subject, axis)
-    if over_time := convergence(subject):
+        made[_file_name(axis.key, taken=made)] = gaps_along(runs, axis, chosen)
+    if over_time := convergence(runs, chosen):
         made["convergence"] = over_time
-    made["runtime"] = runtime(subject)
-    made["profile"] = time_profile(subject)
-    made["gap-profile"] = gap_profile(subject)
+    made["runtime"] = runtime(runs, chosen)
+    made["profile"] = time_profile(runs, chosen)
+    made["gap-profile"] = gap_profile(runs, chosen)
     return made
 
 

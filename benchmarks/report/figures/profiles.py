@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report import statistics as stats
-from wflopt.benchmarks.report.figures.captions import caption
-from wflopt.benchmarks.report.figures.gap_panel import LEAST_DECADE, SHADE, linear_part
-from wflopt.benchmarks.report.figures.subject import CLOCK_TICK, Captioned, Subject, legend_keys
+from wflopt.benchmarks.report.figures.chart import CLOCK_TICK, Captioned, Chart
+from wflopt.benchmarks.report.figures.gaps import LEAST_DECADE, SHADE, linear_part
+from wflopt.benchmarks.report.statistics import reached_optimum
 from wflopt.core import Floats
-from wflopt.plots import ticks
-from wflopt.plots.looks import Look
-from wflopt.plots.sheet import Sheet
+from wflopt.plots.picture import Style
+from wflopt.plots.scales import percents, round_values, set_ticks
 
 MOST_STEPS = 200
 """A thinned profile is never above the true one, and at most about 1/200 below it."""
@@ -20,60 +18,52 @@ _MARKERS = 4
 _SHARES = (0, 0.25, 0.5, 0.75, 1)
 
 
-def time_profile(subject: Subject) -> Captioned:
-    sheet = subject.sheet(subject.runs)
-    for panel, (problem, drawn) in zip(sheet.panels, subject.runs.items(), strict=True):
-        runs = subject.all_runs[problem]  # The quickest may be a method that is not drawn.
-        answered_in_time = runs["trouble"].isna() | runs["stopped_with_answer"]
-        seconds = runs["seconds"].where(stats.reached_optimum(runs) & answered_in_time)
-        seconds = seconds.clip(lower=CLOCK_TICK)
-        ratios = (seconds / seconds.groupby(runs["instance"]).transform("min"))[drawn.index]
-        most = 2 * np.nanmax(ratios.to_numpy(float), initial=1)
+def time_profile(runs: pd.DataFrame, style: Style) -> Captioned:
+    answered_in_time = runs["trouble"].isna() | runs["stopped_with_answer"]
+    seconds = runs["seconds"].where(reached_optimum(runs) & answered_in_time).clip(lower=CLOCK_TICK)
+    # The quickest may be a method that is not drawn.
+    ratios = seconds / seconds.groupby(runs["instance"]).transform("min")
+    chart = Chart(runs.assign(ratio=ratios), style)
+    for panel, own in chart.panels():
+        most = 2 * np.nanmax(own["ratio"].to_numpy(float), initial=1)
         panel.set(xscale="log", xlim=(1, most))
-        marks = ticks.logarithmic(1, most)
-        sheet.x_ticks(panel, marks, ticks.numbers(marks))
-        _draw(sheet, panel, ratios.groupby(drawn["method"], sort=False), subject.cast.looks)
+        set_ticks(panel.xaxis, round_values(1, most, log=True))
+        _draw(chart, panel, own["ratio"].groupby(own["method"], sort=False))
     explanation = (
         "Performance profile: the share of all runs that reached a proven optimum within a factor "
         "of the time of the quickest method that did."
     )
-    return _finished(subject, sheet, "Time to the optimum, over the quickest", explanation)
+    return chart.finished("Time to the optimum, over the quickest", "Share of runs", [explanation])
 
 
-def gap_profile(subject: Subject) -> Captioned:
-    sheet = subject.sheet(subject.runs)
-    for panel, runs in zip(sheet.panels, subject.runs.values(), strict=True):
-        ends = runs[["gap_to_best", "gap_at_most"]].mask(stats.reached_optimum(runs), 0, axis=0)
+def gap_profile(runs: pd.DataFrame, style: Style) -> Captioned:
+    chart = Chart(runs, style)
+    for panel, own in chart.panels():
+        ends = own[["gap_to_best", "gap_at_most"]].mask(reached_optimum(own), 0, axis=0)
         ends = ends.clip(lower=0).replace(np.inf, np.nan)
-        gaps = ends["gap_at_most"]
         most = 2 * np.nanmax(ends.to_numpy(float), initial=50 * LEAST_DECADE)
         room = 1.5 * linear_part(LEAST_DECADE, most)  # Labels are wider than they are high.
         panel.set_xscale("symlog", linthresh=LEAST_DECADE, linscale=room)
         panel.set_xlim(0, most)
-        marks = [0, *ticks.logarithmic(LEAST_DECADE, most, most_ticks=4)]
-        sheet.x_ticks(panel, marks, ticks.percents(marks))
-        _draw(sheet, panel, gaps.groupby(runs["method"], sort=False), subject.cast.looks)
-        if runs["optimum"].hasnans:
-            _shade(panel, ends.groupby(runs["method"], sort=False), subject.cast.looks)
-    explanation = (
+        marks = [0, *round_values(LEAST_DECADE, most, log=True, most=4)]
+        set_ticks(panel.xaxis, marks, percents(marks))
+        by_method = ends.groupby(own["method"], sort=False)
+        _draw(chart, panel, by_method["gap_at_most"])
+        if own["optimum"].hasnans:
+            _shade(chart, panel, by_method)
+    sentences = [
         "The share of all runs that are proved to be within each gap of the optimum. The scale is "
         "linear below 0.01%."
-    )
-    if any(runs["optimum"].hasnans for runs in subject.runs.values()):
-        explanation += (
-            " Where no optimum is proved, a gap is a range: shading rises to the share that is so "
+    ]
+    if chart.drawn["optimum"].hasnans:
+        sentences.append(
+            "Where no optimum is proved, a gap is a range: shading rises to the share that is so "
             "close to the best schedule."
         )
-    return _finished(subject, sheet, "Gap at most", explanation)
+    return chart.finished("Gap at most", "Share of runs", sentences)
 
 
-def _finished(subject: Subject, sheet: Sheet, x_label: str, explanation: str) -> Captioned:
-    keys = legend_keys(subject.cast, subject.runs).values()
-    figure = sheet.finished(x_label, "Share of runs", keys)
-    return caption([explanation], subject.cast, subject.runs), figure
-
-
-def _draw(sheet: Sheet, panel: Any, by_method: Any, looks: dict[str, Look]) -> None:
+def _draw(chart: Chart, panel: Any, by_method: Any) -> None:
     """Markers are evenly spaced, each method's at other places, so that equal profiles all show."""
     limits, scale = np.array(panel.get_xlim()), panel.xaxis.get_transform()
     start, end = scale.transform(limits)
@@ -82,18 +72,18 @@ def _draw(sheet: Sheet, panel: Any, by_method: Any, looks: dict[str, Look]) -> N
         markers = scale.inverted().transform(start + along * (end - start))
         x, share = _steps(measure, np.append(limits, markers))
         settings = {"markevery": x.searchsorted(markers), "drawstyle": "steps-post"}
-        sheet.plot(panel, x, share, looks[method], label=method, **settings)
-    sheet.y_ticks(panel, _SHARES, ticks.percents(_SHARES))
+        chart.plot(panel, x, share, chart.looks[method], label=method, **settings)
+    set_ticks(panel.yaxis, _SHARES, percents(_SHARES))
     panel.set_ylim(-0.04, 1.04)
 
 
-def _shade(panel: Any, by_method: Any, looks: dict[str, Look]) -> None:
+def _shade(chart: Chart, panel: Any, by_method: Any) -> None:
     """From the runs that are proved to be within each gap, to those that may be."""
     for method, ends in by_method:
         steps = [_steps(ends[end], np.array(panel.get_xlim())) for end in ends]
         x = np.union1d(*(places for places, _ in steps))
         shares = (share[places.searchsorted(x, side="right") - 1] for places, share in steps)
-        color = looks[method]["color"]
+        color = chart.looks[method]["color"]
         panel.fill_between(x, *shares, step="post", color=color, alpha=SHADE, linewidth=0)
 
 
