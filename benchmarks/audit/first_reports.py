@@ -15,16 +15,17 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from wflopt.benchmarks.archive.store import Manifest, Record
-from wflopt.benchmarks.report import signed_ranks, tables
-from wflopt.benchmarks.report.axes import axis_table, find_axes
+from wflopt.benchmarks.report import signed_ranks
 from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.documents import Report
 from wflopt.benchmarks.report.known_results import are_known
-from wflopt.benchmarks.report.paired import Margin, Pairing
+from wflopt.benchmarks.report.measures.axes import axis_table, find_axes
+from wflopt.benchmarks.report.measures.paired import Margin, Pairing
+from wflopt.benchmarks.report.measures.run_table import run_table, scored
+from wflopt.benchmarks.report.measures.statistics import proved
 from wflopt.benchmarks.report.report_files import Choices
 from wflopt.benchmarks.report.reporting import sweep_report
-from wflopt.benchmarks.report.run_table import run_table, scored
-from wflopt.benchmarks.report.statistics import proved
+from wflopt.benchmarks.report.tables import by_method as tables
 from wflopt.benchmarks.report.user_columns import with_user_columns
 from wflopt.core import Floats
 from wflopt.core.tables import Table

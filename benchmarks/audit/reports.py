@@ -15,9 +15,9 @@ from wflopt.benchmarks.audit.report_tables import Expected, ExpectedOfFirstVersi
 from wflopt.benchmarks.audit.report_texts import Content, content_of
 from wflopt.benchmarks.provenance.used_files import digest_of
 from wflopt.benchmarks.report.documents import csv_of, name_for
+from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.report_files import KEPT, Choices, read_index
 from wflopt.benchmarks.report.reporting import sweep_report, tables_of_runs
-from wflopt.benchmarks.report.run_table import run_table
 from wflopt.benchmarks.report.user_columns import with_user_columns
 from wflopt.core import PROBLEMS, InputError
 from wflopt.core.display import counted, listed

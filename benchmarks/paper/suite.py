@@ -8,9 +8,9 @@ import pandas as pd
 
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.provenance import machine
-from wflopt.benchmarks.report.cells import tally
 from wflopt.benchmarks.report.documents import Answer, Report
-from wflopt.benchmarks.report.run_table import FAILED
+from wflopt.benchmarks.report.measures.run_table import FAILED
+from wflopt.benchmarks.report.tables.cells import tally
 from wflopt.core import InputError
 from wflopt.core.display import significant
 from wflopt.core.tables import Table

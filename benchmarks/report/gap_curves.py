@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report.axis import Axis
-from wflopt.benchmarks.report.statistics import GAP_COLUMNS, MeanGap
+from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, MeanGap
 from wflopt.plots.labels import Label, method_titles
 from wflopt.plots.scales import Level
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-from wflopt.benchmarks.report.cells import NO_RESULT
-from wflopt.benchmarks.report.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.measures.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.tables.cells import NO_RESULT
 from wflopt.core.display import printable
 
 if TYPE_CHECKING:

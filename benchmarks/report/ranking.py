@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from wflopt.benchmarks.report import cells, notes
-from wflopt.benchmarks.report import statistics as stats
-from wflopt.benchmarks.report.paired import TIED
-from wflopt.benchmarks.report.paired_tables import Comparisons
+from wflopt.benchmarks.report.measures import statistics as stats
+from wflopt.benchmarks.report.measures.paired import TIED
+from wflopt.benchmarks.report.tables import cells, notes
+from wflopt.benchmarks.report.tables.comparisons import Comparisons
 from wflopt.core import display
 from wflopt.core.tables import Table
 

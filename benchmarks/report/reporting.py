@@ -12,15 +12,16 @@ from wflopt.benchmarks.archive.store import (
     read_records,
 )
 from wflopt.benchmarks.paper.suite import paper_report
-from wflopt.benchmarks.report import contradictions, false_bounds, known_results
-from wflopt.benchmarks.report.axes import find_axes
+from wflopt.benchmarks.report import false_bounds, known_results
 from wflopt.benchmarks.report.documents import Report
 from wflopt.benchmarks.report.draws import describe_instances
 from wflopt.benchmarks.report.figures import figures
-from wflopt.benchmarks.report.paired import COLUMNS, Pairing
+from wflopt.benchmarks.report.measures import judging as contradictions
+from wflopt.benchmarks.report.measures.axes import find_axes
+from wflopt.benchmarks.report.measures.paired import COLUMNS, Pairing
+from wflopt.benchmarks.report.measures.run_table import keys_of, run_table, scored
 from wflopt.benchmarks.report.report_files import Choices, read_index, write_report
-from wflopt.benchmarks.report.run_table import keys_of, run_table, scored
-from wflopt.benchmarks.report.sections import section
+from wflopt.benchmarks.report.tables.sections import section
 from wflopt.benchmarks.report.terms import terms
 from wflopt.benchmarks.report.user_columns import with_user_columns
 from wflopt.core import InputError, display

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest, Record
-from wflopt.benchmarks.report.run_table import MODEL_STATS, is_number, is_users, keys_of
+from wflopt.benchmarks.report.measures.run_table import MODEL_STATS, is_number, is_users, keys_of
 
 
 def with_user_columns(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from wflopt.benchmarks.report import cells
-from wflopt.benchmarks.report import statistics as stats
+from wflopt.benchmarks.report.measures import statistics as stats
+from wflopt.benchmarks.report.tables import cells
 from wflopt.core.tables import Table
 
 _LARGEST_GAPS = 3

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from wflopt.benchmarks.report.intervals import mean_interval
+from wflopt.benchmarks.report.measures.intervals import mean_interval
 from wflopt.claims.search.climbing import NO_SCORE, Scored, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Trial

@@ -11,7 +11,7 @@ from wflopt.benchmarks.report.figures.convergence import convergence
 from wflopt.benchmarks.report.figures.gaps import gaps_along
 from wflopt.benchmarks.report.figures.profiles import gap_profile, time_profile
 from wflopt.benchmarks.report.figures.runtime import runtime
-from wflopt.benchmarks.report.statistics import GAP_COLUMNS, attempted
+from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, attempted
 from wflopt.plots.picture import find_style
 
 _LONGEST_KEY = 60

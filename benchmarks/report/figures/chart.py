@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.gap_curves import curve_titles
-from wflopt.benchmarks.report.notes import variant_note
+from wflopt.benchmarks.report.tables import cells
+from wflopt.benchmarks.report.tables.notes import variant_note
 from wflopt.core import Floats
 from wflopt.core.display import starred
 from wflopt.plots.labels import PROBLEM_TITLES, grids, method_titles

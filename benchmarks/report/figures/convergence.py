@@ -9,7 +9,7 @@ import pandas as pd
 
 from wflopt.benchmarks.report.figures.chart import CLOCK_TICK, Captioned, Chart
 from wflopt.benchmarks.report.figures.gaps import BAND, RANGES, Curve, draw_gaps, height_label
-from wflopt.benchmarks.report.intervals import INTERVALS, mean_interval
+from wflopt.benchmarks.report.measures.intervals import INTERVALS, mean_interval
 from wflopt.core import Floats
 from wflopt.plots.picture import Style
 from wflopt.plots.scales import fit_axis

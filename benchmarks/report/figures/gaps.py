@@ -17,7 +17,7 @@ from wflopt.benchmarks.report.figures.chart import (
     marked_points,
 )
 from wflopt.benchmarks.report.gap_curves import GapCurves
-from wflopt.benchmarks.report.intervals import INTERVALS
+from wflopt.benchmarks.report.measures.intervals import INTERVALS
 from wflopt.core import Floats
 from wflopt.plots.picture import Style
 from wflopt.plots.scales import Levels, percents, round_values, set_ticks

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wflopt.benchmarks.report.figures.chart import CLOCK_TICK, Captioned, Chart
 from wflopt.benchmarks.report.figures.gaps import LEAST_DECADE, SHADE, linear_part
-from wflopt.benchmarks.report.statistics import reached_optimum
+from wflopt.benchmarks.report.measures.statistics import reached_optimum
 from wflopt.core import Floats
 from wflopt.plots.picture import Style
 from wflopt.plots.scales import percents, round_values, set_ticks

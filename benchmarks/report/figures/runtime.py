@@ -14,8 +14,8 @@ from wflopt.benchmarks.report.figures.chart import (
     listed,
     marked_points,
 )
-from wflopt.benchmarks.report.growth import Growth
-from wflopt.benchmarks.report.run_table import FAILED, TIMED_OUT
+from wflopt.benchmarks.report.measures.growth import Growth
+from wflopt.benchmarks.report.measures.run_table import FAILED, TIMED_OUT
 from wflopt.plots.looks import Look
 from wflopt.plots.picture import Style
 from wflopt.plots.scales import Levels, fit_axis

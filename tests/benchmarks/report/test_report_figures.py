@@ -10,9 +10,9 @@ from stored_runs import FAILED, PROOF, costs, stored
 
 from wflopt import METHODS, InputError, report
 from wflopt.benchmarks.report import reporting
-from wflopt.benchmarks.report.axes import find_axes
 from wflopt.benchmarks.report.figures import figures
 from wflopt.benchmarks.report.figures.profiles import MOST_STEPS
+from wflopt.benchmarks.report.measures.axes import find_axes
 from wflopt.plots.looks import looks
 from wflopt.solvers.methods.registry import QUICK, tagged
 

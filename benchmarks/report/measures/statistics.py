@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report.intervals import mean_interval
-from wflopt.benchmarks.report.run_table import PENDING, SKIPPED
+from wflopt.benchmarks.report.measures.intervals import mean_interval
+from wflopt.benchmarks.report.measures.run_table import PENDING, SKIPPED
 from wflopt.core import Floats
 from wflopt.core.tolerances import PROOF_TOLERANCE
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from wflopt.benchmarks.report.run_table import FAILED, TIMED_OUT
-from wflopt.benchmarks.report.statistics import attempted
+from wflopt.benchmarks.report.measures.run_table import FAILED, TIMED_OUT
+from wflopt.benchmarks.report.measures.statistics import attempted
 from wflopt.core.display import significant
 
 MIN_SIZES = 4

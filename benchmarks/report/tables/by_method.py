@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest
-from wflopt.benchmarks.report import cells
-from wflopt.benchmarks.report import statistics as stats
-from wflopt.benchmarks.report.growth import MIN_SIZES, Growth
-from wflopt.benchmarks.report.intervals import INTERVALS
-from wflopt.benchmarks.report.notes import (
+from wflopt.benchmarks.report.measures import statistics as stats
+from wflopt.benchmarks.report.measures.growth import MIN_SIZES, Growth
+from wflopt.benchmarks.report.measures.intervals import INTERVALS
+from wflopt.benchmarks.report.measures.run_table import FAILED, TIMED_OUT
+from wflopt.benchmarks.report.tables import cells
+from wflopt.benchmarks.report.tables.notes import (
     MEAN_NOTE,
     anytime_notes,
     claim_note,
     implementation_note,
     scope_notes,
 )
-from wflopt.benchmarks.report.run_table import FAILED, TIMED_OUT
 from wflopt.core.tables import Table
 
 _MOST_RULES_NAMED = 3

@@ -11,7 +11,7 @@ from stored_runs import FAILED, PROOF, cells, costs, stored
 
 from wflopt import InputError, report
 from wflopt.benchmarks.report import signed_ranks
-from wflopt.benchmarks.report.paired import Pairing
+from wflopt.benchmarks.report.measures.paired import Pairing
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report import signed_ranks
-from wflopt.benchmarks.report.intervals import mean_interval
-from wflopt.benchmarks.report.run_table import PENDING
+from wflopt.benchmarks.report.measures.intervals import mean_interval
+from wflopt.benchmarks.report.measures.run_table import PENDING
 from wflopt.benchmarks.report.signed_ranks import LEVEL
 from wflopt.core import Floats, Rows
 from wflopt.core.tolerances import PROOF_TOLERANCE

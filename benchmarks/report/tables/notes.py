@@ -3,9 +3,10 @@
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest
-from wflopt.benchmarks.report import cells, model_credit
-from wflopt.benchmarks.report import statistics as stats
-from wflopt.benchmarks.report.run_table import FAILED, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report import model_credit
+from wflopt.benchmarks.report.measures import statistics as stats
+from wflopt.benchmarks.report.measures.run_table import FAILED, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.tables import cells
 from wflopt.core import display
 from wflopt.solvers.methods.registry import METHODS
 

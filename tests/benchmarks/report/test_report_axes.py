@@ -4,8 +4,8 @@ import pytest
 from made_up_runs import point, run, table
 
 from wflopt import InputError
-from wflopt.benchmarks.report.axes import axis_table, find_axes
-from wflopt.benchmarks.report.cells import percent
+from wflopt.benchmarks.report.measures.axes import axis_table, find_axes
+from wflopt.benchmarks.report.tables.cells import percent
 from wflopt.plots.scales import Levels, level_texts
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import wflopt
-from wflopt.benchmarks.report.intervals import mean_interval
+from wflopt.benchmarks.report.measures.intervals import mean_interval
 
 HEURISTICS = ("greedy", "algorithm1", "algorithm1-reversed")
 FLEETS, SWEEPS, COUNTS = 2000, 600, (5, 10, 20, 30, 50, 100, 200, 400)

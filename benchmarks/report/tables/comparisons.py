@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report import cells, signed_ranks
-from wflopt.benchmarks.report.intervals import INTERVALS
-from wflopt.benchmarks.report.notes import claim_note
-from wflopt.benchmarks.report.paired import BETTER, TIED, UNDECIDED, Exceptions, Pairing
+from wflopt.benchmarks.report import signed_ranks
+from wflopt.benchmarks.report.measures.intervals import INTERVALS
+from wflopt.benchmarks.report.measures.paired import BETTER, TIED, UNDECIDED, Exceptions, Pairing
+from wflopt.benchmarks.report.tables import cells
+from wflopt.benchmarks.report.tables.notes import claim_note
 from wflopt.core import display
 from wflopt.core.tables import Table
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest, Record
-from wflopt.benchmarks.report import contradictions, false_bounds
+from wflopt.benchmarks.report import false_bounds
 from wflopt.benchmarks.report.draws import draws_of
 from wflopt.benchmarks.report.late_answers import within_limit, without_result
+from wflopt.benchmarks.report.measures import judging as contradictions
 from wflopt.benchmarks.report.model_credit import CREDIT_COLUMNS, credit
 from wflopt.core import InputError, Status
 from wflopt.solvers.base.options import LATE

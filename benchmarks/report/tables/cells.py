@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report import statistics as stats
-from wflopt.benchmarks.report.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.measures import statistics as stats
+from wflopt.benchmarks.report.measures.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
 from wflopt.core import display
 
 NO_RESULT = "no result"

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from wflopt.benchmarks.report import cells
-from wflopt.benchmarks.report.run_table import SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.measures.run_table import SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.tables import cells
 from wflopt.core import Status
 from wflopt.core.tables import Table
 from wflopt.core.tolerances import PROOF_TOLERANCE

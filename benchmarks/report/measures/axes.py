@@ -10,10 +10,10 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report import cells
 from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.gap_curves import GapCurves, curve_titles
-from wflopt.benchmarks.report.intervals import INTERVALS
+from wflopt.benchmarks.report.measures.intervals import INTERVALS
+from wflopt.benchmarks.report.tables import cells
 from wflopt.core import InputError
 from wflopt.core.display import listed
 from wflopt.core.errors import unknown_name

@@ -9,7 +9,7 @@ from uneven_sweep import uneven_sweep
 import wflopt
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_figures")]
-FIRST_REPORT = Path(__file__).parents[1] / "files/first_report"
+FIRST_REPORT = Path(__file__).parents[2] / "files/first_report"
 PAIRED = "tables/iid-paired-tests-against-greedy.tex"
 
 

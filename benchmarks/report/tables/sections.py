@@ -7,14 +7,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest
-from wflopt.benchmarks.report import notes, ranking, tables
-from wflopt.benchmarks.report.axes import axis_table
+from wflopt.benchmarks.report import ranking
 from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.documents import Answer
-from wflopt.benchmarks.report.model_table import model_table
-from wflopt.benchmarks.report.paired import Pairing
-from wflopt.benchmarks.report.paired_tables import Comparisons
-from wflopt.benchmarks.report.run_table import arbiters_of, is_users
+from wflopt.benchmarks.report.measures.axes import axis_table
+from wflopt.benchmarks.report.measures.paired import Pairing
+from wflopt.benchmarks.report.measures.run_table import arbiters_of, is_users
+from wflopt.benchmarks.report.tables import by_method as tables
+from wflopt.benchmarks.report.tables import notes
+from wflopt.benchmarks.report.tables.comparisons import Comparisons
+from wflopt.benchmarks.report.tables.model_table import model_table
 from wflopt.benchmarks.report.worst_runs import WorstRun, worst_runs, worst_table
 from wflopt.core.tables import Table
 from wflopt.plots.labels import PROBLEM_TITLES
