@@ -50,7 +50,7 @@ nav:
       - docs/variants.md
       - docs/fleets.md
       - docs/wireless.md
-      - docs/ratios.md
+      - docs/worst-case.md
       - docs/teaching.md
       - docs/runs.md
   - Reference:
@@ -60,12 +60,10 @@ nav:
       - docs/api.md
       - docs/files.md
       - docs/methods.md
-      - docs/benchmarks.md
+      - docs/suites.md
       - docs/hard.md
       - docs/reports.md
-      - docs/figures.md
       - docs/audit.md
-      - docs/worst-case.md
       - docs/glossary.md
   - Explanations:
       - The models:
@@ -81,9 +79,7 @@ nav:
           - docs/algorithms-selection.md
           - docs/algorithms-caps.md
       - docs/claims.md
-  - Measurements:
-      - docs/results.md
-      - docs/speed.md
+  - docs/results.md
   - The project:
       - CONTRIBUTING.md
       - docs/developing.md

@@ -29,7 +29,7 @@ def test_the_running_example():
         *(f"| {i + 1} | {RATE[i]} | {UPLOAD_TIME[i]} |" for i in range(3)),
         f"at {start[0]:g} s with {batch[0]:g} samples, and device 3 at {start[1]:g} s"
         f" with {batch[1]:g}.",
-        f"800/{batch.sum():g} + {best.round_time:g} = {best.objective:g}.",
+        f"800/{batch.sum():g} + {best.round_time:g} = {best.objective:g}`$",
         f"that costs {wflopt.solve(EXAMPLE, 'cvxpy-convex').objective:.3f},",
     )
 
@@ -81,9 +81,9 @@ def test_the_steps_of_the_strong_model():
     cost_of_halves = EXAMPLE.goal.line_values(RATE @ halves, np.sum(parts_of_lost_samples(halves)))
     assert_says(
         "models-iid.md",
-        f"give {squares[0]:g} + {squares[1]:g} + {squares[2]:g} and the second sum"
-        f" {linear[1]:g} + {linear[2]:g}, which is {lost:g} again",
-        f"reads {200 / 50:g} + {squares.sum() / 50:g} + {linear.sum() / 50:g} ≤ 5.4",
+        f"give $`{squares[0]:g} + {squares[1]:g} + {squares[2]:g}`$ and the second sum"
+        f" $`{linear[1]:g} + {linear[2]:g}`$, which is {lost:g} again",
+        rf"reads $`{200 / 50:g} + {squares.sum() / 50:g} + {linear.sum() / 50:g} \le 5.4",
         f"falls to {RATE @ halves:g}, and the cost is at least {cost_of_halves:.2f},",
     )
 
@@ -91,8 +91,8 @@ def test_the_steps_of_the_strong_model():
 def test_a_cap_changes_the_best_order():
     capped = Instance(Fleet([20, 30], [1, 1], max_batch=[math.inf, 60]), "iid", Deadline(5))
     by_ratio, capped_first = (1 / wflopt.evaluate(capped, order) for order in ([0, 1], [1, 0]))
-    assert_says("models-iid.md", f"60 + 60 = {by_ratio:g}.", f"they collect {capped_first:g}.")
-    assert_says("algorithms-caps.md", f"{capped_first:g}, with the capped device first")
+    assert_says("models-iid.md", f"60 + 60 = {by_ratio:g}`$", f"they collect {capped_first:g}.")
+    assert_says("algorithms-caps.md", f"{capped_first:g}`$, with the capped device first")
 
 
 @pytest.mark.parametrize("first_start", [0.5, 1, 2])
@@ -109,7 +109,7 @@ def test_the_loss_of_three_identical_devices():
     relaxed = wflopt.solve(instance, "pyomo-free-order").stats["root_bound"]
     assert_says(
         "models-noniid.md",
-        f"1 + 1/2 + 1/3 = {wflopt.evaluate(instance, [0, 1, 2]):.2f}.",
+        f"1 + 1/2 + 1/3 = {wflopt.evaluate(instance, [0, 1, 2]):.2f}`$",
         f"the loss is at least {relaxed:.2f}.",
     )
 
@@ -120,7 +120,7 @@ def test_the_lines_of_the_envelope():
     assert len(costs) == 3
     for line, cost in enumerate(costs):
         devices = ", ".join(str(row + 1) for row in curve.order(line))
-        formula = f"{curve.rate[line]:g} V \N{MINUS SIGN} {curve.lost[line]:g}"
+        formula = f"$`{curve.rate[line]:g} V - {curve.lost[line]:g}`$"
         row = f"| {devices} | {formula} | {curve.begin[line]:g} s | {cost:.2f} |"
         assert_says("algorithms-iid.md", row)
     best_round_time = math.sqrt(800 / curve.rate[-1]) + curve.lost[-1] / curve.rate[-1]

@@ -47,9 +47,17 @@ def test_exact_proves_larger_optima_again(stored, name):
     assert_proved_again(stored[name], "exact")
 
 
-def test_the_page_lists_the_library():
-    table = library_table(LIBRARY).markdown().partition("\n\n")[2]
-    assert f"\n\n{table}\n" in (ROOT / "docs/hard.md").read_text(encoding="utf-8") + "\n"
+def test_the_page_sums_up_the_library(stored):
+    page = (ROOT / "docs/hard.md").read_text(encoding="utf-8")
+    is_open = {name: result.status != "optimal" for name, result in stored.items()}
+    assert f"Of the {len(stored)} instances, {sum(is_open.values())} are open." in page
+    assert library_table(LIBRARY).markdown().count("open: ") == sum(is_open.values())
+    assert f"{LIBRARY.relative_to(ROOT).as_posix()} --list" in page
+    for kind in ("correlated-", "proportional-", "alike-", "caps-"):
+        sizes = {name: len(stored[name].instance.fleet) for name in stored if name.startswith(kind)}
+        most_proved = max(size for name, size in sizes.items() if not is_open[name])
+        fewest_open = min(size for name, size in sizes.items() if is_open[name])
+        assert f"| {most_proved:,} | {fewest_open:,} |" in page
 
 
 def test_the_wheel_gets_every_file_and_no_spare_one():
