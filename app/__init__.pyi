@@ -5,9 +5,9 @@ from wflopt.benchmarks.families import generate as generate
 from wflopt.benchmarks.families import generate_rounds as generate_rounds
 from wflopt.benchmarks.report.reporting import report as report
 from wflopt.benchmarks.sweep.bench import bench as bench
-from wflopt.claims.catalogue import CLAIMS as CLAIMS
-from wflopt.claims.study.measuring import study_theorem4 as study_theorem4
-from wflopt.claims.verification import verify as verify
+from wflopt.claims.paper.catalogue import CLAIMS as CLAIMS
+from wflopt.claims.paper.study.measuring import study_theorem4 as study_theorem4
+from wflopt.claims.paper.verification import verify as verify
 from wflopt.claims.worst_case.finding import worst_case as worst_case
 from wflopt.core import Constants as Constants
 from wflopt.core import Constraint as Constraint

@@ -1,1 +1,1 @@
-"""The paper's claims, tested by computing, and the search for counterexamples."""
+"""Searching for bad instances: for a method's worst case, and against the paper's claims."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wflopt.claims.verification import verify
+from wflopt.claims.paper.verification import verify
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import Fleet, InputError, Instance, InvalidScheduleError, Result, Status, display
 from wflopt.core.checker import check

@@ -10,7 +10,7 @@ from wflopt.commands.output import require_folder, say
 from wflopt.commands.parameters import Parameters, parse_parameters
 
 if TYPE_CHECKING:
-    from wflopt.claims.study.outcome import Study
+    from wflopt.claims.paper.study.outcome import Study
 
 _TRIALS = "Trials for each reading. With --instance: the fleet, and then parts of it."
 _FAMILY = "For theorem4: a built-in family, file.py:function or a device file. Repeatable."
@@ -40,10 +40,10 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Test the paper's claims. `verify theorem4` studies the 1/3, for your method too."""
-    from wflopt.claims import verification
-    from wflopt.claims.catalogue import CLAIMS
-    from wflopt.claims.study.entrants import entrants
-    from wflopt.claims.verdicts import verdict_table
+    from wflopt.claims.paper import verification
+    from wflopt.claims.paper.catalogue import CLAIMS
+    from wflopt.claims.paper.entrants import entrants
+    from wflopt.claims.paper.verdicts import verdict_table
     from wflopt.core import InputError
     from wflopt.files.json_files import to_json
     from wflopt.solvers.run.runner import RUN_LIMIT
@@ -67,8 +67,8 @@ def verify(
 
     study = searched = None
     if claim == "theorem4" and own is None:
-        from wflopt.claims.study.fleets import with_own_columns
-        from wflopt.claims.study.measuring import FLEETS, study_theorem4
+        from wflopt.claims.paper.study.fleets import with_own_columns
+        from wflopt.claims.paper.study.measuring import FLEETS, study_theorem4
 
         study = study_theorem4(
             seed,

@@ -14,7 +14,7 @@ from wflopt.core import InputError, Instance, Result, Status
 from wflopt.core.errors import unknown_name
 from wflopt.core.tolerances import LONG_ROUNDING, PROOF_TOLERANCE
 from wflopt.solvers.methods.registry import find_method
-from wflopt.solvers.run.comparison import Reference
+from wflopt.solvers.run.gaps import Reference
 from wflopt.solvers.run.solving import evaluate, prepare, solve
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from wflopt.benchmarks.archive.store import Record
 from wflopt.core import Status
-from wflopt.solvers.run.comparison import Reference
+from wflopt.solvers.run.gaps import Reference
 
 _ABOVE_ITS_OWN_SCHEDULE = "its bound "
 """How the judge's reason starts, when it has dropped a bound for that."""

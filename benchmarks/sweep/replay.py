@@ -27,7 +27,7 @@ from wflopt.core.tables import Shown, Table
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.files.json_files import validated
 from wflopt.solvers.methods.registry import find_method
-from wflopt.solvers.run.comparison import Reference
+from wflopt.solvers.run.gaps import Reference
 from wflopt.solvers.run.solving import checked_result
 from wflopt.solvers.run.task import Task
 from wflopt.solvers.run.worker import Worker

@@ -1,12 +1,17 @@
-"""The numbers of a small instance, and the values that each may take."""
+"""The numbers of a small instance: the values that each may take, and how they are spelt out."""
 
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from wflopt.core import Instance
+
 _DIGITS = 3
 """Enough to make near ties, and few enough to print."""
+_MOST_SPELT_OUT = 10
+"""The numbers of a larger fleet would not fit on a line."""
+_SYMBOLS = {"loss_weight": "A", "time_weight": "B", "deadline": "V", "total_batch": "D"}
 
 
 class Range(NamedTuple):
@@ -81,3 +86,23 @@ def _length(value: float) -> float:
     """Its digits, with a zero that only marks a place counting half."""
     digits, _, exponent = f"{value:.11e}".partition("e")
     return len(digits.replace(".", "").rstrip("0")) + abs(int(exponent)) / 2
+
+
+def describe(instance: Instance) -> str:
+    """A small instance in the paper's symbols."""
+    fleet, goal = instance.fleet, instance.goal
+    if len(fleet) > _MOST_SPELT_OUT:
+        return instance.describe()
+    columns = {"C": fleet.rate, "M": fleet.upload_time}
+    if not instance.pooled:
+        columns["p"] = fleet.weight
+    numbers = {_SYMBOLS[name]: value for name, value in vars(goal).items() if name in _SYMBOLS}
+    if instance.drift_weight and fleet.heterogeneity.any():
+        columns["tau"], numbers["w"] = fleet.heterogeneity, instance.drift_weight
+    if fleet.has_caps:
+        columns["max_batch"] = fleet.max_batch
+    parts = [
+        f"{key} = ({', '.join(f'{x:g}' for x in values)})"
+        for key, values in [*columns.items(), *fleet.extra.items()]
+    ]
+    return ", ".join([*parts, *(f"{key} = {value:.10g}" for key, value in numbers.items())])

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from wflopt.claims.oracle import gap_of, precise_oracle
-from wflopt.claims.verdicts import describe
+from wflopt.claims.search.trial import describe
 from wflopt.core import Result, Status
 from wflopt.core.errors import ContradictionError
 from wflopt.core.tolerances import PROOF_TOLERANCE
-from wflopt.solvers.run.comparison import Reference
+from wflopt.solvers.run.gaps import Reference
 from wflopt.solvers.run.solving import solve
 
 _SECONDS = 5.0

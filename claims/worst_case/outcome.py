@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from wflopt.claims.verdicts import describe
+from wflopt.claims.search.trial import describe
 from wflopt.core import Instance, Result
 from wflopt.core.display import counted, listed, printable, significant_percent
 from wflopt.core.tables import Table

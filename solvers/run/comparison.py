@@ -1,15 +1,13 @@
 """Several methods on one instance, each measured against the best that is proven."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
-from wflopt.core import Instance, Result, Status
-from wflopt.core.errors import ContradictionError
-from wflopt.core.result import relative_gap
+from wflopt.core import Instance, Result, Status, display
 from wflopt.core.tables import Shown, Table
-from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.options import LATE
 from wflopt.solvers.methods.registry import (
     COMPARE,
     METHODS,
@@ -19,76 +17,12 @@ from wflopt.solvers.methods.registry import (
     tagged,
 )
 from wflopt.solvers.run.calling import load_method, with_shared_parameters
-from wflopt.solvers.run.comparison_table import comparison_table
+from wflopt.solvers.run.gaps import Gaps, Reference
 from wflopt.solvers.run.solving import solve
 
 MAIN_METHODS = tagged(COMPARE)
 _OPEN_ENDED_SECONDS = 5.0
 """For `exact` where a proof is out of reach, unless a time limit is given."""
-
-
-@dataclass(frozen=True)
-class Gaps:
-    gap: float | None = None
-    """To the proven optimum, if there is one."""
-    controllable_gap: float | None = None
-    gap_range: tuple[float | None, float | None] | None = None
-    """Where nothing is proved: the gap to the best schedule, and the gap to the best bound."""
-
-
-@dataclass(frozen=True)
-class Reference:
-    """The best schedule and the best bound that are known for one instance."""
-
-    objective: float | None = None
-    controllable: float | None = None
-    lower_bound: float | None = None
-    proved: bool = False
-
-    @classmethod
-    def of(cls, results: Iterable[Any]) -> "Reference":
-        """From results, or stored records with the same fields."""
-        results = list(results)
-        scheduled = [result for result in results if result.controllable is not None]
-        bounded = [
-            result
-            for result in results
-            if result.controllable_bound is not None and not result.users_bound
-        ]
-        if not scheduled:
-            return cls()
-        best = min(scheduled, key=lambda result: result.controllable)
-        if not bounded:
-            return cls(best.objective, best.controllable)
-        prover = max(bounded, key=lambda result: result.controllable_bound)
-        excess = prover.controllable_bound - best.controllable
-        slack = PROOF_TOLERANCE * abs(best.controllable)
-        if excess > slack:
-            raise ContradictionError(
-                f"{best.method} has a checked schedule that costs {best.objective:.10g}, "
-                f"below the bound of {prover.lower_bound:.10g} that {prover.method} proved"
-            )
-        return cls(best.objective, best.controllable, prover.lower_bound, excess >= -slack)
-
-    def refutes_bound(self, result: Any) -> bool:
-        """Whether a result's bound is above the best checked schedule, as only a user's can be."""
-        if result.controllable_bound is None or self.controllable is None:
-            return False
-        excess = result.controllable_bound - self.controllable
-        return bool(excess > PROOF_TOLERANCE * abs(self.controllable))
-
-    def gaps(self, result: Any) -> Gaps:
-        if result.objective is None or self.objective is None:
-            return Gaps()
-        # The controllable parts differ by the same amount as the objectives, with more digits.
-        to_best = relative_gap(
-            self.objective + (result.controllable - self.controllable), self.objective
-        )
-        if self.proved:
-            return Gaps(to_best, relative_gap(result.controllable, self.controllable))
-        usable = self.lower_bound is not None and self.lower_bound * self.objective > 0
-        to_bound = relative_gap(result.objective, self.lower_bound) if usable else None
-        return Gaps(gap_range=(to_best, to_bound))
 
 
 @dataclass(frozen=True)
@@ -124,11 +58,75 @@ class Comparison(Shown):
         return Gaps() if result.late else self.reference.gaps(result)
 
     def table(self) -> Table:
-        return comparison_table(self)
+        results = self.results + self.added
+        rows = [self._row(result) for result in results]
+        cells = [list(row.values()) for row in rows]
+        return Table(self.title, list(rows[0]), cells, self._notes(results), text_columns=(0, 1))
 
     def to_list(self) -> list[dict[str, Any]]:
         """What `wflopt compare --json` prints."""
         return [result.to_dict() | vars(self.gaps(result)) for result in self]
+
+    def _row(self, result: Result) -> dict[str, str]:
+        """By the column's heading."""
+        gaps = self.gaps(result)
+        ends = ("?" if end is None else display.percent(end) for end in gaps.gap_range or ())
+        row = {
+            "method": display.starred(result.method, result.outside_claim),
+            "status": result.status,
+            "objective": display.objective(result.objective),
+            "gap": " to ".join(ends) or display.percent(gaps.gap),
+        }
+        if not result.instance.selects:  # Otherwise nothing is fixed, and the two gaps are equal.
+            row["controllable gap"] = display.percent(gaps.controllable_gap)
+        row["devices"] = "-" if result.selected is None else str(result.selected)
+        row["round time"] = display.number(result.round_time)
+        if self.sums_rounds:
+            row["fairness"] = display.number(result.stats.get("jain_index"), 3)
+        row["seconds"] = "-" if result.status == Status.SKIPPED else f"{result.seconds:.4f}"
+        return row
+
+    def _notes(self, results: list[Result]) -> list[str]:
+        notes = []
+        if self.reference.objective is not None and not self.reference.proved:
+            notes.append(
+                "No optimum is proved. Each gap is a range, from the gap to the best schedule "
+                "to the gap to the best bound."
+            )
+        if not results[0].instance.selects:
+            notes.append(
+                "The controllable gap leaves out the uploads and drift, which all orders pay."
+            )
+        if self.sums_rounds:
+            notes.append(
+                "Fairness is Jain's index of the devices' shares of the rounds: 1 if equal."
+            )
+        notes += [f"* {note}" for note in _grouped(results, lambda result: result.outside_claim)]
+        notes += _grouped(results, _trouble)
+        if refuted := [result.method for result in results if self.reference.refutes_bound(result)]:
+            notes.append(
+                f"{', '.join(refuted)}: its bound is false, since a checked schedule costs "
+                f"{display.objective(self.reference.objective)}. No gap rests on a user's bound."
+            )
+        if self.added:
+            added = ", ".join(result.method for result in self.added)
+            notes.append(f"Shown for reference, though not asked for: {added}.")
+        return notes
+
+
+def _trouble(result: Result) -> str | None:
+    if result.late:
+        return f"{LATE}, and so has no gap"
+    return f"skipped ({result.reason})" if result.status == Status.SKIPPED else result.reason
+
+
+def _grouped(results: list[Result], text_of: Callable[[Result], str | None]) -> list[str]:
+    """One note for each text, with all the methods that it is about."""
+    methods: dict[str, list[str]] = {}
+    for result in results:
+        if text := text_of(result):
+            methods.setdefault(text, []).append(result.method)
+    return [f"{', '.join(names)}: {text}." for text, names in methods.items()]
 
 
 class SolveOptions(TypedDict, total=False):

@@ -14,7 +14,7 @@ from wflopt.benchmarks.report.measures import judging as contradictions
 from wflopt.benchmarks.report.model_credit import CREDIT_COLUMNS, credit
 from wflopt.core import InputError, Status
 from wflopt.solvers.base.options import LATE
-from wflopt.solvers.run.comparison import Reference
+from wflopt.solvers.run.gaps import Reference
 
 MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
 FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"

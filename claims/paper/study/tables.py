@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from wflopt.claims.study.entrants import FAILURES, NOBODY, NOT_RUN, PAPERS, SKIPPED, UNPROVED
-from wflopt.claims.study.summary import (
+from wflopt.claims.paper.entrants import FAILURES, NOBODY, NOT_RUN, PAPERS, SKIPPED, UNPROVED
+from wflopt.claims.paper.study.summary import (
     failed,
     finite,
     ranked_gaps,

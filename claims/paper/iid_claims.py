@@ -6,9 +6,9 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from wflopt.claims.claim import Finding, above, listed, shown, worst
 from wflopt.claims.oracle import Number, Oracle
-from wflopt.claims.rivals import against_rivals
+from wflopt.claims.paper.claim import Finding, above, listed, shown, worst
+from wflopt.claims.paper.rivals import against_rivals
 from wflopt.closed_form import iid, selection
 from wflopt.core import Rows, TotalBatch, Weights
 

@@ -7,8 +7,8 @@ none of its numbers is handed back. So its error can hide a failure, but cannot 
 import cvxpy as cp
 import numpy as np
 
-from wflopt.claims.claim import Finding, above
 from wflopt.claims.oracle import Oracle
+from wflopt.claims.paper.claim import Finding, above
 from wflopt.core import InputError, Schedule
 from wflopt.solvers.methods.convex import convex_schedule
 

@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from wflopt.benchmarks.families import generate
-from wflopt.claims.study.parameters import Parameters, labelled, shared_out
-from wflopt.claims.theorem4_claims import READINGS
+from wflopt.claims.paper.parameters import Parameters, labelled, shared_out
+from wflopt.claims.paper.theorem4_claims import READINGS
 from wflopt.core import InputError, Result, Status
 from wflopt.files.new_files import numbered
 from wflopt.solvers.base.method import Method

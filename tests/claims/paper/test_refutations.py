@@ -9,9 +9,9 @@ import pytest
 
 import wflopt
 from wflopt import CLAIMS, Fleet, Instance, Schedule, TotalBatch, Weights, verify
-from wflopt.claims import approximation_claim, rivals
-from wflopt.claims.claim import Finding
 from wflopt.claims.oracle import Oracle, precise_oracle
+from wflopt.claims.paper import approximation_claim, rivals
+from wflopt.claims.paper.claim import Finding
 from wflopt.closed_form import iid, noniid, ordering, selection
 
 
@@ -75,7 +75,9 @@ def test_a_true_claim_is_refuted_once_its_formula_is_broken(
     claim, owner, name, broken, monkeypatch
 ):
     monkeypatch.setattr(owner, name, broken)
-    monkeypatch.setattr("wflopt.claims.counterexamples.shrink", lambda space, trial, test: trial)
+    monkeypatch.setattr(
+        "wflopt.claims.paper.counterexamples.shrink", lambda space, trial, test: trial
+    )
     assert verify(claim, trials=24).verdict == "refuted"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wflopt.claims.study.summary import failed, share_below, word_for_failures
+from wflopt.claims.paper.study.summary import failed, share_below, word_for_failures
 from wflopt.core import display
 from wflopt.plots.labels import method_titles
 from wflopt.plots.looks import looks

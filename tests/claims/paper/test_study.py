@@ -13,7 +13,8 @@ import pytest
 
 import wflopt
 from wflopt import Fleet, InputError, Instance, Status, Weights, study_theorem4, verify
-from wflopt.claims.study import entrants, measuring
+from wflopt.claims.paper import entrants
+from wflopt.claims.paper.study import measuring
 from wflopt.plots.picture import Picture
 
 MINE = """

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from wflopt import Fleet, Instance, Schedule, TotalBatch, Weights, check, evaluate, solve, verify
-from wflopt.claims import cuts
+from wflopt.claims.paper import cuts
 from wflopt.closed_form import iid, noniid
 from wflopt.solvers.methods.convex import convex_schedule
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from wflopt.claims.claim import Claim, Finding, listed
 from wflopt.claims.oracle import Oracle
-from wflopt.claims.study.entrants import FAILURES, SKIPPED, Entrant, ending, is_given_up
-from wflopt.claims.study.parameters import as_flags
-from wflopt.claims.theorem4_claims import Gain, best_gain, gain_of
-from wflopt.claims.verdicts import Verdict
+from wflopt.claims.paper.claim import Claim, Finding, listed
+from wflopt.claims.paper.entrants import FAILURES, SKIPPED, Entrant, ending, is_given_up
+from wflopt.claims.paper.parameters import as_flags
+from wflopt.claims.paper.theorem4_claims import Gain, best_gain, gain_of
+from wflopt.claims.paper.verdicts import Verdict
 from wflopt.core import Result
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.solvers.run.runner import RUN_LIMIT, Runner

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from numpy.random import Generator
 
 from wflopt.benchmarks.families import Family
-from wflopt.claims.claim import Claim, Finding, Test, judged
 from wflopt.claims.oracle import Oracle
+from wflopt.claims.paper.claim import Claim, Finding, Test, judged
 from wflopt.claims.search.climbing import NO_SCORE, Search, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Range, Trial

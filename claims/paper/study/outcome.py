@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from wflopt.claims.study import figure, tables
-from wflopt.claims.study.entrants import PAPERS, UNPROVED
-from wflopt.claims.study.own_method import MethodVerdict
-from wflopt.claims.study.summary import failed, share_below, summary_of
-from wflopt.claims.theorem4_claims import READINGS
-from wflopt.claims.verdicts import Verdict
+from wflopt.claims.paper.entrants import PAPERS, UNPROVED
+from wflopt.claims.paper.own_method import MethodVerdict
+from wflopt.claims.paper.study import figure, tables
+from wflopt.claims.paper.study.summary import failed, share_below, summary_of
+from wflopt.claims.paper.theorem4_claims import READINGS
+from wflopt.claims.paper.verdicts import Verdict
 from wflopt.core.display import counted, listed, printable
 from wflopt.core.tables import Table
 from wflopt.plots.picture import Picture

@@ -3,11 +3,11 @@
 from functools import partial
 from typing import Any
 
-from wflopt.claims import approximation_claim as approximation
-from wflopt.claims import iid_claims as iid
-from wflopt.claims import noniid_claims as noniid
-from wflopt.claims import theorem4_claims as theorem4
-from wflopt.claims.claim import Claim, Test
+from wflopt.claims.paper import approximation_claim as approximation
+from wflopt.claims.paper import iid_claims as iid
+from wflopt.claims.paper import noniid_claims as noniid
+from wflopt.claims.paper import theorem4_claims as theorem4
+from wflopt.claims.paper.claim import Claim, Test
 
 
 def _claim(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wflopt.claims.study.entrants import FAILURES, NOBODY, SKIPPED, UNPROVED
+from wflopt.claims.paper.entrants import FAILURES, NOBODY, SKIPPED, UNPROVED
 from wflopt.core import display
 
 _QUANTILES = {"worst": 0, "5%": 0.05, "25%": 0.25, "median": 0.5}

@@ -6,18 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wflopt.claims.claim import Claim
-from wflopt.claims.counterexamples import Find
-from wflopt.claims.cuts import Control
+from wflopt.claims.paper.claim import Claim
+from wflopt.claims.paper.counterexamples import Find
+from wflopt.claims.paper.cuts import Control
+from wflopt.claims.search.trial import describe
 from wflopt.core import Instance
 from wflopt.core.display import printable
 from wflopt.core.tables import Table
 from wflopt.files.json_files import instance_to_dict, to_json, write_instance
 from wflopt.files.new_files import numbered
-
-_MOST_SPELT_OUT = 10
-"""The numbers of a larger fleet would not fit on a line."""
-_SYMBOLS = {"loss_weight": "A", "time_weight": "B", "deadline": "V", "total_batch": "D"}
 
 
 @dataclass
@@ -128,26 +125,6 @@ def _in_words(trials: int, condition: str) -> str:
         return f"the claim says nothing here: it needs {condition}"
     counted = "1 trial" if trials == 1 else f"{trials:,} trials"
     return f"no counterexample in {counted}"
-
-
-def describe(instance: Instance) -> str:
-    """A small instance in the paper's symbols."""
-    fleet, goal = instance.fleet, instance.goal
-    if len(fleet) > _MOST_SPELT_OUT:
-        return instance.describe()
-    columns = {"C": fleet.rate, "M": fleet.upload_time}
-    if not instance.pooled:
-        columns["p"] = fleet.weight
-    numbers = {_SYMBOLS[name]: value for name, value in vars(goal).items() if name in _SYMBOLS}
-    if instance.drift_weight and fleet.heterogeneity.any():
-        columns["tau"], numbers["w"] = fleet.heterogeneity, instance.drift_weight
-    if fleet.has_caps:
-        columns["max_batch"] = fleet.max_batch
-    parts = [
-        f"{key} = ({', '.join(f'{x:g}' for x in values)})"
-        for key, values in [*columns.items(), *fleet.extra.items()]
-    ]
-    return ", ".join([*parts, *(f"{key} = {value:.10g}" for key, value in numbers.items())])
 
 
 def verdict_table(verdicts: list[Verdict]) -> Table:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from wflopt.claims.claim import TOLERANCE, Finding, Test, above, listed, shown, worst
-from wflopt.claims.iid_claims import goal_of
 from wflopt.claims.oracle import FLOAT_ROUNDING, Number, Oracle, gap_of
+from wflopt.claims.paper.claim import TOLERANCE, Finding, Test, above, listed, shown, worst
+from wflopt.claims.paper.iid_claims import goal_of
 from wflopt.closed_form import iid, selection
 from wflopt.closed_form.selection import Reading
 from wflopt.core import display

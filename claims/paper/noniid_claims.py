@@ -4,10 +4,10 @@ import zlib
 
 import numpy as np
 
-from wflopt.claims.claim import Finding, above, listed, shown, worst
-from wflopt.claims.iid_claims import goal_of
 from wflopt.claims.oracle import Number, Oracle, Order
-from wflopt.claims.rivals import against_rivals
+from wflopt.claims.paper.claim import Finding, above, listed, shown, worst
+from wflopt.claims.paper.iid_claims import goal_of
+from wflopt.claims.paper.rivals import against_rivals
 from wflopt.closed_form import noniid, ordering
 from wflopt.core import Rows
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from wflopt.claims.claim import Finding, Test, above, listed
 from wflopt.claims.oracle import Oracle
+from wflopt.claims.paper.claim import Finding, Test, above, listed
 from wflopt.core import Status
 from wflopt.solvers.run.solving import solve
 

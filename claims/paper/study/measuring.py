@@ -10,7 +10,7 @@ import pandas as pd
 
 from wflopt.benchmarks.families.family import FamilyLike
 from wflopt.claims.oracle import Oracle, gap_of, precise_oracle
-from wflopt.claims.study.entrants import (
+from wflopt.claims.paper.entrants import (
     FAILURES,
     NOT_RUN,
     PAPERS,
@@ -21,9 +21,9 @@ from wflopt.claims.study.entrants import (
     is_given_up,
     running,
 )
-from wflopt.claims.study.fleets import Case, cases
-from wflopt.claims.study.outcome import Study
-from wflopt.claims.theorem4_claims import best_gain, gain_of
+from wflopt.claims.paper.study.fleets import Case, cases
+from wflopt.claims.paper.study.outcome import Study
+from wflopt.claims.paper.theorem4_claims import best_gain, gain_of
 from wflopt.core import Fleet, Status
 from wflopt.core.goals import require_positive
 from wflopt.solvers.methods.registry import MethodLike

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from wflopt.benchmarks.families import Family
-from wflopt.claims import cuts
-from wflopt.claims.catalogue import CLAIMS
-from wflopt.claims.claim import Claim, Test, judged
-from wflopt.claims.counterexamples import Find, Refutation, counterexample
 from wflopt.claims.oracle import Oracle
-from wflopt.claims.parts import distinct_parts
-from wflopt.claims.study.entrants import Entrant, entrants, running
-from wflopt.claims.study.own_method import MethodTest, MethodVerdict, claim_about
-from wflopt.claims.verdicts import ReadingResult, Verdict, describe
+from wflopt.claims.paper import cuts
+from wflopt.claims.paper.catalogue import CLAIMS
+from wflopt.claims.paper.claim import Claim, Test, judged
+from wflopt.claims.paper.counterexamples import Find, Refutation, counterexample
+from wflopt.claims.paper.entrants import Entrant, entrants, running
+from wflopt.claims.paper.own_method import MethodTest, MethodVerdict, claim_about
+from wflopt.claims.paper.parts import distinct_parts
+from wflopt.claims.paper.verdicts import ReadingResult, Verdict
+from wflopt.claims.search.trial import describe
 from wflopt.core import InputError, Instance, Weights
 from wflopt.core.display import counted
 from wflopt.core.errors import unknown_name

@@ -8,7 +8,7 @@ from pathlib import Path
 from wflopt.benchmarks import catalogue
 from wflopt.benchmarks.families import Family, find_family, weights_for
 from wflopt.benchmarks.families.family import FamilyLike
-from wflopt.claims.study.parameters import Parameters, as_flags, labelled, shared_out
+from wflopt.claims.paper.parameters import Parameters, as_flags, labelled, shared_out
 from wflopt.core import Fleet, InputError, Instance
 from wflopt.files.device_files import read_devices
 from wflopt.files.new_files import numbered

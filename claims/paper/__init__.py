@@ -1,0 +1,1 @@
+"""The paper's claims, each tested by computing, and the study of its 1/3."""
