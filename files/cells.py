@@ -70,6 +70,8 @@ def fleets_in(cells: Cells) -> Fleet | list[Fleet]:
         if "round" not in own:
             return Fleet(**own, extra=extra)
         rounds = _positions_by_round(own.pop("round"))
+    if "name" in own:
+        own["name"] = np.array(own["name"], dtype=object)
     fleets = []
     for positions in rounds:
         with _naming_rows(rows[positions]):
@@ -95,7 +97,7 @@ def _own_columns(cells: Cells) -> dict[str, Any]:
         column: parse_column(column, table[index], cells.mark)
         for column, index in header.numbers.items()
     }
-    own = {}
+    own: dict[str, Any] = {}
     for column, values in numbers.items():
         if column == "max_batch":  # An empty cap is no cap.
             own[column] = np.where(np.isnan(values), np.inf, values)
@@ -103,7 +105,7 @@ def _own_columns(cells: Cells) -> dict[str, Any]:
             own[column] = values
     refuse_summary_values(header, table, own)  # Before the names, since a summary may have none.
     if "name" in header.position and _is_filled("name", names := table[header.position["name"]]):
-        own["name"] = np.vectorize(str.strip, otypes=[object])(names.to_numpy())
+        own["name"] = list(map(str.strip, names.to_numpy()))
     return own
 
 

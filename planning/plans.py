@@ -183,11 +183,8 @@ def round_instances(
 ) -> list[Instance]:
     if constants.rounds > MAX_ROUNDS:
         raise InputError(f"rounds is {constants.rounds:,}, and a plan's limit is {MAX_ROUNDS:,}")
+    require_a_fleet_for_each_round(fleet, constants.rounds)
     fleets = [fleet] * constants.rounds if isinstance(fleet, Fleet) else fleet
-    if len(fleets) != constants.rounds:
-        raise InputError(
-            f"there are devices for {len(fleets)} rounds, but rounds is {constants.rounds}"
-        )
     rules = {
         one: tuple(constraints_for(one, function=constraints)) for one in dict.fromkeys(fleets)
     }
@@ -195,6 +192,11 @@ def round_instances(
         Instance(one, problem, constants.weights(number), integer, rules[one])
         for number, one in enumerate(fleets, start=1)
     ]
+
+
+def require_a_fleet_for_each_round(fleet: Fleet | Sequence[Fleet], rounds: int) -> None:
+    if not isinstance(fleet, Fleet) and len(fleet) != rounds:
+        raise InputError(f"there are devices for {len(fleet)} rounds, but rounds is {rounds}")
 
 
 def _why_unfit(method: Method, instances: list[Instance]) -> str | None:

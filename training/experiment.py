@@ -14,7 +14,7 @@ from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
 from wflopt.planning.plan import Plan
-from wflopt.planning.plans import plan
+from wflopt.planning.plans import plan, require_a_fleet_for_each_round
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.methods.registry import (
     BASELINE,
@@ -111,6 +111,7 @@ def train(
         fleet = fleet[0]
     if rounds is None:
         rounds = DEFAULT_ROUNDS if isinstance(fleet, Fleet) else len(fleet)
+    require_a_fleet_for_each_round(fleet, rounds)
     require_positive("rounds", rounds)
     if methods is None:
         methods = _usual_methods(split)

@@ -1,7 +1,7 @@
 """The data on each device, the constants that follow from it, and federated SGD under a plan."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,8 +22,7 @@ class Federation:
     fleet: Fleet
     """Every device of the run. For a split by label, with the shards' sizes as weights and their
     tau as heterogeneity."""
-    present: Fleet | list[Fleet]
-    """What is planned for: that fleet, or the devices of each round, with that round's speeds."""
+    given: Fleet | Sequence[Fleet]
     constants: Constants
     training: Samples
     test: Samples
@@ -54,17 +53,25 @@ class Federation:
         constants = Constants(
             xi, smoothness, REGULARISATION, 1 / smoothness, math.sqrt(variance), rounds
         )
-        present = fleet if isinstance(given, Fleet) else _with_data_of(fleet, given)
-        return cls(fleet, present, constants, training, test, shards, best)
+        return cls(fleet, given, constants, training, test, shards, best)
+
+    @cached_property
+    def present(self) -> Fleet | list[Fleet]:
+        """What is planned for: the whole fleet, or each round's devices with that round's speeds.
+        A device holds the same data in every round, so its weight and tau do not change."""
+        if isinstance(self.given, Fleet):
+            return self.fleet
+        weight, tau = self.fleet.weight, self.fleet.heterogeneity
+        rounds = ((own, self._rows_of(own.name)) for own in self.given)
+        return [own.replace(weight=weight[rows], heterogeneity=tau[rows]) for own, rows in rounds]
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.fleet.name)}
 
-    def _in_fleet_rows(self, schedule: Schedule, own: Fleet) -> Schedule:
-        """A schedule of one round's fleet, with each device under its row in the whole fleet."""
-        order = [self._row_of[own.name[row]] for row in schedule.order]
-        return Schedule(order, schedule.batch, schedule.upload_start, schedule.upload_end)
+    def _rows_of(self, names: Iterable[str]) -> list[int]:
+        """Where a round's devices are in the whole fleet."""
+        return [self._row_of[name] for name in names]
 
     def sample_weights(self, schedule: Schedule, rng: Generator) -> Floats:
         """Each sample's weight in the server's update, once the devices have drawn their batches.
@@ -89,9 +96,9 @@ class Federation:
         model, least = self.training.zero_model(), self.training.loss(self.best_model)
         history = [(self.training.loss(model) - least, self.test.accuracy(model))]
         for result in plan.rounds:
-            if result.schedule is not None:
-                schedule = self._in_fleet_rows(result.schedule, result.instance.fleet)
-                weights = self.sample_weights(schedule, rng)
+            if (own := result.schedule) is not None:
+                order = self._rows_of(result.instance.fleet.name[row] for row in own.order)
+                weights = self.sample_weights(Schedule(order, own.batch, own.upload_start), rng)
                 drawn = np.flatnonzero(weights)
                 gradient = self.training.take(drawn).gradient(model, weights[drawn])
                 model = model - self.constants.step_size * gradient
@@ -118,18 +125,6 @@ def _everyone(fleets: Sequence[Fleet]) -> Fleet:
     by_name = rows.groupby(level=0, sort=False)
     devices = by_name.mean().assign(max_batch=by_name["max_batch"].min())
     return Fleet(**devices, name=devices.index)
-
-
-def _with_data_of(everyone: Fleet, fleets: Sequence[Fleet]) -> list[Fleet]:
-    """A device holds the same data in every round, so its weight and tau do not change."""
-    names = pd.Index(everyone.name)
-    changed = []
-    for own in fleets:
-        rows = names.get_indexer(own.name)
-        changed.append(
-            own.replace(weight=everyone.weight[rows], heterogeneity=everyone.heterogeneity[rows])
-        )
-    return changed
 
 
 def _shards_by_label(training: Samples, weight: Floats) -> list[Rows]:
