@@ -2,7 +2,8 @@
 
 import difflib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -58,6 +59,15 @@ class BrokenConstraintError(InvalidScheduleError):
 
 class ContradictionError(RuntimeError):
     """A checked schedule is cheaper than a bound that was called proven."""
+
+
+@contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Start the message of an InputError from the block with what it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from error.__cause__
 
 
 def describe_crash(error: BaseException) -> str:

@@ -54,7 +54,7 @@ class _Devices(StrictModel):
 _Coefficients = float | list[float] | dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], float]
 
 
-class _Constraint(StrictModel):
+class StoredConstraint(StrictModel):
     name: str
     selected: _Coefficients = 0.0
     batch: _Coefficients = 0.0
@@ -87,7 +87,7 @@ class _InstanceFile(StrictModel):
     goal: Annotated[_AnyGoal, Field(discriminator="kind")]
     integer: bool = False
     devices: _Devices
-    constraints: list[_Constraint] = Field(default_factory=list)
+    constraints: list[StoredConstraint] = Field(default_factory=list)
 
 
 class _Upload(BaseModel):
@@ -229,7 +229,7 @@ def read_instance(path: str | Path) -> Instance:
     ('noniid', 5)
     """
     with reading(path) as file:
-        content = _parse(file.read(), INSTANCE_FORMAT, "an instance", _OUR_FILES["an instance"])
+        content = parse_json(file.read(), INSTANCE_FORMAT, "an instance", _OUR_FILES["an instance"])
         stored = validated(_InstanceFile, content)
         columns = {column: values for column, values in stored.devices if values is not None}
         if "max_batch" in columns:
@@ -274,7 +274,7 @@ def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
     """
     with reading(path) as file:
         wanted = "what `wflopt solve --json` prints"
-        content = _parse(file.read(), RESULT_FORMAT, wanted, ("schedule",))
+        content = parse_json(file.read(), RESULT_FORMAT, wanted, ("schedule",))
         uploads = validated(_ScheduleFile, content).schedule
     position = {name: row for row, name in enumerate(fleet.name)}
     for upload in uploads:
@@ -288,7 +288,7 @@ def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
     )
 
 
-def _parse(text: str, newest: int, wanted: str, keys: tuple[str, ...]) -> Any:
+def parse_json(text: str, newest: int, wanted: str, keys: tuple[str, ...]) -> Any:
     """The content of a file of the `wanted` kind, which has these keys."""
     try:
         content = json.loads(text, object_pairs_hook=_without_repeats)

@@ -12,18 +12,18 @@ import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wflopt.benchmarks.provenance.digests import digest
+from wflopt.benchmarks.provenance.digests import DIGEST, digest
 from wflopt.core import InputError
 
 ARRAYS = "arrays.bin"
 Bits = NDArray[np.int64]
 """Whole numbers, or the bits of floats."""
-_ADDRESS = re.compile(r"([0-9a-f]{16})@([0-9]{1,15})\+([0-9]{1,15})")
+_ADDRESS = re.compile(rf"({DIGEST})@([0-9]{{1,15}})\+([0-9]{{1,15}})")
 _BYTES = 8
 
 
@@ -81,7 +81,7 @@ def _parts_of(address: str) -> tuple[str, int, int]:
 class BlockWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.file: BinaryIO = (folder / ARRAYS).open("ab")
+        self.file = (folder / ARRAYS).open("ab")
         self.addresses: dict[str, str] = {}
         """By digest."""
         self.earlier: dict[str, str] = {}

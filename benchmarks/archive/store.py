@@ -9,7 +9,7 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
@@ -17,9 +17,11 @@ from typing import Annotated, Any, BinaryIO
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from wflopt.benchmarks.provenance.digests import DIGEST
 from wflopt.benchmarks.suites.cases import Description
+from wflopt.benchmarks.suites.suite import MEMORY_LIMIT
 from wflopt.core import InputError, Status
-from wflopt.files.json_files import require_format, validated
+from wflopt.files.json_files import Model, require_format, validated
 from wflopt.files.new_files import DRAFT_PREFIX, replacing
 from wflopt.files.text_files import reading
 from wflopt.solvers.base.options import LATE, OUT_OF_MEMORY
@@ -29,22 +31,21 @@ SWEEP_FORMAT = 3
 FIRST_WITH_ARCHIVE = 3
 RESULTS_TABLE = "results.csv"
 MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"
-KILLED_FOR_MEMORY = "killed for using more than"
 DROPPED = "dropped after a timeout on fewer devices"
 
-
-_Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+_Digest = Annotated[str, Field(pattern=f"^{DIGEST}$")]
+_Format = Annotated[int, Field(ge=1, le=SWEEP_FORMAT)]
 
 
 class LeftOut(BaseModel):
     digest: str
-    why: str
+    why: str = "the suite does not include it"
     path: str = ""
     """As the suite's `include` would list it."""
 
 
 class Sources(BaseModel):
-    """A user's files, by the names that `archive.places` gives them."""
+    """A user's files, by the names that their `Project` gives them."""
 
     copied: dict[str, _Digest] = Field(default_factory=dict)
     """Those that the user has named."""
@@ -83,12 +84,9 @@ class StoredMethod(BaseModel):
     def version(self) -> str:
         return f"{self.fingerprint}.{self.reruns}"
 
-    def covers(self, record: "Record") -> bool:
-        return self.reported and record.version == self.version and record.repeat < self.repeats
-
 
 class Manifest(BaseModel):
-    format: int
+    format: _Format
     suite: str
     description: str
     time_limit: float
@@ -107,6 +105,15 @@ class Manifest(BaseModel):
     earlier_results: str | None = None
     """The digest of the results.csv that was there when the sweep ended, and so may lack runs."""
 
+    @property
+    def has_archive(self) -> bool:
+        return self.format >= FIRST_WITH_ARCHIVE
+
+    @property
+    def megabytes(self) -> float:
+        """For a worker. Format 1 stores no memory limit."""
+        return self.memory_limit or MEMORY_LIMIT
+
     def copies(self) -> set[tuple[str, str]]:
         """The name and the digest of each."""
         lists = [self.sources, *(method.sources for method in self.methods.values())]
@@ -122,7 +129,9 @@ class Manifest(BaseModel):
         method = self.methods.get(record.method)
         return (
             method is not None
-            and method.covers(record)
+            and method.reported
+            and record.version == method.version
+            and record.repeat < method.repeats
             and record.instance_digest == self.digests.get(record.instance)
             and record.holds_under(self.memory_limit)
         )
@@ -131,7 +140,7 @@ class Manifest(BaseModel):
 class Record(Description):
     """One run: its instance's description, the fields of a result, and what reproduces it."""
 
-    format: int = SWEEP_FORMAT
+    format: _Format = SWEEP_FORMAT
     instance: str
     method: str
     status: Status
@@ -177,6 +186,10 @@ class Record(Description):
         return self.instance, self.method, self.repeat
 
     @property
+    def seconds(self) -> float:
+        return self.build_seconds + self.solve_seconds
+
+    @property
     def series(self) -> tuple[str, str, str, str]:
         """Runs of one series differ only in their size, seed and repeat."""
         return self.method, self.problem, self.family, self.setting
@@ -188,19 +201,19 @@ class Record(Description):
         return memory_limit > self.memory_limit and not self.met_memory_limit
 
 
-def complete_description(old: Description, name: str) -> None:
+def complete_description(about: Description, name: str) -> None:
     """wflopt 0.1.0 stored these facts only within texts."""
-    old.goal_setting = old.setting.removesuffix(f", {old.variant}")
-    old.drawn = re.search(r"/seed=\d+$", name) is not None
+    if not about.goal_setting:
+        about.goal_setting = about.setting.removesuffix(f", {about.variant}")
+        about.drawn = re.search(r"/seed=\d+$", name) is not None
 
 
 def _completed(run: Record) -> Record:
     """With the fields that wflopt 0.1.0 did not store."""
-    if not run.goal_setting:
-        complete_description(run, run.instance)
+    complete_description(run, run.instance)
     if run.reason and "dropped" not in run.model_fields_set:
         run.late, run.dropped = run.reason == LATE, run.reason == DROPPED
-        run.met_memory_limit = run.reason.startswith((KILLED_FOR_MEMORY, OUT_OF_MEMORY))
+        run.met_memory_limit = run.reason.startswith(("killed for using more than", OUT_OF_MEMORY))
     return run
 
 
@@ -208,16 +221,11 @@ def method_seed(instance: str, repeat: int) -> int:
     return zlib.crc32(f"{instance}/{repeat}".encode())
 
 
-def as_strict_json(parameters: Mapping[str, Any]) -> Any:
-    """TOML has `inf` and JSON does not, so that becomes the text `Infinity`."""
-    return json.loads(json.dumps(parameters), parse_constant=str) if parameters else {}
-
-
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} holds no sweep: it has no {MANIFEST}")
     with reading(folder / MANIFEST) as file:
-        return _parsed(Manifest, file.read())  # type: ignore[no-any-return]
+        return parsed(Manifest, file.read())
 
 
 def read_records(folder: Path, manifest: Manifest) -> list[Record]:
@@ -237,19 +245,10 @@ def read_log(folder: Path) -> tuple[list[Record], list[str]]:
             for number, line in enumerate(file, start=1):
                 if line.endswith(b"\n") and not line.isspace():
                     try:
-                        records.append(_completed(_record_in(line)))
+                        records.append(_completed(parsed(Record, line)))
                     except InputError as error:
                         damage.append(f"line {number}: {error}")
     return records, damage
-
-
-def _record_in(line: bytes) -> Record:
-    """pydantic's own parser is the quicker. Python's takes more, and gives plainer errors."""
-    with suppress(ValidationError):
-        record = Record.model_validate_json(line)
-        if 1 <= record.format <= SWEEP_FORMAT:
-            return record
-    return _parsed(Record, line)  # type: ignore[no-any-return]
 
 
 @contextmanager
@@ -337,7 +336,10 @@ def append(log: BinaryIO, record: Record) -> None:
     log.flush()
 
 
-def _parsed(model: type[BaseModel], text: str | bytes) -> Any:
+def parsed(model: type[Model], text: str | bytes) -> Model:
+    """pydantic's own parser is the quicker. Python's takes more, and gives plainer errors."""
+    with suppress(ValidationError):
+        return model.model_validate_json(text)
     try:
         content = json.loads(text)
         require_format(content, SWEEP_FORMAT)

@@ -1,6 +1,6 @@
 """What an audit says: what is false, what it checked, and what it could not."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -62,9 +62,13 @@ class Audit:
         return {"format": AUDIT_FORMAT, "passed": self.passed, **asdict(self)}
 
 
-def such_as(names: Collection[str]) -> str:
-    """How many instances these are, and the first."""
-    first = next(iter(names))
-    return (
-        f"the instance {first}" if len(names) == 1 else f"{len(names):,} instances, such as {first}"
-    )
+class Doubts(dict[str, list[str]]):
+    """For each thing that could not be checked, the instances of which that holds."""
+
+    def add(self, name: str, what: str) -> None:
+        self.setdefault(what, []).append(name)
+
+    def notes(self) -> Iterator[str]:
+        for what, names in self.items():
+            some = "the instance" if len(names) == 1 else f"{len(names):,} instances, such as"
+            yield f"{what}: {some} {names[0]}"

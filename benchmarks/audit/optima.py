@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Collection
 
 from wflopt.benchmarks.archive.store import Record
-from wflopt.benchmarks.audit.evidence import Evidence
-from wflopt.benchmarks.audit.findings import Audit, Finding, such_as
-from wflopt.benchmarks.audit.runs import has_our_proof, proves, refuted_claims
+from wflopt.benchmarks.archive.stored_sweep import StoredSweep
+from wflopt.benchmarks.audit.findings import Audit, Doubts, Finding
+from wflopt.benchmarks.audit.runs import cheapest, has_our_proof, proves, refuted_claims, refutes
 from wflopt.core import Instance, Result, Status
 from wflopt.core.display import counted
-from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import MOST_FOR_PAIRS
 from wflopt.solvers.methods.registry import METHODS
 from wflopt.solvers.run.solving import solve
@@ -23,7 +22,7 @@ _SECONDS_FOR_A_BOUND = 1.0
 
 
 def check_optima(
-    evidence: Evidence,
+    sweep: StoredSweep,
     names: Collection[str],
     audit: Audit,
     *,
@@ -35,54 +34,44 @@ def check_optima(
     method takes."""
     shuffled = sorted(names)
     random.Random(seed).shuffle(shuffled)
-    proofs: list[str] = []
-    unproved, open_to_exact, open_to_second, out_of_reach = [], [], [], []
-    second_proofs: Counter[str] = Counter()
-    tried = 0
+    doubts, second_proofs = Doubts(), Counter[str]()
+    claimed = proved_again = sampled = not_sampled = 0
+    no_proof = f"which found no proof in {time_limit:g} s"
     for name in shuffled:
-        runs = evidence.runs_on[name]
-        if not any(map(has_our_proof, runs)):
-            unproved.append(name)
-            continue
-        instance = evidence.instance(name)
+        runs = sweep.runs_on[name]
         if not _is_settled(runs):
-            unproved.append(name)
-            seconds = min(time_limit, _SECONDS_FOR_A_BOUND)
-            _compare(solve(instance, time_limit=seconds), runs, audit)
+            doubts.add(name, "the optimum, since the sweep claims none")
+            if any(map(has_our_proof, runs)):
+                seconds = min(time_limit, _SECONDS_FOR_A_BOUND)
+                _compare(solve(sweep.instance(name), time_limit=seconds), runs, audit)
             continue
-        proofs.append(name)
-        first = solve(instance, time_limit=time_limit)
-        if not _compare(first, runs, audit):
-            open_to_exact.append(name)
-        if (second := second_method(instance)) is None:
-            out_of_reach.append(name)
-        elif sample is None or tried < sample:
-            tried += 1
+        claimed += 1
+        first = solve(sweep.instance(name), time_limit=time_limit)
+        if _compare(first, runs, audit):
+            proved_again += 1
+        else:
+            doubts.add(name, f"the optimum, by exact, {no_proof}")
+        if (second := second_method(first.instance)) is None:
+            doubts.add(name, "the optimum, by a second method, since none takes it")
+        elif sampled == sample:
+            not_sampled += 1
+        else:
+            sampled += 1
             if _compare(second_opinion(first, second, time_limit), runs, audit):
                 second_proofs[second] += 1
             else:
-                open_to_second.append(name)
+                doubts.add(name, f"the optimum, by a second method, {no_proof}")
 
-    if proofs:
-        total = counted(len(proofs), "optimum", "optima")
-        again = len(proofs) - len(open_to_exact)
-        audit.checked.append(f"{again:,} of {total}, by running exact again")
+    if claimed:
+        total = counted(claimed, "optimum", "optima")
+        audit.checked.append(f"{proved_again:,} of {total}, by running exact again")
     if second_proofs:
         methods = ", ".join(f"{count:,} by {name}" for name, count in second_proofs.items())
         audit.checked.append(f"{second_proofs.total():,} of them by a second method: {methods}")
-    if not_sampled := len(proofs) - len(out_of_reach) - tried:
-        outside = counted(not_sampled, "optimum", "optima")
-        audit.not_checked.append(
-            f"by a second method, {outside} outside the sample: --all takes all"
-        )
-    for left, why in (
-        (out_of_reach, "by a second method, since none takes it"),
-        (open_to_second, f"by a second method, which found no proof in {time_limit:g} s"),
-        (open_to_exact, f"by exact, which found no proof in {time_limit:g} s"),
-        (unproved, "since the sweep claims none"),
-    ):
-        if left:
-            audit.not_checked.append(f"the optimum, {why}: {such_as(left)}")
+    if not_sampled:
+        outside = f"{counted(not_sampled, 'optimum', 'optima')} outside the sample"
+        audit.not_checked.append(f"by a second method, {outside}: --all takes all")
+    audit.not_checked += doubts.notes()
 
 
 def second_method(instance: Instance) -> str | None:
@@ -110,31 +99,22 @@ def second_opinion(first: Result, method: str, time_limit: float) -> Result:
     return solve_unaided(first.instance, method, time_limit, first.schedule)
 
 
-def _best(runs: list[Record]) -> tuple[Record, float] | None:
-    costs = [(run, run.controllable) for run in runs if run.controllable is not None]
-    return min(costs, key=lambda pair: pair[1], default=None)
-
-
 def _is_settled(runs: list[Record]) -> bool:
     """Whether a report takes the optimum for proved, or the instance for one without a schedule."""
-    if (best := _best(runs)) is None:
+    if (best := cheapest(runs)) is None:
         return any(run.infeasible for run in runs)
-    return any(proves(run.controllable_bound, best[1]) for run in runs if not run.users_bound)
+    bounds = (run.controllable_bound for run in runs if not run.users_bound)
+    return any(proves(bound, best.controllable) for bound in bounds)
 
 
 def _compare(result: Result, runs: list[Record], audit: Audit) -> bool:
     """Holds a new result against the stored runs. Returns whether it settles the instance."""
-    finder = f"{result.method}, run by this audit,"
-    audit.findings += refuted_claims(runs, result.controllable, result.objective, finder)
-    if (best := _best(runs)) is not None and (what := _too_good(best[1], result)):
-        audit.findings.append(Finding.of_run(best[0], what))
-    return result.status == Status.OPTIMAL or result.infeasible
-
-
-def _too_good(controllable: float, result: Result) -> str | None:
+    audit.findings += refuted_claims(runs, result, f"{result.method}, run by this audit,")
+    best, what = cheapest(runs), None
     if result.infeasible:
-        return f"it has a schedule, but {result.method} now proves that none exists"
-    bound = result.controllable_bound
-    if bound is not None and bound - controllable > PROOF_TOLERANCE * abs(controllable):
-        return f"it is below the bound {result.lower_bound:.10g} that {result.method} now proves"
-    return None
+        what = f"it has a schedule, but {result.method} now proves that none exists"
+    elif best is not None and refutes(best.controllable, result.controllable_bound):
+        what = f"it is below the bound {result.lower_bound:.10g} that {result.method} now proves"
+    if best is not None and what is not None:
+        audit.findings.append(Finding.of_run(best, what))
+    return result.status == Status.OPTIMAL or result.infeasible

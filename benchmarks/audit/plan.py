@@ -1,96 +1,86 @@
-"""The stored runs and instances against what the sweep planned, and the copies of its files."""
+"""The sweep against its suite, its runs against its plan, and the copies against their digests."""
 
-from collections import Counter
+import itertools
 from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
 
-import numpy as np
-
-from wflopt.benchmarks.archive import store
-from wflopt.benchmarks.archive.instances import INSTANCES, Recipe, StoredInstance
-from wflopt.benchmarks.archive.sources import HOW_TO_INCLUDE, SUITE_COPY, listed, read_copy
-from wflopt.benchmarks.archive.store import Record
-from wflopt.benchmarks.audit.departures import departures
-from wflopt.benchmarks.audit.evidence import Evidence
+from wflopt.benchmarks.archive import sources
+from wflopt.benchmarks.archive.instances import INSTANCES
+from wflopt.benchmarks.archive.store import LOG, MANIFEST, Manifest, Record, StoredMethod
+from wflopt.benchmarks.archive.stored_sweep import StoredSweep
 from wflopt.benchmarks.audit.findings import Audit, Finding
-from wflopt.benchmarks.audit.runs import ROUNDING
-from wflopt.benchmarks.provenance.used_files import digest_of
+from wflopt.benchmarks.provenance.digests import digest_of
+from wflopt.benchmarks.provenance.paths import each_text
 from wflopt.benchmarks.suites.cases import Draw, count_cases, draws_of
+from wflopt.benchmarks.suites.entries import ListedMethod
 from wflopt.benchmarks.suites.lineup import MAX_RUNS
-from wflopt.benchmarks.suites.suite import read_suite
-from wflopt.core import Fleet, InputError, Instance
-from wflopt.core.constraints import device_count
+from wflopt.benchmarks.suites.suite import Suite, read_suite
+from wflopt.core import InputError
 from wflopt.core.display import counted
 
 
-def check_plan(evidence: Evidence, audit: Audit) -> None:
+def check_plan(sweep: StoredSweep, audit: Audit) -> None:
     """Each planned run is stored once, and no other."""
-    manifest = evidence.manifest
+    manifest = sweep.manifest
     stored: dict[tuple[str, str, int], Record] = {}
-    for run in filter(manifest.covers, evidence.log):
-        if (before := stored.get(run.key)) and _still_held(before, run):
+    for run in filter(manifest.covers, sweep.log):
+        before, stored[run.key] = stored.get(run.key), run
+        # A sweep makes a run again if it was dropped, or if the memory limit might change it.
+        if before is not None and not before.dropped and before.holds_under(run.memory_limit):
             audit.findings.append(Finding.of_run(run, "it is stored twice"))
-        stored[run.key] = run
     planned_instances = set(manifest.instances)
-    for run in evidence.runs:
+    for run in sweep.runs:
         if run.instance not in planned_instances or run.repeat < 0:
             audit.findings.append(Finding.of_run(run, "the sweep planned no such run"))
         if run.format > manifest.format:
             what = f"it is of format {run.format}, in a sweep of format {manifest.format}"
             audit.findings.append(Finding.of_run(run, what))
 
-    counts = Counter(run.method for run in evidence.runs)
     for label, method in manifest.methods.items():
         if not method.reported:
             audit.not_checked.append(f"{label}, which has changed and is left out of the report")
             continue
-        audit.findings += _missing_runs(evidence, label)
-        if not method.finished and counts[label] < method.planned:
+        made = {(run.instance, run.repeat) for run in sweep.runs if run.method == label}
+        audit.findings += _missing_runs(sweep, label, made)
+        if not method.finished and len(made) < method.planned:
             audit.not_checked.append(
-                f"{method.planned - counts[label]:,} of the {method.planned:,} runs of {label}, "
+                f"{method.planned - len(made):,} of the {method.planned:,} runs of {label}, "
                 "which are not stored: the sweep has not recorded that it finished"
             )
     audit.checked.append("that no run is stored twice, and none of a finished sweep is missing")
 
 
-def _still_held(before: Record, run: Record) -> bool:
-    """A sweep makes a run again if it was dropped, or if the memory limit might change it."""
-    return not before.dropped and before.holds_under(run.memory_limit)
-
-
-def _missing_runs(evidence: Evidence, label: str) -> Iterator[Finding]:
-    method, plan = evidence.method(label), evidence.manifest.methods[label]
-    made = sum(run.method == label for run in evidence.runs)
-    if method is None and made < plan.planned:  # Such as `known`, a library's results.
-        what = f"the sweep finished, but has only {made:,} of its {plan.planned:,} runs"
-        yield Finding(what, store.LOG, method=label)
-    if method is None or not evidence.instances:
+def _missing_runs(sweep: StoredSweep, label: str, made: set[tuple[str, int]]) -> Iterator[Finding]:
+    method, plan = sweep.method(label), sweep.manifest.methods[label]
+    if method is None and len(made) < plan.planned:  # Such as `known`, a library's results.
+        what = f"the sweep finished, but has only {len(made):,} of its {plan.planned:,} runs"
+        yield Finding(what, LOG, method=label)
+    if method is None or not sweep.instances:
         return
-    names = [name for name, one in evidence.instances.items() if one.problem in method.problems]
+    names = [name for name, one in sweep.instances.items() if one.problem in method.problems]
     if plan.planned != plan.repeats * len(names):
-        cause = f"it plans {plan.planned:,} runs, but has {counted(len(names), 'instance')}"
-        yield Finding(
-            f"{cause} and {counted(plan.repeats, 'repeat')}", store.MANIFEST, method=label
-        )
-        return
-    if not plan.finished:
-        return
-    stored = {run.key for run in evidence.runs if run.method == label}
-    for name in names:
-        for repeat in range(plan.repeats):
-            if (name, label, repeat) not in stored:
-                what = "the sweep finished, but this run is missing"
-                yield Finding(what, store.LOG, name, label, repeat)
+        has = f"{counted(len(names), 'instance')} and {counted(plan.repeats, 'repeat')}"
+        yield Finding(f"it plans {plan.planned:,} runs, but has {has}", MANIFEST, method=label)
+    elif plan.finished:
+        what = "the sweep finished, but this run is missing"
+        for name, repeat in itertools.product(names, range(plan.repeats)):
+            if (name, repeat) not in made:
+                yield Finding(what, LOG, name, label, repeat)
 
 
-def check_suite(evidence: Evidence, audit: Audit) -> dict[str, Draw]:
+def check_suite(sweep: StoredSweep, audit: Audit) -> dict[str, Draw]:
     """Returns, by name, the instances that the suite draws from families."""
-    manifest, path = evidence.manifest, evidence.folder / SUITE_COPY
-    if evidence.instances:
-        for name in sorted(evidence.instances.keys() ^ set(manifest.instances)):
-            what = f"only one of {store.MANIFEST} and {INSTANCES} lists it"
-            audit.findings.append(Finding(what, instance=name))
+    manifest, path = sweep.manifest, sweep.folder / sources.SUITE_COPY
+    planned = set(manifest.instances)
+
+    def blame(names: set[str], what: str) -> None:
+        audit.findings += [Finding(what, instance=name) for name in sorted(names)]
+
+    if sweep.instances:
+        blame(sweep.instances.keys() ^ planned, f"only one of {MANIFEST} and {INSTANCES} lists it")
     if digest_of(path) != manifest.suite_digest:
-        audit.findings.append(Finding("it is missing, or has been changed", SUITE_COPY))
+        audit.findings.append(Finding("it is missing, or has been changed", path.name))
         return {}
     try:
         suite, home = read_suite(path)
@@ -98,62 +88,73 @@ def check_suite(evidence: Evidence, audit: Audit) -> dict[str, Draw]:
         audit.findings.append(Finding(str(error)))
         return {}
     has_files = any(not block.sizes for block in suite.instances)
-    suite.instances = [block for block in suite.instances if block.sizes]
+    suite.instances = blocks = [block for block in suite.instances if block.sizes]
     if count_cases(suite, home) > MAX_RUNS:
-        audit.findings.append(Finding("it has more instances than a sweep can", SUITE_COPY))
+        audit.findings.append(Finding("it has more instances than a sweep can", path.name))
         return {}
-    draws = {
-        draw.name: draw for block in suite.instances for draw in draws_of(block, manifest.seed)
-    }
-    for name in sorted(draws.keys() - set(manifest.instances)):
-        audit.findings.append(Finding("the suite has it, but the sweep does not", instance=name))
-    for name in [] if has_files else sorted(set(manifest.instances) - draws.keys()):
-        audit.findings.append(Finding("the sweep has it, but the suite does not", instance=name))
+    draws = {draw.name: draw for block in blocks for draw in draws_of(block, manifest.seed)}
+    blame(draws.keys() - planned, "the suite has it, but the sweep does not")
+    if not has_files:
+        blame(planned - draws.keys(), "the sweep has it, but the suite does not")
     audit.checked.append("that the sweep has each instance that the suite draws from a family")
     audit.not_checked += departures(suite, manifest)
     return draws
 
 
-def unlike_the_suite(stored: StoredInstance, instance: Instance, draw: Draw) -> Iterator[str]:
-    asked = {"problem": draw.problem, "family": draw.label, "setting": draw.setting}
-    for field, value in (asked | {"size": draw.size, "seed": draw.seed}).items():
-        if getattr(stored, field) != value:
-            yield f"its {field} is {getattr(stored, field)!r}, but the suite says {value!r}"
-    goal, numbers = draw.goal.goal_for(instance.fleet), list(vars(instance.goal).values())
-    same_kind = goal.name == instance.goal.name
-    if not same_kind or not np.allclose(numbers, list(vars(goal).values()), ROUNDING, 0):
-        yield f"its goal is not that of {draw.goal}"
-    block, rows = draw.block, list(instance.constraints)
-    counts = device_count(block.min_devices, block.max_devices)
-    of_the_suite = rows if block.constraints is None else rows[: len(counts)]
-    if instance.integer != block.integer or of_the_suite != counts:
-        yield "its constraints or whole batches are not those of the suite"
-    if stored.recipe != Recipe.of(draw.family, draw.parameters):
-        yield f"it is not stored as a draw from the family {draw.family}"
+def departures(suite: Suite, manifest: Manifest) -> Iterator[str]:
+    """Where a sweep is not what its suite lists. A flag of `bench` or an edit of the suite between
+    two commands can be the cause, so none of this is false, but a referee should know of it."""
+    for name in ("seed", "time_limit"):
+        if (used := getattr(manifest, name)) != (listed := getattr(suite, name)):
+            yield f"why the {name} is {used}, where the suite says {listed}"
+    not_run = []
+    for method in suite.methods:
+        points = {
+            label: stored
+            for label, stored in manifest.methods.items()
+            if stored.entry.get("listed_as") == method.name
+        }
+        if not points:
+            not_run.append(method.name)
+        elif (lacking := method.combinations - len(points)) > 0:
+            yield (
+                f"{lacking:,} of the {method.combinations:,} points of the grid of {method.name}, "
+                "which the sweep does not have"
+            )
+        for label, stored in points.items():
+            if stored.reported and (unlike := list(_differences(stored, method))):
+                yield f"why {label} differs from the suite in its {' and '.join(unlike)}"
+    if not_run:
+        yield f"methods of the suite that were not run: {', '.join(not_run)}"
 
 
-def follows_its_recipe(stored: StoredInstance, fleet: Fleet) -> bool:
-    """Within rounding, since processors differ in the last digit of a logarithm."""
-    if stored.recipe is None or stored.fleet is None:
-        return True
-    drawn = stored.recipe.draw(len(fleet), stored.seed)
-    ours, theirs = ({**one.columns(), **one.extra} for one in (drawn, fleet))
-    return ours.keys() == theirs.keys() and all(
-        np.allclose(ours[column], theirs[column], ROUNDING, 0) for column in ours
-    )
+def _differences(stored: StoredMethod, listed: ListedMethod) -> Iterator[str]:
+    if _short(stored.entry.get("method")) != _short(listed.method):
+        yield "function"
+    if stored.repeats != listed.repeats:
+        yield "repeats"
+    allowed = {name: [value] for name, value in listed.parameters.items()} | listed.grid
+    used = stored.entry.get("parameters", {})
+    same_names = isinstance(used, dict) and used.keys() == allowed.keys()
+    if not same_names or any(_short(used[name]) not in _short(allowed[name]) for name in used):
+        yield "parameters"
 
 
-def check_copies(evidence: Evidence, audit: Audit) -> None:
-    manifest = evidence.manifest
-    for name, file_digest in sorted(manifest.copies()):
+def _short(value: Any) -> Any:
+    """The suite's copy and the sweep name a file from different folders."""
+    return each_text(value, lambda text: PurePath(text).name)
+
+
+def check_copies(sweep: StoredSweep, audit: Audit) -> None:
+    for copy in sorted(copies := sweep.manifest.copies()):
         try:
-            read_copy(evidence.folder, name, file_digest)
+            sources.read_copy(sweep.folder, *copy)
         except InputError as error:
             audit.findings.append(Finding(str(error)))
-    if manifest.copies():
+    if copies:
         audit.checked.append("the copies of the user's files, against their digests")
-    if paths := manifest.left_out():
+    if paths := sweep.manifest.left_out():
         audit.not_checked.append(
             f"files that a method read and a replay may need, of which the folder has only "
-            f"digests: {listed(paths)}. {HOW_TO_INCLUDE}"
+            f"digests: {sources.in_words(paths)}. {sources.HOW_TO_INCLUDE}"
         )

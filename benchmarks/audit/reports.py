@@ -8,12 +8,12 @@ from contextlib import suppress
 from itertools import zip_longest
 
 from wflopt.benchmarks.archive.store import RESULTS_TABLE, Manifest, Record
-from wflopt.benchmarks.audit.evidence import Evidence
+from wflopt.benchmarks.archive.stored_sweep import StoredSweep
 from wflopt.benchmarks.audit.findings import Audit, Finding
 from wflopt.benchmarks.audit.first_reports import first_reports, is_of_first_version
 from wflopt.benchmarks.audit.report_tables import Expected, ExpectedOfFirstVersion
 from wflopt.benchmarks.audit.report_texts import Content, content_of
-from wflopt.benchmarks.provenance.used_files import digest_of
+from wflopt.benchmarks.provenance.digests import digest_of
 from wflopt.benchmarks.report.documents import csv_of, name_for
 from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.report_files import KEPT, Choices, read_index
@@ -37,7 +37,7 @@ _MOST_NAMED = 8
 _LONGEST_CELL = 2**31 - 1
 
 
-def check_reports(evidence: Evidence, audit: Audit) -> None:
+def check_reports(evidence: StoredSweep, audit: Audit) -> None:
     folder = evidence.folder
     paths = (path for pattern in _REPORT_FILES for path in sorted(folder.glob(pattern)))
     if not (present := [path.relative_to(folder).as_posix() for path in paths]):
@@ -61,7 +61,7 @@ def _in_short(names: list[str]) -> str:
     return listed(sorted(names, key=lambda name: name.endswith(".tex")), _MOST_NAMED)
 
 
-def _compare(evidence: Evidence, present: list[str], audit: Audit) -> list[str]:
+def _compare(evidence: StoredSweep, present: list[str], audit: Audit) -> list[str]:
     """Returns the files that it compared. A referee may have been sent only some."""
     with reading(evidence.folder / RESULTS_TABLE) as file:
         header, rows = _results(file.read(), audit)
@@ -120,7 +120,7 @@ def _as_planned_then(manifest: Manifest, earlier: list[Record]) -> Manifest:
     return manifest.model_copy(update={"methods": methods})
 
 
-def _contents(evidence: Evidence, present: list[str]) -> dict[str, Content]:
+def _contents(evidence: StoredSweep, present: list[str]) -> dict[str, Content]:
     """A byte that is no text is in a user's own words, or else it spoils the cell that it is in."""
     documents = (name for name in present if name.endswith(_DOCUMENTS))
     return {
@@ -129,7 +129,7 @@ def _contents(evidence: Evidence, present: list[str]) -> dict[str, Content]:
     }
 
 
-def _choices_behind(evidence: Evidence, contents: dict[str, Content]) -> Choices:
+def _choices_behind(evidence: StoredSweep, contents: dict[str, Content]) -> Choices:
     """The tables themselves say whom they test against, so no index need be there, or true."""
     names = {name for content in contents.values() for name, _ in content.tables}
     against = [
@@ -145,7 +145,9 @@ def _choices_behind(evidence: Evidence, contents: dict[str, Content]) -> Choices
     return Choices(earlier_against=against, x=x)
 
 
-def _compare_pairs(evidence: Evidence, text: str, unchecked: Collection[str], audit: Audit) -> None:
+def _compare_pairs(
+    evidence: StoredSweep, text: str, unchecked: Collection[str], audit: Audit
+) -> None:
     with reading(evidence.folder / _PAIRS) as file:
         found, right = (_rows(one)[1] for one in (file.read(), text))
     by_pair = {(row["problem"], row["method"], row["against"]): row for row in right}
@@ -203,7 +205,7 @@ def _is_row_of(row: Row, run: Record) -> bool:
     return same_instance and same_method and _same(row["solve_seconds"], run.solve_seconds)
 
 
-def _earlier_runs(evidence: Evidence, rows: dict[Key, Row]) -> list[Record] | None:
+def _earlier_runs(evidence: StoredSweep, rows: dict[Key, Row]) -> list[Record] | None:
     """The runs of an earlier state of the sweep, if the rows are those and not the present ones.
 
     The log only grows. So each such row has its line there, and every present run that the rows
@@ -231,7 +233,7 @@ def _earlier_runs(evidence: Evidence, rows: dict[Key, Row]) -> list[Record] | No
 
 
 def _compare_results(
-    header: list[str], rows: dict[Key, Row], text: str, evidence: Evidence, audit: Audit
+    header: list[str], rows: dict[Key, Row], text: str, evidence: StoredSweep, audit: Audit
 ) -> None:
     right_header, right_rows = _results(text, audit)
     for column in header:

@@ -5,61 +5,68 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from wflopt.benchmarks.archive import store
-from wflopt.benchmarks.archive.schedules import read_schedule
 from wflopt.benchmarks.archive.store import Record
-from wflopt.benchmarks.audit.evidence import Evidence
+from wflopt.benchmarks.archive.stored_sweep import StoredSweep
 from wflopt.benchmarks.audit.findings import Finding
 from wflopt.benchmarks.provenance.digests import fleet_digest
-from wflopt.core import InputError, Instance, InvalidScheduleError, Status
+from wflopt.benchmarks.suites.cases import Description
+from wflopt.benchmarks.suites.entries import as_strict_json
+from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Status
 from wflopt.core.checker import check
 from wflopt.core.tolerances import PROOF_TOLERANCE
 
 ROUNDING = 1e-10
 """Another machine may sum a million costs in another order."""
-_OF_THE_INSTANCE = (
-    *("problem", "family", "size", "setting", "variant", "seed"),
-    *("family_parameters", "fleet_digest"),
-)
 _WITH_A_SCHEDULE = (Status.OPTIMAL, Status.FEASIBLE)
 _WITHOUT_ONE = (Status.NO_SCHEDULE, Status.INVALID, Status.SKIPPED)
 
 
-def check_runs(evidence: Evidence, name: str, instance: Instance | None) -> list[Finding]:
+def check_runs(sweep: StoredSweep, runs: list[Record], instance: Instance | None) -> list[Finding]:
     """The runs on one instance. Without the instance, only their numbers can be compared."""
-    runs, findings = evidence.runs_on[name], []
-    facts = _facts(evidence, name, instance)
-    believed = []
+    described = sweep.instances.get(runs[0].instance, runs[0])
+    facts = {field: getattr(described, field) for field in Description.model_fields}
+    if instance is not None:
+        facts |= {"problem": instance.problem, "size": len(instance.fleet)}
+        facts["fleet_digest"] = fleet_digest(instance.fleet)
+    findings, believed = [], []
     for run in runs:
-        faults = list(_false_figures(evidence, run, instance))
-        if not faults and run.controllable is not None:
+        faults = list(_false_figures(sweep, run, instance))
+        if not faults:
             believed.append(run)
-        faults += _differences(run, facts | _settings(evidence, run), "the sweep has")
+        faults += differences(run, facts | _settings(sweep, run), "the sweep has")
         faults += _false_status(run)
-        faults += _false_of_its_method(evidence, run, instance)
+        faults += _false_of_its_method(sweep, run, instance)
         findings += [Finding.of_run(run, fault) for fault in faults]
-    if believed:
-        best = min(believed, key=lambda run: run.controllable or 0.0)
-        findings += refuted_claims(runs, best.controllable, best.objective, best.method)
+    if (best := cheapest(believed)) is not None:
+        findings += refuted_claims(runs, best, best.method)
     return findings
 
 
-def refuted_claims(
-    runs: list[Record], controllable: float | None, objective: float | None, finder: str
-) -> Iterator[Finding]:
-    """The bounds, and the proofs that no schedule exists, which a schedule of this cost refutes."""
-    if controllable is None or objective is None:
+def cheapest(runs: list[Record]) -> Record | None:
+    scheduled = (run for run in runs if run.controllable is not None)
+    return min(scheduled, key=lambda run: run.controllable or 0.0, default=None)
+
+
+def refuted_claims(runs: list[Record], found: Record | Result, finder: str) -> Iterator[Finding]:
+    """The bounds, and the proofs that no schedule exists, which the found schedule refutes."""
+    if found.controllable is None or found.objective is None:
         return
     for run in runs:
         if run.infeasible:
             yield Finding.of_run(run, f"it rules out every schedule, but {finder} found one")
-        bound = run.controllable_bound
-        if bound is not None and bound - controllable > PROOF_TOLERANCE * abs(controllable):
+        if (bound := run.controllable_bound) is not None and refutes(found.controllable, bound):
             claim = "optimum" if run.status == Status.OPTIMAL else "bound"
             yield Finding.of_run(
                 run,
-                f"its {claim} {bound + objective - controllable:.10g} is false: "
-                f"{finder} found a schedule that costs {objective:.10g}",
+                f"its {claim} {bound + found.objective - found.controllable:.10g} is false: "
+                f"{finder} found a schedule that costs {found.objective:.10g}",
             )
+
+
+def refutes(controllable: float | None, bound: float | None) -> bool:
+    if bound is None or controllable is None:
+        return False
+    return bound - controllable > PROOF_TOLERANCE * abs(controllable)
 
 
 def proves(bound: float | None, controllable: float | None) -> bool:
@@ -73,29 +80,18 @@ def has_our_proof(run: Record) -> bool:
     return run.infeasible or (run.controllable_bound is not None and not run.users_bound)
 
 
-def _facts(evidence: Evidence, name: str, instance: Instance | None) -> dict[str, object]:
-    """What every run on an instance must say of it."""
-    described = evidence.instances.get(name) or evidence.runs_on[name][0]
-    facts = {field: getattr(described, field) for field in _OF_THE_INSTANCE}
-    if instance is not None:
-        fleet = instance.fleet
-        facts |= {"problem": instance.problem, "size": len(fleet)}
-        facts["fleet_digest"] = fleet_digest(fleet)
-    return facts
-
-
-def _settings(evidence: Evidence, run: Record) -> dict[str, object]:
+def _settings(sweep: StoredSweep, run: Record) -> dict[str, object]:
     settings: dict[str, object] = {"method_seed": store.method_seed(run.instance, run.repeat)}
     if run.format >= store.FIRST_WITH_ARCHIVE:
-        parameters = evidence.manifest.methods[run.method].entry.get("parameters", {})
-        settings["method_parameters"] = store.as_strict_json(parameters)
+        parameters = sweep.manifest.methods[run.method].entry.get("parameters", {})
+        settings["method_parameters"] = as_strict_json(parameters)
     return settings
 
 
-def _differences(run: Record, right: dict[str, object], source: str) -> Iterator[str]:
+def differences(stored: Description, right: dict[str, object], source: str) -> Iterator[str]:
     for field, value in right.items():
-        if not _agree(stored := getattr(run, field), value):
-            yield f"its {field} is {stored!r}, but {source} {value!r}"
+        if not _agree(found := getattr(stored, field), value):
+            yield f"its {field} is {found!r}, but {source} {value!r}"
 
 
 def _agree(stored: object, right: object) -> bool:
@@ -104,13 +100,13 @@ def _agree(stored: object, right: object) -> bool:
     return stored == right
 
 
-def _false_figures(evidence: Evidence, run: Record, instance: Instance | None) -> Iterator[str]:
+def _false_figures(sweep: StoredSweep, run: Record, instance: Instance | None) -> Iterator[str]:
     figures = (run.objective, run.controllable, run.round_time, run.selected)
     if run.schedule is not None and instance is not None:
-        yield from _against_its_schedule(evidence, run, instance)
+        yield from _against_its_schedule(sweep, run, instance)
     elif len({figure is None for figure in figures}) > 1:
         yield "it has only some of objective, controllable, round_time and selected"
-    elif run.objective is not None and run.schedule is None and evidence.has_archive:
+    elif run.objective is not None and run.schedule is None and sweep.has_archive:
         yield "it has an objective, but no schedule"
     elif instance is not None and not _differ_by_fixed_cost(*figures[:2], run, instance):
         yield f"its objective {run.objective!r} does not fit its controllable part"
@@ -123,23 +119,18 @@ def _false_figures(evidence: Evidence, run: Record, instance: Instance | None) -
         yield from _false_trace(run)
 
 
-def _against_its_schedule(evidence: Evidence, run: Record, instance: Instance) -> Iterator[str]:
+def _against_its_schedule(sweep: StoredSweep, run: Record, instance: Instance) -> Iterator[str]:
     assert run.schedule is not None
     try:
-        schedule = read_schedule(evidence.folder, run.schedule, instance.fleet)
+        schedule = sweep.schedule(run.schedule, instance.fleet)
         cost = check(instance, schedule)
     except InputError as error:
         yield f"its schedule cannot be read: {error}"
     except InvalidScheduleError as error:
         yield f"the checker rejects its schedule: {error}"
     else:
-        right: dict[str, object] = {
-            "objective": cost.objective,
-            "controllable": cost.controllable,
-            "round_time": cost.round_time,
-            "selected": len(schedule),
-        }
-        yield from _differences(run, right, "its schedule gives")
+        right = {name: getattr(cost, name) for name in ("objective", "controllable", "round_time")}
+        yield from differences(run, right | {"selected": len(schedule)}, "its schedule gives")
 
 
 def _differ_by_fixed_cost(
@@ -173,16 +164,18 @@ def _false_status(run: Record) -> Iterator[str]:
         yield "its status is optimal, but no bound of its own proves that"
     elif run.status == Status.FEASIBLE and is_proved:
         yield "its status is feasible, but its bound would prove it optimal"
+    if run.dropped and run.status != Status.SKIPPED:
+        yield f"it was dropped, but its status is {run.status}"
     if run.infeasible and run.status != Status.NO_SCHEDULE:
         yield f"it rules out every schedule, but its status is {run.status}"
-    if min(run.build_seconds, run.build_seconds + run.solve_seconds) < 0:
+    if min(run.build_seconds, run.seconds) < 0:
         yield "it took less than no time"
 
 
 def _false_of_its_method(
-    evidence: Evidence, run: Record, instance: Instance | None
+    sweep: StoredSweep, run: Record, instance: Instance | None
 ) -> Iterator[str]:
-    if (method := evidence.method(run.method)) is None:
+    if (method := sweep.method(run.method)) is None:
         return
     if has_our_proof(run) and not method.built_in:
         yield "it is a user's method, but its claim is stored as a proof of wflopt's"

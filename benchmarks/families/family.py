@@ -20,7 +20,12 @@ from wflopt.core.errors import unknown_name
 from wflopt.core.fleet import MAX_DEVICES
 from wflopt.files.device_files import read_devices
 from wflopt.planning.plans import MAX_ROUNDS
-from wflopt.solvers.plugins.loading import call_users_function, load_function, require_callable_as
+from wflopt.solvers.plugins.loading import (
+    call_users_function,
+    load_function,
+    name_of,
+    require_callable_as,
+)
 from wflopt.solvers.run.seeding import seeded_globals
 
 FamilyLike = str | Path | Fleet | Callable[..., Fleet | Iterator[Fleet]]
@@ -42,16 +47,15 @@ class Family:
 
     def draw(self, size: int, seed: int, round: int = 1) -> Fleet:
         """The fleet of one round."""
-        drawn = self._draw(size, seed, round)
-        return drawn if isinstance(drawn, Fleet) else drawn[-1]
+        return self._draw(size, seed, round)[-1]
 
     def draw_rounds(self, size: int, seed: int, rounds: int) -> list[Fleet]:
         """The fleet of each round in turn: the same one, if the family does not change."""
         _require_rounds(rounds, size)
-        drawn = self._draw(size, seed, rounds)
-        return [drawn] * rounds if isinstance(drawn, Fleet) else drawn
+        fleets = self._draw(size, seed, rounds)
+        return fleets * rounds if len(fleets) == 1 else fleets
 
-    def _draw(self, size: int, seed: int, rounds: int) -> Fleet | list[Fleet]:
+    def _draw(self, size: int, seed: int, rounds: int) -> list[Fleet]:
         """The fleet that the function returns, or the first ones that it yields."""
         if not 1 <= size <= MAX_DEVICES:
             raise InputError(
@@ -65,7 +69,7 @@ class Family:
         with seeded_globals(own_seed) if self.users_own else nullcontext():
             made = self._run(lambda: self.function(size, rng, **parameters))
             if not isinstance(made, Iterator):
-                return self._checked(made, size, "return")
+                return [self._checked(made, size, "return")]
             _require_rounds(rounds, size)
             yielded = self._run(lambda: list(islice(made, rounds)))
         fleets = [self._checked(fleet, size, "yield") for fleet in yielded]
@@ -107,20 +111,20 @@ def _require_rounds(rounds: int, size: int) -> None:
 def find_family(family: FamilyLike, folder: Path = Path()) -> Family:
     """Paths start from `folder`."""
     if isinstance(family, Fleet):
-        return _samples("of a fleet's samples", family)
+        return Family("of a fleet's samples", partial(sample_of, family))
     if callable(family):
-        return _users(UserFunction(family))
+        return Family(name_of(family), UserFunction(family), users_own=True)
     if not isinstance(family, str | Path):
         raise InputError(f"a family is a name, a function or a Fleet, but this is {family!r:.60}")
     name, path = str(family), folder / family
     if name in FAMILIES:
         return Family(name, load_function(FAMILIES[name]))
     if names_a_function(name) and not path.is_file():
-        return _users(UserFunction(anchored(name, folder), name))
+        return Family(name, UserFunction(anchored(name, folder), name), users_own=True)
     if path.suffix == ".py":
         raise InputError(f"name the family's function too, as in {name}:function")
     if path.suffix or path.is_file():
-        return _samples(name, read_devices(path).fleet())
+        return Family(name, partial(sample_of, read_devices(path).fleet()))
     raise unknown_name("family", name, [*FAMILIES, "path/to/file.py:function", "a device file"])
 
 
@@ -128,11 +132,3 @@ def draw_fleet(
     family: FamilyLike, size: int, seed: int = 0, parameters: Mapping[str, Any] | None = None
 ) -> Fleet:
     return find_family(family).with_parameters(parameters or {}).draw(size, seed)
-
-
-def _users(function: UserFunction) -> Family:
-    return Family(function.__name__, function, users_own=True)
-
-
-def _samples(name: str, fleet: Fleet) -> Family:
-    return Family(name, partial(sample_of, fleet))

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from wflopt.benchmarks.audit.optima import second_method, second_opinion
+from wflopt.benchmarks.audit.runs import refutes
+from wflopt.benchmarks.suites import libraries
 from wflopt.benchmarks.suites.cases import member_case
-from wflopt.benchmarks.suites.known import Known, library_digest
-from wflopt.benchmarks.suites.library_files import read_known, read_members, write_known
+from wflopt.benchmarks.suites.libraries import BestKnown, library_digest
 from wflopt.core import InputError, Instance, Result, Status
-from wflopt.core.errors import unknown_name
-from wflopt.core.tolerances import LONG_ROUNDING, PROOF_TOLERANCE
+from wflopt.core.errors import naming, unknown_name
+from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.run.gaps import Reference
 from wflopt.solvers.run.solving import evaluate, prepare, solve
@@ -23,23 +24,21 @@ def prove(
 ) -> Iterator[tuple[str, Result]]:
     """Yields each instance's name and result, once that is stored. The methods in `add` may
     contribute a schedule."""
-    members = {member.name: member for member in read_members(library)}
+    members = {member.name: member for member in libraries.read_members(library)}
     if unknown := set(only) - set(members):
         raise unknown_name("instance", min(unknown), members)
-    results = read_known(library)
+    results = libraries.read_results(library)
     for name in only or members:
-        try:
+        with naming(name):
             instance = member_case(members[name], library.parent).make()
             results[name] = _best_known(instance, results.get(name), time_limit, add)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        write_known(library, {listed: results[listed] for listed in members if listed in results})
+        libraries.write_results(library, {one: results[one] for one in members if one in results})
         yield name, results[name].result(instance)
 
 
 def _best_known(
-    instance: Instance, earlier: Known | None, time_limit: float, add: Sequence[str]
-) -> Known:
+    instance: Instance, earlier: BestKnown | None, time_limit: float, add: Sequence[str]
+) -> BestKnown:
     timed = [_timed(instance, "exact", lambda: solve(instance, time_limit=time_limit))]
     if second := second_method(instance):
         first, _ = timed[0]
@@ -60,7 +59,7 @@ def _best_known(
 
     optimal = [result.method for result in proofs if result.status == Status.OPTIMAL]
     candidates = [
-        Known(
+        BestKnown(
             digest=digest,
             bound=result.controllable_bound,
             method=result.method,
@@ -71,7 +70,7 @@ def _best_known(
         for result, seconds in timed
     ]
     Reference.of([*proofs, best])  # And if the best schedule contradicts either.
-    if earlier is not None and not _refutes(best, earlier):
+    if earlier is not None and not refutes(best.controllable, earlier.bound):
         candidates.append(earlier.model_copy(update=schedule))
     return max(candidates, key=lambda known: _strength(known, instance))
 
@@ -91,21 +90,13 @@ def _stored_schedule(best: Result) -> dict[str, Any]:
     assert objective is not None
     stored = {"order": schedule.order.tolist(), "batch": None, "upload_start": None}
     # Whole batches are rounded from the order, and a last digit could tip one on another machine.
-    is_costlier = evaluate(best.instance, schedule.order) - objective > LONG_ROUNDING * abs(
-        objective
-    )
-    if best.instance.integer or is_costlier:
+    excess = evaluate(best.instance, schedule.order) - objective
+    if best.instance.integer or excess > LONG_ROUNDING * abs(objective):
         stored |= {"batch": schedule.batch.tolist(), "upload_start": schedule.upload_start.tolist()}
     return stored
 
 
-def _refutes(best: Result, known: Known) -> bool:
-    if known.bound is None or best.controllable is None:
-        return False
-    return known.bound - best.controllable > PROOF_TOLERANCE * abs(best.controllable)
-
-
-def _strength(known: Known, instance: Instance) -> tuple[bool, float]:
+def _strength(known: BestKnown, instance: Instance) -> tuple[bool, float]:
     """A proof by two methods, then one by one, then the higher bound."""
     if known.result(instance).status == Status.OPTIMAL:
         return True, known.confirmed_by is not None

@@ -1,10 +1,14 @@
-"""Short texts that change whenever a fleet or an instance does."""
+"""Short texts that change whenever a file, a fleet or an instance does."""
 
 import hashlib
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
 from wflopt.core import Fleet, Instance
+
+DIGEST = "[0-9a-f]{16}"
+"""As a regular expression."""
 
 
 def digest(parts: Iterable[bytes]) -> str:
@@ -16,6 +20,19 @@ def digest(parts: Iterable[bytes]) -> str:
 
 def json_digest(content: object) -> str:
     return digest([json.dumps(content, sort_keys=True).encode()])
+
+
+def digest_of(path: str | Path) -> str:
+    """Of a file's content. For anything else, words that change when it does."""
+    try:
+        if Path(path).is_dir():
+            return f"folder {json_digest(sorted(entry.name for entry in Path(path).iterdir()))}"
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError:
+        return "unreadable"
+    return "absent"
 
 
 def fleet_digest(fleet: Fleet) -> str:

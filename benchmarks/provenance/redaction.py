@@ -6,10 +6,11 @@ import re
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from wflopt.benchmarks.provenance.digests import own_names
-from wflopt.benchmarks.provenance.places import Places, is_absolute, shortened, texts_in
+from wflopt.benchmarks.provenance.paths import Project, is_absolute, shortened, texts_in
 from wflopt.core import Fleet
 
 _FOLDERS_IN_TEXT = re.compile(
@@ -27,29 +28,25 @@ _WORD = re.compile(r"[\w@.-]{3,}\w")
 _BYTES_READ = 100_000
 
 
-def without_folders(text: str, places: Places) -> str:
+def without_folders(text: str, project: Project) -> str:
     """With each absolute path made relative or short."""
     if os.sep in text:
-        for folder in sorted(places.project.values(), key=lambda folder: -len(folder.parts)):
+        for folder in sorted(project.folders.values(), key=lambda folder: -len(folder.parts)):
             if folder.name:
                 text = re.sub(rf"(?<![\w.]){re.escape(f'{folder}{os.sep}')}", "", text)
     return _FOLDERS_IN_TEXT.sub("", text)
 
 
-def suite_text(text: str, places: Places) -> str:
+def suite_text(text: str, project: Project) -> str:
     """The suite as its author wrote it, but with absolute paths cut down as they are in labels."""
     content = tomllib.loads(text)
     for path in filter(is_absolute, texts_in(content)):
-        text = text.replace(f"'{path}'", f"'{shortened(path)}'")
-        text = text.replace(_in_quotes(path), _in_quotes(shortened(path)))
+        for in_quotes in ("'{}'".format, partial(json.dumps, ensure_ascii=False)):
+            text = text.replace(in_quotes(path), in_quotes(shortened(path)))
     if description := content.get("description"):
-        text = text.replace(description, without_folders(description, places))
+        text = text.replace(description, without_folders(description, project))
     lines = (line.partition("# ") for line in text.split("\n"))
-    return "\n".join(code + mark + without_folders(remark, places) for code, mark, remark in lines)
-
-
-def _in_quotes(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return "\n".join(code + mark + without_folders(remark, project) for code, mark, remark in lines)
 
 
 def without_names(message: str, fleet: Fleet) -> str:

@@ -1,6 +1,5 @@
 """The user's files and variables that a method's runs rest on, as digests of what they held."""
 
-import hashlib
 import importlib.util
 import json
 import os
@@ -13,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from wflopt.benchmarks.provenance.digests import json_digest
+from wflopt.benchmarks.provenance.digests import digest_of, json_digest
 from wflopt.solvers.plugins.file_watch import STANDARD_LIBRARY, Use, modified_at
 
 UNSETTLED = "changed during the sweep"
@@ -29,19 +28,6 @@ _OUR_PACKAGES = (
 )
 _CODE = {".py", ".sh", ".jl", ".R", ".m", ".jar", ".so", ".dylib", ".dll", ".pyd", ".exe"}
 _QUOTED_NAME = re.compile(rb"""["'](_*[A-Za-z]\w*)["']""")
-
-
-def digest_of(path: str | Path) -> str:
-    """Of a file's content. For anything else, words that change when it does."""
-    try:
-        if Path(path).is_dir():
-            return f"folder {json_digest(sorted(entry.name for entry in Path(path).iterdir()))}"
-        if Path(path).is_file():
-            with Path(path).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    except OSError:
-        return "unreadable"
-    return "absent"
 
 
 def variables_digest(files: Iterable[Path]) -> str:

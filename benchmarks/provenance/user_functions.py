@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,45 +40,43 @@ def anchored(name: str, folder: Path) -> str:
     return f"{(folder / source).resolve()}:{function}" if source.endswith(".py") else name
 
 
-def forget_users_modules(target: str) -> None:
-    """Have a function's file, and the modules beside it, loaded again when they are next needed.
+@contextmanager
+def importing_afresh(targets: Iterable[str]) -> Iterator[None]:
+    """Have the block load these functions' files again, the modules beside them, and the user's
+    other modules that the last such block has imported.
 
     A sweep's methods run in new processes, but its instances are made in this one, which may be a
     notebook that imported those files before they were edited.
     """
+    while _imported:
+        sys.modules.pop(_imported.pop(), None)
+    for target in targets:
+        _forget_modules_beside(target)
+    importlib.invalidate_caches()
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        for name in set(sys.modules) - before:
+            if (file := _file_of(name)).endswith(".py") and is_users(file):
+                _imported.append(name)
+
+
+def _forget_modules_beside(target: str) -> None:
     allow_local_imports(target)
     source = target.rpartition(":")[0]
     folder = Path(source).parent if source.endswith(".py") else Path.cwd()
-    files = {name: _file_of(module) for name, module in list(sys.modules.items())}
+    files = {name: _file_of(name) for name in list(sys.modules)}
     for name, file in files.items():
         top = name.partition(".")[0]
         beside = files.get(top) in (str(folder / f"{top}.py"), str(folder / top / "__init__.py"))
         if name != "__main__" and (file == source or (beside and top != "wflopt")):
             del sys.modules[name]
-    importlib.invalidate_caches()
 
 
-@contextmanager
-def importing_afresh() -> Iterator[None]:
-    """Likewise for the user's modules in other folders that the last such block has imported."""
-    while _imported:
-        sys.modules.pop(_imported.pop(), None)
-    before = set(sys.modules)
-    try:
-        yield
-    finally:
-        files = {name: _file_of(sys.modules[name]) or "" for name in set(sys.modules) - before}
-        _imported.extend(name for name, file in files.items() if _is_users_source(file))
-
-
-def _is_users_source(file: str) -> bool:
-    return file.endswith(".py") and is_users(file)
-
-
-def _file_of(module: object) -> str | None:
+def _file_of(module: str) -> str:
     """Read directly, since asking a lazy module for an attribute would load it."""
-    file: str | None = inspect.getattr_static(module, "__file__", None)
-    return file
+    return str(inspect.getattr_static(sys.modules[module], "__file__", None) or "")
 
 
 def place_of(function: Callable[..., Any]) -> str:

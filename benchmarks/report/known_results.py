@@ -3,7 +3,7 @@
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest
-from wflopt.benchmarks.suites.known import KNOWN
+from wflopt.benchmarks.suites.libraries import KNOWN
 from wflopt.core import Status
 from wflopt.core.display import counted
 from wflopt.core.tolerances import PROOF_TOLERANCE

@@ -2,33 +2,30 @@
 
 import glob
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from wflopt.benchmarks.families import DEFAULT_LOAD, FAMILIES, Family, find_family
-from wflopt.benchmarks.provenance.digests import instance_digest
-from wflopt.benchmarks.provenance.places import is_absolute, shortened
-from wflopt.benchmarks.provenance.user_functions import (
-    UserFunction,
-    anchored,
-    forget_users_modules,
-    names_a_function,
-)
-from wflopt.benchmarks.suites.known import HOW_TO_PROVE, Known
-from wflopt.benchmarks.suites.library_files import Member, read_known, read_members
-from wflopt.benchmarks.suites.suite import Block, GoalSetting, Suite
+from wflopt.benchmarks.families import DEFAULT_LOAD, Family, find_family
+from wflopt.benchmarks.provenance.digests import fleet_digest, instance_digest
+from wflopt.benchmarks.provenance.paths import is_absolute, shortened
+from wflopt.benchmarks.provenance.user_functions import UserFunction, anchored, importing_afresh
+from wflopt.benchmarks.suites import libraries
+from wflopt.benchmarks.suites.entries import as_strict_json
+from wflopt.benchmarks.suites.suite import Block, GoalSetting, Suite, matches
 from wflopt.core import InputError, Instance
+from wflopt.core.errors import naming
 from wflopt.files.device_files import DeviceFile, read_devices
 from wflopt.solvers.plugins.constraints import constraints_for
 
 OWN_GOAL, OWN_CONSTRAINTS = "the file's goal", "the file's constraints"
-_BYTES_KEPT = 100_000_000
+BYTES_KEPT = 100_000_000
 """Instances beyond these are made again when they are needed, so memory does not grow."""
+_Rules = Callable[[Instance], Instance]
 
 
 class Description(BaseModel):
@@ -48,6 +45,29 @@ class Description(BaseModel):
     seed: int
     family_parameters: dict[str, Any] = Field(default_factory=dict)
     fleet_digest: str
+    """Empty until the instance is made."""
+
+
+def _described(goal: str, rules: list[str], **facts: Any) -> Description:
+    setting, variant = ", ".join([goal, *rules]), ", ".join(rules)
+    return Description(
+        setting=setting, goal_setting=goal, variant=variant, fleet_digest="", **facts
+    )
+
+
+class Draw(NamedTuple):
+    """All that a suite says of an instance from a family. Listing these runs no user's code."""
+
+    block: Block
+    family: str
+    parameters: dict[str, Any]
+    goal: GoalSetting
+    about: Description
+
+    @property
+    def name(self) -> str:
+        about = self.about
+        return f"{about.problem}/{about.family}/n={about.size}/{about.setting}/seed={about.seed}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,34 +75,24 @@ class Case:
     """One instance of a suite, and how to make it."""
 
     name: str
-    problem: str
-    family: str
-    size: int
-    goal: str
-    variant: str
-    """The constraints and whole batches, in words. Empty for the paper's own problem."""
-    seed: int
-    drawn: bool
+    about: Description
     make: Callable[[], Instance]
     users_code: bool
     """Whether making it calls a user's function."""
-    family_parameters: Mapping[str, Any] = field(default_factory=dict)
-    built_in_family: str | None = None
-    """The name of the one that draws its fleet, if one does."""
-    known: Known | None = None
-    """A library's result for it."""
+    draw: Draw | None = None
+    best_known: libraries.BestKnown | None = None
     digest: str = ""
     """What stored runs must match to be of this instance."""
     kept: Instance | None = None
 
-    @property
-    def setting(self) -> str:
-        return f"{self.goal}, {self.variant}" if self.variant else self.goal
-
     def settled(self, room: int) -> "Case":
-        """With its digest, and with the instance itself if that fits in so many bytes."""
-        instance = self._made()
-        case = replace(self, digest=instance_digest(instance))
+        """With its digests, and with the instance itself if that fits in so many bytes."""
+        with naming(self.name):
+            instance = self.make()
+            if self.best_known is not None:
+                self.best_known.result(instance)  # Which refuses one that does not fit.
+        about = self.about.model_copy(update={"fleet_digest": fleet_digest(instance.fleet)})
+        case = replace(self, about=about, digest=instance_digest(instance))
         if self.users_code:
             case.instance()  # Which refuses one that cannot be repeated.
         return replace(case, kept=instance) if _bytes_of(instance) <= room else case
@@ -91,22 +101,14 @@ class Case:
         """Raises InputError unless it comes out the same each time."""
         if self.kept is not None:
             return self.kept
-        instance = self._made()
+        with naming(self.name):
+            instance = self.make()
         if instance_digest(instance) != self.digest:
             raise InputError(
                 f"{self.name} came out differently when it was made again, so no result on it "
                 "could be repeated. A family must take all its random numbers from its argument "
                 "rng, and constraints must depend on the fleet alone"
             )
-        return instance
-
-    def _made(self) -> Instance:
-        try:
-            instance = self.make()
-            if self.known is not None:
-                self.known.result(instance)  # Which refuses one that does not fit.
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from error
         return instance
 
 
@@ -122,9 +124,9 @@ def count_cases(suite: Suite, folder: Path) -> int:
     count = 0
     for block in suite.instances:
         if block.library is not None:
-            fleets = len(read_members(folder / block.library))
+            fleets = len(libraries.read_members(folder / block.library))
         elif block.files:
-            fleets = sum(len(_matches(pattern, folder)) for pattern in block.files)
+            fleets = sum(len(matches(pattern, folder)) for pattern in block.files)
         else:
             families = sum(listed.combinations for listed in block.families)
             fleets = families * len(block.sizes) * block.count
@@ -134,152 +136,103 @@ def count_cases(suite: Suite, folder: Path) -> int:
 
 def cases_of(suite: Suite, folder: Path) -> list[Case]:
     """Each is made once here, so that a mistake shows now and not midway through the sweep."""
-    for name in _functions_named(suite):
-        forget_users_modules(anchored(name, folder))
     cases: dict[str, Case] = {}
-    room = _BYTES_KEPT
-    for block in suite.instances:
-        for planned in _cases_in(block, folder, suite.seed):
-            case = planned.settled(room)
-            if case.kept is not None:
-                room -= _bytes_of(case.kept)
-            if cases.setdefault(case.name, case).digest != case.digest:
-                raise InputError(
-                    f"two different instances are called {case.name}. "
-                    "Give each family a label of its own"
-                )
+    room = BYTES_KEPT
+    with importing_afresh(suite.functions(folder)):
+        for block in suite.instances:
+            for planned in _cases_in(block, folder, suite.seed):
+                case = planned.settled(room)
+                room -= 0 if case.kept is None else _bytes_of(case.kept)
+                if cases.setdefault(case.name, case).digest != case.digest:
+                    raise InputError(
+                        f"two different instances are called {case.name}. "
+                        "Give each family a label of its own"
+                    )
     return list(cases.values())
 
 
 def _cases_in(block: Block, folder: Path, first_seed: int) -> Iterator[Case]:
     if block.library is not None:
         return library_cases(folder / block.library)
-    rules = _Rules(block, folder)
-    if block.files:
-        return _read_cases(block, rules, folder)
-    return _drawn_cases(block, rules, folder, first_seed)
+    function = None
+    if block.constraints is not None:
+        function = UserFunction(anchored(block.constraints, folder), block.constraints)
 
-
-def library_cases(library: Path) -> Iterator[Case]:
-    members, results = read_members(library), read_known(library)
-    for member in members:
-        if member.name not in results:
-            raise InputError(
-                f"{library} has no result for {member.name}. `{HOW_TO_PROVE} LIBRARY` makes it"
-            )
-        yield replace(member_case(member, library.parent), known=results[member.name])
-
-
-def member_case(member: Member, folder: Path) -> Case:
-    """Without its result."""
-    case, *others = _cases_in(member.block(), folder, member.seed)
-    if others:
-        raise InputError(f"{member.name} is one instance, but several files match {member.file}")
-    return replace(case, name=member.name, family=member.group, drawn=False)
-
-
-def _functions_named(suite: Suite) -> list[str]:
-    names = [block.constraints or "" for block in suite.instances]
-    names += [listed.family for block in suite.instances for listed in block.families]
-    return list(filter(names_a_function, dict.fromkeys(names)))
-
-
-class _Rules:
-    """A block's constraints and whole batches."""
-
-    def __init__(self, block: Block, folder: Path) -> None:
-        self.block, self.function = block, None
-        if block.constraints is not None:
-            self.function = UserFunction(anchored(block.constraints, folder), block.constraints)
-
-    def added_to(self, instance: Instance) -> Instance:
+    def with_rules(instance: Instance) -> Instance:
         """As on the command line, a rule replaces a file's rule of the same name."""
-        block = self.block
-        rows = constraints_for(instance.fleet, block.min_devices, block.max_devices, self.function)
+        rows = constraints_for(instance.fleet, block.min_devices, block.max_devices, function)
         names = {row.name for row in rows}
         kept = [row for row in instance.constraints if row.name not in names]
         return replace(instance, integer=instance.integer or block.integer, constraints=kept + rows)
 
+    if block.files:
+        return _read_cases(block, with_rules, folder)
+    return _drawn_cases(block, with_rules, folder, first_seed)
 
-class Draw(NamedTuple):
-    """All that a suite says of an instance from a family. Listing these runs no user's code."""
 
-    block: Block
-    family: str
-    label: str
-    parameters: dict[str, Any]
-    goal: GoalSetting
-    size: int
-    seed: int
+def library_cases(library: Path) -> Iterator[Case]:
+    members, results = libraries.read_members(library), libraries.read_results(library)
+    for member in members:
+        if member.name not in results:
+            raise InputError(
+                f"{library} has no result for {member.name}. {libraries.HOW_TO_PROVE} makes it"
+            )
+        yield replace(member_case(member, library.parent), best_known=results[member.name])
 
-    @property
-    def problem(self) -> str:
-        return self.block.problem or "iid"
 
-    @property
-    def setting(self) -> str:
-        return ", ".join([str(self.goal), *self.block.rules()])
-
-    @property
-    def name(self) -> str:
-        return f"{self.problem}/{self.label}/n={self.size}/{self.setting}/seed={self.seed}"
+def member_case(member: libraries.Member, folder: Path) -> Case:
+    """Without its result."""
+    case, *others = _cases_in(member.block(), folder, member.seed)
+    if others:
+        raise InputError(f"{member.name} is one instance, but several files match {member.file}")
+    about = case.about.model_copy(update={"family": member.group, "drawn": False})
+    return replace(case, name=member.name, about=about)
 
 
 def draws_of(block: Block, first_seed: int) -> Iterator[Draw]:
     goals = block.goals() or [GoalSetting("load", DEFAULT_LOAD)]
-    seeds = range(first_seed, first_seed + block.count)
+    seeds, rules = range(first_seed, first_seed + block.count), block.rules()
     for listed in block.families:
-        for label, parameters in listed.points():
+        for label, parameters in listed.points(listed.family):
+            facts = {"problem": block.problem or "iid", "family": label, "drawn": True}
+            facts["family_parameters"] = as_strict_json(shortened(parameters))
             for goal, size, seed in itertools.product(goals, block.sizes, seeds):
-                yield Draw(block, listed.family, label, parameters, goal, size, seed)
+                about = _described(str(goal), rules, size=size, seed=seed, **facts)
+                yield Draw(block, listed.family, parameters, goal, about)
 
 
-def _drawn_cases(block: Block, rules: _Rules, folder: Path, first_seed: int) -> Iterator[Case]:
+def _drawn_cases(block: Block, with_rules: _Rules, folder: Path, first_seed: int) -> Iterator[Case]:
     families = {listed.family: find_family(listed.family, folder) for listed in block.families}
 
     def make(family: Family, draw: Draw) -> Instance:
-        fleet = family.draw(draw.size, draw.seed)
-        return rules.added_to(Instance(fleet, draw.problem, draw.goal.goal_for(fleet)))
+        fleet = family.draw(draw.about.size, draw.about.seed)
+        return with_rules(Instance(fleet, draw.about.problem, draw.goal.goal_for(fleet)))
 
     for draw in draws_of(block, first_seed):
         family = families[draw.family].with_parameters(draw.parameters)
-        yield Case(
-            name=draw.name,
-            problem=draw.problem,
-            family=draw.label,
-            family_parameters=shortened(draw.parameters),
-            built_in_family=draw.family if draw.family in FAMILIES else None,
-            size=draw.size,
-            goal=str(draw.goal),
-            variant=", ".join(block.rules()),
-            seed=draw.seed,
-            drawn=True,
-            make=partial(make, family, draw),
-            users_code=family.users_own or block.constraints is not None,
-        )
+        users_code = family.users_own or block.constraints is not None
+        yield Case(draw.name, draw.about, partial(make, family, draw), users_code, draw)
 
 
-def _read_cases(block: Block, rules: _Rules, folder: Path) -> Iterator[Case]:
+def _read_cases(block: Block, with_rules: _Rules, folder: Path) -> Iterator[Case]:
     """A name holds only what the suite says, so a file that is edited keeps its name."""
-    goals: Sequence[GoalSetting | None] = block.goals()
+    goals: list[GoalSetting | None] = [*block.goals()]
     for pattern in block.files:
-        for path in _matches(pattern, folder):
+        for path in matches(pattern, folder):
             file = read_devices(folder / path)
             for goal in goals or [None]:
                 stored = _instance_in(file, block.problem, goal)
                 setting = ", ".join(([] if goal is None else [str(goal)]) + block.rules())
-                yield Case(
-                    name="/".join(filter(None, [block.problem, _shown(path, pattern), setting])),
+                name = "/".join(filter(None, [block.problem, _shown(path, pattern), setting]))
+                about = _described(
+                    str(goal or OWN_GOAL),
+                    _rules_with_those_of(stored, block),
                     problem=stored.problem,
                     family=_shown(pattern, pattern),
                     size=len(stored.fleet),
-                    goal=OWN_GOAL if goal is None else str(goal),
-                    variant=_variant_of(stored, block),
                     seed=0,
-                    drawn=False,
-                    make=partial(rules.added_to, stored),
-                    users_code=block.constraints is not None,
                 )
+                yield Case(name, about, partial(with_rules, stored), block.constraints is not None)
 
 
 def _shown(path: str, pattern: str) -> str:
@@ -290,37 +243,21 @@ def _shown(path: str, pattern: str) -> str:
     return Path(path).relative_to(fixed.parent).as_posix()
 
 
-def _matches(pattern: str, folder: Path) -> list[str]:
-    """A file's own name, or those that a pattern such as `hard/*.json` matches."""
-    if (folder / pattern).is_file() or glob.escape(pattern) == pattern:
-        return [pattern]
-    found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 (it may be absolute)
-    if not found:
-        raise InputError(f"no file matches {folder / pattern}")
-    return sorted(Path(path).as_posix() for path in found)
-
-
 def _instance_in(file: DeviceFile, problem: str | None, goal: GoalSetting | None) -> Instance:
     """The block's problem and goal replace the file's."""
     fleet, stored = file.fleet(), file.instance
-    try:
+    with naming(file.path):
         if stored is not None:
             own_goal = stored.goal if goal is None else goal.goal_for(fleet)
             return replace(stored, problem=problem or stored.problem, goal=own_goal)
         if goal is not None:
             return Instance(fleet, problem or "iid", goal.goal_for(fleet))
-    except InputError as error:
-        raise InputError(f"{file.path}: {error}") from None
     raise InputError(
         f"{file.path} has devices but no goal. "
         "Give its block loads, loss_weights, deadlines or total_batches"
     )
 
 
-def _variant_of(stored: Instance, block: Block) -> str:
-    words = block.rules()
-    if stored.constraints:
-        words.insert(0, OWN_CONSTRAINTS)
-    if stored.integer and not block.integer:
-        words.append("integer")
-    return ", ".join(words)
+def _rules_with_those_of(stored: Instance, block: Block) -> list[str]:
+    rules = [OWN_CONSTRAINTS, *block.rules()] if stored.constraints else block.rules()
+    return [*rules, "integer"] if stored.integer and not block.integer else rules

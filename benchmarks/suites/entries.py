@@ -1,15 +1,16 @@
 """Methods and families as a suite lists them: with fixed parameters, and a grid of others."""
 
 import itertools
+import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
-from wflopt.benchmarks.provenance.places import shortened
+from wflopt.benchmarks.provenance.paths import shortened
 from wflopt.benchmarks.provenance.user_functions import anchored
 from wflopt.files.json_files import StrictModel
 from wflopt.solvers.base.method import Method
@@ -35,7 +36,7 @@ class _Listed(StrictModel):
         """How many points the grid has, without making them."""
         return math.prod(map(len, self.grid.values()))
 
-    def _points(self, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    def points(self, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
         """For each point of the grid, a label and all the parameters."""
         for values in itertools.product(*self.grid.values()):
             point = dict(zip(self.grid, values, strict=True))
@@ -46,9 +47,6 @@ class _Listed(StrictModel):
 
 class ListedFamily(_Listed):
     family: str
-
-    def points(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        return self._points(self.family)
 
 
 class ListedMethod(_Listed):
@@ -72,7 +70,7 @@ class ListedMethod(_Listed):
                 repeats=self.repeats,
                 warm_up=self.warm_up,
             )
-            for label, parameters in self._points(self.method)
+            for label, parameters in self.points(self.method)
         }
         for entry in entries.values():
             method = entry.as_method()
@@ -98,14 +96,14 @@ class Entry(StrictModel):
     def is_plugin(self) -> bool:
         return ":" in self.method
 
-    @property
-    def owner(self) -> str | None:
-        """Whose worker processes run it: its own, or (None) those of the built-in methods."""
-        return self.label if self.is_plugin else None
-
     def as_method(self) -> Method:
         method = find_method(self.method).with_parameters(self.parameters)
         return replace(method, warm_up=method.warm_up or self.warm_up)
+
+
+def as_strict_json(parameters: Mapping[str, Any]) -> Any:
+    """TOML has `inf` and JSON does not, so that becomes the text `Infinity`."""
+    return json.loads(json.dumps(parameters), parse_constant=str) if parameters else {}
 
 
 def _labelled(name: str, parameters: dict[str, Any]) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from wflopt.benchmarks.provenance.places import is_absolute
+from wflopt.benchmarks.provenance.paths import is_absolute
 from wflopt.benchmarks.provenance.user_functions import place_of
 from wflopt.benchmarks.suites.entries import Entry, ListedMethod
-from wflopt.benchmarks.suites.known import KNOWN
+from wflopt.benchmarks.suites.libraries import KNOWN
 from wflopt.benchmarks.suites.suite import Suite
 from wflopt.core import InputError
 from wflopt.solvers.methods.registry import companions, find_method

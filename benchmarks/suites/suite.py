@@ -1,24 +1,38 @@
 """A suite: which methods run on which instances. Built in, or a user's TOML file."""
 
+import glob
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from wflopt.benchmarks.catalogue import SUITES
 from wflopt.benchmarks.families import TIME_WEIGHT, weights_for
-from wflopt.benchmarks.provenance.places import shortened
+from wflopt.benchmarks.provenance.paths import shortened
+from wflopt.benchmarks.provenance.user_functions import anchored, names_a_function
 from wflopt.benchmarks.suites.entries import ListedFamily, ListedMethod
 from wflopt.core import Deadline, Fleet, Goal, InputError, TotalBatch, Weights
-from wflopt.core.errors import unknown_name
+from wflopt.core.errors import naming, unknown_name
 from wflopt.core.fleet import MAX_DEVICES
 from wflopt.files.json_files import StrictModel, require_keys, validated
 from wflopt.files.text_files import reading
 from wflopt.solvers.methods.registry import QUICK, tagged
 
+MEMORY_LIMIT = 4000.0
+"""Megabytes for a worker, unless the suite says otherwise."""
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _Size = Annotated[int, Field(ge=1, le=MAX_DEVICES)]
+Problem = Literal["iid", "noniid", "noniid-select"]
+
+
+def _or_only_its(key: str) -> BeforeValidator:
+    """`"greedy"` is short for `{ method = "greedy" }`."""
+    return BeforeValidator(lambda listed: {key: listed} if isinstance(listed, str) else listed)
+
+
+_Family = Annotated[ListedFamily, _or_only_its("family")]
+_Method = Annotated[ListedMethod, _or_only_its("method")]
 
 
 class GoalSetting(NamedTuple):
@@ -41,9 +55,9 @@ class GoalSetting(NamedTuple):
 class Block(StrictModel):
     """One `[[instances]]`: an instance for every combination of its lists."""
 
-    problem: Literal["iid", "noniid", "noniid-select"] | None = None
+    problem: Problem | None = None
     """If not given: that of an instance file, or else `iid`."""
-    families: list[ListedFamily] = Field([ListedFamily(family="uniform")], min_length=1)
+    families: list[_Family] = Field([ListedFamily(family="uniform")], min_length=1)
     sizes: list[_Size] = Field(default_factory=list)
     count: int = Field(3, ge=1)
     files: list[str] = Field(default_factory=list)
@@ -57,11 +71,6 @@ class Block(StrictModel):
     max_devices: int | None = Field(None, ge=1)
     constraints: str | None = None
     integer: bool = False
-
-    @field_validator("families", mode="before")
-    @classmethod
-    def _names_are_tables(cls, families: Any) -> Any:
-        return _as_tables(families, "family")
 
     @model_validator(mode="before")
     @classmethod
@@ -112,33 +121,58 @@ class Suite(StrictModel):
     description: str = ""
     seed: int = Field(0, ge=0)
     time_limit: _Positive = 10.0
-    memory_limit: _Positive = 4000.0
+    memory_limit: _Positive = MEMORY_LIMIT
     drop_after_timeout: bool = False
-    methods: list[ListedMethod] = Field(
+    methods: list[_Method] = Field(
         [ListedMethod(method=name) for name in tagged(QUICK)], min_length=1
     )
     include: list[str] = Field(default_factory=list)
     """Further files for a sweep to copy: paths, patterns or folders."""
     instances: list[Block] = Field(min_length=1)
 
-    @field_validator("methods", mode="before")
-    @classmethod
-    def _names_are_tables(cls, methods: Any) -> Any:
-        return _as_tables(methods, "method")
+    def functions(self, home: Path) -> list[str]:
+        """The user's families and constraints. Here and below, paths start from `home`."""
+        names = [block.constraints or "" for block in self.instances]
+        names += [listed.family for block in self.instances for listed in block.families]
+        return [anchored(name, home) for name in dict.fromkeys(names) if names_a_function(name)]
+
+    def included_files(self, home: Path, sweep: Path) -> list[Path]:
+        """Those that `include` lists, outside the folder of the sweep."""
+        files: list[Path] = []
+        for pattern in self.include:
+            search = f"{glob.escape(pattern)}/**" if (home / pattern).is_dir() else pattern
+            with naming("include"):
+                found = [
+                    path
+                    for path in sorted(home.resolve() / match for match in matches(search, home))
+                    if path.is_file()
+                    and "__pycache__" not in path.parts  # Bytecode holds an absolute path.
+                    and not path.resolve().is_relative_to(sweep.resolve())
+                ]
+                if not found:
+                    raise InputError(f"no file matches {home / pattern}")
+            files += found
+        return files
 
 
-def _as_tables(listed: Any, key: str) -> Any:
-    """`"greedy"` is short for `{ method = "greedy" }`."""
-    if not isinstance(listed, list):
-        return listed
-    return [{key: entry} if isinstance(entry, str) else entry for entry in listed]
+def matches(pattern: str, home: Path) -> list[str]:
+    """A file's own name, or those that a pattern such as `hard/*.json` matches."""
+    if (home / pattern).is_file() or glob.escape(pattern) == pattern:
+        return [pattern]
+    found = glob.glob(pattern, root_dir=home, recursive=True)  # noqa: PTH207 (it may be absolute)
+    if not found:
+        raise InputError(f"no file matches {home / pattern}")
+    return sorted(Path(path).as_posix() for path in found)
 
 
-def parse_toml(text: str, wanted: str) -> dict[str, Any]:
+def parse_toml(text: str, wanted: str, advice: str = "") -> dict[str, Any]:
+    """A suite or a library, as `wanted` says."""
     try:
-        return tomllib.loads(text)
+        content = tomllib.loads(text)
     except ValueError as error:
-        raise InputError(f"not valid TOML: {error}. This needs {wanted}") from None
+        raise InputError(f"not valid TOML: {error}. This needs {wanted}{advice}") from None
+    require_keys(content, wanted, ("instances",))
+    return content
 
 
 def suite_file(name: str | Path) -> Path:
@@ -151,8 +185,9 @@ def read_suite(name: str | Path) -> tuple[Suite, Path]:
     if not path.suffix and not path.is_file():
         raise unknown_name("suite", str(name), [*SUITES, "paper", "FILE.toml"])
     with reading(path) as file:
-        content = parse_toml(file.read(), "a suite, which may name device files among its families")
-        require_keys(content, "a suite", ("instances",))
+        content = parse_toml(
+            file.read(), "a suite", ", which may name device files among its families"
+        )
         if isinstance(content["instances"], dict):
             raise InputError("write [[instances]] with double brackets, since a suite lists blocks")
         return validated(Suite, {"name": path.stem} | content), path.parent

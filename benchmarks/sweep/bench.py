@@ -1,5 +1,6 @@
 """Running a suite: plan its runs, store what they rest on, and make those that its folder lacks."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -7,30 +8,31 @@ from pathlib import Path
 from wflopt.benchmarks.archive import sources, store
 from wflopt.benchmarks.archive.arrays import BlockWriter
 from wflopt.benchmarks.archive.instances import write_instances
-from wflopt.benchmarks.archive.store import Manifest
-from wflopt.benchmarks.archive.upgrading import release_unnamed_copies
 from wflopt.benchmarks.catalogue import SUITES
 from wflopt.benchmarks.provenance import machine
-from wflopt.benchmarks.provenance.places import Places, shortened
+from wflopt.benchmarks.provenance.digests import digest_of
+from wflopt.benchmarks.provenance.paths import CURRENT, SUITE, SWEEP, Project, shortened
 from wflopt.benchmarks.provenance.redaction import suite_text, without_folders
-from wflopt.benchmarks.provenance.used_files import FileLog, digest_of
-from wflopt.benchmarks.provenance.user_functions import importing_afresh
+from wflopt.benchmarks.provenance.used_files import FileLog, is_users
 from wflopt.benchmarks.suites.cases import Case, cases_of, count_cases
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.suites.lineup import Named, lineup
 from wflopt.benchmarks.suites.suite import Suite, read_suite, suite_file
 from wflopt.benchmarks.sweep import executors
 from wflopt.benchmarks.sweep.fingerprints import fingerprints
-from wflopt.benchmarks.sweep.resuming import earlier_manifest, plan_methods
+from wflopt.benchmarks.sweep.resuming import continue_earlier, plan_methods
 from wflopt.benchmarks.sweep.running import OpenSweep, run_missing
 from wflopt.core import InputError
+from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
 from wflopt.core.interrupts import heeds_interrupts
 from wflopt.files.text_files import ENCODING
 from wflopt.solvers.plugins.file_watch import watching
+from wflopt.solvers.plugins.loading import file_of
 
 RESULTS = Path("wflopt-results")
+_log = logging.getLogger("wflopt")
 
 
 @heeds_interrupts
@@ -105,31 +107,39 @@ def bench(
     plan.seed = plan.seed if seed is None else seed
     jobs = machine.cores() if jobs is None else int(require_positive("jobs", jobs))
     folder = RESULTS / Path(plan.name).name if out is None else Path(out)
-    places = Places.of_sweep(folder, None if suite in SUITES else home)
+    own_suite = {} if suite in SUITES else {SUITE: home.resolve()}
+    project = Project(own_suite | {SWEEP: folder.resolve(), CURRENT: Path.cwd()})
 
     # All that can be wrong with the request shows here, before anything is written.
     entries = lineup(plan, home, count_cases(plan, home), methods, add)
     forced = _labels_to_rerun(rerun, entries)
-    cases, files_read = _cases_and_their_files(plan, home)
-    functions = sources.function_files(plan, home)
-    included = sources.included_files(plan, home, folder)
+    with closing(FileLog(Path.cwd())) as log:
+        with watching(log.path):
+            cases = cases_of(plan, home)
+        read = {project.name_of(path): digest for path, digest in log.new_inputs().files.items()}
+    functions = list(filter(is_users, map(file_of, plan.functions(home))))
+    included = plan.included_files(home, folder)
     prints = fingerprints(entries, plan.memory_limit, Path.cwd())
     where = executors.local(jobs)
     if scheduler is not None:
         where = executors.cluster(scheduler, entries, prints, plan.memory_limit)
 
     with where as executor, store.claimed(folder):
-        named = [*functions, *included, *(one.file for one in prints.values() if one.file)]
-        manifest = _continued(folder, _manifest(plan, cases, places), named, places)
-        sweep = OpenSweep(folder, manifest, cases, places, executor, plan.memory_limit)
-        _copy_named_files(sweep, functions, included, files_read)
+        manifest = _manifest(plan, cases, project)
+        sweep = OpenSweep(folder, manifest, cases, project, executor)
+        if (folder / store.MANIFEST).exists():
+            continue_earlier(sweep)
+        else:  # First of all, as it marks the folder as a sweep's.
+            store.write_manifest(folder, manifest)
+        manifest.included = sources.copy_files(folder, included, project)
+        copied = sources.copy_files(folder, functions, project) | manifest.included
+        left_out = sources.left_out(read, set(copied.values()), project)
+        manifest.sources = store.Sources(copied=copied, left_out=left_out)
         plan_methods(sweep, entries, prints, forced)
-        with closing(BlockWriter(folder)) as blocks:
-            _write_plan(sweep, text, blocks)
-            sources.say_what_is_copied(folder, manifest, own_suite=suite not in SUITES)
-            run_missing(sweep, entries, blocks)
+        with closing(BlockWriter(folder)) as arrays:
+            _write_plan(sweep, text, arrays)
+            run_missing(sweep, entries, arrays)
         _record_the_end(sweep, entries)
-    sources.say_what_is_left_out(manifest)
     return folder
 
 
@@ -141,20 +151,12 @@ def _labels_to_rerun(names: Sequence[str], entries: list[Entry]) -> set[str]:
     return {entry.label for entry in entries if entry.label in names or entry.listed_as in names}
 
 
-def _cases_and_their_files(suite: Suite, home: Path) -> tuple[list[Case], dict[str, str]]:
-    """The latter are those that were read to make them: by path, their digests."""
-    with closing(FileLog(Path.cwd())) as log:
-        with importing_afresh(), watching(log.path):
-            cases = cases_of(suite, home)
-        return cases, log.new_inputs().files
-
-
-def _manifest(suite: Suite, cases: list[Case], places: Places) -> Manifest:
+def _manifest(suite: Suite, cases: list[Case], project: Project) -> store.Manifest:
     """Without its methods and files."""
-    return Manifest(
+    return store.Manifest(
         format=store.SWEEP_FORMAT,
         suite=suite.name,
-        description=without_folders(suite.description, places),
+        description=without_folders(suite.description, project),
         seed=suite.seed,
         time_limit=suite.time_limit,
         memory_limit=suite.memory_limit,
@@ -166,35 +168,18 @@ def _manifest(suite: Suite, cases: list[Case], places: Places) -> Manifest:
     )
 
 
-def _continued(folder: Path, manifest: Manifest, named: list[Path], places: Places) -> Manifest:
-    """With the methods of the sweep that is in the folder, if one is."""
-    if not (folder / store.MANIFEST).exists():
-        store.write_manifest(folder, manifest)  # First of all, as it marks the folder as a sweep's.
-        return manifest
-    earlier = earlier_manifest(folder, manifest)
-    sources.save_edited_copies(folder, earlier)
-    release_unnamed_copies(folder, earlier, named, places)
-    return manifest.model_copy(update={"methods": earlier.methods})
-
-
-def _copy_named_files(
-    sweep: OpenSweep, functions: list[Path], included: list[Path], files_read: dict[str, str]
-) -> None:
-    manifest, places = sweep.manifest, sweep.places
-    manifest.included = sources.copy_files(sweep.folder, included, places)
-    manifest.sources.copied = sources.copy_files(sweep.folder, functions, places)
-    manifest.sources.copied |= manifest.included
-    others = {places.name_of(path): file_digest for path, file_digest in files_read.items()}
-    manifest.sources.left_out = sources.left_out(others, [manifest.sources], places)
-
-
-def _write_plan(sweep: OpenSweep, text: str, blocks: BlockWriter) -> None:
+def _write_plan(sweep: OpenSweep, text: str, arrays: BlockWriter) -> None:
     folder, manifest = sweep.folder, sweep.manifest
-    write_instances(folder, sweep.cases, blocks)
-    store.write_whole(folder / sources.SUITE_COPY, suite_text(text, sweep.places))
+    write_instances(folder, sweep.cases, arrays)
+    store.write_whole(folder / sources.SUITE_COPY, suite_text(text, sweep.project))
     manifest.suite_digest = digest_of(folder / sources.SUITE_COPY)
     store.write_manifest(folder, manifest)
     sources.remove_unused(folder, manifest)
+    copied = sorted({Path(name).name for name, _ in manifest.copies()})
+    if SUITE in sweep.project.folders:
+        copied.insert(0, "the suite with its parameters and comments")
+    if copied:
+        _log.warning("Copied into %s: %s.", printable(folder), printable(", ".join(copied)))
 
 
 def _record_the_end(sweep: OpenSweep, entries: list[Entry]) -> None:
@@ -202,3 +187,11 @@ def _record_the_end(sweep: OpenSweep, entries: list[Entry]) -> None:
         sweep.manifest.methods[entry.label].finished = True
     sweep.manifest.earlier_results = digest_of(sweep.folder / store.RESULTS_TABLE)
     store.write_manifest(sweep.folder, sweep.manifest)
+    # The instances are stored, so a replay needs only what the methods have read.
+    if paths := sweep.manifest.left_out():
+        _log.warning(
+            "Read by a method, and recorded by digest alone: %s. A replay elsewhere lacks such "
+            "files. %s.",
+            sources.in_words(paths),
+            sources.HOW_TO_INCLUDE,
+        )

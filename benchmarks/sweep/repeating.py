@@ -1,59 +1,68 @@
 """Making stored runs of a user's method again, to find a change that no digest shows."""
 
+import logging
 import math
 import random
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
 
-from wflopt.benchmarks.archive.store import Record
+from wflopt.benchmarks.archive.store import LOG, Record
+from wflopt.benchmarks.provenance.used_files import code_digest
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.sweep.pool import Finished
-from wflopt.benchmarks.sweep.running import OpenSweep, run_all
-from wflopt.core import Status
+from wflopt.benchmarks.sweep.running import OpenSweep, run_all, task_for
+from wflopt.core import Instance, Status
+from wflopt.core.display import printable
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.run.task import Task
 
 _MOST_CHOSEN = 6
 """So many runs are chosen for being unlike each other. The others follow while there is time."""
 _SECONDS_OF_OVERHEAD = 0.002
-_SHARE_OF_TIME, _SECONDS = 0.05, 2.0
+_SHARE_OF_TIME, LEAST_SECONDS = 0.05, 2.0
 """All the repeated runs but one take this share of the method's stored time, or these seconds."""
 _CONFIRMATIONS = 3
 """A run that differs is made so many more times, to tell a change from chance."""
+_Change = tuple[Record, Record]
+"""A run as it is stored, and as it comes out now."""
+_log = logging.getLogger("wflopt")
 
 
-@dataclass(frozen=True)
-class Repeats:
-    differing: str | None
-    """The instance of a run that has come out differently, if one has."""
-    by_chance: bool
-    """That run also differs from one time to the next, as when a method reads the clock."""
-    files: set[str]
-    """The paths of those that the repeats have read."""
+def why_unlike(sweep: OpenSweep, entry: Entry, runs: list[Record]) -> str | None:
+    """What shows that the method is not the one that made these runs. None if nothing does."""
+    stored, project = sweep.manifest.methods[entry.label], sweep.project_of(entry)
+    label, repeater = printable(entry.label), _Repeater(sweep, entry)
+    nearby = stored.code_nearby and code_digest(project.centre)
+    in_doubt = nearby != stored.code_nearby
+    differing = repeater.differing(telling_runs(runs))
+    if in_doubt and not differing:
+        _log.warning("Code beside %s has changed, so all its runs are compared", label)
+        differing = repeater.differing(_made(runs))
+    for path in sorted(repeater.files_read):
+        if project.name_of(path) not in stored.files and _is_newer(path, sweep.folder / LOG):
+            return f"it reads a new file, {path}"
+    if differing:
+        run, now = min(differing, key=lambda change: change[1].seconds)
+        if in_doubt or not any(repeater.differing([run], now) for _ in range(_CONFIRMATIONS)):
+            return f"it gives another result on {run.instance}"
+        _log.warning("The runs of %s do not repeat. They are kept, as no file has changed", label)
+    stored.code_nearby = nearby
+    return None
 
 
-def repeat(sweep: OpenSweep, entry: Entry, runs: list[Record]) -> Repeats:
-    limit = sweep.manifest.time_limit
-    repeats = _again(sweep, entry, runs)
-    files = {path for _, finished in repeats for path in finished.inputs.files}
-    endings = ((run, _Ending.of(finished.fields)) for run, finished in repeats)
-    differing = [
-        (run, now) for run, now in endings if not now.is_like(_Ending.of(vars(run)), limit)
-    ]
-    if not differing:
-        return Repeats(None, False, files)
-    run, now = min(differing, key=lambda pair: pair[1].seconds)
-    later = (_again(sweep, entry, [run])[0][1] for _ in range(_CONFIRMATIONS))
-    is_steady = all(now.is_like(_Ending.of(finished.fields), limit) for finished in later)
-    return Repeats(run.instance, not is_steady, files)
+def _is_newer(path: str, log: Path) -> bool:
+    """An older file is one that the method has made itself, such as a cache."""
+    return Path(path).is_file() and Path(path).stat().st_ctime_ns > log.stat().st_mtime_ns
 
 
-def telling_runs(stored: list[Record]) -> list[Record]:
+def _made(runs: list[Record]) -> list[Record]:
+    return [run for run in runs if run.status != Status.SKIPPED]
+
+
+def telling_runs(runs: list[Record]) -> list[Record]:
     """First a few that are unlike each other, since a change may show on only one kind of instance,
     or only in how a run fails. Among equals, they are the largest and the smallest in turn."""
-    seconds_left = max(_SECONDS, _SHARE_OF_TIME * sum(map(_seconds_to_repeat, stored)))
-    candidates = [run for run in stored if run.status != Status.SKIPPED]
+    seconds_left = max(LEAST_SECONDS, _SHARE_OF_TIME * sum(map(_seconds_to_repeat, runs)))
+    candidates = _made(runs)
     chosen: list[Record] = []
     seen: set[tuple[str, object]] = set()
     may_overrun = True
@@ -90,53 +99,49 @@ def _seconds_to_repeat(run: Record) -> float:
     """An anytime method that the clock stopped is run only until its best answer."""
     if run.anytime and run.trace and run.status == Status.TIME_LIMIT:
         return run.trace[-1][0]
-    return run.build_seconds + run.solve_seconds
+    return run.seconds
 
 
-def _again(sweep: OpenSweep, entry: Entry, runs: list[Record]) -> list[tuple[Record, Finished]]:
-    """Under another label, and so in workers that no run which is stored will use."""
-    entry = entry.model_copy(update={"label": f"{entry.label}, repeated"})
-    cases = {case.name: case for case in sweep.cases}
+class _Repeater:
+    def __init__(self, sweep: OpenSweep, entry: Entry) -> None:
+        self.sweep, self.cases = sweep, {case.name: case for case in sweep.cases}
+        # Under another label, and so in workers that no run which is stored will use.
+        self.entry = entry.model_copy(update={"label": f"{entry.label}, repeated"})
+        self.files_read: set[str] = set()
 
-    def task_for(run: Record) -> Task:
-        task = sweep.task(cases[run.instance].instance(), entry, run.method_seed)
-        return task.repeating(run.answers, was_stopped=run.status == Status.TIME_LIMIT)
+    def differing(self, runs: list[Record], expected: Record | None = None) -> list[_Change]:
+        """Makes the runs again. Returns those that are now unlike themselves, or the `expected`."""
+        manifest, differing = self.sweep.manifest, []
 
-    tasks = ((run, task_for(run)) for run in runs)
-    made: list[tuple[Record, Finished]] = []
-    run_all(tasks, sweep.executor, lambda run, _, finished: made.append((run, finished)))
-    return made
+        def task(run: Record) -> Task:
+            instance = self.cases[run.instance].instance()
+            return task_for(manifest, instance, self.entry, run.method_seed, run)
+
+        def compare(run: Record, _: Instance, finished: Finished) -> None:
+            self.files_read |= finished.inputs.files.keys()
+            now = run.model_copy(update=finished.fields)
+            if not _are_alike(expected or run, now, manifest.time_limit):
+                differing.append((run, now))
+
+        run_all(((run, task(run)) for run in runs), self.sweep.executor, compare)
+        return differing
 
 
-class _Ending(NamedTuple):
-    """What two runs of an unchanged method have in common, and how long this one took."""
+def _are_alike(one: Record, other: Record, time_limit: float) -> bool:
+    """In all that two runs of an unchanged method have in common."""
+    same_cost = _close(one.controllable, other.controllable)
+    ended = [run for run in (one, other) if run.status != Status.TIME_LIMIT or run.anytime]
+    if len(ended) == 2:
+        bounds = (None if run.anytime else run.controllable_bound for run in ended)
+        return same_cost and _close(*bounds) and _kind_of_error(one) == _kind_of_error(other)
+    # A run that takes about its limit ends on either side of it.
+    if any(run.seconds < time_limit / 2 for run in ended):
+        return False
+    return same_cost or None in (one.controllable, other.controllable)
 
-    cost: float | None
-    bound: float | None
-    error: str | None
-    """Its kind."""
-    timed_out: bool
-    seconds: float
 
-    @classmethod
-    def of(cls, fields: Mapping[str, Any]) -> "_Ending":
-        status, anytime = fields["status"], fields["anytime"]
-        return cls(
-            cost=fields.get("controllable"),
-            bound=None if anytime else fields.get("controllable_bound"),
-            error=fields["reason"].partition(":")[0] if status == Status.ERROR else None,
-            timed_out=status == Status.TIME_LIMIT and not anytime,
-            seconds=fields.get("build_seconds", 0.0) + fields.get("solve_seconds", 0.0),
-        )
-
-    def is_like(self, other: "_Ending", time_limit: float) -> bool:
-        if not (self.timed_out or other.timed_out):
-            same_figures = _close(self.cost, other.cost) and _close(self.bound, other.bound)
-            return same_figures and self.error == other.error
-        # A run that takes about its limit ends on either side of it.
-        if any(not one.timed_out and one.seconds < time_limit / 2 for one in (self, other)):
-            return False
-        return None in (self.cost, other.cost) or _close(self.cost, other.cost)
+def _kind_of_error(run: Record) -> str | None:
+    return (run.reason or "").partition(":")[0] if run.status == Status.ERROR else None
 
 
 def _close(one: float | None, other: float | None) -> bool:

@@ -7,21 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wflopt.benchmarks.archive import store
-from wflopt.benchmarks.archive.instances import instance_named_by, read_instances
 from wflopt.benchmarks.archive.methods import entry_of
 from wflopt.benchmarks.archive.restoring import import_folder, restore
-from wflopt.benchmarks.archive.schedules import read_schedule
-from wflopt.benchmarks.archive.sources import HOW_TO_INCLUDE, listed
-from wflopt.benchmarks.archive.store import Manifest, Record
-from wflopt.benchmarks.provenance.places import CURRENT, METHOD, each_text
+from wflopt.benchmarks.archive.sources import HOW_TO_INCLUDE, in_words
+from wflopt.benchmarks.archive.store import Record
+from wflopt.benchmarks.archive.stored_sweep import StoredSweep
+from wflopt.benchmarks.provenance.paths import CURRENT, METHOD
 from wflopt.benchmarks.provenance.redaction import without_folders
 from wflopt.benchmarks.suites.entries import Entry
-from wflopt.benchmarks.suites.known import KNOWN
-from wflopt.benchmarks.suites.suite import Suite
-from wflopt.benchmarks.sweep.pool import packed
+from wflopt.benchmarks.suites.libraries import KNOWN
+from wflopt.benchmarks.sweep.running import task_for
 from wflopt.core import InputError, Instance, Result, Status, display
-from wflopt.core.errors import ContradictionError
+from wflopt.core.errors import ContradictionError, naming
 from wflopt.core.interrupts import heeds_interrupts, uninterrupted
 from wflopt.core.tables import Shown, Table
 from wflopt.core.tolerances import PROOF_TOLERANCE
@@ -29,7 +26,6 @@ from wflopt.files.json_files import validated
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.run.gaps import Reference
 from wflopt.solvers.run.solving import checked_result
-from wflopt.solvers.run.task import Task
 from wflopt.solvers.run.worker import Worker
 
 
@@ -75,7 +71,7 @@ class Replay(Shown):
         if self.missing:
             notes.append(
                 f"The method read files that the sweep did not copy, and that are missing or "
-                f"changed here: {listed(self.missing)}. {HOW_TO_INCLUDE}."
+                f"changed here: {in_words(self.missing)}. {HOW_TO_INCLUDE}."
             )
         elif self.reproduced is False:
             notes.append(
@@ -102,10 +98,14 @@ class Replay(Shown):
 @heeds_interrupts
 def replay(folder: Path, name: str, label: str, seed: int | None = None) -> Replay:
     """Without a seed, the method's worst run on the instance."""
-    manifest = store.read_manifest(folder)
+    sweep = StoredSweep(folder)
+    if sweep.damage:
+        cause, file = sweep.damage[0]
+        raise InputError(f"{folder / file}: {cause}" if file else cause)
+    manifest = sweep.manifest
     _require_among("instance", name, manifest.instances, folder)
     _require_among("method", label, list(manifest.methods), folder)
-    runs = [run for run in store.read_records(folder, manifest) if run.instance == name]
+    runs = sweep.runs_on.get(name, [])
     if not (own := [run for run in runs if run.method == label]):
         raise InputError(f"{folder} holds no run of {label} on {name}")
     if seed is None:
@@ -116,13 +116,14 @@ def replay(folder: Path, name: str, label: str, seed: int | None = None) -> Repl
         reference = Reference.of(runs)
     except ContradictionError as error:
         raise ContradictionError(f"{error}. `wflopt audit` says which run is false") from None
-    instance = _instance(folder, manifest, own[0])
+    with naming(f"cannot make {name}"):
+        instance = sweep.instance(name)
     if manifest.methods[label].entry.get("method") == KNOWN and own[0].schedule is not None:
-        schedule = read_schedule(folder, own[0].schedule, instance.fleet)
+        schedule = sweep.schedule(own[0].schedule, instance.fleet)
         # A library's result has no code to run.
         result, missing = checked_result(instance, label, schedule), list[str]()
     else:
-        result, missing = _run_again(folder, manifest, label, instance, seed, stored)
+        result, missing = _run_again(sweep, label, instance, seed, stored)
     return Replay(name, seed, result, stored, reference, missing)
 
 
@@ -133,29 +134,13 @@ def _require_among(kind: str, name: str, known: list[str], folder: Path) -> None
         raise InputError(f"{folder} has no {kind} {name!r}. {hint}")
 
 
-def _instance(folder: Path, manifest: Manifest, run: Record) -> Instance:
-    try:
-        if manifest.format < store.FIRST_WITH_ARCHIVE:
-            return instance_named_by(run)
-        if (stored := read_instances(folder).get(run.instance)) is None:
-            raise InputError("the folder does not hold it")
-        return stored.instance(folder, run.instance_digest)
-    except InputError as error:
-        raise InputError(f"cannot make {run.instance}: {error}") from None
-
-
 def _run_again(
-    folder: Path,
-    manifest: Manifest,
-    label: str,
-    instance: Instance,
-    seed: int,
-    stored: Record | None,
+    sweep: StoredSweep, label: str, instance: Instance, seed: int, stored: Record | None
 ) -> tuple[Result, list[str]]:
     """Also returns the files that are missing."""
-    method = manifest.methods[label]
+    manifest, method = sweep.manifest, sweep.manifest.methods[label]
     entry = validated(Entry, method.entry)
-    if entry.is_plugin and manifest.format < store.FIRST_WITH_ARCHIVE:
+    if entry.is_plugin and not sweep.has_archive:
         raise InputError(
             f"a sweep of format {manifest.format} has no copy of {label}. "
             "Run `wflopt bench` on it again to store one"
@@ -164,19 +149,14 @@ def _run_again(
         return Result(instance, label, Status.SKIPPED, reason=reason), []
 
     with tempfile.TemporaryDirectory(prefix="wflopt-replay-") as scratch:
-        places, missing = restore(folder, manifest, method, Path(scratch).resolve())
-        entry = entry_of(method, places.project[METHOD], places)
-        memory_limit = manifest.memory_limit or Suite.model_fields["memory_limit"].default
-        modules = import_folder(method, entry.method.rpartition(":")[0], places)
-        task = Task(
-            instance, packed(entry), [seed], manifest.time_limit, memory_limit, import_from=modules
-        )
-        if stored is not None:
-            task = task.repeating(stored.answers, was_stopped=stored.status == Status.TIME_LIMIT)
-        worker = Worker(places.project[CURRENT])
+        project, missing = restore(sweep.folder, manifest, method, Path(scratch).resolve())
+        entry = entry_of(method, project.folders[METHOD], project)
+        task = task_for(manifest, instance, entry, seed, stored)
+        modules = import_folder(method, entry.method.rpartition(":")[0], project)
+        worker = Worker(project.folders[CURRENT])
         try:
-            result = worker.run(task)[0].result
+            result = worker.run(replace(task, import_from=modules))[0].result
         finally:
             uninterrupted(worker.close)
-    reason = each_text(result.reason, lambda text: without_folders(text, places))
+    reason = result.reason and without_folders(result.reason, project)
     return replace(result, reason=reason), missing

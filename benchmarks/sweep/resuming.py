@@ -1,30 +1,34 @@
 """Deciding which runs in a sweep's folder still hold. When in doubt, they are made again."""
 
 import logging
+import re
 from pathlib import Path
 
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.methods import entry_of, store_method
-from wflopt.benchmarks.archive.store import Manifest, Record, StoredMethod
-from wflopt.benchmarks.archive.upgrading import forget_absolute_names
+from wflopt.benchmarks.archive.sources import save_unique_copies
+from wflopt.benchmarks.archive.store import Manifest, Record, Sources, StoredMethod
 from wflopt.benchmarks.provenance import machine
-from wflopt.benchmarks.provenance.digests import json_digest
-from wflopt.benchmarks.provenance.used_files import code_digest, digest_of, variables_digest
+from wflopt.benchmarks.provenance.digests import digest_of, json_digest
+from wflopt.benchmarks.provenance.paths import shortened
+from wflopt.benchmarks.provenance.used_files import variables_digest
 from wflopt.benchmarks.suites.entries import Entry
-from wflopt.benchmarks.suites.known import KNOWN
+from wflopt.benchmarks.suites.libraries import KNOWN
 from wflopt.benchmarks.sweep.fingerprints import Fingerprint, fingerprints
-from wflopt.benchmarks.sweep.repeating import repeat, telling_runs
-from wflopt.benchmarks.sweep.running import OpenSweep
-from wflopt.core import InputError, Status
+from wflopt.benchmarks.sweep.repeating import why_unlike
+from wflopt.benchmarks.sweep.running import OpenSweep, runs_on
+from wflopt.core import InputError
 from wflopt.core.display import printable
 
+_HAS_A_PATH = re.compile(r"(^|[/=])(/|[A-Za-z]:[/\\])")
 _log = logging.getLogger("wflopt")
 
 
-def earlier_manifest(folder: Path, new: Manifest) -> Manifest:
-    """That of the sweep in the folder. Raises InputError unless the new one can continue it."""
-    old = store.read_manifest(folder)
-    forget_absolute_names(old, new)
+def continue_earlier(sweep: OpenSweep) -> None:
+    """Take over the methods of the sweep in the folder. Raises InputError if that is another."""
+    old, new = store.read_manifest(sweep.folder), sweep.manifest
+    if not old.has_archive:
+        _forget_absolute_names(old, new)
     differences = {
         f"of the suite {old.suite}": old.suite != new.suite,
         f"with a time limit of {old.time_limit:g} s": old.time_limit != new.time_limit,
@@ -32,17 +36,30 @@ def earlier_manifest(folder: Path, new: Manifest) -> Manifest:
     }
     for difference, found in differences.items():
         if found:
-            raise InputError(f"{folder} holds a sweep {difference}. Choose another --out")
-    if changed := [name for name, digest in old.digests.items() if new.digests[name] != digest]:
+            raise InputError(f"{sweep.folder} holds a sweep {difference}. Choose another --out")
+    if changed := [name for name, digest in old.digests.items() if new.digests.get(name) != digest]:
         _log.warning(
             "%d of the instances have changed, and their runs are made again. The first is %s",
             len(changed),
             printable(changed[0]),
         )
-    if (old.memory_limit, old.scaling) != (new.memory_limit, new.scaling):
-        for method in old.methods.values():  # Some of its runs may no longer hold.
-            method.finished = False
-    return old
+    save_unique_copies(sweep.folder, old, sweep.project)
+    for method in old.methods.values():
+        if (old.memory_limit, old.scaling) != (new.memory_limit, new.scaling):
+            method.finished = False  # Some of its runs may no longer hold.
+        if old.included is None:  # It has copies of files that nobody named.
+            method.sources, method.files = Sources(), {}
+    new.methods = old.methods
+
+
+def _forget_absolute_names(old: Manifest, new: Manifest) -> None:
+    """Format 1 let an absolute path stand in a name. Those runs are made again."""
+    old.instances = [
+        one for one in old.instances if one in new.digests or not _HAS_A_PATH.search(one)
+    ]
+    old.methods = {name: one for name, one in old.methods.items() if not _HAS_A_PATH.search(name)}
+    for method in old.methods.values():
+        method.entry = shortened(method.entry)
 
 
 def plan_methods(
@@ -64,13 +81,13 @@ def plan_methods(
         else:
             before.repeats, before.planned = now.repeats, now.planned
             before.planned_for, before.finished = now.planned_for, False
-        store_method(sweep.folder, sweep.manifest, entry, prints[entry.label].file, sweep.places)
+        store_method(sweep.folder, sweep.manifest, entry, prints[entry.label].file, sweep.project)
 
 
 def _planned(sweep: OpenSweep, entry: Entry, fingerprint: Fingerprint) -> StoredMethod:
-    cases = sweep.cases_for(entry)
+    cases = [case for case in sweep.cases if runs_on(entry, case)]
     # A library's results are to `known` what its code is to another method.
-    results = [case.known.model_dump() for case in cases if entry.method == KNOWN and case.known]
+    results = [vars(case.best_known) for case in cases if entry.method == KNOWN]
     return StoredMethod(
         fingerprint=json_digest([fingerprint.digest, machine.packages(), results]),
         repeats=entry.repeats,
@@ -87,11 +104,11 @@ def _must_run_again(sweep: OpenSweep, entry: Entry, now: StoredMethod, log: list
 
 def _keep_if_current(sweep: OpenSweep, label: str, log: list[Record]) -> None:
     """A method from an earlier command stays in the report only while its runs still hold."""
-    stored, places = sweep.manifest.methods[label], sweep.places
+    stored, project = sweep.manifest.methods[label], sweep.project
     was_reported = stored.reported
     try:
-        entry = entry_of(stored, stored.origin and places.path_of(stored.origin), places)
-        fingerprint = fingerprints([entry], sweep.memory_limit, Path.cwd())[label]
+        entry = entry_of(stored, stored.origin and project.path_of(stored.origin), project)
+        fingerprint = fingerprints([entry], sweep.manifest.megabytes, Path.cwd())[label]
         now = _planned(sweep, entry, fingerprint)
         lacks_runs = now.planned_for != stored.planned_for
         cause = "it lacks runs" if lacks_runs else _why_stale(sweep, entry, now, log)
@@ -99,47 +116,21 @@ def _keep_if_current(sweep: OpenSweep, label: str, log: list[Record]) -> None:
         cause = "it cannot be loaded"
     stored.reported = cause is None
     if cause is None:
-        store_method(sweep.folder, sweep.manifest, entry, fingerprint.file, places)
+        store_method(sweep.folder, sweep.manifest, entry, fingerprint.file, project)
     elif was_reported:
         _log.warning("%s is left out until it is run again: %s", printable(label), printable(cause))
 
 
 def _why_stale(sweep: OpenSweep, entry: Entry, now: StoredMethod, log: list[Record]) -> str | None:
     """None if the stored runs hold. The cheap tests come first."""
-    stored, places = sweep.manifest.methods[entry.label], sweep.places_for(entry)
+    stored, project = sweep.manifest.methods[entry.label], sweep.project_of(entry)
     for name, file_digest in stored.files.items():
-        if digest_of(places.file_at(name)) != file_digest:
-            return f"{places.path_of(name)} has changed"
+        if digest_of(project.file_at(name)) != file_digest:
+            return f"{project.path_of(name)} has changed"
     if stored.fingerprint != now.fingerprint:
         return "its code, its parameters, wflopt or a library has changed"
-    if stored.variables not in (None, variables_digest(map(places.file_at, stored.files))):
+    if stored.variables not in (None, variables_digest(map(project.file_at, stored.files))):
         return "an environment variable that its code names has changed"
     stored.reported = True  # The manifest covers the runs of no other method.
     runs = [run for run in log if run.method == entry.label and entry.is_plugin]
-    return _why_unlike(sweep, entry, store.current_records(runs, sweep.manifest))
-
-
-def _why_unlike(sweep: OpenSweep, entry: Entry, runs: list[Record]) -> str | None:
-    """What repeated runs show of a change that the digests have not."""
-    label = printable(entry.label)
-    stored, places = sweep.manifest.methods[entry.label], sweep.places_for(entry)
-    nearby = stored.code_nearby and code_digest(places.centre)
-    in_doubt = nearby != stored.code_nearby
-    repeats = repeat(sweep, entry, telling_runs(runs))
-    if in_doubt and repeats.differing is None:
-        _log.warning("Code beside %s has changed, so all its runs are compared", label)
-        repeats = repeat(sweep, entry, [run for run in runs if run.status != Status.SKIPPED])
-    for path in sorted(repeats.files):
-        if places.name_of(path) not in stored.files and _is_newer(path, sweep.folder / store.LOG):
-            return f"it reads a new file, {path}"
-    if repeats.differing is not None and (in_doubt or not repeats.by_chance):
-        return f"it gives another result on {repeats.differing}"
-    if repeats.differing is not None:
-        _log.warning("The runs of %s do not repeat. They are kept, as no file has changed", label)
-    stored.code_nearby = nearby
-    return None
-
-
-def _is_newer(path: str, log: Path) -> bool:
-    """An older file is one that the method has made itself, such as a cache."""
-    return Path(path).is_file() and Path(path).stat().st_ctime_ns > log.stat().st_mtime_ns
+    return why_unlike(sweep, entry, store.current_records(runs, sweep.manifest))

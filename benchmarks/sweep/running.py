@@ -3,33 +3,32 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.arrays import BlockWriter
+from wflopt.benchmarks.archive.blocks import schedule_block
 from wflopt.benchmarks.archive.methods import note_inputs
-from wflopt.benchmarks.archive.schedules import schedule_block
 from wflopt.benchmarks.archive.store import Manifest, Record, Timeouts
-from wflopt.benchmarks.provenance.digests import fleet_digest
-from wflopt.benchmarks.provenance.places import Places, each_text
+from wflopt.benchmarks.provenance.paths import Project, each_text
 from wflopt.benchmarks.provenance.redaction import without_folders, without_names, without_values
 from wflopt.benchmarks.provenance.used_files import Inputs
 from wflopt.benchmarks.suites.cases import Case
-from wflopt.benchmarks.suites.entries import Entry
-from wflopt.benchmarks.suites.known import KNOWN
+from wflopt.benchmarks.suites.entries import Entry, as_strict_json
+from wflopt.benchmarks.suites.libraries import KNOWN
 from wflopt.benchmarks.sweep.executors import HOW_TO_RESUME, Executor
 from wflopt.benchmarks.sweep.pool import Finished, packed
 from wflopt.benchmarks.sweep.progress import progress
-from wflopt.core import InputError, Instance, Status
+from wflopt.core import Fleet, InputError, Instance, Status
 from wflopt.core.interrupts import uninterrupted
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.run.task import Task
 
 _WAIT_SECONDS = 1.0
 """On Windows, a wait without end would be deaf to Ctrl-C."""
+_Finish = Callable[[Record, Instance, Finished], None]
 
 
 @dataclass(frozen=True)
@@ -39,24 +38,27 @@ class OpenSweep:
     folder: Path
     manifest: Manifest
     cases: list[Case]
-    places: Places
+    project: Project
     executor: Executor
-    memory_limit: float
 
-    def cases_for(self, entry: Entry) -> list[Case]:
-        return [case for case in self.cases if _runs_on(entry, case)]
-
-    def places_for(self, entry: Entry) -> Places:
-        return self.places.for_method(entry.method, entry.parameters)
-
-    def task(self, instance: Instance, entry: Entry, seed: int) -> Task:
-        return Task(instance, packed(entry), [seed], self.manifest.time_limit, self.memory_limit)
+    def project_of(self, entry: Entry) -> Project:
+        return self.project.for_method(entry.method, entry.parameters)
 
 
-def _runs_on(entry: Entry, case: Case) -> bool:
+def runs_on(entry: Entry, case: Case) -> bool:
     if entry.method == KNOWN:
-        return case.known is not None
-    return case.problem in find_method(entry.method).problems
+        return case.best_known is not None
+    return case.about.problem in find_method(entry.method).problems
+
+
+def task_for(
+    manifest: Manifest, instance: Instance, entry: Entry, seed: int, earlier: Record | None = None
+) -> Task:
+    """A new run, or one that repeats an `earlier` one."""
+    task = Task(instance, packed(entry), [seed], manifest.time_limit, manifest.megabytes)
+    if earlier is None:
+        return task
+    return task.repeating(earlier.answers, was_stopped=earlier.status == Status.TIME_LIMIT)
 
 
 class _PlannedRun(NamedTuple):
@@ -64,30 +66,43 @@ class _PlannedRun(NamedTuple):
     entry: Entry
     repeat: int
 
+    def record(self, manifest: Manifest) -> Record:
+        """As far as it is known before the run."""
+        stored = manifest.methods[self.entry.label]
+        return Record(
+            **vars(self.case.about),
+            instance=self.case.name,
+            instance_digest=self.case.digest,
+            method=self.entry.label,
+            version=stored.version,
+            method_parameters=as_strict_json(stored.entry["parameters"]),
+            repeat=self.repeat,
+            method_seed=store.method_seed(self.case.name, self.repeat),
+            memory_limit=manifest.memory_limit,
+            status=Status.SKIPPED,
+        )
 
-Finish = Callable[[Record, Instance, Finished], None]
 
-
-def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> None:
-    folder, dropping = sweep.folder, sweep.manifest.scaling
+def run_missing(sweep: OpenSweep, entries: list[Entry], arrays: BlockWriter) -> None:
+    folder, manifest = sweep.folder, sweep.manifest
     runs = [
         _PlannedRun(case, entry, repeat)
         for case in sweep.cases
         for entry in entries
-        if _runs_on(entry, case)
+        if runs_on(entry, case)
         for repeat in range(entry.repeats)
     ]
-    stored = store.read_records(folder, sweep.manifest)
-    blocks.share(record.schedule for record in stored)
+    stored = store.read_records(folder, manifest)
+    arrays.share(record.schedule for record in stored)
     done = {record.key for record in stored}
     missing = [run for run in runs if (run.case.name, run.entry.label, run.repeat) not in done]
-    timeouts = Timeouts(dropping, stored)
-    by_label = {entry.label: entry for entry in entries}
+    timeouts, by_label = Timeouts(manifest.scaling, stored), {one.label: one for one in entries}
 
     def wave(run: _PlannedRun) -> tuple[str, int]:
         """The built-in methods come first, and then each user's method in its own workers. One
         size ends before the next begins, so who is dropped does not depend on the jobs."""
-        return run.entry.owner or "", run.case.size if dropping else 0
+        owner = run.entry.label if run.entry.is_plugin else ""
+        return owner, run.case.about.size if manifest.scaling else 0
 
     with store.open_log(folder) as log, progress(len(runs) - len(missing), len(runs)) as advance:
 
@@ -95,86 +110,59 @@ def run_missing(sweep: OpenSweep, entries: list[Entry], blocks: BlockWriter) -> 
             entry = by_label[record.method]
             # What a run refers to is stored before the run, so that no kill can part the two.
             if finished.inputs != Inputs():
-                places = sweep.places_for(entry)
-                note_inputs(sweep.manifest, record.method, finished.inputs, places)
-                store.write_manifest(folder, sweep.manifest)
-            record = _completed(sweep, record, instance, entry, finished)
+                note_inputs(manifest, entry.label, finished.inputs, sweep.project_of(entry))
+                store.write_manifest(folder, manifest)
+            fields = vars(record) | finished.fields | {"outside_claim": record.outside_claim}
+            record = Record.model_validate(fields)
+            _redact(record, instance.fleet, entry, sweep)
             if finished.schedule is not None:
-                record.schedule = blocks.add(schedule_block(instance.fleet, finished.schedule))
+                record.schedule = arrays.add(schedule_block(instance.fleet, finished.schedule))
             store.append(log, record)
             timeouts.note(record)
             advance()
 
         for _, together in groupby(sorted(missing, key=wave), key=wave):
-            run_all(_tasks(sweep, together, timeouts, finish), sweep.executor, finish)
+            run_all(_tasks(manifest, together, timeouts, finish), sweep.executor, finish)
 
 
-def _completed(
-    sweep: OpenSweep, record: Record, instance: Instance, entry: Entry, finished: Finished
-) -> Record:
-    """With the run's own fields, less what they tell of the user's machine."""
-    fields, places = dict(finished.fields), sweep.places_for(entry)
-    for key in ("reason", "stats") if entry.is_plugin else ("reason",):
-        if fields.get(key):
-            fields[key] = each_text(fields[key], partial(without_names, fleet=instance.fleet))
-    if fields.get("status") == Status.ERROR:
-        private = sweep.manifest.methods[record.method].sources.left_out
-        fields["reason"] = without_values(fields["reason"], map(places.file_at, private))
-    for key in fields.keys() & {"reason", "stats"}:
-        fields[key] = each_text(fields[key], lambda text: without_folders(text, places))
-    return Record.model_validate(vars(record) | fields | {"outside_claim": record.outside_claim})
+def _redact(run: Record, fleet: Fleet, entry: Entry, sweep: OpenSweep) -> None:
+    """Take out what its texts tell of the user's devices, files and machine."""
+    project = sweep.project_of(entry)
+    if entry.is_plugin:
+        run.stats = each_text(
+            run.stats, lambda text: without_folders(without_names(text, fleet), project)
+        )
+    if run.reason:
+        reason = without_names(run.reason, fleet)
+        if run.status == Status.ERROR:
+            private = sweep.manifest.methods[entry.label].sources.left_out
+            reason = without_values(reason, map(project.file_at, private))
+        run.reason = without_folders(reason, project)
 
 
 def _tasks(
-    sweep: OpenSweep, runs: Iterable[_PlannedRun], timeouts: Timeouts, finish: Finish
+    manifest: Manifest, runs: Iterable[_PlannedRun], timeouts: Timeouts, finish: _Finish
 ) -> Iterator[tuple[Record, Task]]:
     """Each with its record so far. A run that needs no worker is finished here."""
     for case, group in groupby(runs, key=lambda run: run.case):
         instance = case.instance()
-        digest = fleet_digest(instance.fleet)
         for run in group:
-            record = _record_of(sweep, run, digest)
-            if run.entry.method == KNOWN and case.known is not None:
-                result = case.known.result(instance)
+            record = run.record(manifest)
+            if run.entry.method == KNOWN and case.best_known is not None:
+                result = case.best_known.result(instance)
                 finish(record, instance, Finished(result.summary(), result.schedule))
                 continue
             method = find_method(run.entry.method)
             record.outside_claim = method.outside_claim(instance)
-            record.reason = method.why_unfit(instance)
-            if record.reason is None and timeouts.drops(record):
-                record.reason, record.dropped = store.DROPPED, True
-            if record.reason is None:
-                yield record, sweep.task(instance, run.entry, record.method_seed)
+            if reason := method.why_unfit(instance):
+                finish(record, instance, Finished({"reason": reason}))
+            elif timeouts.drops(record):
+                finish(record, instance, Finished({"reason": store.DROPPED, "dropped": True}))
             else:
-                finish(record, instance, Finished({"reason": record.reason}))
+                yield record, task_for(manifest, instance, run.entry, record.method_seed)
 
 
-def _record_of(sweep: OpenSweep, run: _PlannedRun, fleet_digest: str) -> Record:
-    case, stored = run.case, sweep.manifest.methods[run.entry.label]
-    return Record(
-        instance=case.name,
-        method=run.entry.label,
-        status=Status.SKIPPED,
-        problem=case.problem,
-        family=case.family,
-        size=case.size,
-        setting=case.setting,
-        goal_setting=case.goal,
-        drawn=case.drawn,
-        seed=case.seed,
-        repeat=run.repeat,
-        method_seed=store.method_seed(case.name, run.repeat),
-        version=stored.version,
-        fleet_digest=fleet_digest,
-        instance_digest=case.digest,
-        variant=case.variant,
-        method_parameters=store.as_strict_json(stored.entry["parameters"]),
-        family_parameters=store.as_strict_json(case.family_parameters),
-        memory_limit=sweep.memory_limit,
-    )
-
-
-def run_all(tasks: Iterable[tuple[Record, Task]], executor: Executor, finish: Finish) -> None:
+def run_all(tasks: Iterable[tuple[Record, Task]], executor: Executor, finish: _Finish) -> None:
     """Only a few tasks wait at a time, so memory and the cost of waiting do not grow."""
     pending: dict[Future[Finished], tuple[Record, Task]] = {}
 

@@ -14,9 +14,9 @@ from users_sweep import made_elsewhere
 
 import wflopt
 from wflopt.benchmarks.archive import store
-from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter
-from wflopt.benchmarks.archive.schedules import read_schedule, schedule_block
-from wflopt.benchmarks.provenance.places import Places
+from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, read_block
+from wflopt.benchmarks.archive.blocks import schedule_block, schedule_in
+from wflopt.benchmarks.provenance.paths import Project
 from wflopt.benchmarks.provenance.redaction import without_folders
 from wflopt.benchmarks.suites.lineup import lineup
 from wflopt.benchmarks.suites.suite import Suite
@@ -70,7 +70,7 @@ def test_the_folder_has_the_users_files_but_no_absolute_path_and_no_secret(moved
     ],
 )
 def test_free_text_loses_its_folders_and_nothing_else(text, short):
-    assert without_folders(text, Places({})) == (short or text)
+    assert without_folders(text, Project({})) == (short or text)
 
 
 def test_two_absolute_paths_with_one_file_name_get_two_labels():
@@ -88,7 +88,7 @@ def test_a_schedule_comes_back_to_the_last_bit_and_is_stored_once(phones):
             blocks.share(addresses)
             addresses.append(blocks.add(schedule_block(phones.fleet, odd)))
     assert addresses[0] == addresses[1]
-    again = read_schedule(Path(), addresses[0], phones.fleet)
+    again = schedule_in(read_block(Path(), addresses[0]), phones.fleet)
     assert all(np.array_equal(vars(again)[key], column) for key, column in vars(odd).items())
 
 

@@ -10,9 +10,8 @@ import pytest
 import wflopt
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, packed, read_block, unpacked
-from wflopt.benchmarks.archive.sources import included_files
 from wflopt.benchmarks.provenance.digests import digest
-from wflopt.benchmarks.provenance.places import Places
+from wflopt.benchmarks.provenance.paths import Project
 from wflopt.benchmarks.suites.suite import Suite
 from wflopt.benchmarks.sweep.replay import replay
 
@@ -91,7 +90,7 @@ def test_only_what_is_named_travels_and_include_adds_what_a_replay_lacks(monkeyp
     assert invalid.reason == "device '1' uploads twice"
     made = wflopt.audit(out, sample=0)
     assert made.passed
-    assert "only digests: helper.py, notes.txt." in str(made)
+    assert "only digests: helper.py and notes.txt." in str(made)
 
     def replayed_elsewhere():
         sent = shutil.copytree(out, "../far/sent", dirs_exist_ok=True)
@@ -116,7 +115,7 @@ def test_include_takes_files_patterns_and_folders_and_refuses_what_matches_nothi
     def included(*patterns):
         suite = Suite.model_validate({"name": "s", "instances": [{"sizes": [3]}]})
         suite.include = list(patterns)
-        files = included_files(suite, Path(), Path("out"))
+        files = suite.included_files(Path(), Path("out"))
         return sorted({file.relative_to(Path.cwd()).as_posix() for file in files})
 
     assert included("a[1].txt", "**/*.py", "lib") == names
@@ -128,13 +127,13 @@ def test_include_takes_files_patterns_and_folders_and_refuses_what_matches_nothi
 def test_a_far_file_is_found_again_by_a_name_that_shows_none_of_its_folders():
     write({"clients/acme/rates.txt": ""})
     far = Path("clients/acme/rates.txt").absolute()
-    places = Places({})
-    name = places.name_of(far)
+    project = Project({})
+    name = project.name_of(far)
     assert name.endswith("/rates.txt")
     assert not set(name.split("/")) & set(far.parent.parts)
-    assert "acme" not in places.name_of(far.parent)
+    assert "acme" not in project.name_of(far.parent)
     for path in (far, far.parent, Path.home(), Path(far.anchor)):
-        assert places.path_of(places.name_of(path)) == str(path)
+        assert project.path_of(project.name_of(path)) == str(path)
 
 
 @pytest.mark.slow
@@ -166,7 +165,7 @@ def test_a_released_sweep_gives_up_its_unnamed_copies_and_loses_none(command, no
     code, _, said = command("bench stored.toml --out out --jobs 1")
     assert (code, copies()) == (0, ["mine.py"])
     assert b"PRIVATE" not in everything_in(out)
-    assert "taken out of out: gone.txt, here.txt." in said
+    assert "taken out of out: gone.txt and here.txt." in said
     assert [path.read_text() for path in Path("out-private").glob("*/*")] == ["PRIVATE gone.txt"]
     assert wflopt.audit(out, sample=0).passed
 

@@ -13,10 +13,10 @@ from users_sweep import made_elsewhere
 import wflopt
 from wflopt.benchmarks.archive import instances, store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter
-from wflopt.benchmarks.archive.schedules import schedule_block
+from wflopt.benchmarks.archive.blocks import schedule_block
 from wflopt.benchmarks.audit import findings
-from wflopt.benchmarks.audit.departures import departures
 from wflopt.benchmarks.audit.optima import second_method
+from wflopt.benchmarks.audit.plan import departures
 from wflopt.benchmarks.suites.suite import read_suite
 from wflopt.solvers.batches.step import best_schedule
 
@@ -121,6 +121,8 @@ def test_a_moved_folder_passes_and_is_neither_run_nor_written(command):
         (GUESS, {"status": "skipped"}, "its method takes this instance"),
         (GUESS, {"status": "skipped", "dropped": True}, "this run is missing"),
         (GUESS, {"lower_bound": 0.1, "controllable_bound": 0.1}, "a user's method"),
+        (GUESS, {"drawn": False}, "its drawn is False"),
+        (GUESS, {"goal_setting": "load=1"}, "its goal_setting is"),
         (GUESS, {"size": 600}, "its size is 600"),
         (GUESS, {"family": "wide"}, "its family is"),
         (GUESS, {"problem": "noniid"}, "its problem is"),

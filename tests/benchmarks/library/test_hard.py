@@ -6,9 +6,9 @@ import pytest
 from cases import ROOT
 
 import wflopt
-from wflopt.benchmarks.library.listing import library_table
+from wflopt.benchmarks.library.__main__ import library_table
 from wflopt.benchmarks.suites.cases import library_cases
-from wflopt.benchmarks.suites.library_files import read_known, read_members
+from wflopt.benchmarks.suites.libraries import read_members, read_results
 
 LIBRARY = ROOT / "benchmarks/suites/hard/library.toml"
 MOST_ENUMERATED = 7
@@ -18,7 +18,7 @@ LARGER = ("correlated-3000", "proportional-200", "alike-20", "caps-select-20", "
 @pytest.fixture(scope="module")
 def stored():
     """Making a result checks its digest, its schedule, and its bound against that schedule."""
-    return {case.name: case.known.result(case.make()) for case in library_cases(LIBRARY)}
+    return {case.name: case.best_known.result(case.make()) for case in library_cases(LIBRARY)}
 
 
 def assert_proved_again(result, method):
@@ -31,7 +31,7 @@ def test_each_problem_has_optima_and_open_instances(stored):
     kinds = {(result.problem, result.status.value) for result in stored.values()}
     problems = ("iid", "noniid", "noniid-select")
     assert kinds == {(one, status) for one in problems for status in ("optimal", "feasible")}
-    assert list(stored) == list(read_known(LIBRARY))
+    assert list(stored) == list(read_results(LIBRARY))
 
 
 def test_enumeration_proves_the_small_optima_again(stored):

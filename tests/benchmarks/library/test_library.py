@@ -9,8 +9,7 @@ import wflopt
 from wflopt import InputError
 from wflopt.benchmarks.library.proving import prove
 from wflopt.benchmarks.suites.cases import cases_of
-from wflopt.benchmarks.suites.known import library_digest
-from wflopt.benchmarks.suites.library_files import read_known, write_known
+from wflopt.benchmarks.suites.libraries import library_digest, read_results, write_results
 from wflopt.benchmarks.suites.suite import read_suite
 
 LIBRARY = Path("mine.toml")
@@ -31,8 +30,8 @@ def library(phones, tmp_path, monkeypatch, no_figures):
 
 
 def change(**fields):
-    results = read_known(LIBRARY)
-    write_known(LIBRARY, results | {"phones": results["phones"].model_copy(update=fields)})
+    results = read_results(LIBRARY)
+    write_results(LIBRARY, results | {"phones": results["phones"].model_copy(update=fields)})
 
 
 def logged():
@@ -124,10 +123,10 @@ def test_the_digest_ignores_a_processors_last_digit(phones):
 
 
 def test_proving_again_keeps_what_is_better_and_drops_what_is_false(phones):
-    proved = read_known(LIBRARY)["phones"]
+    proved = read_results(LIBRARY)["phones"]
     list(prove(LIBRARY, 1e-9))
-    kept = read_known(LIBRARY)["phones"]
+    kept = read_results(LIBRARY)["phones"]
     assert (kept.order, kept.confirmed_by) == (proved.order, "enumerate")
     change(order=[1], bound=wflopt.evaluate(phones, [1]))
     list(prove(LIBRARY, 60, only=["phones"]))
-    assert read_known(LIBRARY)["phones"].bound == pytest.approx(proved.bound)
+    assert read_results(LIBRARY)["phones"].bound == pytest.approx(proved.bound)

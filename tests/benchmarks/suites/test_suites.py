@@ -54,7 +54,7 @@ def test_each_variant_has_a_name_and_a_series_of_its_own():
     found = cases(*(plain + rule for rule in [*rules, 'constraints = "mine.py:budget"']))
     variants = ["min_devices=2", "max_devices=2", "integer", "constraints=mine.py:budget"]
     settings = ["load=100", *(f"load=100, {variant}" for variant in variants)]
-    assert [case.setting for case in found] == settings
+    assert [case.about.setting for case in found] == settings
     assert [case.name for case in found] == [f"iid/mine.py:phones/n=4/{s}/seed=0" for s in settings]
     assert len({case.digest for case in found}) == 5
     made = [case.instance() for case in found]
@@ -70,7 +70,7 @@ def test_a_familys_grid_gives_a_family_for_each_point():
         families = ["uniform",
             { family = "mine.py:phones", parameters = { spread = 2 }, grid = { watts = [1, 5] } },
             { family = "mine.py:phones", label = "hot", grid = { watts = [9] } }]""")
-    assert [(case.family, case.family_parameters) for case in found] == [
+    assert [(case.about.family, case.about.family_parameters) for case in found] == [
         ("uniform", {}),
         ("mine.py:phones (spread=2, watts=1)", {"spread": 2, "watts": 1}),
         ("mine.py:phones (spread=2, watts=5)", {"spread": 2, "watts": 5}),
@@ -82,7 +82,7 @@ def test_a_familys_grid_gives_a_family_for_each_point():
 
 
 def test_an_edit_changes_the_instances_that_it_reaches_but_none_of_a_running_sweep(monkeypatch):
-    monkeypatch.setattr("wflopt.benchmarks.suites.cases._BYTES_KEPT", 0)  # As with large fleets.
+    monkeypatch.setattr("wflopt.benchmarks.suites.cases.BYTES_KEPT", 0)  # As with large fleets.
     block = 'sizes = [4]\ncount = 1\nfamilies = ["mine.py:phones"]\n'
     blocks = block, block + 'constraints = "mine.py:budget"'
     before = cases(*blocks)
@@ -130,8 +130,8 @@ def test_instance_files_keep_what_the_block_does_not_replace(phones):
     assert (a.problem, a.goal, a.integer, a.constraints) == (
         *("noniid-select", phones.goal, True, tuple(rows)),
     )
-    assert (b.problem, b.fleet.name, found["b.json"].variant) == ("iid", tuple("abcd"), "")
-    assert found["a.json"].variant == "the file's constraints, integer"
+    assert (b.problem, b.fleet.name, found["b.json"].about.variant) == ("iid", tuple("abcd"), "")
+    assert found["a.json"].about.variant == "the file's constraints, integer"
     assert (other_a.problem, other_a.goal) == ("iid", wflopt.Deadline(9)) == (c.problem, c.goal)
     assert [(row.name, row.at_least) for row in other_a.constraints] == [
         *(("own", 1), ("min_devices", 3))

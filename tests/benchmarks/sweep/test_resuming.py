@@ -113,7 +113,9 @@ def test_rebuilt_compiled_code_runs_again():
 
 @slow
 def test_a_change_in_what_a_program_imports_is_found_though_it_shows_on_one_instance(monkeypatch):
-    monkeypatch.setattr("wflopt.benchmarks.sweep.repeating._SECONDS", 0)  # As if runs were slow.
+    monkeypatch.setattr(
+        "wflopt.benchmarks.sweep.repeating.LEAST_SECONDS", 0
+    )  # As if runs were slow.
     sizes = range(3, 11)
     Path("script.py").write_text("import sys, rule\nprint(int(int(sys.argv[1]) == rule.SIZE))")
     Path("rule.py").write_text("SIZE = 0")

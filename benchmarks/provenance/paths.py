@@ -5,10 +5,10 @@ too, as in `<method>/helper.py`. One that is only read by people is cut down to 
 """
 
 import os
-import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ from wflopt.benchmarks.provenance.digests import json_digest
 
 METHOD, SUITE, SWEEP, CURRENT = "<method>", "<suite>", "<sweep>", "<current>"
 """The project's folders: those of the method's file, the suite and the sweep, and the current."""
-PYTHON, HOME, ROOT = "<python>", "<home>", "<root>"
+HOME, ROOT = "<home>", "<root>"
 """The machine's folders. From these, each folder on the way is named by a digest."""
-ANCHORS = (METHOD, SUITE, SWEEP, CURRENT, PYTHON, HOME, ROOT)
+ANCHORS = (METHOD, SUITE, SWEEP, CURRENT, HOME, ROOT, "<python>")  # The last is wflopt 0.1.0's.
 
 
 def is_absolute(text: str) -> bool:
@@ -26,7 +26,7 @@ def is_absolute(text: str) -> bool:
     return "\n" not in text and Path(text).is_absolute() and len(Path(text).parts) > 2
 
 
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
+def each_text(value: Any, change: Callable[[str], object]) -> Any:
     """A value as JSON holds it, with every text in it changed."""
     if isinstance(value, Mapping):
         return {key: each_text(entry, change) for key, entry in value.items()}
@@ -35,13 +35,10 @@ def each_text(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def texts_in(value: Any) -> Iterator[str]:
-    """Every text in a value as JSON holds it."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | list):
-        for entry in value.values() if isinstance(value, Mapping) else value:
-            yield from texts_in(entry)
+def texts_in(value: Any) -> list[str]:
+    texts: list[str] = []
+    each_text(value, texts.append)
+    return texts
 
 
 def shortened(value: Any) -> Any:
@@ -49,38 +46,37 @@ def shortened(value: Any) -> Any:
     return each_text(value, lambda text: Path(text).name if is_absolute(text) else text)
 
 
-def has_anchor(name: str) -> bool:
-    """A path that was opened from the current folder has none."""
-    return name.partition("/")[0] in ANCHORS
-
-
 @dataclass(frozen=True)
-class Places:
-    project: Mapping[str, Path]
-    """By anchor, those of the project's folders that exist. The earlier are preferred."""
+class Project:
+    """A user's folders, from which a file's name starts."""
+
+    folders: Mapping[str, Path]
+    """By anchor, those that exist. The earlier are preferred."""
     given: tuple[Path, ...] = ()
     """The absolute paths among a method's parameters."""
 
-    @classmethod
-    def of_sweep(cls, folder: Path, suite_folder: Path | None) -> "Places":
-        suite = {} if suite_folder is None else {SUITE: suite_folder.resolve()}
-        return cls(suite | {SWEEP: folder.resolve(), CURRENT: Path.cwd()})
-
-    def for_method(self, method: str, parameters: Mapping[str, Any]) -> "Places":
+    def for_method(self, method: str, parameters: Mapping[str, Any]) -> "Project":
         source = method.rpartition(":")[0]
         own = {METHOD: Path(source).parent} if source.endswith(".py") else {}
         given = tuple(Path(text) for text in texts_in(parameters) if is_absolute(text))
-        return Places({**own, **self.project}, given)
+        return Project({**own, **self.folders}, given)
 
-    def name_of(self, given: str | Path) -> str:
-        if not Path(given).is_absolute():
-            return Path(given).as_posix()
-        path = Path(os.path.normpath(given))
-        for anchor, folder in self.project.items():
+    @property
+    def centre(self) -> Path:
+        """The folder of the method's file, or else the current one."""
+        return self.folders.get(METHOD, self.folders[CURRENT])
+
+    def name_of(self, file: str | Path) -> str:
+        """A path from the current folder stays as it is."""
+        if not Path(file).is_absolute():
+            return Path(file).as_posix()
+        path = Path(os.path.normpath(file))
+        for anchor, folder in self.folders.items():
             if _is_near(folder, path):
                 return f"{anchor}/{Path(os.path.relpath(path, folder)).as_posix()}"
-        is_at_home = _holds(Path.home(), path)
-        anchor, top = (HOME, Path.home()) if is_at_home else (ROOT, Path(path.anchor))
+        anchor, top = (
+            (HOME, Path.home()) if _holds(Path.home(), path) else (ROOT, Path(path.anchor))
+        )
         way = [step for step in (*reversed(path.parents), path) if top in step.parents]
         return "/".join(filter(None, [anchor, top.drive, *(self._spelt(one, path) for one in way)]))
 
@@ -94,40 +90,29 @@ class Places:
     def path_of(self, name: str) -> str:
         """Where the name leads now. Any other text stays as it is."""
         anchor, _, rest = name.partition("/")
-        if anchor in self.project:
-            return os.path.normpath(self.project[anchor] / rest)
-        path = {PYTHON: Path(sys.prefix), HOME: Path.home(), ROOT: Path(os.sep)}.get(anchor)
-        if path is None:
+        if anchor in self.folders:
+            return os.path.normpath(self.folders[anchor] / rest)
+        if anchor not in (HOME, ROOT):
             return name
-        for part in Path(rest).parts:
-            path = _entry_of(path, part)
-        return str(path)
+        top = Path.home() if anchor == HOME else Path(os.sep)
+        return str(reduce(_entry_of, Path(rest).parts, top))
 
     def file_at(self, name: str) -> Path:
-        return self.project.get(CURRENT, Path()) / self.path_of(name)
-
-    def named(self, parameters: Mapping[str, Any]) -> Any:
-        return each_text(parameters, lambda text: self.name_of(text) if is_absolute(text) else text)
+        return self.folders.get(CURRENT, Path()) / self.path_of(name)
 
     def as_in_the_suite(self, name: str) -> str:
         """The path from the suite's folder, or else the current one. Of a far file, its end."""
-        start = self.project.get(SUITE, self.project[CURRENT])
+        start = self.folders.get(SUITE, self.folders[CURRENT])
         path = Path(os.path.normpath(self.file_at(name)))
         return os.path.relpath(path, start) if _is_near(start, path) else f".../{path.name}"
 
-    @property
-    def centre(self) -> Path:
-        """The folder of the method's file, or else the current one."""
-        return self.project.get(METHOD, self.project[CURRENT])
-
     def layout(self) -> dict[str, str]:
         """By anchor, the folders that lie near the method's, as paths from one that holds all."""
+        centre = self.centre
         near = {
             anchor: folder
-            for anchor, folder in self.project.items()
-            if folder == self.centre
-            or _is_near(folder, self.centre)
-            or _is_near(self.centre, folder)
+            for anchor, folder in self.folders.items()
+            if folder == centre or _is_near(folder, centre) or _is_near(centre, folder)
         }
         top = os.path.commonpath(list(near.values()))
         return {anchor: folder.relative_to(top).as_posix() for anchor, folder in near.items()}
@@ -151,6 +136,5 @@ def _holds(folder: Path, path: Path) -> bool:
 
 def _is_near(folder: Path, path: Path) -> bool:
     """Unrelated files meet only at the top, as in /tmp or the user's home folder."""
-    shared = (above for above in folder.parents if path.is_relative_to(above))
-    meeting = next(shared, Path())
+    meeting = next(filter(path.is_relative_to, folder.parents), Path())
     return _holds(folder, path) or (len(meeting.parts) > 2 and meeting != Path.home())

@@ -1,0 +1,115 @@
+"""Each stored instance against the suite and its family, and then the runs on it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from wflopt.benchmarks.archive.instances import DrawnDifferentlyError, Recipe, StoredInstance
+from wflopt.benchmarks.archive.store import Record
+from wflopt.benchmarks.archive.stored_sweep import StoredSweep
+from wflopt.benchmarks.audit.findings import Audit, Doubts, Finding
+from wflopt.benchmarks.audit.runs import ROUNDING, check_runs, differences
+from wflopt.benchmarks.provenance import machine
+from wflopt.benchmarks.suites.cases import Draw
+from wflopt.core import Fleet, InputError, Instance
+from wflopt.core.constraints import device_count
+from wflopt.core.display import counted
+
+
+def check_instances(sweep: StoredSweep, draws: dict[str, Draw], audit: Audit) -> list[str]:
+    """Returns the names of those that could be made."""
+    at_hand, doubts = [], Doubts()
+    for name, runs in sweep.runs_on.items():
+        instance = _instance(sweep, name, audit, doubts)
+        audit.findings += check_runs(sweep, runs, instance)
+        if instance is not None:
+            at_hand.append(name)
+        if instance is not None and sweep.has_archive:
+            faults = _faults(sweep, name, instance, draws.get(name), doubts)
+            audit.findings += [Finding(fault, instance=name) for fault in faults]
+
+    if count := sum(run.schedule is not None for name in at_hand for run in sweep.runs_on[name]):
+        audit.checked.append(f"{counted(count, 'schedule')}, and their costs, by the checker")
+    audit.checked.append(
+        f"the statuses and bounds of {counted(len(sweep.runs), 'run')} "
+        f"on {counted(len(sweep.runs_on), 'instance')}"
+    )
+    if count := sum(run.schedule is None and run.objective is not None for run in sweep.runs):
+        audit.not_checked.append(
+            f"the objectives of {counted(count, 'run')}, since format 1 stores no schedules"
+        )
+    audit.not_checked += doubts.notes()
+    return at_hand
+
+
+def _instance(sweep: StoredSweep, name: str, audit: Audit, doubts: Doubts) -> Instance | None:
+    runs = sweep.runs_on[name]
+    try:
+        return sweep.instance(name)
+    except InputError as error:
+        drawn_differently = isinstance(error, DrawnDifferentlyError)
+        if drawn_differently and not _made_as_here(runs):
+            doubts.add(name, f"schedules and optima, as {error}, with another NumPy or processor")
+        elif drawn_differently or sweep.has_archive:
+            audit.findings += [
+                Finding.of_run(run, f"its instance is lost: {error}") for run in runs
+            ]
+        else:
+            doubts.add(name, f"the optimum, as {error}")
+        return None
+
+
+def _faults(
+    sweep: StoredSweep, name: str, instance: Instance, draw: Draw | None, doubts: Doubts
+) -> Iterator[str]:
+    stored = sweep.instances[name]
+    try:
+        if draw is not None:
+            yield from _unlike_the_suite(stored, instance, draw)
+        is_drawn = _follows_its_recipe(stored, instance.fleet)
+    except InputError as error:
+        yield str(error)
+        return
+    if not is_drawn and _made_as_here(sweep.runs_on[name]):
+        yield "its fleet is not the one that its family draws with its seed"
+    elif not is_drawn:
+        doubts.add(name, "that a family drew the fleet, as this NumPy draws another")
+    if stored.recipe is None or (draw is not None and draw.block.constraints):
+        doubts.add(name, "that a user's code or file gave the stored instance")
+
+
+def _unlike_the_suite(stored: StoredInstance, instance: Instance, draw: Draw) -> Iterator[str]:
+    asked = draw.about.model_dump(exclude={"family_parameters", "fleet_digest"})
+    yield from differences(stored, asked, "the suite says")
+    goal, numbers = draw.goal.goal_for(instance.fleet), list(vars(instance.goal).values())
+    same_kind = goal.name == instance.goal.name
+    if not same_kind or not np.allclose(numbers, list(vars(goal).values()), ROUNDING, 0):
+        yield f"its goal is not that of {draw.goal}"
+    block, rows = draw.block, list(instance.constraints)
+    counts = device_count(block.min_devices, block.max_devices)
+    of_the_suite = rows if block.constraints is None else rows[: len(counts)]
+    if instance.integer != block.integer or of_the_suite != counts:
+        yield "its constraints or whole batches are not those of the suite"
+    if stored.recipe != Recipe.of(draw):
+        yield f"it is not stored as a draw from the family {draw.family}"
+
+
+def _follows_its_recipe(stored: StoredInstance, fleet: Fleet) -> bool:
+    """Within rounding, since processors differ in the last digit of a logarithm."""
+    if stored.recipe is None or stored.fleet is None:
+        return True
+    drawn = stored.recipe.draw(len(fleet), stored.seed)
+    ours, theirs = ({**one.columns(), **one.extra} for one in (drawn, fleet))
+    return ours.keys() == theirs.keys() and all(
+        np.allclose(ours[column], theirs[column], ROUNDING, 0) for column in ours
+    )
+
+
+def _made_as_here(runs: list[Record]) -> bool:
+    """If so, a built-in family must draw here what it drew then."""
+    here = machine.packages()
+    return any(
+        run.processor == machine.processor()
+        and all(run.packages.get(package) == here[package] for package in ("numpy", "wflopt"))
+        for run in runs
+    )
