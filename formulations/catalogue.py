@@ -5,17 +5,24 @@ docstring, and add an entry to `VARIANTS`. The constraints are added for it, ove
 `round_time` and, if it chooses the order, `batch`. So are the rows that make that batch whole.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from wflopt.core import Instance
-from wflopt.formulations import size
-from wflopt.formulations.data.scaling import ReferenceSchedule, Scaled, keeps_order_rules, scale
-from wflopt.formulations.scaled_rows import scaled_rows
+from wflopt.formulations.data.noniid import OrderData, SelectionData
+from wflopt.formulations.data.precedence import Precedence
+from wflopt.formulations.data.scaling import (
+    ReferenceSchedule,
+    Scaled,
+    keeps_order_rules,
+    scaled_rows,
+)
 
 MOST_FOR_PAIRS = 60
 """Models that order every pair grow as n^3, and past this size take too long to build."""
@@ -30,11 +37,11 @@ class Tool(Enum):
 class Formulation:
     """One model of one problem, written in both tools."""
 
-    in_pyomo: str
-    in_cvxpy: str
-    """The two modules, which are imported only when needed."""
+    name: str
+    """That of its module in each tool's package, which is imported only when needed."""
     problem: str
-    coefficients: size.Size
+    coefficients: Callable[[Scaled], int]
+    """About how many are not 0, which tells the time of a build before it is begun."""
     most_devices: int
     chooses_order: bool = True
     """If not, it assumes Theorem 1's order, which fails once a batch is limited or whole."""
@@ -44,7 +51,7 @@ class Formulation:
         return is_valid and instance.problem == self.problem
 
     def module(self, tool: Tool) -> ModuleType:
-        return import_module(self.in_pyomo if tool is Tool.PYOMO else self.in_cvxpy, __package__)
+        return import_module(f".{tool.value}.{self.name}", __package__)
 
 
 @dataclass(frozen=True)
@@ -73,19 +80,26 @@ class Variant:
         return most
 
 
-_STRONG = Formulation(
-    ".pyomo.strong", ".cvxpy.strong", "iid", size.per_device(32), 5000, chooses_order=False
-)
-_TEXTBOOK = Formulation(
-    ".pyomo.textbook", ".cvxpy.textbook", "iid", size.per_device(12), 5000, chooses_order=False
-)
-_FREE_ORDER = Formulation(
-    ".pyomo.free_order", ".cvxpy.free_order", "iid", size.per_pair(7), MOST_FOR_PAIRS
-)
-_ORDERING = Formulation(".pyomo.ordering", ".cvxpy.ordering", "noniid", size.of_ordering, 400)
-_SELECTION = Formulation(
-    ".pyomo.selection", ".cvxpy.selection", "noniid-select", size.of_selection, MOST_FOR_PAIRS
-)
+def _of_ordering(data: Scaled) -> int:
+    constants = OrderData(data)
+    in_crowding = np.count_nonzero(constants.crowding.weight)
+    in_starts = 2 * constants.precedence.undecided.sum()
+    return constants.precedence.in_cycles() + int(in_crowding + in_starts)
+
+
+def _of_free_order(data: Scaled) -> int:
+    return Precedence.free(data.size).in_cycles() + 7 * data.size**2
+
+
+def _of_selection(data: Scaled) -> int:
+    return SelectionData(data).precedence.in_cycles() + 10 * data.size**2
+
+
+_STRONG = Formulation("strong", "iid", lambda data: 32 * data.size, 5000, chooses_order=False)
+_TEXTBOOK = Formulation("textbook", "iid", lambda data: 12 * data.size, 5000, chooses_order=False)
+_FREE_ORDER = Formulation("free_order", "iid", _of_free_order, MOST_FOR_PAIRS)
+_ORDERING = Formulation("ordering", "noniid", _of_ordering, 400)
+_SELECTION = Formulation("selection", "noniid-select", _of_selection, MOST_FOR_PAIRS)
 
 BEST = Variant("", "the best mixed-integer model", (_STRONG, _FREE_ORDER, _ORDERING, _SELECTION))
 ANY_ORDER = Variant(
@@ -94,11 +108,7 @@ ANY_ORDER = Variant(
     (_FREE_ORDER, replace(_ORDERING, most_devices=MOST_FOR_PAIRS), _SELECTION),
     dominance=False,
 )
-VARIANTS = (
-    BEST,
-    Variant("-textbook", "the big-M model", (_TEXTBOOK,), dominance=False),
-    ANY_ORDER,
-)
+VARIANTS = (BEST, Variant("-textbook", "the big-M model", (_TEXTBOOK,), dominance=False), ANY_ORDER)
 
 
 @dataclass(frozen=True)
@@ -119,7 +129,7 @@ class ModelMethod:
         that it is feasible, or that a better device can always replace a worse one."""
         editable = editable or not reference.feasible
         dominance = self.variant.dominance and not editable
-        return scale(instance, reference, dominance=dominance, cutoff=not editable)
+        return Scaled(instance, reference, dominance=dominance, has_cutoff=not editable)
 
     def coefficients(self, data: Scaled) -> int:
         count = self.variant.formulation(data.instance).coefficients(data)

@@ -33,8 +33,7 @@ from wflopt.closed_form.iid import waits
 from wflopt.core import Instance, Schedule
 from wflopt.formulations.cvxpy.model import stated
 from wflopt.formulations.data.encoding import settle
-from wflopt.formulations.data.scaling import Scaled
-from wflopt.formulations.scaled_rows import scaled_rows
+from wflopt.formulations.data.scaling import Scaled, scaled_rows
 
 
 @dataclass(frozen=True)
@@ -50,9 +49,8 @@ class ConvexModel:
 
     def schedule(self) -> Schedule:
         instance, reference = self.data.instance, self.data.reference.schedule
-        first_start = float(
-            (self.upload_start.value - waits(instance.fleet, reference.order)).max()
-        )
+        less_waits = self.upload_start.value - waits(instance.fleet, reference.order)
+        first_start = float(less_waits.max())
         if self.data.deadline is not None:
             first_start = min(first_start, reference.upload_start[0])
         return settle(instance, reference.order, first_start, self.batch.value)
@@ -81,15 +79,11 @@ def fixed_order(
     rate, upload_time = data.rate[order], data.upload_time[order]
     # In (3) the first start and batch may be 0, which is no unit, and only their sum matters.
     if instance.pooled:
-        start_unit, batch_unit = (
-            np.ones(size),
-            np.full(size, reference.batch.sum() / data.sample_unit),
-        )
+        start_unit = np.ones(size)
+        batch_unit = np.full(size, reference.batch.sum() / data.sample_unit)
     else:
-        start_unit, batch_unit = (
-            reference.upload_start / data.time_unit,
-            reference.batch / data.sample_unit,
-        )
+        start_unit = reference.upload_start / data.time_unit
+        batch_unit = reference.batch / data.sample_unit
     relative_start, relative_batch = cp.Variable(size, nonneg=True), cp.Variable(size, nonneg=True)
     start, batch = cp.multiply(start_unit, relative_start), cp.multiply(batch_unit, relative_batch)
     end = start + upload_time

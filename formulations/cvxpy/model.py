@@ -1,5 +1,6 @@
 """A built CVXPY model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
@@ -8,8 +9,6 @@ import cvxpy as cp
 import numpy as np
 
 from wflopt.core.constraint_rows import ConstraintRows
-from wflopt.formulations.catalogue import ModelMethod
-from wflopt.formulations.cvxpy.edits import CvxpyEditor
 from wflopt.formulations.data.encoding import DECISIONS, Values
 from wflopt.formulations.data.scaling import Scaled
 
@@ -23,15 +22,22 @@ class CvxpyModel:
     constraints: list[Any] = field(default_factory=list)
     rows: dict[str, list[Any]] = field(default_factory=dict)
     """The model's own constraints, under the names that they have in Pyomo."""
-    method: ModelMethod | None = None
-    editor: CvxpyEditor | None = None
-    """These two are set in a model that is handed to a user."""
+    editor: Any = None
+    """In a model that is handed to a user, this finds their edits."""
+    cones = ()
+    """Those that need tangents. A solver is given CVXPY's as they are."""
 
     @property
     def problem(self) -> Any:
         problem = cp.Problem(cp.Minimize(self.model.cost), self.constraints)
         problem.in_own_units = True
         return problem
+
+    def variables(self) -> list[Any]:
+        return list(self.problem.variables())
+
+    def size(self) -> dict[str, int]:
+        return size_of(self.problem)
 
     def require(self, name: str, *constraints: Any) -> None:
         self.rows.setdefault(name, []).extend(constraints)
@@ -54,12 +60,27 @@ class CvxpyModel:
         batch = m.batch if data.has_rows_on_batches else np.zeros(data.size)
         self.require("constraint", *stated(rows, selected, batch, m.round_time))
 
-    def watch_for_edits(self, method: ModelMethod) -> None:
-        self.method, self.editor = method, CvxpyEditor(self)
+    def exclude(self, values: Values) -> None:
+        """Forbid the binaries to have these values again. They are those that they now hold."""
+        binaries = [x for x in self.variables() if x.attributes["boolean"]]
+        changes = [cp.sum(cp.multiply(1 - 2 * (x.value > 0.5), x)) for x in binaries]
+        ones = sum(int((x.value > 0.5).sum()) for x in binaries)
+        self.constraints.append(sum(changes) + ones >= 1)
 
-    def values(self) -> Values:
-        """The variables' current values, as arrays by row."""
-        return {name: part.value for name, part in vars(self.model).items() if name in DECISIONS}
+    def values(self, value_of: Callable[[Any], Any] = lambda part: part.value) -> Values:
+        """The variables' values, as arrays by row. By default, those that they now hold."""
+        parts = vars(self.model)
+        return {name: value_of(parts[name]) for name in DECISIONS if name in parts}
+
+
+def size_of(problem: Any) -> dict[str, int]:
+    variables, rows = problem.variables(), problem.constraints
+    return {
+        "variables": int(sum(x.size for x in variables)),
+        "binaries": int(sum(x.size for x in variables if x.attributes["boolean"])),
+        "constraints": int(sum(row.size for row in rows if not isinstance(row, cp.SOC))),
+        "cones": int(sum(row.num_cones() for row in rows if isinstance(row, cp.SOC))),
+    }
 
 
 def stated(rows: ConstraintRows, selected: Any, batch: Any, round_time: Any) -> list[Any]:

@@ -36,12 +36,12 @@ import numpy as np
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.cone import cone
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.data.noniid import OrderData, batch_data, order_data
+from wflopt.formulations.data.noniid import OrderData, batch_data
 from wflopt.formulations.data.scaling import Scaled
 
 
 def build(data: Scaled) -> CvxpyModel:
-    built, constants = CvxpyModel(data), order_data(data)
+    built, constants = CvxpyModel(data), OrderData(data)
     m, precedence, crowded = built.model, constants.precedence, constants.crowding
     parts.add_before(built, precedence, precedence.undecided, fixed=precedence.forced)
     i, j = np.nonzero(np.triu(precedence.undecided))

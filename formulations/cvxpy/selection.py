@@ -56,12 +56,12 @@ import numpy as np
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.cone import cone
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.data.noniid import SelectionData, batch_data, selection_data
+from wflopt.formulations.data.noniid import SelectionData, batch_data
 from wflopt.formulations.data.scaling import Scaled
 
 
 def build(data: Scaled) -> CvxpyModel:
-    built, constants = CvxpyModel(data), selection_data(data)
+    built, constants = CvxpyModel(data), SelectionData(data)
     parts.add_selection(built)
     parts.add_order_of_selected(built, constants.precedence)
     _add_shares(built, constants)

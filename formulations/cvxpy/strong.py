@@ -50,12 +50,12 @@ import numpy as np
 from wflopt.formulations.cvxpy import parts
 from wflopt.formulations.cvxpy.cone import cone, precise_times, precisely_at_most
 from wflopt.formulations.cvxpy.model import CvxpyModel
-from wflopt.formulations.data.iid import StrongData, strong_data
+from wflopt.formulations.data.iid import StrongData
 from wflopt.formulations.data.scaling import Scaled
 
 
 def build(data: Scaled) -> CvxpyModel:
-    built, constants = CvxpyModel(data), strong_data(data)
+    built, constants = CvxpyModel(data), StrongData(data)
     parts.add_selection(built)
     _add_total_rate(built, constants)
     _add_delay(built, constants)

@@ -1,11 +1,9 @@
 """Coefficients, bounds and dominance pairs of the strong IID model, for both tools."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wflopt.closed_form.iid import upload_order
-from wflopt.core import Floats, Instance, Rows
+from wflopt.core import Floats, Instance
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.formulations.data.constraints import allowed_total_rate, upper_rows
 from wflopt.formulations.data.encoding import encode
@@ -18,51 +16,37 @@ _LEAST_USUAL_COMPUTING = 1e-3
 """A cone that is balanced around a shorter time has coefficients too far apart."""
 
 
-@dataclass(frozen=True)
 class StrongData:
     """Arrays are by row."""
 
-    order: Rows
-    """Theorem 1's order."""
-    tail_factor: Floats
-    """The square root of (r_k - r_{k-1}) / 2, with r = C / M along that order."""
-    linear_delay: Floats
-    """C_i M_i / 2."""
-    usual_computing: float
-    """The mean computing time in the reference schedule."""
-    least_rate: float
-    most_rate: float
-    dominated: list[tuple[int, int]]
-    """Pairs (i, j): some optimum that takes j also takes i."""
-    too_slow: Rows
-    """Devices whose upload alone is longer than the horizon."""
+    def __init__(self, data: Scaled) -> None:
+        self.order = order = upload_order(data.instance.fleet)
+        """Theorem 1's order."""
+        ratio_step = np.empty(data.size)
+        ratio_step[order] = np.diff(data.rate[order] / data.upload_time[order], prepend=0)
+        self.tail_factor = np.sqrt(np.maximum(ratio_step, 0) / 2)
+        """The square root of (r_k - r_{k-1}) / 2, with r = C / M along that order."""
+        too_slow = data.upload_time > data.horizon
+        self.too_slow = np.flatnonzero(too_slow)
+        """Devices whose upload alone is longer than the horizon."""
+        self.linear_delay = np.where(too_slow, 0, data.rate * data.upload_time / 2)
+        """C_i M_i / 2."""
+        computing = encode(data, data.reference.schedule)["computing"]
+        self.usual_computing = max(computing, _LEAST_USUAL_COMPUTING)
+        """The mean computing time in the reference schedule."""
+        self.least_rate, self.most_rate = _rate_range(data)
+        self.dominated = _dominance_pairs(data) if data.dominance else []
+        """Pairs (i, j): some optimum that takes j also takes i."""
 
 
-def strong_data(data: Scaled) -> StrongData:
-    order = upload_order(data.instance.fleet)
-    ratio_step = np.empty(data.size)
-    ratio_step[order] = np.diff(data.rate[order] / data.upload_time[order], prepend=0)
-    too_slow = data.upload_time > data.horizon
-    least_rate, most_rate = _rate_range(data)
-    computing = encode(data, data.reference.schedule)["computing"]
-    return StrongData(
-        order=order,
-        tail_factor=np.sqrt(np.maximum(ratio_step, 0) / 2),
-        linear_delay=np.where(too_slow, 0, data.rate * data.upload_time / 2),
-        usual_computing=max(computing, _LEAST_USUAL_COMPUTING),
-        least_rate=least_rate,
-        most_rate=most_rate,
-        dominated=dominance_pairs(data) if data.dominance else [],
-        too_slow=np.flatnonzero(too_slow),
-    )
-
-
-def dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
+def _dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
     """Pairs in which the first computes and uploads no slower, and takes up no more of any
     constraint, less some that others imply."""
     if data.size**2 * len(data.instance.constraints) > _MOST_COMPARISONS:
         return []
-    upload_time, uses = data.upload_time, _uses_of_rows(data)
+    upload_time, uses = data.upload_time, None
+    if data.instance.constraints:  # What each device's taking part adds to each row.
+        uses = upper_rows(data.instance).selected.toarray().T
     ranked = np.lexsort((upload_time, -data.rate))
     pairs = []
     for place, worse in enumerate(ranked.tolist()):
@@ -73,14 +57,6 @@ def dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
         record = np.maximum.accumulate(upload_time[better])
         pairs += [(row, worse) for row in better[np.diff(record, prepend=0) > 0].tolist()]
     return pairs
-
-
-def _uses_of_rows(data: Scaled) -> Floats | None:
-    """For each device, what its taking part adds to each row that has an upper limit."""
-    if not data.instance.constraints:
-        return None
-    uses: Floats = upper_rows(data.instance).selected.toarray().T
-    return uses
 
 
 def cell_bounds(instance: Instance) -> tuple[Floats, Floats]:

@@ -1,13 +1,13 @@
 """Coefficients, bounds and forced pairs of the non-IID models, for both tools."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from wflopt.closed_form.noniid import balance_point
 from wflopt.core import Floats
+from wflopt.core.arrays import Flags
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.formulations.data.constraints import allowed_round_of_all
 from wflopt.formulations.data.precedence import Precedence
@@ -26,29 +26,6 @@ class Crowding(NamedTuple):
     floor: Floats
 
 
-@dataclass(frozen=True)
-class OrderData:
-    """The first start may be a millionth of the last, so each start has a unit of its own."""
-
-    precedence: Precedence
-    start_unit: Floats
-    """Each device's start in the reference schedule."""
-    first_start_unit: float
-    """The reference schedule's first start."""
-    first_start_range: tuple[float, float]
-    """Bounds on the first start t, in its unit."""
-    forced_wait: Floats
-    """The uploads that must come before each device."""
-    least_start: Floats
-    """In each device's own unit."""
-    share: Floats
-    root_urgency: Floats
-    """The square root of a_i, for a start in the device's own unit."""
-    least_loss: Floats
-    """The loss at the cap."""
-    crowding: Crowding
-
-
 def urgency_of_all(data: Scaled) -> Floats:
     """a_i = A q_i^2 / C_i, with everyone taking part."""
     weight = data.instance.fleet.weight
@@ -62,67 +39,67 @@ def spare_time(data: Scaled) -> float:
     return (deadline - data.instance.least_upload_time) / data.time_unit
 
 
-class BatchData(NamedTuple):
-    """For the variables `scaled_batch`, which these models have only if they need them."""
-
-    computing_time: Floats
-    """Of one unit."""
-    root_loss: Floats
-    """The square root of A over one unit."""
-
-
-def batch_data(data: Scaled) -> BatchData:
+def batch_data(data: Scaled) -> tuple[Floats, Floats]:
+    """For one unit of each `scaled_batch`: the time to compute it, and the root of A over it."""
     unit = data.batch_unit / data.sample_unit
-    return BatchData(unit / data.rate, np.sqrt(data.loss_weight / unit))
+    return unit / data.rate, np.sqrt(data.loss_weight / unit)
 
 
-def order_data(data: Scaled) -> OrderData:
-    fleet, reference = data.instance.fleet, data.reference.schedule
-    share, urgency = fleet.weight / fleet.weight.sum(), urgency_of_all(data)
-    unit = np.empty(data.size)
-    unit[reference.order] = reference.upload_start / data.time_unit
-    first_start_unit = float(unit.min())
+class OrderData:
+    """The first start may be a millionth of the last, so each start has a unit of its own."""
 
-    if data.deadline is not None:
-        cost_if_first = urgency / spare_time(data)
-    else:
-        cost_if_first = 2 * np.sqrt(urgency * data.time_weight)
-    least_loss = data.loss_weight * share**2 / data.max_batch
-    may_go_first = cost_if_first + (least_loss.sum() - least_loss) <= data.cutoff
+    def __init__(self, data: Scaled) -> None:
+        weight, reference = data.instance.fleet.weight, data.reference.schedule
+        self.share, urgency = weight / weight.sum(), urgency_of_all(data)
+        self.least_loss = data.loss_weight * self.share**2 / data.max_batch
+        """The loss at the cap."""
+        if data.deadline is not None:
+            cost_if_first = urgency / spare_time(data)
+        else:
+            cost_if_first = 2 * np.sqrt(urgency * data.time_weight)
+        may_go_first = cost_if_first + (self.least_loss.sum() - self.least_loss) <= data.cutoff
+        self.precedence, least, most = _narrowed(data, urgency, may_go_first)
+        self.forced_wait = data.upload_time @ self.precedence.forced
+        """The uploads that must come before each device."""
+
+        start = np.empty(data.size)
+        start[reference.order] = reference.upload_start / data.time_unit
+        self.first_start_unit = float(start.min())
+        self.first_start_range = least / self.first_start_unit, most / self.first_start_unit
+        # No coefficient M_j / unit_i may be so large that a solver's rounding decides the order.
+        longest_rival = (self.precedence.undecided * data.upload_time).max(axis=1)
+        self.start_unit = np.maximum(start, longest_rival / _MOST_COEFFICIENT)
+        """As a rule, each device's start in the reference schedule."""
+
+        behind_the_first = np.where(may_go_first, 0, data.upload_time[may_go_first].min())
+        least_wait = np.maximum(self.forced_wait, behind_the_first)
+        self.least_start = (least + least_wait) / self.start_unit * (1 - PAD)
+        self.root_urgency = np.sqrt(urgency / self.start_unit)
+        """The square root of a_i, for a start in the device's own unit."""
+        self.crowding = _crowding(urgency, data.upload_time, self.first_start_unit, least, most)
+
+
+def _narrowed(
+    data: Scaled, urgency: Floats, may_go_first: Flags
+) -> tuple[Precedence, float, float]:
+    """The forced pairs, and the least and the most first start. Forced pairs narrow the starts,
+    and narrower starts force more pairs."""
     precedence = _precedence(data, urgency)
     if may_go_first.sum() == 1:
         precedence = precedence.with_first(int(may_go_first.argmax()))
-
-    while True:  # Forced pairs narrow the starts, and narrower starts force more pairs.
+    while True:
         forced_wait = data.upload_time @ precedence.forced
         longest_wait = data.upload_time @ precedence.possible
         least, most = _first_start_range(data, urgency, forced_wait, longest_wait)
         if data.instance.constraints and data.has_cutoff:
             least, most = _nearest_allowed(data, least, most)
         if not data.dominance:
-            break
+            return precedence, least, most
         windows = (least + forced_wait, most + longest_wait)
         narrower = precedence.within_windows(urgency, data.upload_time, *windows)
         if (narrower.forced == precedence.forced).all():
-            break
+            return precedence, least, most
         precedence = narrower
-    # No coefficient M_j / unit_i may be so large that a solver's rounding decides the order.
-    unit = np.maximum(
-        unit, (precedence.undecided * data.upload_time).max(axis=1) / _MOST_COEFFICIENT
-    )
-    behind_the_first = np.where(may_go_first, 0, data.upload_time[may_go_first].min())
-    return OrderData(
-        precedence=precedence,
-        start_unit=unit,
-        first_start_unit=first_start_unit,
-        first_start_range=(least / first_start_unit, most / first_start_unit),
-        forced_wait=forced_wait,
-        least_start=(least + np.maximum(forced_wait, behind_the_first)) / unit * (1 - PAD),
-        share=share,
-        root_urgency=np.sqrt(urgency / unit),
-        least_loss=least_loss,
-        crowding=_crowding_rows(urgency, data.upload_time, first_start_unit, (least, most)),
-    )
 
 
 def _first_start_range(
@@ -143,22 +120,18 @@ def _nearest_allowed(data: Scaled, least: float, most: float) -> tuple[float, fl
     """The cost is convex in the first start, so constraints move it to the nearest they allow."""
     allowed = np.array(allowed_round_of_all(data.instance)) - data.instance.least_upload_time
     least, most = np.clip([least, most], *(allowed / data.time_unit)).tolist()
-    return max(least * (1 - PAD) - LONG_ROUNDING, 0), min(
-        most * (1 + PAD) + LONG_ROUNDING, spare_time(data)
-    )
+    least, most = least * (1 - PAD) - LONG_ROUNDING, most * (1 + PAD) + LONG_ROUNDING
+    return max(least, 0), min(most, spare_time(data))
 
 
-def _crowding_rows(
-    urgency: Floats,
-    upload_time: Floats,
-    first_start_unit: float,
-    first_start_range: tuple[float, float],
+def _crowding(
+    urgency: Floats, upload_time: Floats, first_start_unit: float, least: float, most: float
 ) -> Crowding:
     """Fractional binaries let every device start in the middle of the round. These rows do not:
     a group's sum of M_i / s_i is least when it uploads last, shortest upload first. That least
     value is convex in t, so its tangents are valid. The groups are the base order's suffixes."""
     ratio = urgency / upload_time
-    first_starts = np.unique(np.clip(first_start_unit * _CROWDING_STARTS, *first_start_range))
+    first_starts = np.unique(np.clip(first_start_unit * _CROWDING_STARTS, least, most))
     weights, slopes, floors = [], [], []
     for threshold in np.unique(ratio):
         group = ratio >= threshold
@@ -173,33 +146,20 @@ def _crowding_rows(
     return Crowding(np.array(weights), np.array(slopes), np.array(floors))
 
 
-@dataclass(frozen=True)
 class SelectionData:
-    precedence: Precedence
-    least_share: Floats
-    """Each device's share when everyone takes part."""
-    pair_share: Floats
-    """pair_share[i, j] = p_i / (p_i + p_j), which keeps the rows on shares near 1."""
-    root_urgency: Floats
-    """The square root of A / C_i."""
-    root_loss_at_cap: Floats
-    """The square root of A / U_i, which is 0 without a cap."""
-    latest_first_start: float
-
-
-def selection_data(data: Scaled) -> SelectionData:
-    weight = data.instance.fleet.weight
-    latest_first_start = data.horizon
-    if data.deadline is None and data.longest_round is None and not data.may_lengthen_the_round:
-        latest_first_start = min(latest_first_start, data.latest_useful_start * (1 + PAD))
-    return SelectionData(
-        precedence=_precedence(data, weight**2 / data.rate),
-        least_share=weight / weight.sum(),
-        pair_share=weight[:, None] / (weight[:, None] + weight),
-        root_urgency=np.sqrt(data.loss_weight / data.rate),
-        root_loss_at_cap=np.sqrt(data.loss_weight / data.max_batch),
-        latest_first_start=max(latest_first_start, LEAST_BIG_M),
-    )
+    def __init__(self, data: Scaled) -> None:
+        weight = data.instance.fleet.weight
+        self.precedence = _precedence(data, weight**2 / data.rate)
+        self.least_share = weight / weight.sum()
+        """Each device's share when everyone takes part."""
+        self.pair_share = weight[:, None] / (weight[:, None] + weight)
+        """pair_share[i, j] = p_i / (p_i + p_j), which keeps the rows on shares near 1."""
+        self.root_urgency = np.sqrt(data.loss_weight / data.rate)
+        self.root_loss_at_cap = np.sqrt(data.loss_weight / data.max_batch)  # 0 without a cap.
+        latest = data.horizon
+        if data.deadline is None and data.longest_round is None and not data.may_lengthen_the_round:
+            latest = min(latest, data.latest_useful_start * (1 + PAD))
+        self.latest_first_start = max(latest, LEAST_BIG_M)
 
 
 def _precedence(data: Scaled, urgency: Floats) -> Precedence:

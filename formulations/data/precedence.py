@@ -64,7 +64,7 @@ class Precedence:
             found.append(np.insert(np.argwhere(closes) + i + 1, 0, i, axis=1))
         return np.concatenate(found)
 
-
-def index_tuples(array: Rows) -> list[tuple[int, ...]]:
-    """The rows of an index array, as Pyomo's sets want them."""
-    return [tuple(row) for row in array.tolist()]
+    def in_cycles(self) -> int:
+        """How many pairs those triples have in all: one for each closed walk of three steps."""
+        possible = self.possible.astype(float)
+        return int(((possible @ possible) * possible.T).sum())

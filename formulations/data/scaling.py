@@ -4,13 +4,15 @@ Solvers work to absolute tolerances, so in raw units they call wrong answers opt
 reference schedule takes 1 unit of time, has a total rate of about 1, and costs 100.
 """
 
+import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows, Schedule
+from wflopt.core.constraint_rows import ConstraintRows
 from wflopt.formulations.data.constraints import (
     Limits,
     forced_round,
@@ -31,6 +33,9 @@ _MOST_COUNTED = 1e7
 """In a larger batch, one sample is below a solver's tolerance, so it cannot keep it whole."""
 _ROOM_FOR_EDITS = 10.0
 """Where nothing bounds the round, an edit may make it so many times as long as the reference."""
+_MOST_COEFFICIENT = 1e6
+_MOST_LIMIT = 1e15
+"""Solvers refuse a limit that is not far above this."""
 
 
 @dataclass(frozen=True)
@@ -55,39 +60,56 @@ class ReferenceSchedule:
         return self.controllable - drift + abs(drift)
 
 
-@dataclass(frozen=True)
 class Scaled:
     """The numbers that go into a model. A goal that has no such number has None or 0."""
 
-    instance: Instance
-    reference: ReferenceSchedule
-    time_unit: float
-    sample_unit: float
-    cost_unit: float
-    rate: Floats
-    upload_time: Floats
-    max_batch: Floats
-    drift: Floats
-    """w tau_i."""
-    loss_weight: float
-    time_weight: float
-    deadline: float | None
-    total_batch: float | None
-    cutoff: float
-    """No optimum costs more. Infinite for a model that may be edited."""
-    dominance: bool
-    """Whether to add the rules that hold only while nothing is added to the model."""
-    longest_round: float | None = None
-    """In seconds, if a user has set the horizon."""
-
-    @property
-    def size(self) -> int:
-        return len(self.rate)
-
-    @property
-    def has_cutoff(self) -> bool:
+    def __init__(
+        self,
+        instance: Instance,
+        reference: ReferenceSchedule,
+        *,
+        dominance: bool = False,
+        has_cutoff: bool = False,
+    ) -> None:
+        self.instance, self.reference, self.size = instance, reference, len(instance.fleet)
+        self.dominance = dominance and keeps_order_rules(instance)
+        """Whether to add the rules that hold only while nothing is added to the model."""
+        self.has_cutoff = has_cutoff
         """Whether bounds in the model assume that the reference schedule is feasible."""
-        return self.cutoff < math.inf
+        self.longest_round: float | None = None
+        """In seconds, if the horizon has been set from outside."""
+        rows = instance.constraint_rows if instance.constraints else None
+        self.has_rows_on_batches = rows is not None and bool(rows.on_batches.any())
+        self.may_lengthen_the_round = rows is not None and rows.may_lengthen_the_round
+        self.needs_batches = instance.integer or self.has_rows_on_batches
+        """Whether a device may have to stop computing before its upload, other than at its cap."""
+
+        fractional = instance.with_fractional_batches()  # It has whole caps and a whole total.
+        fleet, goal, order = fractional.fleet, fractional.goal, reference.schedule.order
+        cost, seconds = reference.cost_size(instance) / REFERENCE_COST, reference.round_time
+        samples = float(reference.schedule.batch.sum())
+        if instance.integer:
+            samples = max(samples, 1.0)
+        elif not self.has_rows_on_batches:
+            samples = float(min(fleet.rate[order].sum() * seconds, fleet.max_batch[order].sum()))
+        self.cost_unit, self.time_unit, self.sample_unit = cost, seconds, samples
+
+        self.rate: Floats = fleet.rate * seconds / samples
+        self.upload_time: Floats = fleet.upload_time / seconds
+        self.max_batch: Floats = fleet.max_batch / samples
+        self.drift: Floats = np.minimum(instance.drifts / cost, _LARGEST_DRIFT)
+        self.loss_weight = instance.loss_weight / samples / cost
+        self.time_weight = instance.time_weight * seconds / cost
+        self.deadline = None if goal.deadline is None else goal.deadline / seconds
+        self.total_batch = None if goal.total_batch is None else goal.total_batch / samples
+        to_beat = reference.controllable if has_cutoff else math.inf
+        self.cutoff = to_beat / cost + REFERENCE_COST * PAD
+        """No optimum costs more."""
+
+    def with_longest_round(self, seconds: float | None) -> "Scaled":
+        other = copy.copy(self)
+        other.longest_round = seconds
+        return other
 
     def longest_round_under(self, objective: float) -> float:
         """In seconds: a longer round would cost more than `objective` for its time alone."""
@@ -95,23 +117,9 @@ class Scaled:
         return (objective - least_drift) / self.instance.time_weight * (1 + PAD)
 
     @property
-    def has_rows_on_batches(self) -> bool:
-        return bool(self.instance.constraints and self.instance.constraint_rows.on_batches.any())
-
-    @property
-    def needs_batches(self) -> bool:
-        """Whether a device may have to stop computing before its upload, other than at its cap."""
-        return self.instance.integer or self.has_rows_on_batches
-
-    @property
     def counted(self) -> Rows:
         """The devices whose batch is an integer variable. Leaving one out keeps bounds true."""
         return np.flatnonzero(self.instance.integer & (self.batch_unit <= _MOST_COUNTED))
-
-    @property
-    def may_lengthen_the_round(self) -> bool:
-        instance = self.instance
-        return bool(instance.constraints) and instance.constraint_rows.may_lengthen_the_round
 
     @cached_property
     def limits(self) -> Limits:
@@ -150,6 +158,10 @@ class Scaled:
         by_cost = (self.cutoff - float(self.drift.min())) / self.time_weight
         by_rows = max(self.limits.round_time, LEAST_BIG_M)
         return min(self._longest_useful_round(), by_cost, by_rows) * (1 + PAD)
+
+    @property
+    def horizon_in_seconds(self) -> float:
+        return self.horizon * self.time_unit
 
     @property
     def horizon_is_safe(self) -> bool:
@@ -192,32 +204,30 @@ def keeps_order_rules(instance: Instance) -> bool:
     return not (instance.limits_batches or instance.integer)
 
 
-def scale(
-    instance: Instance, reference: ReferenceSchedule, *, dominance: bool, cutoff: bool
-) -> Scaled:
-    fractional = instance.with_fractional_batches()  # It has whole caps and a whole total.
-    fleet, goal, order = fractional.fleet, fractional.goal, reference.schedule.order
-    cost_unit = reference.cost_size(instance) / REFERENCE_COST
-    time_unit = reference.round_time
-    sample_unit = float(min(fleet.rate[order].sum() * time_unit, fleet.max_batch[order].sum()))
-    if instance.constraints and instance.constraint_rows.on_batches.any():
-        sample_unit = float(reference.schedule.batch.sum())
-    if instance.integer:
-        sample_unit = max(float(reference.schedule.batch.sum()), 1.0)
-    return Scaled(
-        instance,
-        reference,
-        time_unit,
-        sample_unit,
-        cost_unit,
-        rate=fleet.rate * time_unit / sample_unit,
-        upload_time=fleet.upload_time / time_unit,
-        max_batch=fleet.max_batch / sample_unit,
-        drift=np.minimum(instance.drifts / cost_unit, _LARGEST_DRIFT),
-        loss_weight=instance.loss_weight / sample_unit / cost_unit,
-        time_weight=instance.time_weight * time_unit / cost_unit,
-        deadline=None if goal.deadline is None else goal.deadline / time_unit,
-        total_batch=None if goal.total_batch is None else goal.total_batch / sample_unit,
-        cutoff=reference.controllable / cost_unit + REFERENCE_COST * PAD if cutoff else math.inf,
-        dominance=dominance and keeps_order_rules(instance),
+def scaled_rows(data: Scaled) -> ConstraintRows:
+    """The constraints over `selected`, `batch` and `round_time`, each divided by its size.
+
+    That is its largest term. Where this is a big-M, which the reference schedule does not pay,
+    the terms that it does pay count instead, so that the solver's tolerance does not hide them.
+    """
+    rows, schedule = data.instance.constraint_rows, data.reference.schedule
+    largest_term = np.maximum.reduce([
+        abs(rows.selected).max(axis=1).toarray().ravel(),
+        abs(rows.batch).multiply(data.batch_unit).max(axis=1).toarray().ravel(),
+        np.abs(rows.round_time) * data.time_unit,
+    ])  # fmt: skip
+    paid = rows.values(schedule.order, schedule.batch, data.time_unit)[1]
+    nearest_limit = np.minimum(np.abs(rows.at_least), np.abs(rows.at_most))
+    usual = np.maximum(paid, nearest_limit)
+    size = np.clip(usual, largest_term / _MOST_COEFFICIENT, largest_term)
+    size = np.where(usual > 0, size, largest_term)
+    size = np.where(size > 0, size, np.where(usual > 0, usual, 1))  # For a row without terms.
+    at_least, at_most = rows.at_least / size, rows.at_most / size
+    return replace(
+        rows,
+        selected=rows.selected.multiply(1 / size[:, None]).tocsr(),
+        batch=rows.batch.multiply(1 / size[:, None]).tocsr(),
+        round_time=rows.round_time / size,
+        at_least=np.minimum(at_least, _MOST_LIMIT),
+        at_most=np.maximum(at_most, -_MOST_LIMIT),
     )

@@ -19,24 +19,18 @@ class Cone:
     """
 
     def __init__(
-        self,
-        family: str,
-        x: Any,
-        y: Any,
-        z: Any,
-        *,
-        device: int | None = None,
-        is_cost: bool = True,
+        self, family: str, x: Any, y: Any, z: Any, device: int | None = None, is_cost: bool = True
     ) -> None:
-        self.family, self.device = family, device
+        self.family = family
         self.name = family if device is None else f"{family}_{device}"
         if not is_cost:
             x, z = REFERENCE_COST * x, math.sqrt(REFERENCE_COST) * z
         self.x, self.y, self.z = x, y, z
 
-    @property
-    def parts(self) -> tuple[Any, Any, Any]:
-        return self.x, self.y, self.z
+    def values(self) -> list[float]:
+        """x, y and z as the variables now stand."""
+        parts = (self.x, self.y, self.z)
+        return [max(0.0, pyo.value(part, exception=False) or 0.0) for part in parts]
 
     def tangent(self, slope: float) -> Any:
         """A linear row that the whole cone satisfies, and that is tight where z / y = slope."""

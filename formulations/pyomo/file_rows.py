@@ -13,8 +13,8 @@ import numpy as np
 import pyomo.environ as pyo
 
 from wflopt.core import Floats
-from wflopt.formulations.data.iid import strong_data
-from wflopt.formulations.data.noniid import batch_data, spare_time, urgency_of_all
+from wflopt.formulations.data.iid import StrongData
+from wflopt.formulations.data.noniid import SelectionData, batch_data, spare_time, urgency_of_all
 from wflopt.formulations.data.scaling import REFERENCE_COST, Scaled
 from wflopt.formulations.pyomo.cone import SHORTFALL, Cone, Span
 from wflopt.formulations.pyomo.model import PyomoModel
@@ -107,7 +107,7 @@ def _least_samples(data: Scaled) -> float:
 
 def _for_whole_batches(data: Scaled) -> dict[str, Span]:
     """In problem (5), a batch is between one sample and what the longest round allows."""
-    weight, root_loss = data.instance.fleet.weight, batch_data(data).root_loss
+    weight, (_, root_loss) = data.instance.fleet.weight, batch_data(data)
     least_share = weight / weight.sum()
     most_share = 1 if data.instance.selects else least_share
     least = root_loss * least_share * data.batch_unit / _most_samples(data)
@@ -128,8 +128,8 @@ def for_total_batch(built: PyomoModel) -> dict[str, Span]:
 
 
 def for_strong(built: PyomoModel) -> dict[str, Span]:
-    data, constants = built.data, strong_data(built.data)
-    _add_exact_delay(built.model, data)
+    data, constants = built.data, StrongData(built.data)
+    _add_exact_delay(built.model, data, constants)
     root_cost = math.sqrt(REFERENCE_COST)  # A cone whose x is no cost has it in its slope.
     # A tail over the total rate is at most M / C of the device at which the tail begins.
     steepest = root_cost * constants.tail_factor * data.upload_time / data.rate
@@ -152,15 +152,14 @@ def for_strong(built: PyomoModel) -> dict[str, Span]:
     return spans
 
 
-def _add_exact_delay(model: Any, data: Scaled) -> None:
+def _add_exact_delay(model: Any, data: Scaled, constants: StrongData) -> None:
     """Q/c = sum of x_i C_i T_i / c, and T_i / c is linear in `selected_per_rate`.
 
     These 2 n rows are exact for a binary x, where tangents would take hundreds for each device,
     and still fail under a deadline that leaves little time to compute. C_i T_i / c is at most M_i
     along Theorem 1's order, so M_i serves as the big-M.
     """
-    order = strong_data(data).order.tolist()
-    following = dict(pairwise(order))
+    following = dict(pairwise(constants.order.tolist()))
     model.tail_per_rate = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
     model.lost_time = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
 
@@ -179,10 +178,6 @@ def _add_exact_delay(model: Any, data: Scaled) -> None:
     )
 
 
-def _first_start_is_tiny(data: Scaled) -> bool:
-    return data.deadline is not None and spare_time(data) < _TINY_START
-
-
 def _add_loss_if_first(model: Any, data: Scaled) -> None:
     """A deadline fixes the first start, so one exact row gives each device's loss in first place.
     The tangents then need to cover only the later places."""
@@ -196,8 +191,6 @@ def _add_loss_if_first(model: Any, data: Scaled) -> None:
 
 def for_ordering(built: PyomoModel) -> dict[str, Span]:
     data = built.data
-    if _first_start_is_tiny(data):
-        _add_loss_if_first(built.model, data)
     urgency = urgency_of_all(data)
     uploads = float(data.upload_time.sum())
     if data.deadline is None:
@@ -206,7 +199,8 @@ def for_ordering(built: PyomoModel) -> dict[str, Span]:
         latest = TIME_ROOM * math.sqrt(urgency.sum() / data.time_weight) + uploads
     else:
         earliest = np.full(data.size, spare_time(data))
-        if _first_start_is_tiny(data):
+        if spare_time(data) < _TINY_START:
+            _add_loss_if_first(built.model, data)
             earliest += data.upload_time.min()
         latest = data.deadline
     slope_times_start: Floats = np.sqrt(urgency * built.start_unit)
@@ -215,10 +209,9 @@ def for_ordering(built: PyomoModel) -> dict[str, Span]:
 
 
 def for_selection(built: PyomoModel) -> dict[str, Span]:
-    data = built.data
-    weight = data.instance.fleet.weight
-    least_share = weight / weight.sum()
-    least_z = np.sqrt(data.loss_weight / data.rate) * least_share
+    data, constants = built.data, SelectionData(built.data)
+    least_share, at_cap = constants.least_share, constants.root_loss_at_cap
+    least_z = constants.root_urgency * least_share
     if data.deadline is None:
         # The slope squared is a_i / s_i^2, which is at most B at an order's best timing.
         most = np.full(data.size, math.sqrt(data.time_weight))
@@ -227,7 +220,6 @@ def for_selection(built: PyomoModel) -> dict[str, Span]:
         # is more than any device costs alone.
         dearest_alone = data.loss_weight / _least_samples(data) + np.ptp(data.drift)
         most = dearest_alone / least_z
-    at_cap = np.sqrt(data.loss_weight / data.max_batch)
     spans = {}
     for i in range(data.size):
         spans[f"loss_{i}"] = Span(least_z[i] / data.horizon, TIME_ROOM * most[i])

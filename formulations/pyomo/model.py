@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.common.modeling import unique_component_name
 
 from wflopt.core import Schedule
 from wflopt.core.constraint_rows import ConstraintRows
-from wflopt.formulations.catalogue import ModelMethod
 from wflopt.formulations.data.encoding import DECISIONS, Values, encode
 from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo.cone import Cone, Span
-from wflopt.formulations.pyomo.edits import PyomoEditor
 
 
 @dataclass
@@ -32,9 +31,22 @@ class PyomoModel:
     """The units of the variable `start`, where they differ from the model's unit of time."""
     tangents: Any = None
     """The rows that solving has added."""
-    method: ModelMethod | None = None
-    editor: PyomoEditor | None = None
-    """These two are set in a model that is handed to a user."""
+    editor: Any = None
+    """In a model that is handed to a user, this finds their edits."""
+
+    @property
+    def problem(self) -> Any:
+        """What a solver is given."""
+        return self.model
+
+    def variables(self) -> list[Any]:
+        return list(self.model.component_data_objects(pyo.Var))
+
+    def size(self) -> dict[str, int]:
+        size = size_of(self.model, self.variables()) | {"cones": len(self.cones)}
+        if self.tangents is not None:
+            size["constraints"] -= len(self.tangents)
+        return size
 
     def make_batches_whole(self) -> None:
         model, data = self.model, self.data
@@ -61,9 +73,19 @@ class PyomoModel:
                 terms.append(factor * m.selected[i] if selects else factor)
             return rows.at_least[row], pyo.quicksum(terms), rows.at_most[row]
 
-    def watch_for_edits(self, method: ModelMethod) -> None:
-        self.method, self.editor = method, PyomoEditor(self)
-        self.model.in_own_units = True
+    def add_tangent(self, cone: Cone, slope: float) -> None:
+        if self.tangents is None:
+            self.tangents = pyo.Constraint(pyo.Any)
+            self.model.add_component(unique_component_name(self.model, "tangent"), self.tangents)
+        self.tangents[cone.name, len(self.tangents)] = cone.tangent(slope)
+
+    def exclude(self, values: Values) -> None:
+        """Forbid the binaries to have these values again."""
+        if self.model.component("excluded") is None:
+            self.model.excluded = pyo.ConstraintList()
+        self._assign(values)
+        changes = (1 - x if x.value > 0.5 else x for x in self.variables() if x.is_binary())
+        self.model.excluded.add(sum(changes) >= 1)
 
     def values(self, value_of: Callable[[Any], float] = lambda entry: entry.value or 0.0) -> Values:
         """The variables' values, as arrays by row. By default, those that they now hold."""
@@ -80,9 +102,9 @@ class PyomoModel:
 
     def assign_schedule(self, schedule: Schedule) -> None:
         values = encode(self.data, schedule)
-        self.assign(values | {"start": values["start"] / self.start_unit})
+        self._assign(values | {"start": values["start"] / self.start_unit})
 
-    def assign(self, values: Values) -> None:
+    def _assign(self, values: Values) -> None:
         for name, array in values.items():
             variable = self.model.component(name)
             if variable is None:
@@ -91,6 +113,15 @@ class PyomoModel:
                 if not entry.fixed:  # A fixed variable's value is a user's constraint.
                     value = array if index is None else array[index]
                     entry.set_value(float(value), skip_validation=True)
+
+
+def size_of(model: Any, variables: list[Any]) -> dict[str, int]:
+    return {
+        "variables": len(variables),
+        "binaries": sum(variable.is_binary() for variable in variables),
+        "constraints": model.nconstraints(),
+        "cones": 0,
+    }
 
 
 def _entries(matrix: Any, row: int) -> Iterator[tuple[int, float]]:

@@ -35,7 +35,7 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from wflopt.formulations.data.noniid import OrderData, batch_data, order_data
+from wflopt.formulations.data.noniid import OrderData, batch_data
 from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.cone import Cone
@@ -43,7 +43,7 @@ from wflopt.formulations.pyomo.model import PyomoModel
 
 
 def build(data: Scaled) -> PyomoModel:
-    model, constants = parts.new_model("noniid_ordering", data), order_data(data)
+    model, constants = parts.new_model("noniid_ordering", data), OrderData(data)
     precedence, crowded = constants.precedence, constants.crowding
     undecided = precedence.undecided
     parts.add_before(model, precedence, undecided)

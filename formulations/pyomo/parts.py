@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from wflopt.formulations.data.precedence import Precedence, index_tuples
+from wflopt.formulations.data.precedence import Precedence
 from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo.cone import Cone
 
@@ -32,10 +32,10 @@ def uploads(model: Any, data: Scaled) -> Any:
 
 def add_before(model: Any, precedence: Precedence, arcs: Any) -> None:
     """A binary for each of these ordered pairs, with no three of them in a cycle."""
-    model.ARCS = pyo.Set(initialize=index_tuples(np.argwhere(arcs)), dimen=2)
+    model.ARCS = pyo.Set(initialize=list(map(tuple, np.argwhere(arcs).tolist())), dimen=2)
     model.before = pyo.Var(model.ARCS, domain=pyo.Binary)
 
-    @model.Constraint(index_tuples(precedence.cycles()))
+    @model.Constraint(list(map(tuple, precedence.cycles().tolist())))
     def no_cycle(m: Any, i: int, j: int, k: int) -> Any:
         around = (m.before[arc] if arc in m.ARCS else 1 for arc in ((i, j), (j, k), (k, i)))
         return sum(around) <= 2

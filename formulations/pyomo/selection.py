@@ -54,7 +54,7 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from wflopt.formulations.data.noniid import SelectionData, batch_data, selection_data
+from wflopt.formulations.data.noniid import SelectionData, batch_data
 from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.cone import Cone
@@ -62,7 +62,7 @@ from wflopt.formulations.pyomo.model import PyomoModel
 
 
 def build(data: Scaled) -> PyomoModel:
-    model, constants = parts.new_model("noniid_selection", data), selection_data(data)
+    model, constants = parts.new_model("noniid_selection", data), SelectionData(data)
     parts.add_selection(model, data)
     parts.add_order_of_selected(model, constants.precedence)
     _add_shares(model, constants)

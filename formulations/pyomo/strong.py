@@ -48,7 +48,7 @@ from typing import Any
 
 import pyomo.environ as pyo
 
-from wflopt.formulations.data.iid import StrongData, strong_data
+from wflopt.formulations.data.iid import StrongData
 from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo import file_rows, parts
 from wflopt.formulations.pyomo.cone import Cone, precise_times, precisely_at_most
@@ -56,7 +56,7 @@ from wflopt.formulations.pyomo.model import PyomoModel
 
 
 def build(data: Scaled) -> PyomoModel:
-    model, constants = parts.new_model("iid_strong", data), strong_data(data)
+    model, constants = parts.new_model("iid_strong", data), StrongData(data)
     parts.add_selection(model, data)
     for i in constants.too_slow.tolist():
         model.selected[i].setub(0)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from wflopt.closed_form.ordering import papers_order
 from wflopt.core import Instance, Rows, Schedule
 from wflopt.formulations.cvxpy.convex import fixed_order
-from wflopt.formulations.data.scaling import scale
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.batches.nudging import nudged
@@ -40,7 +40,7 @@ def convex_schedule(
     its batches to about 1e-4. `fixed` may give `total_batch` and `first_batch`."""
     instance = replace(instance, integer=False)
     reference = reference_of(instance, _guide(instance, order))
-    convex = fixed_order(scale(instance, reference, dominance=False, cutoff=False), **fixed)
+    convex = fixed_order(Scaled(instance, reference), **fixed)
     with model_lock(options), warnings.catch_warnings():  # Those filters are the whole process's.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
         warnings.filterwarnings("ignore", "divide by zero")  # An early stop may leave a batch at 0.

@@ -1,1 +1,1 @@
-"""Solving, editing and exporting the mixed-integer models."""
+"""Solving the mixed-integer models, ours and users', to a proof."""

@@ -1,4 +1,4 @@
-"""Solving a model whose big-M on the round time may be too short for its constraints."""
+"""Proving a model whose horizon, the big-M on the round time, may be too short for its rows."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,35 +8,36 @@ from wflopt.core.checker import check
 from wflopt.formulations.data.scaling import Scaled
 from wflopt.solvers.base.answers import Outcome
 
-SolveWithin = Callable[[float], Outcome]
-"""Builds and solves the model in which no round is longer than so many seconds."""
 _LONGER = 1000.0
 """If no schedule fits into the model's longest round, one so many times as long is tried."""
 
 
-def find_schedule(data: Scaled, solve_within: SolveWithin) -> tuple[Outcome, float]:
-    """The outcome, and the longest round for which its bound holds."""
-    seconds = data.horizon * data.time_unit
-    outcome = solve_within(seconds)
-    if outcome.answer is None and not outcome.stopped:
-        seconds *= _LONGER
-        outcome = solve_within(seconds)
-    if outcome.answer is None:
-        reason = f"none was found that meets the constraints within {seconds:.6g} s a round"
-        stats = {**outcome.stats, "longest_round": seconds}
-        outcome = replace(
-            outcome, controllable_bound=None, reason=reason, stats=stats, infeasible=False
-        )
-    return outcome, seconds
-
-
-def find_optimum(data: Scaled, solve_within: SolveWithin) -> Outcome:
-    """A round whose time alone costs more than some schedule cannot be better."""
-    outcome, seconds = find_schedule(data, solve_within)
+def prove_with_enough_time(
+    data: Scaled, build_and_prove: Callable[[Scaled], Outcome], horizon_is_safe: bool
+) -> Outcome:
+    """Unless the horizon is safe, lengthen it until a schedule fits, and then until a longer round
+    would cost more than that schedule for its time alone."""
+    if horizon_is_safe:
+        return build_and_prove(data)
+    first = data.horizon_in_seconds
+    for seconds in (first, first * _LONGER):
+        outcome = build_and_prove(data.with_longest_round(seconds))
+        if outcome.answer is not None or outcome.stopped:
+            break
     if not isinstance(outcome.answer, Schedule):
-        return outcome
+        return none_within(outcome, seconds)
     needed = data.longest_round_under(check(data.instance, outcome.answer).objective)
-    if needed <= seconds:
+    if needed <= seconds or outcome.stats["solver_bound"] is None:  # Then no bound rests on it.
         return outcome
-    longer = solve_within(needed)
+    longer = build_and_prove(data.with_longest_round(needed))
     return longer if longer.answer is not None else replace(longer, answer=outcome.answer)
+
+
+def none_within(outcome: Outcome, seconds: float) -> Outcome:
+    """A model without a schedule proves nothing of longer rounds. If it is infeasible, the
+    statistic `longest_round` says how far it looked."""
+    if not outcome.infeasible:
+        return replace(outcome, controllable_bound=None)
+    reason = f"none was found that meets the constraints within {seconds:.6g} s a round"
+    stats = {**outcome.stats, "longest_round": seconds}
+    return replace(outcome, reason=reason, stats=stats, infeasible=False)

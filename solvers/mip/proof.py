@@ -2,26 +2,28 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from wflopt.core import Instance, Schedule
+from wflopt.core import InputError, Instance, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.data.encoding import Values, read_order, read_schedule
-from wflopt.formulations.data.scaling import REFERENCE_COST, ReferenceSchedule, Scaled
+from wflopt.formulations.data.scaling import (
+    REFERENCE_COST,
+    ReferenceSchedule,
+    Scaled,
+    keeps_order_rules,
+)
 from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.base.bounds import quick_bound
-from wflopt.solvers.base.options import OUT_OF_TIME, Options
+from wflopt.solvers.base.options import OUT_OF_TIME
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.nudging import nudged
 from wflopt.solvers.batches.step import price_order
 from wflopt.solvers.mip.credit import credit
 from wflopt.solvers.mip.process import model_lock
+from wflopt.solvers.mip.solver import SOLVER_GAP, Ending, Solver
+from wflopt.solvers.mip.tangents import Tangents
 
-SOLVER_GAP = 2e-7
-"""The relative gap that a solver is asked for, well inside what `optimal` needs."""
-EDITS_CANNOT_BE_MET = "no schedule meets the added constraints"
-"""It is proved of an edited model, and says nothing of the instance."""
 _TARGET_GAP = 0.8 * PROOF_TOLERANCE
 _BOUND_MARGIN = 2e-8 * REFERENCE_COST  # A solver's bound holds only to its own tolerances.
 _MOST_SOLVES = 200
@@ -30,54 +32,27 @@ _MUCH_CHEAPER = 4.0
 """A schedule so many times cheaper than the reference shows the model's units to be too coarse."""
 
 
-@dataclass(frozen=True)
-class Attempt:
-    """What one call of a solver returned, in the model's units."""
-
-    values: Values | None
-    bound: float
-    """Infinite if the model is infeasible, and minus infinity if nothing is known."""
-    stopped: bool
-    nodes: int = 0
-    failure: str | None = None
-    """How the solver ended, if neither with a proof nor at the time limit. It then has no bound."""
-
-
-class Driver(Protocol):
-    """One tool's way of solving a built model."""
-
-    data: Scaled
-    stats: dict[str, Any]
-
-    def on_solution(self, hear: Callable[[Values], object]) -> None:
-        """Call this with each better solution as the solver finds it, if the solver can."""
-
-    def relax(self, options: Options) -> float:
-        """Prepare the first solve. Returns a lower bound."""
-
-    def solve(self, options: Options, best: Incumbent, gap: float) -> Attempt: ...
-
-    def tighten(self, schedule: Schedule | None) -> bool:
-        """Make the model more exact at its last solution and at this schedule, if possible."""
-
-    def exclude(self, values: Values) -> bool:
-        """Forbid this value of the binaries. Returns False if it was the only one."""
-
-
-def prove(driver: Driver, options: Options, *, edited: bool = False) -> Outcome:
-    """Solve, check the solver's schedule, tighten the model, and repeat until the bounds meet.
-    It ends early, with no bound, at a schedule for which `needs_new_units` holds.
+def prove(
+    built: Any, solver: Solver, *, edited: bool = False, check: Callable[[], None] = lambda: None
+) -> Outcome:
+    """Solve a PyomoModel or a CvxpyModel until the bounds meet. It ends early, with no bound, at a
+    schedule for which `needs_new_units` holds. `infeasible` is said of the model, and the caller
+    must know whether that speaks for the instance.
 
     In a model that a user may have `edited`, neither the reference schedule nor the best batches
-    for an order need be feasible, so only the model's own solutions count.
+    for an order need be feasible, so only the model's own solutions count. `check` may raise an
+    error about a solution, which the variables then hold.
     """
-    with model_lock(options):
-        proof = _Proof(driver, options, edited)
-        proof.close_gap()
+    with model_lock(solver.options):
+        proof = _Proof(built, solver, edited, check)
+        try:
+            proof.close_gap()
+        except solver.refusals as refusal:
+            raise InputError(str(refusal)) from None
         return proof.outcome()
 
 
-def why_none_exists(instance: Instance) -> str:
+def _why_none_exists(instance: Instance) -> str:
     """Without constraints, only a deadline can be at fault."""
     if instance.constraints:
         return NO_SCHEDULE_EXISTS
@@ -95,51 +70,133 @@ def needs_new_units(data: Scaled, better: ReferenceSchedule) -> bool:
 
 
 class _Proof:
-    def __init__(self, driver: Driver, options: Options, edited: bool) -> None:
-        self.driver, self.data, self.options, self.edited = driver, driver.data, options, edited
-        self.best = Incumbent(self.data.instance, report=options.report)
-        self.bound, self.nodes, self.stopped = -math.inf, 0, False
+    def __init__(self, built: Any, solver: Solver, edited: bool, check: Callable[[], None]) -> None:
+        self.built, self.solver, self.edited, self.check = built, solver, edited, check
+        self.data: Scaled = built.data
+        self.options, self.size, instance = solver.options, built.size(), self.data.instance
+        self.tangents = Tangents(built, self.options)
+        self.best = Incumbent(instance, report=self.options.report)
+        self.bound = self.root_bound = -math.inf
+        self.nodes, self.stopped = 0, False
         self.failure: str | None = None
+        self.history: list[tuple[float | None, float | None]] = []
+        self.seen: set[bytes] = set()
         self.least_excluded = math.inf
         """A bound on the cost of the orders that the model has been forbidden."""
-        self.history: list[tuple[float | None, float | None]] = []
+        if instance.constraints and instance.pooled and keeps_order_rules(instance):
+            # In choosing a set under constraints they take half of the time, and add little.
+            solver.sub_searches = False
         if not edited:
             self.best.offer(self.data.reference.schedule)
-            driver.on_solution(self._hear)
+            hear = self._offer_whole if instance.integer else self._offer_order
+            solver.listener = lambda value_of: hear(built.values(value_of))
         self.start = self.best.value
 
     def close_gap(self) -> None:
-        driver, options, best = self.driver, self.options, self.best
-        self.bound = self._in_users_units(driver.relax(options))
-        seen: set[bytes] = set()
-        while not options.out_of_time:
-            size = abs(best.value) / self.data.cost_unit if best.schedule else REFERENCE_COST
-            attempt = driver.solve(options, best, SOLVER_GAP * size)
-            self.nodes, self.stopped = self.nodes + attempt.nodes, attempt.stopped
-            self.failure = attempt.failure
-            schedule = None if attempt.values is None else self._offer(attempt.values)
+        """The four steps of the loop of tangents in docs/model-solving.md."""
+        self._start_with_tangents()  # 1
+        while not self.options.out_of_time:
+            solution = self._solve_for_a_lower_bound()  # 2
+            schedule = None if solution is None else self._price_for_an_upper_bound(solution)  # 3
             if self._outgrew_the_model():
                 self.bound = -math.inf
                 return
-            of_the_rest = self._in_users_units(attempt.bound)
-            self.bound = max(self.bound, min(of_the_rest, self.least_excluded))
-            self.history.append((_finite(self.bound), _finite(best.value)))
-            if attempt.values is None or attempt.stopped or attempt.failure or self._is_over():
-                return
-
-            order = read_order(self.data, attempt.values)
-            choice = order.tobytes()
-            if self.data.instance.integer and schedule is not None:
-                choice += schedule.batch.tobytes()
-            worth_another_look = self.edited or (schedule is not None and choice not in seen)
-            seen.add(choice)
-            if driver.tighten(schedule) and worth_another_look:
-                continue
-            if options.out_of_time:  # The tightening was cut short, so its failure says nothing.
-                break
-            if self.edited or not self._exclude(attempt.values):
+            self.history.append((_finite(self.bound), _finite(self.best.value)))
+            if solution is None or self._is_over() or not self._cut_off(solution, schedule):  # 4
                 return
         self.stopped = True
+
+    def _start_with_tangents(self) -> None:
+        self.tangents.add_around(self.data.reference.schedule)
+        self.root_bound = self.solver.relax(self.built.problem, self.tangents.add_violated)
+        self._raise_bound(self.root_bound)
+
+    def _solve_for_a_lower_bound(self) -> Values | None:
+        best = self.best
+        to_beat = best.value / self.data.cost_unit
+        gap = SOLVER_GAP * (abs(to_beat) if best.schedule else REFERENCE_COST)
+        has_start = bool(best.schedule and self.size["binaries"] and self.solver.takes_start)
+        if has_start:
+            self.built.assign_schedule(best.schedule)
+        result = self.solver.solve(self.built.problem, gap, to_beat - gap, has_start)
+        if not self.history:
+            self.root_bound = max(self.root_bound, result.root_bound)
+        self._raise_bound(result.bound)
+        self.nodes += result.nodes
+        self.stopped, self.failure = result.ending is Ending.STOPPED, result.failure
+        if not result.has_solution:
+            return None
+        self.check()
+        solution: Values = self.built.values()
+        return solution
+
+    def _price_for_an_upper_bound(self, solution: Values) -> Schedule | None:
+        """The schedule that the solution stands for, if that is feasible."""
+        instance = self.data.instance
+        if instance.integer:
+            return self._offer_whole(solution)
+        if not self.edited and (schedule := self._offer_order(solution)):
+            return schedule
+        return self._offer_as_it_is(solution) if self.edited or instance.constraints else None
+
+    def _is_over(self) -> bool:
+        value = self.best.value
+        closed = value < math.inf and value - self.bound <= _TARGET_GAP * abs(value)
+        return closed or self.stopped or bool(self.failure) or len(self.history) == _MOST_SOLVES
+
+    def _cut_off(self, solution: Values, schedule: Schedule | None) -> bool:
+        """By tangents, or else by excluding its order. Returns whether to go on."""
+        choice = read_order(self.data, solution).tobytes()
+        if self.data.instance.integer and schedule is not None:
+            choice += schedule.batch.tobytes()
+        worth_another_look = self.edited or (schedule is not None and choice not in self.seen)
+        self.seen.add(choice)
+        added = self.tangents.add_violated()
+        if schedule is not None:
+            added |= self.tangents.add_at(schedule)
+        # If time has cut the tangents short, the lack of them says nothing.
+        if (added and worth_another_look) or self.options.out_of_time:
+            return True
+        return not self.edited and self._exclude(solution)
+
+    def _exclude(self, solution: Values) -> bool:
+        """Only the solver's tolerances make this solution look feasible, or cheaper than it is. So
+        its order gets a bound of its own, and leaves the model. Returns whether to solve again."""
+        order = read_order(self.data, solution)
+        priced = price_order(self.data.instance, order, self.options.seconds_left)
+        self.best.offer(priced.schedule)
+        self.least_excluded = min(self.least_excluded, priced.bound)
+        if not self.size["binaries"]:  # It was the only order.
+            self.bound = max(self.bound, self.least_excluded)
+            return False
+        self.built.exclude(solution)
+        return self.least_excluded > self.bound
+
+    def _raise_bound(self, solvers_bound: float) -> None:
+        of_the_rest = (solvers_bound - _BOUND_MARGIN) * self.data.cost_unit
+        self.bound = max(self.bound, min(of_the_rest, self.least_excluded))
+
+    def _offer_order(self, solution: Values) -> Schedule | None:
+        return self.best.offer(read_order(self.data, solution), self.options.seconds_left)
+
+    def _offer_as_it_is(self, solution: Values) -> Schedule | None:
+        return self.best.offer(nudged(self.data.instance, read_schedule(self.data, solution)))
+
+    def _offer_whole(self, solution: Values) -> Schedule | None:
+        """The model's own batches come first: rounding may miss them, and under constraints it
+        takes integer programs of its own."""
+        own = self._offer_as_it_is(solution)
+        if self.edited or (own is not None and self.data.instance.constraints):
+            return own
+        rounded = self._offer_order(solution)
+        return own or rounded
+
+    def _outgrew_the_model(self) -> bool:
+        best = self.best
+        if self.edited or best.schedule is None:
+            return False
+        better = ReferenceSchedule(best.schedule, best.value, best.round_time)
+        return needs_new_units(self.data, better)
 
     def outcome(self) -> Outcome:
         data, schedule, bound = self.data, self.best.schedule, self.bound
@@ -147,88 +204,25 @@ class _Proof:
             raise RuntimeError(
                 "the solver calls the model infeasible, but a checked schedule exists"
             )
-        stats: dict[str, Any] = dict(self.driver.stats, nodes=self.nodes)
+        stats: dict[str, Any] = {"solver": self.solver.name, **self.size}
+        if self.tangents:
+            stats["tangents"] = len(self.tangents)
+        stats |= {"root_bound": _finite(self.root_bound * data.cost_unit), "nodes": self.nodes}
         stats |= {"solves": len(self.history), "history": self.history}
         stats |= credit(data, self.start, self.best.value, bound)
-        if "root_bound" in stats:
-            stats["root_bound"] = _finite(stats["root_bound"] * data.cost_unit)
         if self.stopped:
             bound = max(bound, quick_bound(data.instance))
             why = OUT_OF_TIME if schedule else f"{OUT_OF_TIME}, before any schedule was found"
             return Outcome(schedule, controllable_bound=_finite(bound), stopped=why, stats=stats)
-        reason = None
         if bound == math.inf:
-            reason = EDITS_CANNOT_BE_MET if self.edited else why_none_exists(data.instance)
-        elif self.failure:
+            why = _why_none_exists(data.instance)
+            return Outcome(None, reason=why, stats=stats, infeasible=True)
+        reason = None
+        if self.failure:
             reason = f"{self.failure}, so a schedule may exist"
         elif schedule is None:
             reason = "none was found within the solver's precision, but one may exist"
-        infeasible = bound == math.inf and not self.edited
-        return Outcome(
-            schedule,
-            controllable_bound=_finite(bound),
-            reason=reason,
-            stats=stats,
-            infeasible=infeasible,
-        )
-
-    def _hear(self, values: Values) -> None:
-        if self.data.instance.integer:
-            self._offer_whole(values)
-        else:
-            self._offer_order(values)
-
-    def _offer_order(self, values: Values) -> Schedule | None:
-        return self.best.offer(read_order(self.data, values), self.options.seconds_left)
-
-    def _offer_whole(self, values: Values) -> Schedule | None:
-        """The model's own batches come first: rounding may miss them, and under constraints it
-        takes integer programs of its own."""
-        instance = self.data.instance
-        own = self.best.offer(nudged(instance, read_schedule(self.data, values)))
-        if self.edited or (own is not None and instance.constraints):
-            return own
-        rounded = self._offer_order(values)
-        return own or rounded
-
-    def _offer(self, values: Values) -> Schedule | None:
-        """The schedule that the solver's solution stands for, if that is feasible."""
-        data = self.data
-        if data.instance.integer:
-            return self._offer_whole(values)
-        if not self.edited and (schedule := self._offer_order(values)):
-            return schedule
-        if self.edited or data.instance.constraints:
-            return self.best.offer(nudged(data.instance, read_schedule(data, values)))
-        return None
-
-    def _exclude(self, values: Values) -> bool:
-        """Only the solver's tolerances make this solution look feasible, or cheaper than it is. So
-        its order gets a bound of its own, and leaves the model. Returns whether to solve again."""
-        order = read_order(self.data, values)
-        priced = price_order(self.data.instance, order, self.options.seconds_left)
-        self.best.offer(priced.schedule)
-        self.least_excluded = min(self.least_excluded, priced.bound)
-        if self.driver.exclude(values):
-            return self.least_excluded > self.bound
-        self.bound = max(self.bound, self.least_excluded)  # It was the only order.
-        return False
-
-    def _outgrew_the_model(self) -> bool:
-        best = self.best
-        if self.edited or best.schedule is None:
-            return False
-        return needs_new_units(
-            self.data, ReferenceSchedule(best.schedule, best.value, best.round_time)
-        )
-
-    def _is_over(self) -> bool:
-        value = self.best.value
-        closed = value < math.inf and value - self.bound <= _TARGET_GAP * abs(value)
-        return closed or len(self.history) == _MOST_SOLVES
-
-    def _in_users_units(self, bound: float) -> float:
-        return (bound - _BOUND_MARGIN) * self.data.cost_unit
+        return Outcome(schedule, controllable_bound=_finite(bound), reason=reason, stats=stats)
 
 
 def _finite(value: float) -> float | None:

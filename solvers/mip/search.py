@@ -3,13 +3,12 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from numpy.random import Generator
 
 from wflopt.core import Instance, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
-from wflopt.formulations.catalogue import ModelMethod, Tool
+from wflopt.formulations.catalogue import ModelMethod
 from wflopt.formulations.data.scaling import ReferenceSchedule, Scaled
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound
@@ -17,10 +16,11 @@ from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.mip.credit import after_rounding, continuing, credit
-from wflopt.solvers.mip.long_rounds import find_schedule
+from wflopt.solvers.mip.long_rounds import prove_with_enough_time
 from wflopt.solvers.mip.process import model_lock
 from wflopt.solvers.mip.proof import needs_new_units, prove
 from wflopt.solvers.mip.reference import find_reference, reference_of
+from wflopt.solvers.mip.tools import find_solver
 
 MOST_WITH_WHOLE_BATCHES = 12
 """The integer model slows quickly with size. Above this, a rounded answer soon serves better."""
@@ -82,7 +82,7 @@ def search(
 ) -> Outcome:
     """Where the reference is infeasible or poor, the first model only serves to find a good
     schedule, around which the next is built."""
-    seconds_per_coefficient = driver_of(method.tool).seconds_per_coefficient(options)
+    seconds_per_coefficient = find_solver(method.tool, options).seconds_per_coefficient
     build_seconds, begun = 0.0, options.elapsed if instance.integer else 0.0
 
     def build_and_prove(data: Scaled) -> Outcome:
@@ -98,10 +98,7 @@ def search(
             return Outcome(schedule, stats=stats, controllable_bound=bound, stopped=reason)
         built = method.build(data)
         build_seconds += options.elapsed - started
-        return prove(driver_of(method.tool)(built, options), options)
-
-    def within(data: Scaled, seconds: float) -> Outcome:
-        return build_and_prove(replace(data, longest_round=seconds))
+        return prove(built, find_solver(method.tool, options))
 
     with model_lock(options):
         reference = reference or find_reference(instance, options)
@@ -110,10 +107,7 @@ def search(
         outcome = Outcome(None)
         while True:
             data = method.scaled(instance, reference)
-            if data.horizon_is_safe:
-                latest = build_and_prove(data)
-            else:
-                latest, _ = find_schedule(data, partial(within, data))
+            latest = prove_with_enough_time(data, build_and_prove, data.horizon_is_safe)
             outcome = continuing(outcome, latest)
             if outcome.stopped or not isinstance(outcome.answer, Schedule):
                 break
@@ -121,14 +115,3 @@ def search(
             if not needs_new_units(data, reference):
                 break
     return replace(outcome, build_seconds=build_seconds)
-
-
-def driver_of(tool: Tool) -> Any:
-    """The class of its `Driver`. Each tool is slow to import, so only the one in use is."""
-    if tool is Tool.PYOMO:
-        from wflopt.solvers.mip.pyomo_driver import PyomoDriver
-
-        return PyomoDriver
-    from wflopt.solvers.mip.cvxpy_driver import CvxpyDriver
-
-    return CvxpyDriver

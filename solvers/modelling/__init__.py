@@ -1,1 +1,1 @@
-"""A model in a user's hands: built, described, edited, exported, or solved without help."""
+"""A model in a user's hands: building, reading, editing and exporting it."""

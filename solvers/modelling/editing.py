@@ -6,19 +6,22 @@ carried over to a new model that assumes no more than they allow.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.formulations.catalogue import ANY_ORDER, ModelMethod
-from wflopt.formulations.edits import Edits
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, Options, check_limits
 from wflopt.solvers.methods.registry import METHODS
-from wflopt.solvers.mip.long_rounds import find_optimum
-from wflopt.solvers.mip.proof import EDITS_CANNOT_BE_MET, prove, why_none_exists
-from wflopt.solvers.mip.search import driver_of
+from wflopt.solvers.mip.long_rounds import prove_with_enough_time
+from wflopt.solvers.mip.proof import prove
+from wflopt.solvers.mip.tools import find_solver
+from wflopt.solvers.modelling.edits import Edits, Twins
 from wflopt.solvers.run.solving import run_checked
 
+_CANNOT_BE_MET = "no schedule meets the added constraints"
 _NAME = "edited model"
 
 
@@ -56,91 +59,70 @@ def solve_model(
     check_limits(time_limit)
     if getattr(built, "editor", None) is None:
         raise InputError("solve_model takes what build_model returned, not a part of it")
-    instance, edits = built.data.instance, built.editor.edits()
-    if refusal := edits.refusal or _too_large_for_free_order(built, edits):
-        return Result(instance, _NAME, Status.ERROR, reason=refusal)
+    instance = built.data.instance
+    try:
+        edits = built.editor.edits()
+        method = _method_that_allows(built, edits)
+    except ValueError as refusal:
+        return Result(instance, _NAME, Status.ERROR, reason=str(refusal))
     if edits.rows and built.data.has_cutoff:
         edits.doubt = "dominance=True assumes that nothing is added"
 
     def run(instance: Instance, options: Options) -> Outcome:
-        if edits.doubt:
-            outcome = _prove(built, built, edits, options)
-            stats = {**outcome.stats, "solver_bound": None}
-            return replace(outcome, controllable_bound=None, stats=stats)
-        return _solve_carried_over(built, edits, options)
+        if built.data.reference.none_exists and not edits.doubt:
+            return none_exists()
+        outcome = _solve(built, edits, method, options)
+        return replace(outcome, reason=_why_none(outcome, instance, edits), infeasible=False)
 
     result = run_checked(instance, _NAME, run, Options(time_limit, solver=solver))
-    return replace(result, reason=_reason(result, edits))
-
-
-def _reason(result: Result, edits: Edits) -> str | None:
-    """A model without a solution proves only as much as its assumptions allow."""
     if edits.doubt and result.status == Status.FEASIBLE:
-        return f"not proved optimal: {edits.doubt}"
-    if result.reason != EDITS_CANNOT_BE_MET:
-        return result.reason
-    if edits.doubt:
-        return f"the edited model is infeasible, but a schedule may exist: {edits.doubt}"
-    if seconds := result.stats.get("longest_round"):
-        return (
-            f"{EDITS_CANNOT_BE_MET}, unless they need a round of more than {seconds:.6g} s, "
-            "which `longest_round` would allow"
-        )
-    if not edits.rows:
-        return why_none_exists(result.instance)
-    return EDITS_CANNOT_BE_MET + (" and the instance's own" if result.instance.constraints else "")
-
-
-def _solve_carried_over(built: Any, edits: Edits, options: Options) -> Outcome:
-    data = built.data
-    if data.reference.none_exists:
-        return none_exists()
-    if data.has_cutoff:
-        return _prove(built, built, edits, options)  # It has no edits, so its rules still hold.
-    if data.deadline is not None or not data.instance.selects:
-        return _solve(built, edits, options)  # These models have no big-M on the round time.
-    if data.horizon_is_safe and edits.touched <= {"selected", "before"}:
-        return _solve(built, edits, options)  # No set or order is best with a longer round.
-    tried: list[Outcome] = []
-
-    def solve_within(seconds: float) -> Outcome:
-        tried.append(_solve(built, edits, options, seconds))
-        return tried[-1]
-
-    return replace(find_optimum(data, solve_within), reason=tried[-1].reason)
-
-
-def _solve(built: Any, edits: Edits, options: Options, seconds: float | None = None) -> Outcome:
-    method, data = _method_that_allows(built, edits), built.data
-    new_data = method.scaled(data.instance, data.reference, editable=True)
-    new = method.build(replace(new_data, longest_round=seconds))
-    built.editor.carry_over(edits, new)
-    return _prove(new, built, edits, options)
-
-
-def _prove(solved: Any, built: Any, edits: Edits, options: Options) -> Outcome:
-    """`solved` is the user's model `built`, or one to which its edits were carried over."""
-
-    def check_added_rows() -> None:
-        built.editor.copy_values_from(solved)
-        if name := built.editor.broken_row(edits):
-            raise ValueError(
-                f"the solver's solution breaks the constraint {name}, whose numbers are too far "
-                "apart for its tolerances. Choose a smaller big-M, or other units"
-            )
-
-    driver = driver_of(built.method.tool)(solved, options)
-    driver.check_solution = check_added_rows
-    return prove(driver, options, edited=True)
+        return replace(result, reason=f"not proved optimal: {edits.doubt}")
+    return result
 
 
 def _method_that_allows(built: Any, edits: Edits) -> ModelMethod:
-    method: ModelMethod = built.method
-    return replace(method, variant=ANY_ORDER) if "batch" in edits.touched else method
+    method: ModelMethod = built.editor.method
+    if "batch" in edits.touched:
+        method = replace(method, variant=ANY_ORDER)
+    if reason := METHODS[method.name].why_unfit(built.data.instance):
+        raise ValueError(
+            f"a row on batches can change the best order. That needs {method.name}: {reason}"
+        )
+    return method
 
 
-def _too_large_for_free_order(built: Any, edits: Edits) -> str | None:
-    name = _method_that_allows(built, edits).name
-    if reason := METHODS[name].why_unfit(built.data.instance):
-        return f"a row on batches can change the best order. That needs {name}: {reason}"
-    return None
+def _solve(built: Any, edits: Edits, method: ModelMethod, options: Options) -> Outcome:
+    def prove_and_check(model: Any, twins: Twins) -> Outcome:
+        check = partial(built.editor.check_solution, edits, twins)
+        return prove(model, find_solver(method.tool, options), edited=True, check=check)
+
+    def build_and_prove(data: Scaled) -> Outcome:
+        new = method.build(data)
+        return prove_and_check(new, built.editor.carry_over(edits, new))
+
+    data = built.data
+    if edits.doubt:
+        outcome = prove_and_check(built, twins=[])
+        stats = {**outcome.stats, "solver_bound": None}
+        return replace(outcome, controllable_bound=None, stats=stats)
+    if data.has_cutoff:
+        return prove_and_check(built, twins=[])  # It has no edits, so its rules still hold.
+    has_no_big_m = data.deadline is not None or not data.instance.selects
+    # No set or order is best with a longer round than the model allows of itself.
+    if has_no_big_m or (data.horizon_is_safe and edits.touched <= {"selected", "before"}):
+        return build_and_prove(data.with_longest_round(None))
+    return prove_with_enough_time(data, build_and_prove, horizon_is_safe=False)
+
+
+def _why_none(outcome: Outcome, instance: Instance, edits: Edits) -> str | None:
+    """A model without a solution proves only as much as its assumptions allow."""
+    if seconds := outcome.stats.get("longest_round"):
+        return (
+            f"{_CANNOT_BE_MET}, unless they need a round of more than {seconds:.6g} s, "
+            "which `longest_round` would allow"
+        )
+    if outcome.infeasible and edits.doubt:
+        return f"the edited model is infeasible, but a schedule may exist: {edits.doubt}"
+    if outcome.infeasible and edits.rows:
+        return _CANNOT_BE_MET + (" and the instance's own" if instance.constraints else "")
+    return outcome.reason

@@ -6,7 +6,7 @@ import tempfile
 import textwrap
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyomo.environ as pyo
 
@@ -23,26 +23,17 @@ from wflopt.formulations.pyomo.file_rows import (
 from wflopt.formulations.pyomo.model import PyomoModel
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
+from wflopt.solvers.mip.long_rounds import none_within
 from wflopt.solvers.mip.process import model_lock
-from wflopt.solvers.mip.proof import SOLVER_GAP, needs_new_units, prove
-from wflopt.solvers.mip.pyomo_driver import PyomoDriver
+from wflopt.solvers.mip.proof import needs_new_units, prove
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.search import search
+from wflopt.solvers.mip.solver import SOLVER_GAP
+from wflopt.solvers.mip.tools import find_solver
 from wflopt.solvers.modelling.models import CONVEX, fitting_method
 from wflopt.solvers.run.solving import run_checked
 
-
-class _Format(NamedTuple):
-    name: str
-    comment_mark: str
-    options: dict[str, Any]
-
-
-_FORMATS = {
-    ".lp": _Format("cpxlp", "\\", {}),
-    # GLPK refuses the section OBJSENSE, and without it every solver minimises.
-    ".mps": _Format("mps", "*", {"skip_objective_sense": True}),
-}
+_COMMENT_MARKS = {".lp": "\\", ".mps": "*"}
 _SMALLEST_EXPORTED = 1e-3
 """HiGHS stops within 1e-6 of the optimum, which is more than 0.1% of any smaller objective."""
 _COARSE_BELOW = 1e-2
@@ -105,7 +96,7 @@ def export_model(
             "your own, give them to the instance as constraints, or add them to the file"
         )
     path = Path(path)
-    if path.suffix.lower() not in _FORMATS:
+    if path.suffix.lower() not in _COMMENT_MARKS:
         raise InputError(f"a model's file must end in .lp, .mps or .tex, but is {path}")
     if method == CONVEX or (method in MODEL_METHODS and MODEL_METHODS[method].tool is Tool.CVXPY):
         raise InputError("LP and MPS files hold no cones, so only the pyomo models can be exported")
@@ -118,22 +109,7 @@ def export_model(
         with options.clock.paused():
             built = chosen.build(chosen.scaled(instance, reference, editable=not dominance))
         scale = _objective_scale(built, dominance)
-
-        def run(instance: Instance, options: Options) -> Outcome:
-            if reference.none_exists:
-                return none_exists()
-            outcome = prove(PyomoDriver(built, options), options)
-            if outcome.infeasible and not built.data.horizon_is_safe:
-                seconds = built.data.horizon * built.data.time_unit
-                reason = f"none was found within {seconds:.6g} s a round"
-                return replace(outcome, reason=reason, infeasible=False)
-            if isinstance(found := outcome.answer, Schedule) and needs_new_units(
-                built.data, reference_of(instance, found)
-            ):
-                return replace(outcome, stopped=OUT_OF_TIME)  # The first solve left poor units.
-            return outcome
-
-        result = run_checked(instance, method, run, options)
+        result = run_checked(instance, method, lambda _, options: _prove(built, options), options)
         model = built.model
         model.del_component("excluded")  # Those rows cut off schedules that are feasible.
         bound_whole_batches(built)
@@ -146,6 +122,19 @@ def export_model(
         model.cost.expr = scale * (built.data.cost_unit * model.cost.expr + instance.fixed_cost)
         _write(model, draft, _first_lines(built, result, scale, dominance))
     return replace(result, stats=result.stats | {"objective_scale": scale})
+
+
+def _prove(built: PyomoModel, options: Options) -> Outcome:
+    """The file is to keep the tangents of this proof, so the model cannot be built again."""
+    data = built.data
+    if data.reference.none_exists:
+        return none_exists()
+    outcome = prove(built, find_solver(Tool.PYOMO, options))
+    if not isinstance(outcome.answer, Schedule):
+        return outcome if data.horizon_is_safe else none_within(outcome, data.horizon_in_seconds)
+    if needs_new_units(data, reference_of(data.instance, outcome.answer)):
+        return replace(outcome, stopped=OUT_OF_TIME)  # The first solve left poor units.
+    return outcome
 
 
 def _best_reference(instance: Instance, method: ModelMethod, options: Options) -> ReferenceSchedule:
@@ -252,11 +241,12 @@ def _lines_on_constraints(built: PyomoModel) -> list[str]:
 
 
 def _write(model: Any, path: Path, comments: list[str]) -> None:
-    form = _FORMATS[path.suffix.lower()]
-    options = {"symbolic_solver_labels": True, **form.options}
+    ending, options = path.suffix.lower(), {"symbolic_solver_labels": True}
+    if ending == ".mps":  # GLPK refuses the section OBJSENSE. Without it, every solver minimises.
+        options["skip_objective_sense"] = True
     with tempfile.TemporaryDirectory() as folder:
         body = Path(folder) / "body"
-        model.write(str(body), format=form.name, io_options=options)
+        model.write(str(body), format=ending[1:], io_options=options)
         with path.open("w", encoding="utf-8") as file, body.open(encoding="utf-8") as rows:
-            file.writelines(f"{form.comment_mark} {line}\n" for line in comments)
+            file.writelines(f"{_COMMENT_MARKS[ending]} {line}\n" for line in comments)
             shutil.copyfileobj(rows, file)

@@ -1,7 +1,6 @@
 """A formulation in a user's hands: build it, read it, edit it, solve it."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from wflopt.core import InputError, Instance
@@ -87,8 +86,15 @@ def build_model(
     if longest_round is not None:
         require_positive("longest_round", longest_round)
     data = chosen.scaled(instance, find_reference(instance, Options()), editable=not dominance)
-    built = chosen.build(replace(data, longest_round=longest_round))
-    built.watch_for_edits(chosen)
+    built = chosen.build(data.with_longest_round(longest_round))
+    if chosen.tool is Tool.PYOMO:
+        from wflopt.solvers.modelling.pyomo_edits import PyomoEditor
+
+        built.editor = PyomoEditor(built, chosen)
+    else:
+        from wflopt.solvers.modelling.cvxpy_edits import CvxpyEditor
+
+        built.editor = CvxpyEditor(built, chosen)
     return built
 
 
@@ -141,13 +147,13 @@ def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:
     twin = build_model(instance, ModelMethod(Tool.PYOMO, chosen.variant).name, dominance=True)
     sizes = {rows.name: len(rows) for rows in twin.model.component_objects(pyo.Constraint)}
     sizes |= Counter(cone.family for cone in twin.cones)
-    variables = list(twin.model.component_data_objects(pyo.Var))
-    kinds = f"{sum(x.is_binary() for x in variables)} binary"
+    size = twin.size()
+    kinds = f"{size['binaries']} binary"
     if instance.integer:
         kinds += f", {len(twin.data.counted)} integer"
     note = (
-        f"For {instance.describe()}: {len(variables)} variables ({kinds}), "
-        f"{twin.model.nconstraints()} linear rows and {len(twin.cones)} cones."
+        f"For {instance.describe()}: {size['variables']} variables ({kinds}), "
+        f"{size['constraints']} linear rows and {size['cones']} cones."
     )
     module = chosen.variant.formulation(instance).module(chosen.tool)
     return mathematics(module).on_instance(instance, sizes, note)

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 from wflopt.core import Instance, Result, Schedule
 from wflopt.formulations.catalogue import MODEL_METHODS
+from wflopt.formulations.data.scaling import Scaled
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import Options
-from wflopt.solvers.mip.long_rounds import find_optimum
-from wflopt.solvers.mip.proof import EDITS_CANNOT_BE_MET, prove, why_none_exists
+from wflopt.solvers.mip.long_rounds import prove_with_enough_time
+from wflopt.solvers.mip.proof import prove
 from wflopt.solvers.mip.reference import find_reference, reference_of
-from wflopt.solvers.mip.search import driver_of
+from wflopt.solvers.mip.tools import find_solver
 from wflopt.solvers.run.solving import run_checked
 
 
@@ -31,13 +32,9 @@ def solve_unaided(
             reference = reference_of(instance, known)
         data = method.scaled(instance, reference, editable=True)
 
-        def solve_within(seconds: float | None) -> Outcome:
-            built = method.build(replace(data, longest_round=seconds))
-            return prove(driver_of(method.tool)(built, options), options, edited=True)
+        def build_and_prove(data: Scaled) -> Outcome:
+            return prove(method.build(data), find_solver(method.tool, options), edited=True)
 
-        outcome = solve_within(None) if data.horizon_is_safe else find_optimum(data, solve_within)
-        if outcome.reason == EDITS_CANNOT_BE_MET:
-            return replace(outcome, reason=why_none_exists(instance), infeasible=True)
-        return outcome
+        return prove_with_enough_time(data, build_and_prove, data.horizon_is_safe)
 
     return run_checked(instance, name, run, Options(time_limit))

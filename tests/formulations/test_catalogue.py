@@ -12,7 +12,7 @@ from wflopt.formulations.catalogue import VARIANTS, Tool
 from wflopt.formulations.cvxpy import convex
 from wflopt.formulations.mathematics import mathematics
 
-FORMULATIONS = {each.in_pyomo: each for variant in VARIANTS for each in variant.formulations}
+FORMULATIONS = {each.name: each for variant in VARIANTS for each in variant.formulations}
 
 
 def assert_the_mathematics_names_every_row(instance):

@@ -8,10 +8,10 @@ import cvxpy as cp
 import numpy as np
 import pyomo.environ as pyo
 import pytest
-from test_users_models import INSTANCE, big_m, in_cvxpy, in_pyomo
+from model_cases import INSTANCE, big_m, in_cvxpy, in_pyomo
 
 from wflopt import Model, TotalBatch, build_model, generate, solve, solve_model
-from wflopt.solvers.mip import cvxpy_backends, pyomo_backends
+from wflopt.solvers.mip import cvxpy_solvers, pyomo_solvers
 
 GIVING_UP = {"highs": {"mip_max_nodes": 0}, "scip": {"limits/nodes": 0}}
 PAIRS = [(tool, solver) for tool in ("pyomo", "cvxpy") for solver in GIVING_UP]
@@ -20,10 +20,10 @@ PAIRS = [(tool, solver) for tool in ("pyomo", "cvxpy") for solver in GIVING_UP]
 @pytest.fixture
 def giving_up(monkeypatch):
     """Each solver ends at a limit that wflopt does not know of."""
-    for name, backend in (("highs", pyomo_backends.Highs), ("scip", pyomo_backends.Scip)):
-        monkeypatch.setattr(backend, "settings", backend.settings | GIVING_UP[name])
-    monkeypatch.setattr(cvxpy_backends.Highs, "settings", lambda *_: dict(GIVING_UP["highs"]))
-    monkeypatch.setattr(cvxpy_backends.Scip, "settings", lambda *_: dict(GIVING_UP["scip"]))
+    for name, solver in (("highs", pyomo_solvers.Highs), ("scip", pyomo_solvers.Scip)):
+        monkeypatch.setattr(solver, "settings", solver.settings | GIVING_UP[name])
+    monkeypatch.setattr(cvxpy_solvers.Highs, "settings", lambda *_: dict(GIVING_UP["highs"]))
+    monkeypatch.setattr(cvxpy_solvers.Scip, "settings", lambda *_: dict(GIVING_UP["scip"]))
 
 
 @pytest.mark.usefixtures("giving_up")

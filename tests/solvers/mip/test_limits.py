@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 import cvxpy
@@ -32,13 +33,15 @@ from wflopt import (
 )
 from wflopt.core.constraints import device_count
 from wflopt.core.errors import ContradictionError
-from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod
+from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod, Tool
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.method import Method
-from wflopt.solvers.base.options import LimitReachedError, Options
-from wflopt.solvers.mip import cvxpy_backends, proof, pyomo_backends, pyomo_driver
-from wflopt.solvers.mip import process as turns
-from wflopt.solvers.mip.chatter import without_own_prints, without_scip_notices
+from wflopt.solvers.base.options import Clock, LimitReachedError, Options
+from wflopt.solvers.mip.process import model_lock, without_own_prints, without_scip_notices
+from wflopt.solvers.mip.proof import prove
+from wflopt.solvers.mip.scip import SCIP_SETTINGS, scip_model
+from wflopt.solvers.mip.solver import SOLVER_GAP
+from wflopt.solvers.mip.tools import find_solver
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
@@ -68,26 +71,32 @@ def test_a_memory_limit_gives_a_schedule_and_a_true_bound(problem, family):
     assert result.lower_bound <= solve(instance).objective <= result.objective * (1 + 1e-9)
 
 
-def test_each_highs_setting_takes_effect(phones):
-    options = Options()
+def test_each_highs_setting_takes_effect(phones, monkeypatch):
     limited = replace(phones, constraints=device_count(None, 2))
-    built = build_model(limited, "pyomo", dominance=True)
-    driver = pyomo_driver.PyomoDriver(built, options)
-    proof.prove(driver, options)
-    wanted = {"mip_rel_gap": 0, "mip_abs_gap": 100 * proof.SOLVER_GAP, "threads": 1}
-    wanted |= driver.backend.without_sub_searches
-    for name, value in (wanted | driver.backend.settings).items():
-        status, taken = driver.backend.solver._solver_model.getOptionValue(name)
+    built, solver = (
+        build_model(limited, "pyomo", dominance=True),
+        find_solver(Tool.PYOMO, Options()),
+    )
+    runs, run = [], highspy.Highs.run
+    monkeypatch.setattr(highspy.Highs, "run", lambda highs: runs.append(highs) or run(highs))
+    prove(built, solver)
+    wanted = {"mip_rel_gap": 0, "mip_abs_gap": 100 * SOLVER_GAP, "threads": 1}
+    for name, value in (wanted | solver.without_sub_searches | solver.settings).items():
+        status, taken = runs[0].getOptionValue(name)
         assert (status, taken) == (highspy.HighsStatus.kOk, pytest.approx(value, rel=1e-12, abs=0))
 
 
 def test_each_scip_setting_takes_effect(phones, monkeypatch):
-    models, report = [], cvxpy_backends.Scip.report
-    spy = lambda self, raw, *more: models.append(raw["model"]) or report(self, raw, *more)  # noqa: E731
-    monkeypatch.setattr(cvxpy_backends.Scip, "report", spy)
+    class Watched(pyscipopt.Model):
+        def optimize(self):
+            models.append(self)
+            super().optimize()
+
+    models = []
+    monkeypatch.setattr(pyscipopt, "Model", Watched)
     solve(phones, "cvxpy", time_limit=50)
     assert 0 < models[-1].getParam("limits/time") < 50
-    for name, value in cvxpy_backends.SCIP_SETTINGS.items():
+    for name, value in SCIP_SETTINGS.items():
         assert models[-1].getParam(name) == value
 
 
@@ -271,17 +280,25 @@ def test_only_the_solvers_own_words_are_hidden(capfd):
 
 
 def test_waiting_for_another_thread_is_not_charged(phones, monkeypatch):
-    class SlowToGet:
-        def acquire(self):
+    def hold_the_lock_for_1000_seconds():
+        with model_lock():
+            is_held.set()
+            is_awaited.wait(60)
             waits.append(1000)
 
-        def release(self):
-            pass
+    @contextmanager
+    def paused_and_seen(self):
+        with paused(self):
+            is_awaited.set()
+            yield
 
-    waits, clock = [], time.perf_counter
+    waits, clock, paused = [], time.perf_counter, Clock.paused
+    is_held, is_awaited = threading.Event(), threading.Event()
     solve(phones, "pyomo")
-    monkeypatch.setattr(turns, "_TURN", SlowToGet())
+    monkeypatch.setattr(Clock, "paused", paused_and_seen)
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(waits))
+    threading.Thread(target=hold_the_lock_for_1000_seconds).start()
+    is_held.wait()
     result = solve(phones, "pyomo", time_limit=900)
     assert waits
     assert result.status == "optimal"
@@ -314,7 +331,7 @@ def test_handing_a_model_over_stops_at_the_time_limit(phones):
     late = Options(0)
     built = build_model(phones, "pyomo", dominance=True)
     with pytest.raises(LimitReachedError):
-        pyomo_backends.find_backend(late).solver.set_instance(built.model)
+        find_solver(Tool.PYOMO, late).link.set_instance(built.model)
     built = build_model(phones, "cvxpy", dominance=True)
     with pytest.raises(LimitReachedError):
-        built.problem.solve(cvxpy_backends.find_backend(late).solver)
+        scip_model(built.problem.get_problem_data("SCIP")[0], late)

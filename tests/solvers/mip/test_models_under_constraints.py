@@ -13,8 +13,7 @@ import pytest
 from cases import KINDS, PROBLEMS
 from constrained_cases import awkward_instance, brute_force, constrained_instance, in_odd_units
 from constrained_cases import least_objective as brute_force_of_order
-from test_edits import add
-from test_export import highs_optimum
+from model_cases import add, highs_optimum
 
 import wflopt
 from wflopt import Constraint, Deadline, Fleet, Instance, Weights, build_model, solve, solve_model
@@ -23,8 +22,9 @@ from wflopt.closed_form.ordering import papers_order
 from wflopt.core.constraints import device_count
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.mip import proof as outer_approximation
 from wflopt.solvers.mip import reference
+from wflopt.solvers.mip.cvxpy_solvers import CvxpySolver
+from wflopt.solvers.mip.pyomo_solvers import PyomoSolver
 from wflopt.solvers.variants.heuristic import heuristic
 
 PROVED = "no schedule meets the constraints"
@@ -232,8 +232,15 @@ def test_schedules_reach_the_trace_while_the_solver_runs(tool, monkeypatch):
     best = solve(instance, tool)
     assert best.trace[-1][1] == best.objective
     monkeypatch.setattr(reference, "heuristic", poor_start)
-    monkeypatch.setattr(outer_approximation._Proof, "_offer", lambda *_: None)
-    monkeypatch.setattr(outer_approximation, "_MOST_SOLVES", 1)
+    solver = PyomoSolver if tool == "pyomo" else CvxpySolver
+    usual = solver.solve
+
+    def without_last_solution(self, model, gap, *more):
+        result = usual(self, model, gap, *more)
+        is_relaxation = gap == 0
+        return result if is_relaxation else result._replace(has_solution=False)
+
+    monkeypatch.setattr(solver, "solve", without_last_solution)
     seconds, objectives = np.transpose(solve(instance, tool).trace)
     assert (np.diff(seconds) > 0).all()
     assert objectives[0] > objectives[-1] == pytest.approx(best.objective, rel=1e-2)

@@ -7,7 +7,7 @@ import numpy as np
 import pyomo.environ as pyo
 import pytest
 from cases import KINDS, PROBLEMS, random_instance
-from test_export import highs_optimum
+from model_cases import highs_optimum
 from whole_cases import by_every_batch, by_every_start, constrained_whole_instance, every_order
 
 import wflopt

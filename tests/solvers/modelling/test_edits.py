@@ -7,20 +7,13 @@ import cvxpy as cp
 import pyomo.environ as pyo
 import pytest
 from cases import PROBLEMS
+from model_cases import add
 from pyomo.gdp import Disjunction
 
 import wflopt
 from wflopt import Deadline, Fleet, Instance, Weights, build_model, solve, solve_model
 
 TOOLS = ["pyomo", "cvxpy"]
-
-
-def add(built, *rows):
-    if hasattr(built, "constraints"):
-        built.constraints += rows
-    else:
-        built.model.mine = pyo.Constraint(range(len(rows)), rule=lambda _, k: rows[k])
-    return built
 
 
 @pytest.mark.parametrize("tool", TOOLS)

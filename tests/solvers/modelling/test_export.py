@@ -1,6 +1,5 @@
 """LP and MPS files: what other solvers find in them, before and after an edit."""
 
-import math
 import re
 import shutil
 import subprocess
@@ -8,10 +7,10 @@ from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
-import highspy
 import pyomo.environ as pyo
 import pytest
 from cases import KINDS, PROBLEMS, random_instance
+from model_cases import highs_optimum
 
 import wflopt
 
@@ -22,21 +21,6 @@ VARIANTS = [
     if problem == "iid" or not variant
 ]
 variants = pytest.mark.parametrize(("problem", "goal", "variant"), VARIANTS)
-
-
-def highs_optimum(path, fixed=None, **settings):
-    highs = highspy.Highs()
-    highs.silent()
-    for name, value in settings.items():
-        highs.setOptionValue(name, value)
-    assert highs.readModel(str(path)) != highspy.HighsStatus.kError
-    for name, value in (fixed or {}).items():
-        highs.changeColBounds(highs.getLp().col_names_.index(name), value, value)
-    highs.run()
-    if highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible:
-        return math.inf
-    assert highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
-    return highs.getObjectiveValue()
 
 
 def assert_every_edit_is_right(instance, path, scale):

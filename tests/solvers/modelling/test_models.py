@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
-import pyomo.environ as pyo
 import pytest
 from cases import KINDS, PROBLEMS, random_instance
+from model_cases import add
 
 import wflopt
 
@@ -19,13 +19,6 @@ VARIANTS = [
     if problem == "iid" or variant != "-textbook"
 ]
 variants = pytest.mark.parametrize(("problem", "goal", "variant"), VARIANTS)
-
-
-def add(built, constraint):
-    if hasattr(built, "constraints"):
-        built.constraints.append(constraint)
-    else:
-        built.model.mine = pyo.Constraint(expr=constraint)
 
 
 @variants
