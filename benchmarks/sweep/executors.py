@@ -57,7 +57,7 @@ def cluster(
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler at {address}: {error}") from None
-    link = _Cluster(client, address)
+    link = Cluster(client, address)
     try:
         if not (slots := link.threads()):
             raise InputError(f"the cluster at {address} has no workers")
@@ -67,7 +67,7 @@ def cluster(
         link.close()
 
 
-class _Cluster:
+class Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
         self.futures = client.get_executor(pure=False)

@@ -3,10 +3,9 @@
 from functools import partial
 from typing import Any
 
-from wflopt.claims.paper import approximation_claim as approximation
+from wflopt.claims.paper import guarantee_claims as guarantees
 from wflopt.claims.paper import iid_claims as iid
 from wflopt.claims.paper import noniid_claims as noniid
-from wflopt.claims.paper import theorem4_claims as theorem4
 from wflopt.claims.paper.claim import Claim, Test
 
 
@@ -24,8 +23,10 @@ _EQUAL_UPLOADS: dict[str, Any] = {
     "condition": "equal upload times",
     **_ORDERS,
 }
+_EPSILONS = (0.5, 0.01)
+"""The default, and one so large that even a few devices' envelope is trimmed."""
 _SOMEONE = "the algorithm to select someone"
-_each = theorem4.for_each_reading
+_each = guarantees.for_each_reading
 
 _CLAIMS = [
     _iid(
@@ -63,27 +64,27 @@ _CLAIMS = [
     _iid(
         "theorem4",
         "h(X) >= h(S*)/3, as Remark 5 means it",
-        _each(theorem4.ratio),
+        _each(guarantees.ratio),
         trials=4000,
         condition=f"{_SOMEONE}, and an optimum that leaves a device out",
     ),
     _iid(
         "theorem4-printed",
         "f(X) >= f(S*)/3, as printed",
-        _each(theorem4.printed),
+        _each(guarantees.printed),
         most_devices=10,  # It needs f(S*) itself, and not only a set that `exact` proposes.
         condition=_SOMEONE,
     ),
     _iid(
         "theorem4-cost",
         "f(X) <= 3 f(S*), which a reader may assume",
-        _each(theorem4.cost),
+        _each(guarantees.cost),
         condition=_SOMEONE,
     ),
     _iid(
         "theorem4-repaired",
         "3 f(X) <= f(best set with k) + f({k}) + f(N), k scanned first",
-        {name: test for name, test in _each(theorem4.repaired).items() if "zero" not in name},
+        {name: test for name, test in _each(guarantees.repaired).items() if "zero" not in name},
         most_devices=10,
     ),
     _iid(
@@ -136,7 +137,7 @@ _CLAIMS = [
     _iid(
         "approximate-guarantee",
         "ours, not the paper's: approximate costs at most 1 + epsilon times the optimum",
-        approximation.READINGS,
+        {f"epsilon-{one:g}": partial(guarantees.approximate, epsilon=one) for one in _EPSILONS},
         trials=200,
         condition="a run that ends within its limits",
     ),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from wflopt.claims.oracle import Number, Oracle, precise_oracle
 from wflopt.core import Instance
@@ -27,6 +28,11 @@ class Finding:
         """Only in high precision. Python does not mix a Decimal with a float, so neither a float
         nor a solver's value can get into such an excess by mistake."""
         return isinstance(self.excess, Decimal) and self.fails
+
+
+class Find(NamedTuple):
+    instance: Instance
+    finding: Finding
 
 
 Test = Callable[[Oracle], Finding | None]
@@ -56,6 +62,11 @@ def judged(test: Test, instance: Instance) -> Finding | None:
     if finding and not isinstance(finding.excess, Decimal):
         raise TypeError(f"a claim must be judged in the oracle's numbers, but gave {finding}")
     return finding
+
+
+def counterexample(test: Test, instance: Instance) -> Find | None:
+    finding = judged(test, instance)
+    return Find(instance, finding) if finding and finding.refutes else None
 
 
 def above(value: Number, limit: Number, text: str) -> Finding:

@@ -5,14 +5,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from wflopt.benchmarks.families import generate
+from wflopt.claims.paper.guarantee_claims import READINGS
 from wflopt.claims.paper.parameters import Parameters, labelled, shared_out
-from wflopt.claims.paper.theorem4_claims import READINGS
 from wflopt.core import InputError, Result, Status
 from wflopt.files.new_files import numbered
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
 from wflopt.solvers.run.calling import load_method
-from wflopt.solvers.run.runner import Runner
+from wflopt.solvers.run.runner import Runner, failure_of
 
 PAPERS = (*READINGS, "greedy")
 MOST_PROCESSES_LOST = 4
@@ -28,18 +28,13 @@ FAILURES = {
     NOT_RUN: f"was not run, having lost its process {MOST_PROCESSES_LOST} times,",
 }
 """The endings that count against a method, and the words for them."""
-_WITHOUT_SCHEDULE = {
-    Status.NO_SCHEDULE: NOBODY,
-    Status.TIME_LIMIT: "hang",
-    Status.INVALID: "invalid",
-    Status.SKIPPED: SKIPPED,
-}
 
 
 def ending(result: Result) -> str:
-    if result.status == Status.ERROR:
-        return "crash"
-    return _WITHOUT_SCHEDULE[result.status] if result.schedule is None else SCHEDULED
+    if result.status == Status.SKIPPED:
+        return SKIPPED
+    failure = failure_of(result)
+    return NOBODY if failure == "no-schedule" else failure or SCHEDULED
 
 
 @dataclass(frozen=True)

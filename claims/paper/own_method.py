@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import logsumexp
 
 from wflopt.claims.oracle import Oracle
-from wflopt.claims.paper.claim import Claim, Finding, listed
+from wflopt.claims.paper.claim import Finding, listed
 from wflopt.claims.paper.entrants import FAILURES, SKIPPED, Entrant, ending, is_given_up
+from wflopt.claims.paper.guarantee_claims import Gain, best_gain, gain_of
 from wflopt.claims.paper.parameters import as_flags
-from wflopt.claims.paper.theorem4_claims import Gain, best_gain, gain_of
 from wflopt.claims.paper.verdicts import Verdict
 from wflopt.core import Result
 from wflopt.core.tolerances import PROOF_TOLERANCE
@@ -113,18 +113,6 @@ def _are_beyond_luck(shortfalls: list[float]) -> bool:
     payouts = np.maximum(shortfalls, 0) / (2 / 3)
     fortunes = [np.log(1 - stake + stake * payouts).sum() for stake in _STAKES]
     return bool(logsumexp(fortunes) >= np.log(_ODDS * len(_STAKES)))
-
-
-def claim_about(entrant: Entrant, test: MethodTest, papers: Claim) -> Claim:
-    return Claim(
-        papers.name,
-        f"h(X) >= h(S*)/3, tried on {entrant.label}",
-        papers.problem,
-        {"": test},
-        most_devices=papers.most_devices,
-        trials=papers.trials,
-        condition="an optimum that leaves a device out, and a fleet that the method takes",
-    )
 
 
 @dataclass(kw_only=True)

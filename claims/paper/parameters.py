@@ -1,13 +1,12 @@
 """Parameters for several methods or families: who takes which, and how a command spells them."""
 
-import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from wflopt.core import InputError
 from wflopt.plots.labels import Label
-from wflopt.solvers.plugins.loading import load_function, signature_of
+from wflopt.solvers.plugins.loading import takes
 
 Parameters = Mapping[str, Any]
 
@@ -19,20 +18,13 @@ def shared_out(
     if len(functions) == 1 or not parameters:
         return [parameters] * len(functions)  # Its own check says best what it does take.
     shares: list[Parameters] = [
-        {key: value for key, value in parameters.items() if _takes(function, key)}
+        {key: value for key, value in parameters.items() if takes(function, key)}
         for function in functions
     ]
     for key in parameters:
         if not any(key in share for share in shares):
             raise InputError(f"no {kind} that you named takes the parameter {key}")
     return shares
-
-
-def _takes(function: str | Callable[..., Any], key: str) -> bool:
-    accepted = signature_of(load_function(function)).parameters
-    return key in accepted or any(
-        one.kind is inspect.Parameter.VAR_KEYWORD for one in accepted.values()
-    )
 
 
 def labelled(name: str, parameters: Parameters) -> str:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wflopt.claims.paper.claim import Claim
-from wflopt.claims.paper.counterexamples import Find
+from wflopt.claims.paper.claim import Claim, Find
 from wflopt.claims.paper.cuts import Control
 from wflopt.claims.search.trial import describe
 from wflopt.core import Instance
-from wflopt.core.display import printable
+from wflopt.core.display import counted, printable
 from wflopt.core.tables import Table
 from wflopt.files.json_files import instance_to_dict, to_json, write_instance
 from wflopt.files.new_files import numbered
@@ -81,10 +80,10 @@ class Verdict:
     def _reading_lines(self, reading: ReadingResult) -> list[str]:
         found, worst = reading.counterexample, reading.worst
         if found is None:
-            lines = [_in_words(reading.trials, self.claim.condition)]
-            if worst:
-                lines.append(worst.finding.text)
-            return lines
+            headline = f"no counterexample in {counted(reading.trials, 'trial')}"
+            if not reading.trials:
+                headline = f"the claim says nothing here: it needs {self.claim.condition}"
+            return [headline, worst.finding.text] if worst else [headline]
         lines = [f"refuted by {describe(found.instance)}", found.finding.text]
         if worst and worst is not found:
             lines.append(f"worst found: {worst.finding.text}")
@@ -120,23 +119,11 @@ def _save_once(instance: Instance, folder: Path, label: str) -> Path:
     return path
 
 
-def _in_words(trials: int, condition: str) -> str:
-    if not trials:
-        return f"the claim says nothing here: it needs {condition}"
-    counted = "1 trial" if trials == 1 else f"{trials:,} trials"
-    return f"no counterexample in {counted}"
-
-
 def verdict_table(verdicts: list[Verdict]) -> Table:
     rows = [[v.claim.name, v.verdict, f"{v.trials:,}", v.claim.statement] for v in verdicts]
     notes = [
         '"holds" means no counterexample in that many trials; it is no proof.',
         "Each counterexample is confirmed to 60 digits or more, on feasible schedules.",
     ]
-    return Table(
-        "The paper's claims, and ours",
-        ["claim", "verdict", "trials", "statement"],
-        rows,
-        notes,
-        (0, 1, 3),
-    )
+    header = ["claim", "verdict", "trials", "statement"]
+    return Table("The paper's claims, and ours", header, rows, notes, text_columns=(0, 1, 3))

@@ -1,7 +1,7 @@
 """The instances that a search may try. The time weight is 1, since only its ratio to A counts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
@@ -20,8 +20,8 @@ _ALIKE_SHARE = 0.3
 class Space:
     problem: str
     sizes: range
-    columns: Mapping[str, Range]
-    goal: Mapping[str, Range]
+    columns: Mapping[str, Range] = field(default_factory=dict)
+    goal: Mapping[str, Range] = field(default_factory=dict)
     """By the names of its numbers: with `deadline`, with `total_batch`, or else weights."""
     equal: tuple[str, ...] = ()
     """One of these columns is the same for all devices."""
@@ -36,9 +36,12 @@ class Space:
     def range_of(self, name: str) -> Range:
         return self.goal[name] if name in self.goal else self.columns[name]
 
+    def is_free(self, name: str) -> bool:
+        """Whether a step may change the numbers of this name."""
+        return self.family is None or name in self.goal
+
     def free_places(self, trial: Trial) -> list[tuple[str, int]]:
-        """The numbers that a step may change."""
-        return [place for place in trial.places() if self.family is None or place[0] in self.goal]
+        return [(name, device) for name, device in trial.places() if self.is_free(name)]
 
     def instance(self, trial: Trial) -> Instance:
         own = {name: trial.columns[name] for name in trial.columns if name in NUMBER_COLUMNS}
@@ -48,12 +51,9 @@ class Space:
 
     def nearest(self, trial: Trial) -> Trial:
         """With each free number rounded, and within its range."""
-        columns = {
-            name: own if self.family else tuple(map(self.columns[name].nearest, own))
-            for name, own in trial.columns.items()
-        }
-        goal = {name: self.goal[name].nearest(value) for name, value in trial.goal.items()}
-        return replace(trial, columns=columns, goal=goal)
+        return trial.mapped(
+            lambda name, value: self.range_of(name).nearest(value) if self.is_free(name) else value
+        )
 
     def random(self, rng: Generator) -> Trial:
         size = self.sizes[rng.integers(len(self.sizes))]

@@ -88,26 +88,17 @@ def _variations(space: Space, trial: Trial) -> Iterator[Trial]:
 
 
 def _with_many_numbers_changed(trial: Trial) -> Iterator[Trial]:
-    ones = trial
-    for name, device in trial.places():
-        ones = ones.with_value(name, device, 1)
+    ones = trial.mapped(lambda name, value: 1)
     yield ones
     for name, device in trial.places():  # Perhaps one number is all that matters.
         yield ones.with_value(name, device, with_digits(trial.value(name, device), 1))
-    for digits in (1, 2):
-        yield _rounded(trial, digits)
+    yield from (trial.rounded(1), trial.rounded(2))
 
     for column, powers in _UNITS.items():
         if column in trial.columns:
             for factor in (1 / min(trial.columns[column]), 0.1, 0.5, 0.75):
                 other_units = trial.scaled({name: factor**power for name, power in powers.items()})
-                yield from (_rounded(other_units, 2), other_units)
-
-
-def _rounded(trial: Trial, digits: int) -> Trial:
-    for name, device in trial.places():
-        trial = trial.with_value(name, device, with_digits(trial.value(name, device), digits))
-    return trial
+                yield from (other_units.rounded(2), other_units)
 
 
 def _plainer_than(value: float) -> list[float]:

@@ -1,7 +1,7 @@
 """The numbers of a small instance: the values that each may take, and how they are spelt out."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -62,13 +62,19 @@ class Trial:
         columns = {name: tuple(own[row] for row in rows) for name, own in self.columns.items()}
         return replace(self, columns=columns)
 
-    def scaled(self, factors: Mapping[str, float]) -> "Trial":
+    def mapped(self, change: Callable[[str, float], float]) -> "Trial":
+        """With `change(name, value)` in place of each number."""
         columns = {
-            name: tuple(value * factors.get(name, 1) for value in own)
-            for name, own in self.columns.items()
+            name: tuple(change(name, value) for value in own) for name, own in self.columns.items()
         }
-        goal = {name: value * factors.get(name, 1) for name, value in self.goal.items()}
+        goal = {name: change(name, value) for name, value in self.goal.items()}
         return replace(self, columns=columns, goal=goal)
+
+    def scaled(self, factors: Mapping[str, float]) -> "Trial":
+        return self.mapped(lambda name, value: value * factors.get(name, 1))
+
+    def rounded(self, digits: int) -> "Trial":
+        return self.mapped(lambda _, value: with_digits(value, digits))
 
     @property
     def complexity(self) -> tuple[int, float, float]:

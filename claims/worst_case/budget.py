@@ -1,13 +1,15 @@
 """When each step of the search must stop: at its share of the time or the trials, or at Ctrl-C."""
 
+import math
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FrameType
 
-from wflopt.claims.worst_case.meter import Meter
+from wflopt.claims.worst_case.meter import SECONDS_FOR_A_PROOF, Meter
+from wflopt.core.display import counted
 from wflopt.solvers.base.options import Options
 
 _SEARCH_SHARE = 0.75
@@ -27,14 +29,13 @@ class Budget:
     trials_if_random: float
 
     def __post_init__(self) -> None:
-        self.whole = Options(self.seconds)
-        self.after_interrupt: Options | None = None
-        self.cut_by_clock = False
-        """Whether the clock has ended a step, which another run may then end elsewhere."""
+        self.limits = Options(self.seconds)
+        """Every moment of the search is a reading of its clock."""
+        self.interrupted_at = math.inf
 
     @property
     def interrupted(self) -> bool:
-        return self.after_interrupt is not None
+        return self.interrupted_at < math.inf
 
     @property
     def too_many_processes_lost(self) -> bool:
@@ -43,7 +44,7 @@ class Budget:
     @property
     def seconds_to_conclude(self) -> float:
         """More, if the search has left some."""
-        return max((1 - _SEARCH_SHARE) * self.seconds, self.whole.seconds_left / 2)
+        return max((1 - _SEARCH_SHARE) * self.seconds, self.limits.seconds_left / 2)
 
     def has_used(self, share: float) -> bool:
         """Whether so much of the search is over. All of it is, if it has to end early."""
@@ -52,22 +53,23 @@ class Budget:
             self.meter.trials >= share * trials
             or self.too_many_processes_lost
             or self.interrupted
-            or self._is_past(self.whole, share * _SEARCH_SHARE)
+            or self._is_past(share * _SEARCH_SHARE * self.seconds)
         )
 
     def step(self, seconds: float) -> Callable[[], bool]:
         """Says when a step after the search, which starts now, must stop."""
-        own = Options(seconds)
+        end = self.limits.elapsed + seconds
         last = self.meter.instances + max(self.trials, _LEAST_TRIALS_TO_SHRINK)
-        return lambda: self.meter.instances >= last or self._overdue() or self._is_past(own)
+        return lambda: self.meter.instances >= last or self._overdue() or self._is_past(end)
 
-    def _is_past(self, limit: Options, share: float = 1.0) -> bool:
-        past = limit.elapsed >= share * limit.time_limit
-        self.cut_by_clock |= past
+    def _is_past(self, moment: float) -> bool:
+        """A yes cuts the search short, which another run may then do elsewhere."""
+        past = self.limits.elapsed >= moment
+        self.limits.clock.cut_short |= past
         return past
 
     def _overdue(self) -> bool:
-        return self.after_interrupt is not None and self.after_interrupt.out_of_time
+        return self.limits.elapsed >= self.interrupted_at + _SECONDS_AFTER_INTERRUPT
 
     @contextmanager
     def ended_by_interrupt(self) -> Iterator[None]:
@@ -80,10 +82,42 @@ class Budget:
         def hear(number: int, frame: FrameType | None) -> None:
             if self._overdue():
                 usual(number, frame)
-            self.after_interrupt = self.after_interrupt or Options(_SECONDS_AFTER_INTERRUPT)
+            self.interrupted_at = min(self.interrupted_at, self.limits.elapsed)
 
         signal.signal(signal.SIGINT, hear)
         try:
             yield
         finally:
             signal.signal(signal.SIGINT, usual)
+
+    def caveats(self, size: int, gap_by_size: Mapping[int, float]) -> list[str]:
+        """So that a reader does not read too much into a search of up to `size` devices."""
+        meter, notes = self.meter, []
+        if self.interrupted:
+            notes.append("The search was interrupted. This is what it had found.")
+        if self.limits.clock.cut_short:
+            notes.append(
+                "The clock decided how far the search went, so this seed may give another "
+                "result. With a number of trials and no time limit, it does not."
+            )
+        if self.too_many_processes_lost:
+            notes.append("The search ended early, since the method kept losing its process.")
+        elif meter.stopped:
+            notes.append(
+                f"In {counted(meter.stopped, 'trial')} the method used its whole run limit of "
+                f"{meter.runner.run_limit:g} s. A shorter one allows more trials."
+            )
+        if gap_by_size and max(gap_by_size) < size:
+            largest = counted(max(gap_by_size), "device")
+            notes.append(f"No gap was measured on more than {largest}, of the {size} asked for.")
+        if meter.unproved:
+            notes.append(
+                f"It passed over {counted(meter.unproved, 'instance')} whose optimum was not "
+                f"proved in {SECONDS_FOR_A_PROOF:g} s, or was not confirmed in high precision."
+            )
+        if meter.random and meter.failures.keys() - {"false-bound"}:
+            notes.append(
+                "An instance on which any seed fails has no mean gap, so the failures may hide far "
+                "larger gaps."
+            )
+        return notes

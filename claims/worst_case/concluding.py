@@ -16,8 +16,8 @@ from wflopt.claims.worst_case.outcome import Failure, Witness
 
 _GAP_KEPT = 0.95
 """Fewer devices and rounder numbers may cost the rest of the gap."""
-_SEEDS_TO_CHOOSE, _SEEDS_TO_TELL = 30, 3
-_MOST_FINAL_SEEDS, _SEEDS_TO_REPEAT = 400, 12
+SEEDS_TO_CHOOSE, _SEEDS_TO_TELL = 30, 3
+MOST_FINAL_SEEDS, _SEEDS_TO_REPEAT = 400, 12
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Conclusion:
         fresh: dict[Cell, Scored] = {}
         for cell, (trial, score) in sorted(worst.items(), key=lambda item: -item[1].score):
             if self.meter.random and score > 0 and not (fresh and self.must_stop()):
-                score = self._mean_gap(trial, self.meter.fresh_seeds(_SEEDS_TO_CHOOSE))
+                score = self._mean_gap(trial, self.meter.fresh_seeds(SEEDS_TO_CHOOSE))
             if score > NO_SCORE:
                 fresh[cell] = Scored(trial, score)
         return fresh
@@ -43,7 +43,7 @@ class Conclusion:
             return None
         large = (one.trial for one in worst.values() if one.score >= enough)
         trial = min(large, key=lambda one: one.complexity)
-        seeds = self.meter.fresh_seeds(_SEEDS_TO_CHOOSE if self.meter.random else 1)
+        seeds = self.meter.fresh_seeds(SEEDS_TO_CHOOSE if self.meter.random else 1)
         if self.meter.random:
             enough = _GAP_KEPT * self._mean_gap(trial, seeds)
 
@@ -58,8 +58,15 @@ class Conclusion:
         measured = self._final(trial)
         if measured is None or not measured.gaps:
             return None
-        witness = _witness_of(measured, self.meter.random)
-        return replace(witness, repeats=not self.meter.random or self._repeats(measured))
+        optimum, gaps = measured.optimum, measured.gaps
+        mean = statistics.fmean(gaps.values())
+        seed = min(gaps, key=lambda seed: abs(gaps[seed] - mean))
+        witness = Witness(mean, measured.results[seed], seed, optimum, provers_of(optimum))
+        if not self.meter.random:
+            return witness
+        low, high = mean_interval(list(gaps.values()), least=0)
+        interval = None if math.isnan(low) else (low, high)
+        return replace(witness, seeds=len(gaps), interval=interval, repeats=self._repeats(measured))
 
     def _repeats(self, measured: Measurement) -> bool:
         """Whether the same seeds give the same costs again."""
@@ -79,14 +86,14 @@ class Conclusion:
         def still_fails(candidate: Trial) -> bool:
             nonlocal failed
             measured = self.meter.measure(self.space.instance(candidate), [failed.seed])
-            for found in measured.findings if measured else []:
+            for found in measured.failures if measured else []:
                 if found.kind == kind:
                     failed = found
                     return True
             return False
 
         shrink(self.space, trial, still_fails, self.must_stop)
-        return Failure(kind, failed.reason, failed.result.instance, failed.seed)
+        return failed
 
     def _mean_gap(self, trial: Trial, seeds: list[int]) -> float:
         measured = self.meter.measure(self.space.instance(trial), seeds, self.must_stop)
@@ -100,21 +107,10 @@ class Conclusion:
         instance = self.space.instance(trial)
         measured = self.meter.measure(instance, self.meter.fresh_seeds(_SEEDS_TO_TELL))
         if measured and self.meter.random:
-            seeds = self.meter.fresh_seeds(_MOST_FINAL_SEEDS - len(measured.results))
+            seeds = self.meter.fresh_seeds(MOST_FINAL_SEEDS - len(measured.results))
             if more := self.meter.measure(instance, seeds, self.must_stop):
                 results, gaps = measured.results | more.results, measured.gaps | more.gaps
                 measured = replace(measured, results=results, gaps=gaps)
         if measured:
             self.meter.note_failure(trial, measured)
         return measured
-
-
-def _witness_of(measured: Measurement, random: bool) -> Witness:
-    optimum, gaps = measured.optimum, measured.gaps
-    mean = statistics.fmean(gaps.values())
-    seed = min(gaps, key=lambda seed: abs(gaps[seed] - mean))
-    witness = Witness(mean, measured.results[seed], seed, optimum, provers_of(optimum))
-    if not random:
-        return witness
-    low, high = mean_interval(list(gaps.values()), least=0)
-    return replace(witness, seeds=len(gaps), interval=None if math.isnan(low) else (low, high))

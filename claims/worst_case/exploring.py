@@ -101,9 +101,7 @@ class Explorer:
 
 def _raised(trial: Trial, power: float) -> Trial:
     """The same pattern, spread wider or narrower."""
-    for name, device in trial.places():
-        trial = trial.with_value(name, device, trial.value(name, device) ** power)
-    return trial
+    return trial.mapped(lambda _, value: value**power)
 
 
 def _some_of(sizes: range) -> list[int]:

@@ -12,7 +12,6 @@ import numpy as np
 from wflopt.benchmarks.families.family import FamilyLike, find_family
 from wflopt.claims.search.space import Space
 from wflopt.claims.worst_case.budget import Budget
-from wflopt.claims.worst_case.caveats import caveats
 from wflopt.claims.worst_case.concluding import Conclusion
 from wflopt.claims.worst_case.exploring import Explorer
 from wflopt.claims.worst_case.meter import Meter
@@ -117,7 +116,6 @@ def worst_case(
     elif time_limit is None:
         time_limit = math.inf
     check_limits(time_limit, seed=seed)
-    require_positive("run_limit", run_limit)
     if trials is not None or time_limit == math.inf:
         require_positive("trials", trials or 0)
     if goal not in GOALS:
@@ -127,25 +125,22 @@ def worst_case(
     if family_parameters and family is None:
         raise InputError("parameters of a family are given, but no family")
     chosen = find_method(method).with_parameters(parameters or {})
+    runner = Runner(chosen, run_limit)
+    rules = partial(
+        constraints_for, min_devices=min_devices, max_devices=max_devices, function=constraints
+    )
+    problem = problem or chosen.problems[0]
+    space = Space(problem, _sizes(size, min_devices), integer=integer, constraints=rules)
+    source = None if family is None else find_family(family)
     by_spread = spaces(
-        problem or chosen.problems[0],
-        goal,
-        _sizes(size, min_devices),
-        integer=integer,
-        caps=caps,
-        constraints=partial(
-            constraints_for, min_devices=min_devices, max_devices=max_devices, function=constraints
-        ),
-        family=None
-        if family is None
-        else find_family(family).with_parameters(family_parameters or {}),
+        space, goal, caps, source and source.with_parameters(family_parameters or {})
     )
     widest = list(by_spread.values())[-1]
     sizes, notes = sizes_that_fit(widest)
     by_spread = {spread: replace(space, sizes=sizes) for spread, space in by_spread.items()}
     largest = instance_of_size(replace(widest, sizes=sizes), sizes[-1])
     prover = _prover_for(chosen, largest)
-    with closing(Runner(chosen, run_limit)) as runner:
+    with closing(runner):
         runner.load(largest)
         meter = Meter(runner, prover, first_seed=seed * _SEEDS_APART)
         budget = Budget(meter, time_limit, trials or math.inf, trials_if_random or math.inf)
@@ -181,7 +176,7 @@ def _search(by_spread: dict[int | None, Space], budget: Budget, seed: int) -> Wo
     worst = conclusion(share).judged_afresh(worst)
     simplest = conclusion(2 * share).simplest(worst)
     witness = None if simplest is None else conclusion(share).witness(simplest)
-    failures = conclusion(max(share, budget.whole.seconds_left)).failures()
+    failures = conclusion(max(share, budget.limits.seconds_left)).failures()
     # The highest of many means over few seeds owes something to luck, and the witness's does not.
     most = witness.gap if witness and meter.random else math.inf
     gaps = {cell: min(one.score, most) for cell, one in worst.items()}
@@ -201,7 +196,7 @@ def _search(by_spread: dict[int | None, Space], budget: Budget, seed: int) -> Wo
         gap_by_size=gap_by_size,
         gap_by_spread=_largest_up_to(spreads),
         failures=failures,
-        notes=caveats(budget, widest.sizes[-1], gap_by_size),
+        notes=budget.caveats(widest.sizes[-1], gap_by_size),
         interrupted=budget.interrupted,
     )
 

@@ -4,14 +4,14 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from wflopt.claims.search.climbing import NO_SCORE
 from wflopt.claims.search.trial import Trial
 from wflopt.claims.worst_case.confirming import confirmed_gaps, reference_for
+from wflopt.claims.worst_case.outcome import Failure
 from wflopt.core import Instance, Result, Status
 from wflopt.core.tolerances import PROOF_TOLERANCE
-from wflopt.solvers.run.runner import Runner
+from wflopt.solvers.run.runner import Runner, failure_of
 from wflopt.solvers.run.solving import solve
 
 _SEEDS_FOR_A_MEAN = 6
@@ -19,19 +19,6 @@ _SEEDS_TO_TELL = 2
 """Each new record is run with so many more seeds, to see whether the method is random."""
 _SEEDS_AT_A_TIME = 3
 SECONDS_FOR_A_PROOF = 2.0
-_KINDS = {
-    Status.ERROR: "crash",
-    Status.TIME_LIMIT: "hang",
-    Status.INVALID: "invalid",
-    Status.NO_SCHEDULE: "no-schedule",
-}
-
-
-class Failed(NamedTuple):
-    kind: str
-    seed: int
-    result: Result
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -42,25 +29,20 @@ class Measurement:
     """Both by seed. A run without a schedule has no gap."""
 
     @property
-    def failure(self) -> Failed | None:
+    def failures(self) -> list[Failure]:
+        """The first run that failed, and the first false bound, whose run keeps its gap."""
+        failed, false_bounds = [], []
         for seed, result in self.results.items():
-            if result.schedule is None or result.status == Status.ERROR:
-                return Failed(_KINDS[result.status], seed, result, result.reason or "")
-        return None
-
-    @property
-    def findings(self) -> list[Failed]:
-        """The first failure and the first false bound. A run with a false bound keeps its gap."""
-        found = [self.failure] if self.failure else []
-        for seed, result in self.results.items():
+            if kind := failure_of(result):
+                failed.append(Failure(kind, result.reason or "", result.instance, seed))
             if reason := _why_the_bound_is_false(result, self.optimum):
-                return [*found, Failed("false-bound", seed, result, reason)]
-        return found
+                false_bounds.append(Failure("false-bound", reason, result.instance, seed))
+        return failed[:1] + false_bounds[:1]
 
     @property
     def mean_gap(self) -> float:
         """A mean that lacked the failed runs would mislead, so there is none then."""
-        if not self.gaps or self.failure:
+        if not self.gaps or any(map(failure_of, self.results.values())):
             return NO_SCORE
         return math.fsum(self.gaps.values()) / len(self.gaps)
 
@@ -88,7 +70,7 @@ class Meter:
         but used all its time."""
         self.unproved = 0
         """Instances that have a schedule, or may have one, but no proof."""
-        self.failures: dict[str, tuple[Trial, Failed]] = {}
+        self.failures: dict[str, tuple[Trial, Failure]] = {}
         """By kind, the simplest so far."""
 
     def fresh_seeds(self, count: int) -> list[int]:
@@ -144,7 +126,7 @@ class Meter:
         return measured.mean_gap
 
     def note_failure(self, trial: Trial, measured: Measurement) -> None:
-        for failed in measured.findings:
+        for failed in measured.failures:
             earlier = self.failures.get(failed.kind)
             if earlier is None or trial.complexity < earlier[0].complexity:
                 self.failures[failed.kind] = trial, failed

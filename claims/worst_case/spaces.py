@@ -1,8 +1,7 @@
 """Which instances the search for a worst case may try."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +9,7 @@ from numpy.random import Generator
 from wflopt.benchmarks.families import Family
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Range
-from wflopt.core import Constraint, Fleet, InputError, Instance
+from wflopt.core import Fleet, InputError, Instance
 
 SPREADS = (10, 100, 1000, 10_000)
 """Each column runs from 1 to one of these."""
@@ -19,32 +18,24 @@ _GOAL_NUMBERS = {"weights": "loss_weight", "deadline": "deadline", "total-batch"
 _LOADS = (-2, 4)
 
 
-def spaces(
-    problem: str,
-    goal: str,
-    sizes: range,
-    *,
-    integer: bool,
-    caps: bool,
-    constraints: Callable[[Fleet], Sequence[Constraint]],
-    family: Family | None,
-) -> dict[int | None, Space]:
-    """By spread, the narrowest first. A family has numbers of its own, and so no spread."""
+def spaces(space: Space, goal: str, caps: bool, family: Family | None) -> dict[int | None, Space]:
+    """With the numbers to search, by spread, the narrowest first. A family has numbers of its own,
+    and so no spread."""
     goal_ranges = {_GOAL_NUMBERS[goal]: _ANY}
     searched = ["rate", "upload_time"]
-    if problem != "iid":
+    if space.problem != "iid":
         searched.append("weight")
-    if problem == "noniid-select":  # Elsewhere no schedule changes the drift.
+    if space.problem == "noniid-select":  # Elsewhere no schedule changes the drift.
         searched.append("heterogeneity")
         goal_ranges["loss_weight"] = _ANY
-    space = Space(problem, sizes, {}, goal_ranges, (), integer, constraints, loads=_LOADS)
+    space = replace(space, goal=goal_ranges, loads=_LOADS)
     if family is not None:
         return {None: of_family(space, family, searched)}
 
     def within(spread: int) -> Space:
         columns = {name: Range(1, spread, or_zero=name == "heterogeneity") for name in searched}
         if caps:
-            columns["max_batch"] = _ANY._replace(least=1) if integer else _ANY
+            columns["max_batch"] = _ANY._replace(least=1) if space.integer else _ANY
         return replace(space, columns=columns)
 
     return {spread: within(spread) for spread in SPREADS}
@@ -53,7 +44,11 @@ def spaces(
 def of_family(space: Space, family: Family, searched: Iterable[str]) -> Space:
     """With the family's devices: the searched columns, their caps and their own columns."""
     columns = [*searched, "max_batch", *family.draw(space.sizes[-1], 0).extra]
-    return replace(space, columns=dict.fromkeys(columns, _ANY), family=partial(_drawn, family))
+
+    def draw(size: int, rng: Generator) -> Fleet:
+        return family.draw(size, int(rng.integers(2**31)))
+
+    return replace(space, columns=dict.fromkeys(columns, _ANY), family=draw)
 
 
 def instance_of_size(space: Space, size: int) -> Instance:
@@ -90,7 +85,3 @@ def spread_of(fleet: Fleet) -> float:
     columns = (fleet.rate, fleet.upload_time, fleet.weight, fleet.heterogeneity)
     positive = [column[column > 0] for column in columns if column.any()]
     return max(float(column.max() / column.min()) for column in positive)
-
-
-def _drawn(family: Family, size: int, rng: Generator) -> Fleet:
-    return family.draw(size, int(rng.integers(2**31)))

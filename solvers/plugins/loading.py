@@ -40,7 +40,7 @@ def file_of(target: str) -> Path:
     return Path(str(_import_users_code(target).__file__))
 
 
-def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+def _signature_of(function: Callable[..., Any]) -> inspect.Signature:
     """Reading one takes longer than solving a small instance, so a plain function's is kept."""
     return (
         _kept_signature(function) if inspect.isfunction(function) else inspect.signature(function)
@@ -48,6 +48,21 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
 
 
 _kept_signature = functools.lru_cache(maxsize=64)(inspect.signature)
+
+
+def parameters_of(target: str | Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    function = load_function(target)
+    try:
+        return _signature_of(function).parameters
+    except ValueError:  # It has no signature, for which it is refused in a moment.
+        return {}
+
+
+def takes(target: str | Callable[..., Any], key: str) -> bool:
+    """Whether a method or a family has this parameter, beside the two that every one has."""
+    accepted = parameters_of(target)
+    takes_any = any(one.kind is inspect.Parameter.VAR_KEYWORD for one in accepted.values())
+    return takes_any or key in list(accepted)[2:]
 
 
 def require_callable_as(
@@ -58,7 +73,7 @@ def require_callable_as(
 ) -> None:
     """Raises InputError unless the function takes these arguments, and these as keywords."""
     try:
-        signature_of(function).bind(*arguments, **parameters)
+        _signature_of(function).bind(*arguments, **parameters)
     except (TypeError, ValueError) as error:
         call = ", ".join([*arguments, *(f"{key}=..." for key in parameters if key != "options")])
         raise InputError(f"{name} cannot be called with ({call}): {error}") from None

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -17,8 +17,9 @@ from wflopt.solvers.plugins.isolation import isolated
 from wflopt.solvers.plugins.loading import (
     allow_local_imports,
     load_function,
+    parameters_of,
     require_callable_as,
-    signature_of,
+    takes,
 )
 
 
@@ -30,7 +31,7 @@ def load_method(method: Method) -> Run:
     that parameter has a default.
     """
     function = load_function(method.function)
-    accepted = _parameters_of(function)
+    accepted = parameters_of(function)
     takes_options = "options" in accepted and accepted["options"].default is inspect.Parameter.empty
     takes_history = has_history(method)
 
@@ -55,8 +56,7 @@ def load_method(method: Method) -> Run:
 
 def has_history(method: Method) -> bool:
     """Whether the method gets the earlier rounds. A `history` that a user sets is their own."""
-    accepted = _parameters_of(load_function(method.function))
-    return "history" in accepted and "history" not in method.parameters
+    return "history" in parameters_of(method.function) and "history" not in method.parameters
 
 
 def with_shared_parameters(methods: list[Method], parameters: Mapping[str, Any]) -> list[Method]:
@@ -70,18 +70,7 @@ def with_shared_parameters(methods: list[Method], parameters: Mapping[str, Any])
 
 
 def _takes(method: Method, key: str) -> bool:
-    if method.checks:
-        return key in method.checks
-    accepted = _parameters_of(load_function(method.function))
-    takes_any = any(one.kind is inspect.Parameter.VAR_KEYWORD for one in accepted.values())
-    return takes_any or key in list(accepted)[2:]  # The first two are the instance and rng.
-
-
-def _parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    try:
-        return signature_of(function).parameters
-    except ValueError:  # It has no signature, for which it is refused in a moment.
-        return {}
+    return key in method.checks if method.checks else takes(method.function, key)
 
 
 def _kept_apart(run: Run, method: Method) -> Run:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from wflopt.core import Instance, Result
+from wflopt.core import Instance, Result, Status
 from wflopt.core.goals import require_positive
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.run.solving import solve
@@ -15,6 +15,18 @@ from wflopt.solvers.run.worker import Worker
 RUN_LIMIT = 1.0
 FIRST_CALL_SECONDS = 8.0
 """Added for a process's first call, in which a user's method may import or compile."""
+_FAILURES = {
+    Status.ERROR: "crash",
+    Status.TIME_LIMIT: "hang",
+    Status.INVALID: "invalid",
+    Status.NO_SCHEDULE: "no-schedule",
+}
+
+
+def failure_of(result: Result) -> str | None:
+    """Its kind, if the method crashed, or ran and gave no schedule."""
+    has_failed = result.schedule is None or result.status == Status.ERROR
+    return _FAILURES.get(result.status) if has_failed else None
 
 
 class Runner:

@@ -1,5 +1,6 @@
 """Running one method on one instance."""
 
+import itertools
 import math
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, nullcontext
@@ -27,6 +28,10 @@ from wflopt.solvers.methods.warm_up import warm_up
 from wflopt.solvers.run.calling import load_method
 from wflopt.solvers.run.judge import Judge
 from wflopt.solvers.run.seeding import seeded_globals
+
+OnProgress = Callable[[Result, int], None]
+"""Gets each better result of an anytime method, which may be killed before it ends, and how often
+the method has answered."""
 
 
 @heeds_interrupts
@@ -147,10 +152,10 @@ def run_checked(
     options: Options,
     *,
     users_own: bool = False,
-    on_progress: Callable[[Result], None] | None = None,
+    on_progress: OnProgress | None = None,
+    most_answers: int | None = None,
 ) -> Result:
-    """Call a method and judge what it says. `on_progress` gets each better result of an anytime
-    method, which may be killed before it ends."""
+    """Call a method and judge what it says. An anytime method is stopped after `most_answers`."""
     if reason := why_no_schedule(instance):
         return Result(instance, name, Status.NO_SCHEDULE, reason=reason, infeasible=not users_own)
     judge = Judge(instance, name, options, users_own)
@@ -159,7 +164,7 @@ def run_checked(
         with seeded_globals(options.seed) if users_own else nullcontext():
             reply = run(instance, options)
             if isinstance(reply, Generator):
-                _hear_until_the_limit(reply, judge, on_progress)
+                _hear_until_the_limit(reply, judge, on_progress, most_answers)
             else:
                 judge.hear(reply)
     except InvalidScheduleError as error:
@@ -178,13 +183,16 @@ def checked_result(instance: Instance, name: str, schedule: Schedule) -> Result:
 
 
 def _hear_until_the_limit(
-    replies: Generator[Any, None, Any], judge: Judge, on_progress: Callable[[Result], None] | None
+    replies: Generator[Any, None, Any],
+    judge: Judge,
+    on_progress: OnProgress | None,
+    most_answers: int | None,
 ) -> None:
     """An answer that comes after the limit does not count. In a plan, one that only comes after
     its round's share of the time is the last that counts."""
     options, ended = judge.options, False
     with closing(replies):
-        while not ended:
+        for answers in itertools.count(1):
             try:
                 reply = next(replies)
             except StopIteration as end:
@@ -193,7 +201,8 @@ def _hear_until_the_limit(
             if reply is None or (stopped and (options.plan or options).out_of_time):
                 judge.seconds = options.elapsed
             elif judge.hear(reply) and on_progress is not None:
-                on_progress(judge.result())
+                on_progress(judge.result(), answers)
             if stopped:
                 judge.stopped = OUT_OF_TIME
+            if stopped or ended or answers == most_answers:
                 return

@@ -3,8 +3,7 @@
 import faulthandler
 import pickle
 import sys
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -16,8 +15,8 @@ from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
 from wflopt.solvers.methods.warm_up import warm_up
-from wflopt.solvers.plugins.pools import seed_new_processes
 from wflopt.solvers.run.calling import load_method
+from wflopt.solvers.run.seeding import seed_new_processes
 from wflopt.solvers.run.solving import run_checked
 
 MOST_TRACE_POINTS = 100
@@ -108,42 +107,24 @@ class Task:
         run = self.method.prepare(self.instance)
         reply(None)
         for seed in self.seeds:
-            self._run(_Counted(run, self), seed, reply)
+            self._run(run, seed, reply)
 
-    def _run(self, run: "_Counted", seed: int, reply: Callable[[Heard], None]) -> None:
+    def _run(self, run: Run, seed: int, reply: Callable[[Heard], None]) -> None:
+        def told_its_limit(instance: Instance, options: Options) -> Any:
+            return run(instance, replace(options, time_limit=self.time_limit))
+
         exit_after(self.kill_after)
         seed_new_processes(seed)
         result = run_checked(
             self.instance,
             self.method.label,
-            run,
+            told_its_limit,
             Options(self.seconds_allowed, self.memory_limit / 2, seed),
             users_own=not self.method.built_in,
-            on_progress=lambda so_far: reply(Heard(_fields(so_far), run.answers)),
+            on_progress=lambda so_far, answers: reply(Heard(_fields(so_far), answers)),
+            most_answers=self.stop_after,
         )
         reply(Heard(_fields(result), None))
-
-
-class _Counted:
-    """A method whose answers are counted, so that a replay can stop where the clock stopped it."""
-
-    def __init__(self, run: Run, task: Task) -> None:
-        self.run, self.task, self.answers = run, task, 0
-
-    def __call__(self, instance: Instance, options: Options) -> Any:
-        reply = self.run(instance, replace(options, time_limit=self.task.time_limit))
-        return self._one_by_one(reply) if isinstance(reply, Generator) else reply
-
-    def _one_by_one(self, replies: Generator[Any, None, Any]) -> Generator[Any, None, Any]:
-        with closing(replies):
-            while self.answers != self.task.stop_after:
-                self.answers += 1
-                try:
-                    reply = next(replies)
-                except StopIteration as end:
-                    return end.value
-                yield reply
-        return None
 
 
 def _fields(result: Result) -> dict[str, Any]:

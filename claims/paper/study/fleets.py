@@ -19,22 +19,22 @@ LOADS = (0.1, 1, 10, 100, 1e3, 1e4, 1e5, 1e6)
 
 
 @dataclass(frozen=True)
-class Case:
+class Drawn:
     instance: Instance
     family: str
     load: float
     command: str
 
 
-def cases(
+def draw_instances(
     families: Sequence[FamilyLike], parameters: Parameters, seeds: Sequence[int]
-) -> list[Case]:
-    made: dict[str, list[Case]] = {}
+) -> list[Drawn]:
+    made: dict[str, list[Drawn]] = {}
     for given, family in _found(families, parameters):
         name = labelled("fleet" if isinstance(given, Fleet) else family.name, family.parameters)
         label = next(label for label in numbered(name) if label not in made)
-        made[label] = list(_cases_of(given, family, label, seeds))
-    return [case for own_cases in made.values() for case in own_cases]
+        made[label] = list(_instances_of(given, family, label, seeds))
+    return [one for own in made.values() for one in own]
 
 
 def with_own_columns(families: Sequence[FamilyLike], parameters: Parameters) -> Family | None:
@@ -57,15 +57,15 @@ def _found(
         yield given, family.with_parameters(own)
 
 
-def _cases_of(
+def _instances_of(
     given: FamilyLike, family: Family, label: str, seeds: Sequence[int]
-) -> Iterator[Case]:
+) -> Iterator[Drawn]:
     for size in _sizes(given, family):
         fleets = _distinct_fleets(family, size, seeds)
         for load in LOADS:
             for seed, fleet in fleets.items():
                 instance = Instance(fleet, "iid", weights_for(fleet, load))
-                yield Case(instance, label, load, _command(given, family, size, load, seed))
+                yield Drawn(instance, label, load, _command(given, family, size, load, seed))
 
 
 def _sizes(given: FamilyLike, family: Family) -> list[int]:

@@ -21,9 +21,9 @@ from wflopt.claims.paper.entrants import (
     is_given_up,
     running,
 )
-from wflopt.claims.paper.study.fleets import Case, cases
+from wflopt.claims.paper.guarantee_claims import best_gain, gain_of
+from wflopt.claims.paper.study.fleets import Drawn, draw_instances
 from wflopt.claims.paper.study.outcome import Study
-from wflopt.claims.paper.theorem4_claims import best_gain, gain_of
 from wflopt.core import Fleet, Status
 from wflopt.core.goals import require_positive
 from wflopt.solvers.methods.registry import MethodLike
@@ -89,7 +89,7 @@ def study_theorem4(
     if isinstance(methods, str) or not isinstance(methods, Sequence):
         methods = [methods]
     lineup = {one.label: one for one in entrants(PAPERS, {}) + entrants(methods, parameters or {})}
-    drawn = cases(families, family_parameters or {}, range(seed, seed + fleets))
+    drawn = draw_instances(families, family_parameters or {}, range(seed, seed + fleets))
     run_seeds = np.random.default_rng(seed).integers(2**31, size=len(drawn)).tolist()
 
     rows = {}
@@ -105,9 +105,9 @@ def study_theorem4(
 
 
 def _rows(
-    case: Case, oracle: Oracle, runners: Mapping[str, Runner], seed: int
+    drawn: Drawn, oracle: Oracle, runners: Mapping[str, Runner], seed: int
 ) -> list[dict[str, Any]]:
-    instance = case.instance
+    instance = drawn.instance
     optimum = solve(instance, time_limit=_SECONDS_FOR_A_PROOF)
     proved = optimum.status == Status.OPTIMAL
     if optimum.schedule is not None:  # Only its set is taken. The oracle schedules and prices it.
@@ -135,10 +135,10 @@ def _rows(
         elif outcome in FAILURES and not everyone_is_best:
             below = 1.0
         row = {
-            "instance": case.command,
-            "family": case.family,
+            "instance": drawn.command,
+            "family": drawn.family,
             "devices": len(instance.fleet),
-            "load": case.load,
+            "load": drawn.load,
             "method": label,
             "everyone_is_best": everyone_is_best,
             "ratio": ratio,

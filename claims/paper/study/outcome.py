@@ -7,10 +7,16 @@ from typing import Any
 import pandas as pd
 
 from wflopt.claims.paper.entrants import PAPERS, UNPROVED
+from wflopt.claims.paper.guarantee_claims import READINGS
 from wflopt.claims.paper.own_method import MethodVerdict
-from wflopt.claims.paper.study import figure, tables
-from wflopt.claims.paper.study.summary import failed, share_below, summary_of
-from wflopt.claims.paper.theorem4_claims import READINGS
+from wflopt.claims.paper.study import figure
+from wflopt.claims.paper.study.summary import (
+    breakdown_table,
+    failed,
+    overall_table,
+    share_below,
+    summary_of,
+)
 from wflopt.claims.paper.verdicts import Verdict
 from wflopt.core.display import counted, listed, printable
 from wflopt.core.tables import Table
@@ -41,8 +47,8 @@ class Study:
         return [summary_of(method, self.of(method)) for method in self.methods]
 
     def tables(self) -> list[Table]:
-        breakdowns = (tables.breakdown(self.runs, by) for by in ("family", "devices", "load"))
-        return [tables.overall(self.runs), *breakdowns]
+        breakdowns = (breakdown_table(self.runs, by) for by in ("family", "devices", "load"))
+        return [overall_table(self.runs), *breakdowns]
 
     def figure(self) -> Picture:
         return figure.draw(self.runs)

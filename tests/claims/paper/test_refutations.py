@@ -10,7 +10,7 @@ import pytest
 import wflopt
 from wflopt import CLAIMS, Fleet, Instance, Schedule, TotalBatch, Weights, verify
 from wflopt.claims.oracle import Oracle, precise_oracle
-from wflopt.claims.paper import approximation_claim, rivals
+from wflopt.claims.paper import guarantee_claims, rivals
 from wflopt.claims.paper.claim import Finding
 from wflopt.closed_form import iid, noniid, ordering, selection
 
@@ -56,13 +56,13 @@ BREAKS = [
     ("proposition3-intended", ordering, "algorithm2_corrected", ordering.algorithm2),
     (
         "approximate-guarantee",
-        approximation_claim,
+        guarantee_claims,
         "solve",
         solved_with(lower_bound=lambda result: 1.001 * result.objective),
     ),
     (
         "approximate-guarantee",
-        approximation_claim,
+        guarantee_claims,
         "solve",
         solved_with(lower_bound=lambda result: 0.98 * result.lower_bound),
     ),

@@ -226,8 +226,8 @@ def anyone(instance, rng):
 
 def test_a_method_that_draws_from_the_global_generators_repeats(command, monkeypatch):
     monkeypatch.setattr(finding, "DEFAULT_TRIALS_IF_RANDOM", 12)
-    monkeypatch.setattr("wflopt.claims.worst_case.concluding._MOST_FINAL_SEEDS", 30)
-    monkeypatch.setattr("wflopt.claims.worst_case.concluding._SEEDS_TO_CHOOSE", 3)
+    monkeypatch.setattr("wflopt.claims.worst_case.concluding.MOST_FINAL_SEEDS", 30)
+    monkeypatch.setattr("wflopt.claims.worst_case.concluding.SEEDS_TO_CHOOSE", 3)
     Path("mine.py").write_text(GLOBAL_DRAWS)
     found = worst_case("mine.py:anyone", size=3)
     assert found.witness.repeats

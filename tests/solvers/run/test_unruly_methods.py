@@ -153,7 +153,7 @@ def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(executors, "SECONDS_WITHOUT_WORKERS", 0.1)
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
-    submit = executors._Cluster.submit
+    submit = executors.Cluster.submit
     with distributed.LocalCluster(
         n_workers=1, threads_per_worker=1, processes=False, **settings
     ) as cluster:
@@ -166,7 +166,7 @@ def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
                     cluster.close()
             return submit(self, task)
 
-        monkeypatch.setattr(executors._Cluster, "submit", after_the_loss)
+        monkeypatch.setattr(executors.Cluster, "submit", after_the_loss)
         with pytest.raises(wflopt.InputError, match=f"{cause}.*same command resumes"):
             sweep(["exact"], scheduler=cluster.scheduler_address)
     assert len(sweep(["exact"])) == 2

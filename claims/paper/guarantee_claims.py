@@ -1,4 +1,4 @@
-"""Theorem 4, in each way that it can be meant and for each reading of Algorithm 1."""
+"""Guarantees: Theorem 4, in each way that it can be meant, and our own for `approximate`."""
 
 import operator
 from collections.abc import Callable
@@ -10,7 +10,8 @@ from wflopt.claims.paper.claim import TOLERANCE, Finding, Test, above, listed, s
 from wflopt.claims.paper.iid_claims import goal_of
 from wflopt.closed_form import iid, selection
 from wflopt.closed_form.selection import Reading
-from wflopt.core import display
+from wflopt.core import Status, display
+from wflopt.solvers.run.solving import solve
 
 READINGS: dict[str, Reading] = {
     "algorithm1": "infinite",
@@ -109,3 +110,18 @@ def repaired(oracle: Oracle, reading: Reading) -> Finding | None:
         text = "under both conditions, f(X) = {} and the 1/3 allows {}"
         findings.append(above(oracle.f(chosen), everyone - (everyone - with_first) / 3, text))
     return worst(findings)
+
+
+def approximate(oracle: Oracle, epsilon: float) -> Finding | None:
+    """Its bound is at most the optimum, and its set costs at most 1 + epsilon times its bound."""
+    result = solve(oracle.instance, "approximate", parameters={"epsilon": epsilon})
+    if result.status == Status.TIME_LIMIT:
+        return None
+    if result.schedule is None or result.lower_bound is None:
+        return Finding(oracle.number(1), f"it gave no schedule with a bound: {result.reason}")
+    bound, chosen = oracle.number(result.lower_bound), result.schedule.order.tolist()
+    false_bound = above(bound, oracle.f_of_best, "its bound is {}, and the optimum {}")
+    if false_bound.fails:
+        return false_bound
+    text = f"it selects {listed(chosen)} at {{}}, and 1 + epsilon times its bound is {{}}"
+    return above(oracle.f(chosen), (1 + oracle.number(epsilon)) * bound, text)
