@@ -9,6 +9,7 @@ def run(method, gap, fleet=0, **fields):
     row = {"problem": "iid", "family": "f", "size": 10, "setting": "load=1", "seconds": 1.0}
     row |= {"optimum": 10.0, "outside_claim": None, "anytime": False, "trace": []}
     row |= {"best": 10.0, "bound": 10.0, "goal": "load=1", "rules": ""} | fields
+    row["goal_setting"], _, row["variant"] = row["setting"].partition(", ")
     gap = np.nan if gap is None else gap
     digest = f"{row['family']}/{row['size']}/{fleet}"
     return {

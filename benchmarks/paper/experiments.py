@@ -4,15 +4,20 @@ The paper gives no parameter values, so these are ours, and the figures agree in
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.families import draw_fleet
+from wflopt.benchmarks.provenance import machine
+from wflopt.benchmarks.report.paper_report import POINTS
 from wflopt.closed_form import baselines, iid, ordering
-from wflopt.core import Fleet, Instance, Rows, Schedule, TotalBatch, Weights
+from wflopt.core import Fleet, InputError, Instance, Rows, Schedule, TotalBatch, Weights
 from wflopt.core.checker import check
+from wflopt.files.json_files import to_json
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.methods.convex import convex_schedule
 from wflopt.solvers.run.solving import solve
@@ -34,6 +39,26 @@ PARAMETERS = [
 ]
 _Point = tuple[str, str, float, Instance, Schedule | None]
 """The experiment, the series, x, and a schedule with the instance that prices it."""
+
+
+def run_paper_suite(folder: Path, seed: int) -> None:
+    facts = [*PARAMETERS, f"The fleets have the seeds from {seed} on."]
+    manifest = store.Manifest(
+        format=store.SWEEP_FORMAT,
+        suite="paper",
+        description="\n".join(facts),
+        time_limit=0,
+        scaling=False,
+        instances=[],
+        methods={},
+    )
+    with store.claimed(folder):
+        earlier = store.read_manifest(folder) if (folder / store.MANIFEST).exists() else manifest
+        if (earlier.suite, earlier.description) != (manifest.suite, manifest.description):
+            raise InputError(f"{folder} holds another sweep. Choose another --out")
+        store.write_manifest(folder, manifest)
+        made = {"processor": machine.processor(), "packages": machine.packages()}
+        store.write_whole(folder / POINTS, to_json(made | {"points": run_experiments(seed)}))
 
 
 def run_experiments(seed: int) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
-"""A report, and its texts: for the terminal, a notebook, Markdown, LaTeX and CSV."""
+"""A report, and its texts: for the terminal, a notebook, a page, Markdown, LaTeX and CSV."""
 
+import base64
 import html
 import re
 import textwrap
@@ -7,13 +8,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
+import jinja2
 import pandas as pd
 
 from wflopt.benchmarks.report import latex
-from wflopt.benchmarks.report.page import page
-from wflopt.benchmarks.report.worst_runs import WorstRun
+from wflopt.benchmarks.report.measures.scoring import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.tables.by_method import WorstRun
+from wflopt.benchmarks.report.tables.cells import NO_RESULT
+from wflopt.benchmarks.report.tables.sections import Section
 from wflopt.core.display import printable
 from wflopt.core.tables import Table, csv_text, markdown_text
 from wflopt.plots.labels import method_titles
@@ -21,16 +24,8 @@ from wflopt.plots.picture import Picture
 
 _TERMINAL_WIDTH = 100
 _LONGEST_FILE_NAME = 80
-
-
-class Answer(NamedTuple):
-    """What a sweep shows on one problem, in short."""
-
-    heading: str
-    sentences: list[str]
-    tables: list[Table]
-    worst: list[WorstRun]
-    """The worst run of each of the user's own methods."""
+_FIRST_NUMBER = re.compile(r"(?:[<>] ?|at least )?(-?\d[\d,]*(?:\.\d+)?(?:e[+-]\d+)?)")
+_MISSING_RUNS = (NO_RESULT, FAILED, TIMED_OUT, SKIPPED, PENDING)
 
 
 @dataclass(frozen=True)
@@ -39,16 +34,12 @@ class Report:
     facts: list[str]
     """How the numbers were made."""
     runs: pd.DataFrame = field(repr=False)
-    answers: list[Answer] = field(repr=False)
-    details: list[Table] = field(repr=False)
-    """Tables for the files, but not for the terminal."""
+    answers: list[Section] = field(repr=False)
+    """One for each problem."""
     figures: dict[str, tuple[str, Picture]] = field(repr=False)
     """By file name: the caption and the figure."""
     paired: pd.DataFrame | None = field(default=None, repr=False)
     """The rows of paired.csv."""
-    findings: dict[str, list[str]] = field(default_factory=dict, repr=False)
-    """By a table's title, what it shows in sentences."""
-    worst: list[WorstRun] = field(default_factory=list, repr=False)
     terms: dict[str, str] = field(default_factory=dict, repr=False)
     """What the report's words and methods mean."""
     contradictions: list[str] = field(default_factory=list)
@@ -59,6 +50,18 @@ class Report:
     """A line for each open instance of a library whose best known schedule a method beat."""
     folder: Path = Path()
     """For the commands in the terminal. No file mentions it, so that the folder can move."""
+
+    @property
+    def details(self) -> list[Table]:
+        return [table for answer in self.answers for table in answer.details]
+
+    @property
+    def findings(self) -> dict[str, list[str]]:
+        return {title: own for answer in self.answers for title, own in answer.findings.items()}
+
+    @property
+    def worst(self) -> list[WorstRun]:
+        return [run for answer in self.answers for run in answer.worst]
 
     @property
     def tables(self) -> list[Table]:
@@ -77,7 +80,8 @@ class Report:
         for answer in self.answers:
             parts.append("\n".join([f"== {answer.heading}", *map(_wrapped, answer.sentences)]))
             parts += map(str, answer.tables)
-            for run in answer.worst:
+            worst = {run.method: run for run in reversed(answer.worst)}
+            for run in filter(None, map(worst.get, answer.users_methods)):
                 lines = f"Worst of {run.method}: {run.gap}", f"  {run.command(str(self.folder))}"
                 parts.append("\n".join(map(printable, lines)))
         return "\n\n".join(parts)
@@ -118,7 +122,7 @@ class Report:
             "tables.tex": latex.document(
                 self.title, self.alerts, self.facts, [*fragments.values()]
             ),
-            "report.html": page(self, pictures),
+            "report.html": self._page(pictures),
         }
         for title, name in self.table_names.items():
             texts[f"tables/{name}.tex"] = fragments[title]
@@ -129,6 +133,18 @@ class Report:
     def csv_texts(self) -> dict[str, str]:
         tables = {"results.csv": self.runs, "paired.csv": self.paired}
         return {name: csv_of(table) for name, table in tables.items() if table is not None}
+
+    def _page(self, pictures: Mapping[str, bytes]) -> str:
+        """One HTML file that needs no network. `pictures` has each figure as a PNG."""
+        pages = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+            autoescape=True,
+            trim_blocks=True,
+            undefined=jinja2.StrictUndefined,
+        )
+        pages.filters.update(printable=printable, sort_key=sort_key)
+        encoded = {name: base64.b64encode(png).decode() for name, png in pictures.items()}
+        return pages.get_template("report.html").render(report=self, pictures=encoded)
 
     def _markdown(self) -> str:
         parts = [
@@ -155,6 +171,15 @@ class Report:
 
 def name_for(title: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", title.lower()))[:_LONGEST_FILE_NAME]
+
+
+def sort_key(cell: str) -> str:
+    """A group and a number. A figure that lacks runs sorts after those that have them all."""
+    number = _FIRST_NUMBER.match(cell)
+    if number is None:
+        return "2 0"
+    lacks_runs = any(cause in cell for cause in _MISSING_RUNS)
+    return f"{int(lacks_runs)} {number[1].replace(',', '')}"
 
 
 def _wrapped(sentence: str) -> str:

@@ -4,28 +4,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from wflopt.benchmarks.archive.store import (
-    Manifest,
-    Record,
-    no_garbage_collection,
-    read_manifest,
-    read_records,
-)
-from wflopt.benchmarks.paper.suite import paper_report
-from wflopt.benchmarks.report import false_bounds, known_results
+from wflopt.benchmarks.archive import store
+from wflopt.benchmarks.report import preface
 from wflopt.benchmarks.report.documents import Report
-from wflopt.benchmarks.report.draws import describe_instances
 from wflopt.benchmarks.report.figures import figures
-from wflopt.benchmarks.report.measures import judging as contradictions
 from wflopt.benchmarks.report.measures.axes import find_axes
 from wflopt.benchmarks.report.measures.paired import COLUMNS, Pairing
-from wflopt.benchmarks.report.measures.run_table import keys_of, run_table, scored
+from wflopt.benchmarks.report.measures.run_table import run_table
+from wflopt.benchmarks.report.measures.scoring import are_known, described, scored
+from wflopt.benchmarks.report.paper_report import paper_report
 from wflopt.benchmarks.report.report_files import Choices, read_index, write_report
+from wflopt.benchmarks.report.tables.comparisons import Comparisons
 from wflopt.benchmarks.report.tables.sections import section
-from wflopt.benchmarks.report.terms import terms
-from wflopt.benchmarks.report.user_columns import with_user_columns
-from wflopt.core import InputError, display
-from wflopt.core.errors import unknown_name
+from wflopt.core.errors import InputError, unknown_name
 
 
 def report(
@@ -72,49 +63,30 @@ def report(
     >>> "greedy" in set(report.runs["method"]), Path("sweep/report.html").exists()
     (True, True)
     """
-    manifest = read_manifest(folder := Path(folder))
+    manifest = store.read_manifest(folder := Path(folder))
     choices = read_index(folder).with_flags(against, x, style)
-    with no_garbage_collection():
-        if manifest.instances:
-            runs, counted = tables_of_runs(folder, manifest, read_records(folder, manifest))
-            _require_known(against, x, runs[~known_results.are_known(runs, manifest)], counted)
-            made = sweep_report(folder, manifest, runs, counted, choices)
-        else:
-            made = paper_report(folder, manifest, choices.style)
+    if not manifest.instances:
+        write_report(made := paper_report(folder, manifest, choices.style), folder, choices)
+        return made
+    with store.no_garbage_collection():
+        table = run_table(manifest, store.read_records(folder, manifest))
+        labels = list(table.rows.loc[~are_known(table.rows, manifest), "method"].unique())
+        if not labels:
+            apart = ", apart from a library's results" if table.records else ""
+            raise InputError(f"{folder} holds no finished run yet{apart}")
+        if against is not None and against not in labels:
+            raise unknown_name("method to compare with", against, labels)
+        counted = scored(described(table, folder, manifest), manifest)
+        if x is not None:
+            find_axes(counted, x)  # Which refuses an unknown one.
+        made = sweep_report(folder, manifest, table.rows, counted, choices)
         write_report(made, folder, choices)
     return made
 
 
-def tables_of_runs(
-    folder: Path, manifest: Manifest, records: list[Record]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows of results.csv, and the scored runs of the methods that are ranked."""
-    if not records:
-        raise InputError(f"{folder} holds no finished run yet")
-    runs = with_user_columns(run_table(manifest, records), manifest, records)
-    is_ranked = ~known_results.are_known(runs, manifest)
-    if not is_ranked.any():
-        raise InputError(f"{folder} holds no finished run yet, apart from a library's results")
-    traces = {record.key: record.trace for record in records}
-    in_time = [
-        [point for point in traces[key] if point[0] <= last]
-        for key, last in zip(keys_of(runs), runs["seconds_to_best"], strict=True)
-    ]
-    described = runs.assign(trace=in_time, **describe_instances(folder, manifest, runs))
-    return runs, scored(described[is_ranked], manifest)
-
-
-def _require_known(
-    against: str | None, x: str | None, ranked: pd.DataFrame, counted: pd.DataFrame
-) -> None:
-    if against not in (None, *(labels := list(ranked["method"].unique()))):
-        raise unknown_name("method to compare with", str(against), labels)
-    find_axes(counted, x)
-
-
 def sweep_report(
     folder: Path,
-    manifest: Manifest,
+    manifest: store.Manifest,
     runs: pd.DataFrame,
     counted: pd.DataFrame,
     choices: Choices,
@@ -122,60 +94,29 @@ def sweep_report(
     drawn: bool = True,
     pairing: type[Pairing] = Pairing,
 ) -> Report:
-    """From the two `tables_of_runs`. A choice that the sweep cannot meet is passed over."""
+    """From the rows of results.csv and the scored runs. A choice that the sweep cannot meet is
+    passed over."""
     try:
         axes = find_axes(counted, choices.x)
     except InputError:
         axes = find_axes(counted, None)
-    finished = len(runs) == _planned(manifest)
-    sections = [
-        section(problem, own, manifest, choices.baselines, axes, finished=finished, pairing=pairing)
-        for problem, own in counted.groupby("problem", sort=False)
-    ]
-    pairs = [part.pairs for part in sections if len(part.pairs)]
+    finished = len(runs) == preface.planned_runs(manifest)
+    sections, pairs = [], []
+    for problem, own in counted.groupby("problem", sort=False):
+        comparisons = Comparisons(problem, own, pairing)
+        sections.append(section(comparisons, manifest, choices.baselines, axes, finished=finished))
+        if len(comparisons.pairs):
+            pairs.append(comparisons.pairs)
     return Report(
         title=f"wflopt benchmark: {manifest.suite}",
-        facts=_facts(runs, manifest),
+        facts=list(preface.facts(runs, manifest)),
         runs=runs,
-        answers=[part.answer for part in sections],
-        details=[table for part in sections for table in part.details],
+        answers=sections,
         figures=figures(counted, axes, choices.style) if drawn else {},
         paired=pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=COLUMNS),
-        findings={title: lines for part in sections for title, lines in part.findings.items()},
-        worst=[run for part in sections for run in part.worst],
-        terms=terms(manifest, list(counted["method"].unique())),
-        contradictions=contradictions.summary(runs),
-        false_bounds=false_bounds.summary(runs),
-        new_bests=known_results.new_bests(runs, manifest),
+        terms=preface.terms(manifest, list(counted["method"].unique())),
+        contradictions=preface.contradictions(runs),
+        false_bounds=preface.false_bounds(runs),
+        new_bests=list(preface.new_bests(runs, manifest)),
         folder=folder,
     )
-
-
-def _planned(manifest: Manifest) -> int:
-    return sum(method.planned for method in manifest.methods.values() if method.reported)
-
-
-def _facts(runs: pd.DataFrame, manifest: Manifest) -> list[str]:
-    planned = _planned(manifest)
-    state = "" if len(runs) == planned else f"UNFINISHED: {len(runs):,} of "
-    machines = runs.loc[runs["processor"] != "", ["processor", "packages"]].drop_duplicates()
-    return [
-        *filter(None, [manifest.description]),
-        f"{state}{display.counted(planned, 'run')} on "
-        f"{display.counted(len(manifest.instances), 'instance')}, each on one thread "
-        f"with a time limit of {manifest.time_limit:g} s.",
-        *known_results.facts(runs, manifest),
-        *_infeasible_facts(runs),
-        *(f"Measured on {processor}; {packages}." for processor, packages in machines.to_numpy()),
-    ]
-
-
-def _infeasible_facts(runs: pd.DataFrame) -> list[str]:
-    facts = []
-    for problem, own in runs.drop_duplicates("instance").groupby("problem", sort=False):
-        if len(names := own.loc[own["infeasible"], "instance"]):
-            facts.append(
-                f"No schedule exists on {len(names):,} of the {len(own):,} {problem} instances, "
-                f"such as {names.iloc[0]}. Tables and figures leave them out."
-            )
-    return facts

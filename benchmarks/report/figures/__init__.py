@@ -5,18 +5,18 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.figures.chart import Captioned
 from wflopt.benchmarks.report.figures.convergence import convergence
 from wflopt.benchmarks.report.figures.gaps import gaps_along
 from wflopt.benchmarks.report.figures.profiles import gap_profile, time_profile
 from wflopt.benchmarks.report.figures.runtime import runtime
+from wflopt.benchmarks.report.measures.axes import KIND, Axis
 from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, attempted
 from wflopt.plots.picture import find_style
 
 _LONGEST_KEY = 60
 _NEEDED = [
-    *("instance", "problem", "family", "size", "setting", "goal", "rules", "optimum"),
+    *("instance", "problem", *KIND, "setting", "goal", "rules", "optimum"),
     *("method", *GAP_COLUMNS, "best", "bound", "controllable_gap", "outside_claim"),
     *("seconds", "charged", "stopped_with_answer", "anytime", "trace"),
 ]
@@ -25,10 +25,7 @@ _NEEDED = [
 def figures(
     runs: pd.DataFrame, axes: Sequence[Axis], style: str = "screen"
 ) -> dict[str, Captioned]:
-    """By file name: the caption and the figure. The first axis is that of `gap`.
-
-    `runs` are scored, and have the column `trace`.
-    """
+    """By file name: the caption and the figure. The first axis is that of `gap`."""
     chosen = find_style(style)
     if attempted(runs).empty:
         return {}

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report.axis import Axis
-from wflopt.benchmarks.report.gap_curves import curve_titles
+from wflopt.benchmarks.report.measures.axes import Axis
 from wflopt.benchmarks.report.tables import cells
 from wflopt.benchmarks.report.tables.notes import variant_note
 from wflopt.core import Floats
@@ -47,8 +46,8 @@ class Chart:
         axis: Axis | None = None,
         has_panel: Callable[[pd.DataFrame], object] = len,
     ) -> None:
-        axis, methods = axis or Axis.of_size(runs), list(runs["method"].unique())
-        self.style, self.titles = style, curve_titles(methods, axis)
+        axis = axis or Axis.of_size(runs)
+        self.style, self.titles = style, axis.curve_titles(runs)
         self.looks = looks(label for own in grids(self.titles).values() for label in _spread(own))
         self.runs: dict[str, pd.DataFrame] = {}
         """By problem, those that are drawn."""

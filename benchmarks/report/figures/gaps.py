@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.transforms import offset_copy
 
-from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.figures.chart import (
     BROKEN,
     Captioned,
@@ -16,7 +15,7 @@ from wflopt.benchmarks.report.figures.chart import (
     broken_at,
     marked_points,
 )
-from wflopt.benchmarks.report.gap_curves import GapCurves
+from wflopt.benchmarks.report.measures.axes import Axis, GapCurves
 from wflopt.benchmarks.report.measures.intervals import INTERVALS
 from wflopt.core import Floats
 from wflopt.plots.picture import Style
@@ -55,7 +54,7 @@ def gaps_along(runs: pd.DataFrame, axis: Axis, style: Style) -> Captioned:
     chart = Chart(runs, style, axis, has_panel=axis.levels)
     broken = missed = level = barred = False
     for panel, own in chart.panels():
-        found = GapCurves.of(own, axis)
+        found = GapCurves(own, axis)
         levels = Levels.of(found.levels)
         levels.set_on(panel)
         curves = [

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report.axis import Axis
 from wflopt.benchmarks.report.figures.chart import (
     BROKEN,
     Captioned,
@@ -14,8 +13,9 @@ from wflopt.benchmarks.report.figures.chart import (
     listed,
     marked_points,
 )
+from wflopt.benchmarks.report.measures.axes import Axis
 from wflopt.benchmarks.report.measures.growth import Growth
-from wflopt.benchmarks.report.measures.run_table import FAILED, TIMED_OUT
+from wflopt.benchmarks.report.measures.scoring import FAILED, TIMED_OUT
 from wflopt.plots.looks import Look
 from wflopt.plots.picture import Style
 from wflopt.plots.scales import Levels, fit_axis
@@ -27,8 +27,7 @@ def runtime(runs: pd.DataFrame, style: Style) -> Captioned:
     chart, axis = Chart(runs, style), Axis.of_size(runs)
     growths, broken = {}, False
     for problem, (panel, own) in zip(chart.runs, chart.panels(), strict=True):
-        sizes = axis.levels(own)
-        breaks = axis.breaks(own, sizes)
+        sizes, breaks = axis.levels(own), axis.breaks(own)
         broken |= bool(breaks)
         # A slope is an exponent only if both axes are log.
         levels = Levels(sizes, "log" if len(sizes) > 1 else "even")

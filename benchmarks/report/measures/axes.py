@@ -1,36 +1,108 @@
-"""The axes along which a sweep can be studied, and the table of gaps along each."""
+"""The things that a sweep varies, and the mean gap along each, as a figure and a table show it."""
 
 import json
 import math
-import re
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from wflopt.benchmarks.report.axis import Axis
-from wflopt.benchmarks.report.gap_curves import GapCurves, curve_titles
-from wflopt.benchmarks.report.measures.intervals import INTERVALS
-from wflopt.benchmarks.report.tables import cells
-from wflopt.core import InputError
-from wflopt.core.display import listed
-from wflopt.core.errors import unknown_name
-from wflopt.core.tables import Table
-from wflopt.plots.scales import Level, level_texts
+from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, MeanGap
+from wflopt.core.errors import InputError, unknown_name
+from wflopt.plots.labels import Label, method_titles
+from wflopt.plots.scales import Level
 
-_GOAL = re.compile(r"(?P<name>load|loss_weight|deadline|total_batch)=(?P<value>[^,]+)")
+KIND = ("family", "size", "goal_setting", "variant")
+"""The columns in which the instances of a problem differ, apart from their random numbers."""
+_MOST_CHANGE_OF_MIX = 0.1
+"""Two points are comparable if at most this share of their instances differ in kind. So a few
+instances without a schedule do not break a curve."""
+_GOALS = ("load", "loss_weight", "deadline", "total_batch")
 _OWNERS = ("method", "family")
 _STORED_AS_TEXT = {"Infinity": math.inf, "-Infinity": -math.inf}
+_NO_MEAN = MeanGap(*[np.nan] * 4)
+
+
+@dataclass(frozen=True)
+class Axis:
+    key: str
+    """What `--x` calls it."""
+    name: str
+    """As a suite spells it."""
+    column: str
+    """The column that decides a run's value: size, goal_setting, method or family."""
+    values: dict[str | int, Level] = field(repr=False)
+    """By what that column holds. A run that is not listed has no value."""
+
+    @classmethod
+    def of_size(cls, runs: pd.DataFrame) -> "Axis":
+        return cls("size", "size", "size", {size: float(size) for size in runs["size"].unique()})
+
+    @property
+    def title(self) -> str:
+        words = "number of devices" if self.column == "size" else self.name.replace("_", " ")
+        return words if self.key == self.name else f"{words} of the {self.column}"
+
+    def levels(self, runs: pd.DataFrame) -> list[Level]:
+        """The values in these runs: numbers in rising order, then texts as they come."""
+        found = [self.values[cell] for cell in runs[self.column].unique() if cell in self.values]
+        texts = dict.fromkeys(value for value in found if isinstance(value, str))
+        return [*sorted({value for value in found if value not in texts}), *texts]
+
+    def places(self, runs: pd.DataFrame) -> pd.Series:
+        """For each run, the index of its value among their levels, or -1."""
+        index = {level: place for place, level in enumerate(self.levels(runs))}
+        by_cell = {cell: index[value] for cell, value in self.values.items() if value in index}
+        return runs[self.column].map(by_cell).fillna(-1).astype(int)
+
+    def curve_of(self, method: str) -> str:
+        """A label that is the same for the methods that differ only along this axis."""
+        if self.column == "method" and method in self.values:
+            return str(Label.of(method).with_setting(self.name, "any"))
+        return method
+
+    def with_curves(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """The runs on instances that have a value, each with its `curve`."""
+        if self.column != "method":
+            runs = runs[runs[self.column].isin(list(self.values))]
+        curves = {method: self.curve_of(method) for method in runs["method"].unique()}
+        return runs.assign(curve=runs["method"].map(curves))
+
+    def curve_titles(self, runs: pd.DataFrame) -> dict[str, str]:
+        """By curve, its title, which leaves out this axis's parameter."""
+        methods = list(runs["method"].unique())
+        names = {method: method for method in methods if self.curve_of(method) == method}
+        for method in methods:
+            if (curve := self.curve_of(method)) != method:
+                name = str(Label.of(method).without(self.name))
+                names[curve] = curve if name in methods and name != method else name
+        titles = method_titles(names.values())
+        return {curve: titles[name] for curve, name in names.items()}
+
+    def breaks(self, runs: pd.DataFrame) -> list[int]:
+        """The places whose instances are of other families, sizes or settings than those of the
+        place before, so that a line between the two would show more than this axis."""
+        if self.column == "method":  # All methods meet the same instances.
+            return []
+        instances = runs.drop_duplicates("instance")
+        kind = [instances[column] for column in KIND if column != self.column]
+        if self.column == "family":
+            kind.append(instances["family"].map(lambda own: str(Label.of(own).without(self.name))))
+        kinds = instances.groupby(kind).ngroup().groupby(self.places(instances))
+        mixes = kinds.value_counts(normalize=True).unstack(fill_value=0).loc[0:]
+        return list(mixes.index[mixes.diff().abs().sum(axis=1) / 2 > _MOST_CHANGE_OF_MIX])
 
 
 def find_axes(runs: pd.DataFrame, key: str | None) -> list[Axis]:
-    """The one with this key, or else the size; and then the others that vary in a problem.
-
-    `runs` are scored, and have the columns `method.NAME` and `family.NAME`.
-    """
-    axes = _all_axes(runs)
+    """The one with this key, or else the size; and then the others that vary in a problem."""
+    fixed, parameters = [Axis.of_size(runs), *_goal_axes(runs)], _parameter_axes(runs)
+    # A parameter's key is its bare name, unless another axis has that too.
+    uses = Counter([*(axis.name for axis in fixed + parameters), *(one.key for one in parameters)])
+    axes = fixed + [
+        replace(one, key=one.name) if uses[one.name] == 1 else one for one in parameters
+    ]
     first = _named("size" if key is None else key, axes)
     return [first, *(axis for axis in axes if axis is not first and _varies(axis, runs))]
 
@@ -44,22 +116,12 @@ def _named(key: str, axes: list[Axis]) -> Axis:
     raise unknown_name("axis", key, [axis.key for axis in axes])
 
 
-def _all_axes(runs: pd.DataFrame) -> list[Axis]:
-    """A parameter's key is its bare name, unless another axis has that too."""
-    fixed, parameters = [Axis.of_size(runs), *_goal_axes(runs)], _parameter_axes(runs)
-    uses = Counter(axis.name for axis in fixed + parameters)
-    uses.update(axis.key for axis in parameters)
-    return fixed + [
-        replace(axis, key=axis.name) if uses[axis.name] == 1 else axis for axis in parameters
-    ]
-
-
 def _goal_axes(runs: pd.DataFrame) -> list[Axis]:
     axes: dict[str, Axis] = {}
-    for setting in runs["setting"].unique():
-        if goal := _GOAL.match(setting):
-            axis = axes.setdefault(goal["name"], Axis(goal["name"], goal["name"], "setting", {}))
-            axis.values[setting] = float(goal["value"])
+    for goal in runs["goal_setting"].unique():
+        name, _, value = goal.partition("=")
+        if name in _GOALS:
+            axes.setdefault(name, Axis(name, name, "goal_setting", {})).values[goal] = float(value)
     return list(axes.values())
 
 
@@ -69,8 +131,7 @@ def _parameter_axes(runs: pd.DataFrame) -> list[Axis]:
         owner, dot, name = column.partition(".")
         if dot and owner in _OWNERS:
             given = runs[[owner, column]].dropna().drop_duplicates(owner)
-            values = dict(zip(given[owner], map(_level, given[column]), strict=True))
-            if values:
+            if values := dict(zip(given[owner], map(_level, given[column]), strict=True)):
                 axes.append(Axis(column, name, owner, values))
     return axes
 
@@ -78,9 +139,7 @@ def _parameter_axes(runs: pd.DataFrame) -> list[Axis]:
 def _level(value: object) -> Level:
     if isinstance(value, bool | np.bool_):
         return json.dumps(bool(value))
-    if isinstance(value, Real):
-        return float(value)
-    return _STORED_AS_TEXT.get(str(value), str(value))
+    return float(value) if isinstance(value, Real) else _STORED_AS_TEXT.get(str(value), str(value))
 
 
 def _varies(axis: Axis, runs: pd.DataFrame) -> bool:
@@ -88,46 +147,24 @@ def _varies(axis: Axis, runs: pd.DataFrame) -> bool:
     return any(len(axis.levels(own)) > 1 for _, own in distinct.groupby("problem"))
 
 
-def axis_table(problem: str, runs: pd.DataFrame, axis: Axis) -> Table | None:
-    """From one problem's scored runs. None unless they have two values."""
-    curves = GapCurves.of(runs, axis)
-    if len(curves.levels) < 2 or not curves.points:
-        return None
-    titles = curve_titles(list(runs["method"].unique()), axis)
-    names = [titles[curve] for curve in curves.points]
-    values = [text.replace("\N{MINUS SIGN}", "-") for text in level_texts(curves.levels)]
-    values = [text.replace("\N{INFINITY}", "inf") for text in values]
-    body = _cells(curves)
-    if len(values) <= len(names):
-        header = ["method", *values]
-        rows = [[name, *row] for name, row in zip(names, body, strict=True)]
-    else:  # A page has more room for rows than for columns.
-        header = [axis.title, *names]
-        rows = [list(row) for row in zip(values, *body, strict=True)]
+class GapCurves:
+    """From one problem's scored runs."""
 
-    notes = [f"In brackets are {INTERVALS}."]
-    if curves.level_lines:
-        notes.append(f"A method without the parameter {axis.name} has one mean, which is repeated.")
-    if curves.breaks:
-        steps = ", ".join(f"{values[place - 1]} to {values[place]}" for place in curves.breaks)
-        notes.append(f"The families, sizes or settings also change from {steps}.")
-    if len(starred := runs.loc[runs["outside_claim"].notna(), "method"].unique()):
-        notes.append(f"Not all instances are within the paper's claim for {listed(list(starred))}.")
-    return Table(f"{problem}: mean gap by {axis.title}", header, rows, notes)
-
-
-def _cells(curves: GapCurves) -> list[list[str]]:
-    """A row for each curve, and a cell for each level."""
-    runs = curves.runs
-    causes = runs["trouble"].where(runs["objective"].isna()).groupby([runs["curve"], runs["place"]])
-    rows = []
-    for curve, points in curves.points.items():
-        row = ["-"] * len(curves.levels)
-        for place, least, most, low, high in points.itertuples():
-            if np.isnan(least):
-                own = causes.get_group((curve, -1 if curve in curves.level_lines else place))
-                row[place] = cells.with_tally(cells.NO_RESULT, own)
-            else:
-                row[place] = cells.with_interval(cells.span(least, most), low, high)
-        rows.append(row)
-    return rows
+    def __init__(self, runs: pd.DataFrame, axis: Axis) -> None:
+        runs = axis.with_curves(runs[["instance", "method", *KIND, *GAP_COLUMNS]])
+        self.levels, self.breaks = axis.levels(runs), axis.breaks(runs)
+        self.runs = runs.assign(place=axis.places(runs))
+        self.points: dict[str, pd.DataFrame] = {}
+        """By curve, a `MeanGap` for each place at which it has runs. A point that lacks a run's
+        result has none, since the mean of the others would flatter the method."""
+        self.level_lines: set[str] = set()
+        """The methods that lack the axis's parameter, and so are the same at every place."""
+        for curve, its_runs in self.runs.groupby("curve", sort=False):
+            means = {
+                place: _NO_MEAN if own["gap_to_best"].hasnans else MeanGap.of(own)
+                for place, own in its_runs.groupby("place")
+            }
+            if -1 in means:
+                self.level_lines.add(curve)
+                means = dict.fromkeys(range(len(self.levels)), means[-1])
+            self.points[curve] = pd.DataFrame(means.values(), list(means), MeanGap._fields)

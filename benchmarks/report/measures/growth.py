@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from wflopt.benchmarks.report.measures.run_table import FAILED, TIMED_OUT
+from wflopt.benchmarks.report.measures.scoring import FAILED, TIMED_OUT
 from wflopt.benchmarks.report.measures.statistics import attempted
 from wflopt.core.display import significant
 

@@ -1,20 +1,21 @@
 """Each method against each other one, on the same instances, with the fleet as the unit.
 
+The test is Wilcoxon's, with Holm's correction. SciPy's is not exact where ranks are tied.
 Fleets that share their random numbers are one *draw*, which tests and intervals count once.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
+from scipy.stats import rankdata
 
-from wflopt.benchmarks.report import signed_ranks
 from wflopt.benchmarks.report.measures.intervals import mean_interval
-from wflopt.benchmarks.report.measures.run_table import PENDING
-from wflopt.benchmarks.report.signed_ranks import LEVEL
-from wflopt.core import Floats, Rows
+from wflopt.benchmarks.report.measures.scoring import PENDING
+from wflopt.core import Floats
 from wflopt.core.tolerances import PROOF_TOLERANCE
 
 BETTER, WORSE, TIED, UNDECIDED = "better", "worse", "tied", "undecided"
@@ -26,7 +27,11 @@ COLUMNS = (
     *("least_difference", "most_difference"),
 )
 _OF_THE_INSTANCE = ["fleet", "draw", "family", "setting", "optimum"]
-_FEWEST_FOR_A_TEST = signed_ranks.fleets_needed(tests=1)
+LEVEL = 0.05
+_MOST_FOR_EXACT = 500
+"""The work grows as the cube of the draws, and by here the normal distribution is very close."""
+_DECIMALS = 12
+"""Differences of gaps that agree to so many are equal but for rounding."""
 
 
 class Margin(NamedTuple):
@@ -41,31 +46,49 @@ class Margin(NamedTuple):
     high: float = np.nan
 
 
-class Exceptions(NamedTuple):
-    """The families or settings in which a method does not beat another."""
-
-    behind: list[str]
-    level: list[str]
-    unclear: list[str]
-    """It is ahead there, but not by enough for the test."""
+def signed_ranks(differences: Floats) -> Floats:
+    """Zeros and missing values are left out, as Wilcoxon did. Equal sizes share their ranks."""
+    values = differences.round(_DECIMALS)
+    values = values[np.abs(values) > 0]
+    return np.sign(values) * rankdata(np.abs(values))  # type: ignore[no-any-return]
 
 
-class Parts(NamedTuple):
-    """With a row for each method, and a column for each family or setting.
+def wilcoxon(ranks: Floats) -> float:
+    """The two-sided p-value: the share of all ways to sign these ranks that lean as far."""
+    if len(ranks) > _MOST_FOR_EXACT:
+        return normal_p_value(ranks)
+    doubled = np.rint(2 * ranks).astype(int)  # A shared rank may end in a half.
+    lesser_side = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
+    chances = chances_of_at_most(tuple(sorted(np.abs(doubled).tolist())))
+    return min(2 * float(chances[lesser_side]), 1.0)
 
-    These describe the data: each part is judged alone, with no correction.
-    """
 
-    side: pd.DataFrame
-    """Below 0 where the method is ahead of the one that all are compared with."""
-    unclear: pd.DataFrame
+def normal_p_value(ranks: Floats) -> float:
+    return float(2 * ndtr(-abs(ranks.sum()) / np.linalg.norm(ranks)))
 
-    def exceptions(self, method: str, *, leads: bool) -> Exceptions:
-        """Those of the method if it leads, and else those of the other against it."""
-        side = self.side.loc[method].to_numpy(float) * (1 if leads else -1)
-        unclear = (side < 0) & self.unclear.loc[method].to_numpy(bool)
-        names = self.side.columns
-        return Exceptions(list(names[side > 0]), list(names[side == 0]), list(names[unclear]))
+
+@lru_cache(maxsize=64)
+def chances_of_at_most(ranks: tuple[int, ...]) -> Floats:
+    """For each sum up to half the total, if a coin decides whether each rank is in it."""
+    ways = np.zeros(sum(ranks) // 2 + 1)
+    ways[0] = 1
+    for rank in ranks:
+        ways[rank:] += ways[:-rank].copy()
+    return ways.cumsum() / 2.0 ** len(ranks)  # type: ignore[no-any-return]
+
+
+def holm(p_values: Floats) -> Floats:
+    """Raised so that the chance of any false rejection among them all is at most the level."""
+    order = np.argsort(p_values)
+    tests_left = np.arange(len(p_values), 0, -1)
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(tests_left * p_values[order])
+    return np.minimum(adjusted, 1)
+
+
+def fleets_needed(tests: int) -> int:
+    """With fewer, even a win on every fleet is not significant: its p-value is 2 / 2^fleets."""
+    return int(np.floor(np.log2(2 * tests / LEVEL))) + 1
 
 
 @dataclass(frozen=True)
@@ -116,15 +139,10 @@ class Pairing:
         )
         return pd.DataFrame(judged, self.instances.index, others)
 
-    @cached_property
-    def _beyond_any(self) -> float:
-        """So large that no gaps in a draw can make up for it."""
-        most_in_a_draw = self.instances["draw"].value_counts().max()
-        return float(2 * most_in_a_draw * (1 + self.gap.max(axis=None)))
-
     def _for_ranks(self, differences: pd.DataFrame) -> pd.DataFrame:
-        """With a failure as a number."""
-        finite = differences.to_numpy().clip(-self._beyond_any, self._beyond_any)
+        """With a failure as a number, so large that no gaps in a draw can make up for it."""
+        most = 2 * self.instances["draw"].value_counts().max() * (1 + self.gap.max(axis=None))
+        finite = differences.to_numpy().clip(-most, most)
         return pd.DataFrame(finite, differences.index, differences.columns)
 
     def by_draw(self, differences: pd.DataFrame) -> pd.DataFrame:
@@ -133,12 +151,13 @@ class Pairing:
 
     def signed_ranks_test(self, by_draw: Floats) -> tuple[float, float, int]:
         """The p-value, the side on which the ranks lie, and how many there are."""
-        ranks = signed_ranks.signed_ranks(by_draw)
-        return signed_ranks.wilcoxon(ranks), np.sign(ranks.sum()), len(ranks)
+        ranks = signed_ranks(by_draw)
+        return wilcoxon(ranks), np.sign(ranks.sum()), len(ranks)
 
     def _tests(self, by_draw: pd.DataFrame) -> pd.DataFrame:
         tests = map(self.signed_ranks_test, by_draw.to_numpy().T)
-        return pd.DataFrame(tests, by_draw.columns, ["p_uncorrected", "leaning", "untied_draws"])
+        table = pd.DataFrame(tests, by_draw.columns, ["p_uncorrected", "leaning", "untied_draws"])
+        return table.assign(draws=by_draw.count())
 
     def margin(self, method: str, other: str, differences: Floats) -> Margin:
         """For two methods of which neither fails alone."""
@@ -158,21 +177,14 @@ class Pairing:
         least, most = (mean + more[side].sum() / count for side in (more < 0, more > 0))
         if not proved.all() or self.failed.to_numpy()[:, own].any():
             return Margin(mean, least, most)
-        interval = mean_interval(gap[:, own] - gap[:, theirs], self._draw_numbers)
+        interval = mean_interval(gap[:, own] - gap[:, theirs], self.instances["draw"])
         return Margin(mean, least, most, *interval)
-
-    @cached_property
-    def _draw_numbers(self) -> Rows:
-        return pd.factorize(self.instances["draw"])[0]  # type: ignore[no-any-return]
 
     def tested(self, method: str, others: list[str]) -> pd.DataFrame:
         """A row for each other method, before any correction."""
         differences = self.differences(method, others)
         finite_losses = self._for_ranks(differences)
         by_fleet = finite_losses.groupby(self.instances["fleet"]).sum(min_count=1)
-        by_draw = self.by_draw(finite_losses)
-        failed_alone = np.isposinf(differences).sum()
-        against_failed_alone = np.isneginf(differences).sum()
         margins = []
         for other, own in zip(others, differences.to_numpy().T, strict=True):
             if np.isinf(own).any():  # A mean over the rest would flatter the method that failed.
@@ -180,17 +192,16 @@ class Pairing:
                 margins.append(Margin(unbounded, unbounded, unbounded))
             else:
                 margins.append(self.margin(method, other, own))
-        counts = {
-            "method": method,
-            "against": others,
-            "wins": (by_fleet < 0).sum(),
-            "ties": (by_fleet == 0).sum(),
-            "losses": (by_fleet > 0).sum(),
-            "draws": by_draw.count(),
-            "failed_alone": failed_alone,
-            "against_failed_alone": against_failed_alone,
-        }
-        return pd.DataFrame(margins, others).assign(**counts, **self._tests(by_draw))
+        return pd.DataFrame(margins, others).assign(
+            method=method,
+            against=others,
+            wins=(by_fleet < 0).sum(),
+            ties=(by_fleet == 0).sum(),
+            losses=(by_fleet > 0).sum(),
+            failed_alone=np.isposinf(differences).sum(),
+            against_failed_alone=np.isneginf(differences).sum(),
+            **self._tests(self.by_draw(finite_losses)),
+        )
 
     def all_pairs(self, problem: str) -> pd.DataFrame:
         """The rows of paired.csv. Holm's correction is over all pairs, each counted once."""
@@ -200,29 +211,28 @@ class Pairing:
         pairs = pd.concat(
             self.tested(method, methods[place + 1 :]) for place, method in enumerate(methods[:-1])
         )
-        pairs["p_value"] = signed_ranks.holm(pairs["p_uncorrected"].to_numpy())
+        pairs["p_value"] = holm(pairs["p_uncorrected"].to_numpy())
         pairs = pd.concat([pairs, _turned_round(pairs)], ignore_index=True)
         side = pairs["leaning"].where(pairs["p_value"] < LEVEL, 0)
         verdict = side.map({-1: BETTER, 0: UNDECIDED, 1: WORSE})
         tied = (pairs["wins"] + pairs["losses"] == 0) & (pairs["ties"] > 0)
         pairs = pairs.assign(problem=problem, verdict=verdict.mask(tied, TIED))
-        place = {method: index for index, method in enumerate(methods)}
-        pairs = pairs.sort_values(["method", "against"], key=lambda names: names.map(place))
+        pairs = pairs.sort_values(["method", "against"], key=self.gap.columns.get_indexer)
         return pairs[list(COLUMNS)]
 
-    def by_part(self, against: str, by: str) -> "Parts":
-        """Every method against this one, in each family or setting."""
-        parts, methods = self.instances[by], list(self.gap.columns)
-        differences = -self._for_ranks(self.differences(against, methods))
-        sides, unclear = {}, {}
-        if parts.nunique() > 1:
-            for part, own in differences.groupby(parts, sort=False):
-                by_draw = self.by_draw(own)
-                tests = self._tests(by_draw)
-                sides[part] = tests["leaning"].where(by_draw.count() > 0)
-                tested = by_draw.count() >= _FEWEST_FOR_A_TEST
-                unclear[part] = tested & (tests["p_uncorrected"] >= LEVEL)
-        return Parts(pd.DataFrame(sides, methods), pd.DataFrame(unclear, methods))
+    def by_part(self, against: str, by: str) -> dict[str, dict[str, tuple[float, bool]]]:
+        """By family or setting, and by method: a number below 0 if it is ahead of this one there,
+        and whether the test is unclear. These describe the data, so they have no correction."""
+        if self.instances[by].nunique() < 2:
+            return {}
+        differences = -self._for_ranks(self.differences(against, list(self.gap.columns)))
+        found = {}
+        for part, own in differences.groupby(self.instances[by], sort=False):
+            tests = self._tests(self.by_draw(own))
+            sides = tests["leaning"].where(tests["draws"] > 0)
+            unclear = (tests["draws"] >= fleets_needed(tests=1)) & (tests["p_uncorrected"] >= LEVEL)
+            found[part] = dict(zip(tests.index, zip(sides, unclear, strict=True), strict=True))
+        return found
 
 
 def _turned_round(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -1,193 +1,146 @@
-"""From stored runs to a table with a row for each, and its gaps."""
+"""The rows of results.csv: one for each stored run, with its gaps."""
 
-import itertools
+import json
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest, Record
-from wflopt.benchmarks.report import false_bounds
-from wflopt.benchmarks.report.draws import draws_of
-from wflopt.benchmarks.report.late_answers import within_limit, without_result
-from wflopt.benchmarks.report.measures import judging as contradictions
-from wflopt.benchmarks.report.model_credit import CREDIT_COLUMNS, credit
+from wflopt.benchmarks.report.measures import judging
 from wflopt.core import InputError, Status
-from wflopt.solvers.base.options import LATE
 from wflopt.solvers.run.gaps import Reference
 
-MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
-FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"
-_TROUBLE = {
-    Status.ERROR: FAILED,
-    Status.INVALID: FAILED,
-    Status.NO_SCHEDULE: FAILED,
-    Status.TIME_LIMIT: TIMED_OUT,
-    Status.SKIPPED: SKIPPED,
-}
-_LEADING = ("instance", "method", "status", "objective", "gap", "controllable_gap", "seconds")
-_TRAILING = (
+_MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
+_COLUMNS = (
+    *("instance", "method", "status", "objective", "gap", "controllable_gap", "seconds", "format"),
+    *("problem", "family", "size", "setting", "seed", "repeat", "method_seed", "lower_bound"),
+    *("controllable", "controllable_bound", "round_time", "selected", "build_seconds"),
+    *("solve_seconds", "reason", "outside_claim", "version", "fleet_digest", "processor"),
+    *("gap_to_best", "gap_to_bound", "optimum", "controllable_optimum", *_MODEL_STATS, "packages"),
+    # The columns of format 1 end here, and keep their places.
     *("memory_limit", "contradiction", "variant", "instance_digest", "infeasible"),
-    *("broken_constraint", "users_bound", "false_bound", "controllable_best"),
-    *("anytime", "seconds_to_best", "late", "controllable_best_bound", *CREDIT_COLUMNS),
+    *("broken_constraint", "users_bound", "false_bound", "controllable_best", "anytime"),
+    *("seconds_to_best", "late", "controllable_best_bound"),
+    *("borrowed", "solver_found", "solver_bound", "model_help"),
 )
-"""After the columns of format 1, which so keep their places."""
-_OF_A_RECORD = (
-    *("format", "instance", "method", "status", "problem", "family", "size", "setting", "seed"),
-    *("repeat", "method_seed", "objective", "lower_bound", "controllable", "controllable_bound"),
-    *("round_time", "selected", "build_seconds", "solve_seconds", "reason", "outside_claim"),
-    *("version", "fleet_digest", "memory_limit", "broken_constraint", "users_bound", "infeasible"),
-    *("anytime", "variant", "instance_digest", "processor"),
+_FLOATS = (
+    *("objective", "controllable", "selected", "optimum", "controllable_optimum", "gap"),
+    *("controllable_gap", "gap_to_best", "gap_to_bound", "controllable_bound", "controllable_best"),
+    *("seconds_to_best", "controllable_best_bound", "solver_found", "solver_bound", *_MODEL_STATS),
 )
-"""The fields that are columns, in their order."""
-_OF_THE_INSTANCE = (
-    *("instance", "problem", "family", "size", "setting", "variant"),
-    *("seed", "fleet_digest", "fleet", "goal", "rules", "optimum", "infeasible"),
-)
+"""Even if all their cells are empty."""
 _LARGEST_EXACT = 2**53
 """Above this, a column of floats would change a whole number's last digits."""
 
 
+class RunTable(NamedTuple):
+    rows: pd.DataFrame
+    records: list[Record]
+    """What counts of each run, in the order of the rows."""
+
+
 def run_table(
     manifest: Manifest, records: list[Record], *, every_schedule: bool = False
-) -> pd.DataFrame:
-    """The rows of results.csv. A run that contradicts the optimum becomes a failure.
+) -> RunTable:
+    """A run that contradicts the optimum becomes a failure.
 
     A schedule that is late or borrowed helps to know the optimum. But it is not its method's
     result, unless `every_schedule` is.
     """
     by_instance: dict[str, list[Record]] = defaultdict(list)
-    for record in records:
-        by_instance[record.instance].append(record)
     place = {label: index for index, label in enumerate(manifest.methods)}
-    rows = []
+    for run in sorted(records, key=lambda run: (place[run.method], run.repeat)):
+        by_instance[run.instance].append(run)
+    records, rows = [], []
     for name in manifest.instances:
-        runs = sorted(by_instance[name], key=lambda run: (place[run.method], run.repeat))
-        if len({run.fleet_digest for run in runs}) > 1:
+        if len({run.fleet_digest for run in by_instance[name]}) > 1:
             raise InputError(
                 f"the runs on {name} had different fleets. Run `wflopt bench` with a new --out"
             )
-        rows += _instance_rows(runs, manifest, every_schedule)
-    table = pd.DataFrame(rows)
-    middle = table.columns.difference([*_LEADING, *_TRAILING], sort=False)
-    table = table[[*_LEADING, *middle, *_TRAILING]]
-    optional = ["objective", "controllable", "selected", "optimum", "controllable_optimum"]
-    optional += ["gap", "controllable_gap", "gap_to_best", "gap_to_bound", *MODEL_STATS]
-    optional += ["controllable_bound", "controllable_best", "seconds_to_best"]
-    optional += ["controllable_best_bound", "solver_found", "solver_bound"]
-    return table.astype(dict.fromkeys(optional, float))
+        for run, row in _judged(by_instance[name], manifest, every_schedule):
+            records.append(run)
+            rows.append(row)
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FLOATS, float))
+    return RunTable(table.join(_users_columns(records, manifest)), records)
 
 
-def arbiters_of(manifest: Manifest) -> set[str]:
-    """The labels of `exact`."""
-    methods = manifest.methods.items()
-    return {label for label, stored in methods if stored.entry.get("method", label) == "exact"}
-
-
-def is_users(label: str, manifest: Manifest) -> bool:
-    return ":" in manifest.methods[label].entry.get("method", label)
-
-
-def _instance_rows(
+def _judged(
     runs: list[Record], manifest: Manifest, every_schedule: bool
-) -> list[dict[str, object]]:
-    why = contradictions.find(runs, arbiters_of(manifest))
-    runs = [contradictions.set_aside(run, why[run.key]) if run.key in why else run for run in runs]
+) -> Iterator[tuple[Record, dict[str, object]]]:
+    """What counts of each run on one instance, and its row."""
+    why = judging.contradictions(runs, manifest)
+    runs = [judging.set_aside(run, why[run.key]) if run.key in why else run for run in runs]
     reference = Reference.of(runs)
     bounds = (run.controllable_bound for run in runs if not run.users_bound)
     of_the_instance = {
-        "infeasible": any(run.infeasible for run in runs),
+        "optimum": reference.objective if reference.proved else None,
+        "controllable_optimum": reference.controllable if reference.proved else None,
+        "controllable_best": reference.controllable,
         "controllable_best_bound": max((b for b in bounds if b is not None), default=None),
+        "infeasible": any(run.infeasible for run in runs),
     }
-    rows = []
     for run in runs:
-        if false_bound := false_bounds.why_false(run, reference):
-            run = false_bounds.without_proof(run, false_bound)
-        credited = credit(run, manifest)
+        false_bound = judging.false_bound(run, reference)
+        if false_bound and run.status == Status.OPTIMAL:  # It keeps its schedule, and so its gap.
+            run = run.model_copy(update={"status": Status.FEASIBLE, "reason": false_bound})
+        credit = judging.credit(run, manifest)
         if not every_schedule:
-            run = without_result(run) if credited["borrowed"] else within_limit(run, manifest)
+            run = judging.without_result(run) if credit["borrowed"] else run
+            run = judging.within_limit(run, manifest)
         doubts = {"contradiction": why.get(run.key), "false_bound": false_bound}
-        rows.append(_row(run, reference) | credited | doubts | of_the_instance)
-    return rows
+        yield run, _own_cells(run, reference) | credit | doubts | of_the_instance
 
 
-def _row(run: Record, reference: Reference) -> dict[str, object]:
+def _own_cells(run: Record, reference: Reference) -> dict[str, object]:
     gaps = reference.gaps(run)
-    low, high = gaps.gap_range or (gaps.gap, gaps.gap)
-    fields = vars(run)
-    own = {key: fields[key] for key in _OF_A_RECORD}
-    return own | {
+    to_best, to_bound = gaps.gap_range or (gaps.gap, gaps.gap)
+    return vars(run) | {
         "status": run.status.value,
         "seconds": run.build_seconds + run.solve_seconds,
         "gap": gaps.gap,
         "controllable_gap": gaps.controllable_gap,
-        "gap_to_best": low,
-        "gap_to_bound": high,
-        "optimum": reference.objective if reference.proved else None,
-        "controllable_optimum": reference.controllable if reference.proved else None,
-        "controllable_best": reference.controllable,
-        "late": run.reason == LATE,
+        "gap_to_best": to_best,
+        "gap_to_bound": to_bound,
         "seconds_to_best": run.trace[-1][0] if run.trace else None,
-        **dict.fromkeys(MODEL_STATS),
-        **{
-            key: value
-            for key, value in run.stats.items()
-            if key in MODEL_STATS and is_number(value)
-        },
         "packages": ", ".join(map(" ".join, run.packages.items())),
+        **{name: value for name, value in run.stats.items() if _has_a_column(name, value)},
     }
 
 
-def is_number(value: object) -> bool:
+def _has_a_column(statistic: str, value: object) -> bool:
+    return statistic in _MODEL_STATS and _is_number_or_none(value)
+
+
+def _is_number_or_none(value: object) -> bool:
     """A user's statistic may be anything that JSON holds."""
-    if isinstance(value, bool):
-        return False
-    return isinstance(value, float) or (isinstance(value, int) and abs(value) <= _LARGEST_EXACT)
+    return isinstance(value, float | None) or (type(value) is int and abs(value) <= _LARGEST_EXACT)
 
 
-def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """The runs as tables and figures count them. They come with `describe_instances`.
-
-    Runs that an unfinished sweep still owes get rows, so that all methods meet the same instances.
-    Instances without a schedule are left out, since no method can do anything on them.
-    `trouble` is FAILED, TIMED_OUT, SKIPPED, PENDING or missing. `charged` is the seconds, and at
-    least the time limit for a run with trouble, so that giving up cannot look fast.
-    `stopped_with_answer` marks a run that timed out, but had its schedule within the limit.
-    A gap lies from `gap_to_best` to `gap_at_most`, which is infinite where no bound is known.
-    Those two are measured from the objectives `best` and `bound`.
-    `draw` is what tests and intervals count.
-    """
-    trouble = runs["status"].map(_TROUBLE).astype(object)
-    trouble = trouble.mask(trouble.isna() & runs["objective"].isna(), FAILED)
-    charged = runs["seconds"].where(trouble.isna(), runs["seconds"].clip(lower=manifest.time_limit))
-    runs = runs.assign(trouble=trouble, charged=charged)
-    pending = pd.DataFrame(_pending(runs, manifest))
-    if len(pending):
-        runs = pd.concat([runs, pending], ignore_index=True)
-    runs["stopped_with_answer"] = (runs["trouble"] == TIMED_OUT) & runs["objective"].notna()
-    runs["gap_at_most"] = runs["gap_to_bound"].fillna(np.inf).where(runs["objective"].notna())
-    fixed = runs["objective"] - runs["controllable"]
-    runs["best"] = runs["optimum"].fillna(fixed + runs["controllable_best"])
-    runs["bound"] = runs["optimum"].fillna(fixed + runs["controllable_best_bound"])
-    runs = runs.assign(draw=draws_of(runs))[~runs["infeasible"]]
-    # Tables take thousands of slices. pandas slices each column of text apart, but objects at once.
-    texts = [name for name, kind in runs.dtypes.items() if isinstance(kind, pd.StringDtype)]
-    return runs.astype(dict.fromkeys(texts, object)).copy()
+def _users_columns(runs: list[Record], manifest: Manifest) -> pd.DataFrame:
+    """Parameters are `method.NAME` and `family.NAME`. A statistic keeps its own name, or is
+    `stats.NAME` where another column has that."""
+    columns = _columns([run.method_parameters for run in runs], "method.")
+    columns |= _columns([run.family_parameters for run in runs], "family.")
+    own = (run.stats if judging.is_users(run.method, manifest) else {} for run in runs)
+    stats = _columns([{k: v for k, v in one.items() if not _has_a_column(k, v)} for one in own])
+    for name, values in stats.items():
+        if not name.strip() or name in (*_COLUMNS, *columns):
+            name = f"stats.{name}"
+            while name in columns or name in stats:
+                name = f"stats.{name}"
+        columns[name] = values
+    return pd.DataFrame(columns, index=range(len(runs)))
 
 
-def keys_of(runs: pd.DataFrame) -> list[tuple[str, str, int]]:
-    """For each row, the key of its record."""
-    columns = (runs[name].tolist() for name in ("instance", "method", "repeat"))
-    return list(zip(*columns, strict=True))
+def _columns(rows: list[dict[str, Any]], prefix: str = "") -> dict[str, pd.Series]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {prefix + name: _column([row.get(name) for row in rows]) for name in names}
 
 
-def _pending(runs: pd.DataFrame, manifest: Manifest) -> list[dict[str, object]]:
-    stored = set(keys_of(runs))
-    rows = []
-    for _, own in runs.groupby("problem", sort=False):
-        instances = own.drop_duplicates("instance")[list(_OF_THE_INSTANCE)].to_dict("records")
-        for instance, method in itertools.product(instances, own["method"].unique().tolist()):
-            for repeat in range(manifest.methods[method].repeats):
-                if (instance["instance"], method, repeat) not in stored:
-                    rows.append(instance | {"method": method, "repeat": repeat, "trouble": PENDING})
-    return rows
+def _column(values: list[Any]) -> pd.Series:
+    """Whole numbers stay whole beside an empty cell, and a list is written as JSON."""
+    cells = [json.dumps(value) if isinstance(value, list | dict) else value for value in values]
+    column = pd.Series(cells, dtype=object)
+    return column.convert_dtypes() if all(map(_is_number_or_none, cells)) else column

@@ -1,17 +1,14 @@
 """Statistics over scored runs, in which a run without a result never helps its method."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.report.measures.intervals import mean_interval
-from wflopt.benchmarks.report.measures.run_table import PENDING, SKIPPED
-from wflopt.core import Floats
+from wflopt.benchmarks.report.measures.scoring import PENDING, SKIPPED
 from wflopt.core.tolerances import PROOF_TOLERANCE
 
-TIME_SHIFT = 0.001
-"""Seconds. Differences well below this hardly move the shifted geometric mean."""
 GAP_COLUMNS = ("gap", "gap_to_best", "gap_at_most", "draw", "objective", "trouble")
 """All that a mean gap and its tally need. A narrow table is much quicker to slice."""
 
@@ -24,13 +21,16 @@ def attempted(runs: pd.DataFrame) -> pd.DataFrame:
     return runs[~runs["trouble"].isin((SKIPPED, PENDING))]
 
 
-def proved(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs on instances with a proven optimum."""
-    return runs[runs["optimum"].notna()]
+def among_all(runs: pd.DataFrame, chosen: pd.Series) -> Iterator[tuple[str, pd.DataFrame, int]]:
+    """Each method that has some of the chosen runs, with those, and with how many it has in all."""
+    for method, own in chosen.groupby(runs["method"], sort=False):
+        if own.any():
+            yield method, runs.loc[own.index[own]], len(own)
 
 
-def without_result(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs[runs["objective"].isna()]
+def outside_claim(runs: pd.DataFrame) -> list[str]:
+    """The methods that have run where the paper does not claim them."""
+    return list(runs.loc[runs["outside_claim"].notna(), "method"].unique())
 
 
 def reached_optimum(runs: pd.DataFrame) -> pd.Series:
@@ -59,10 +59,13 @@ class MeanGap(NamedTuple):
         return cls(runs["gap_to_best"].mean(), runs["gap_at_most"].mean(), *interval)
 
 
-def ranked_gaps(runs: pd.DataFrame) -> pd.DataFrame:
-    """Both ends of each gap, for a median or a maximum. A run without a result is the worst."""
-    return runs[["gap_to_best", "gap_at_most"]].fillna(np.inf)
-
-
-def shifted_geometric_mean(seconds: Floats) -> float:
-    return float(np.exp(np.log(seconds + TIME_SHIFT).mean()) - TIME_SHIFT)
+def best_first(runs: pd.DataFrame) -> pd.DataFrame:
+    """In the order of their methods: by the share without a result, the mean gap, and the time."""
+    measures = {
+        "without_result": runs["objective"].isna(),
+        "gap": runs["gap_to_best"].mask(reached_best(runs), 0),
+        "seconds": runs["charged"],
+    }
+    means = pd.DataFrame(measures).groupby(runs["method"], sort=False).mean()
+    order = means.sort_values(list(measures)).index
+    return runs.sort_values("method", key=order.get_indexer, kind="stable")

@@ -4,12 +4,16 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 
 from wflopt.benchmarks.report.measures import statistics as stats
-from wflopt.benchmarks.report.measures.run_table import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.measures.scoring import FAILED, PENDING, SKIPPED, TIMED_OUT
 from wflopt.core import display
 
 NO_RESULT = "no result"
+TIME_SHIFT = 0.001
+"""Seconds. Differences well below this hardly move the shifted geometric mean."""
+_MOST_RULES_NAMED = 3
 
 
 def percent(share: float) -> str:
@@ -73,6 +77,22 @@ def mean_gap(runs: pd.DataFrame, *, interval: bool = False) -> str:
     return with_missing(with_interval(text, mean.low, mean.high) if interval else text, runs)
 
 
+def median_gap(runs: pd.DataFrame) -> str:
+    """A run without a result is the worst."""
+    return span(*runs[["gap_to_best", "gap_at_most"]].fillna(np.inf).median())
+
+
+def worst_gap(runs: pd.DataFrame) -> str:
+    return span(*runs[["gap_to_best", "gap_at_most"]].fillna(np.inf).max())
+
+
+def controllable_gap(runs: pd.DataFrame) -> str:
+    cost, best = runs["controllable"], runs["controllable_best"]
+    floor = best.where(runs["optimum"].notna(), runs["controllable_best_bound"])
+    most = (cost / floor - 1).where(floor > 0, np.inf).where(cost.notna())
+    return with_missing(span((cost / best - 1).mean(), most.mean()), runs)
+
+
 def median_seconds(runs: pd.DataFrame) -> str:
     troubles = set(runs["trouble"].tolist())
     if troubles <= {FAILED, SKIPPED} or troubles <= {SKIPPED, PENDING}:
@@ -83,7 +103,35 @@ def median_seconds(runs: pd.DataFrame) -> str:
 def typical_seconds(runs: pd.DataFrame) -> str:
     if stats.attempted(runs).empty:
         return "-"
-    return display.significant(stats.shifted_geometric_mean(runs["charged"].dropna()))
+    return display.significant(gmean(runs["charged"].dropna() + TIME_SHIFT) - TIME_SHIFT)
+
+
+def runs_made(runs: pd.DataFrame) -> str:
+    made = len(stats.attempted(runs))
+    return str(made) if made == len(runs) else f"{made} of {len(runs)}"
+
+
+def broken_rules(runs: pd.DataFrame) -> str:
+    """Such as "5 (energy: 3, min_devices: 2)". A user may have a rule for each device."""
+    counts = runs["broken_constraint"].value_counts()
+    named = [f"{rule}: {count}" for rule, count in counts.head(_MOST_RULES_NAMED).items()]
+    if others := counts.iloc[_MOST_RULES_NAMED:].sum():
+        named.append(f"others: {others}")
+    return f"{counts.sum()} ({', '.join(named)})" if named else "0"
+
+
+def on_some(mean: str, known: int, total: int) -> str:
+    """A mean over the values that are known."""
+    if known == 0:
+        return "-"
+    return mean if known == total else f"{mean} (on {known} of {total})"
+
+
+def share_selected(runs: pd.DataFrame) -> str:
+    """Of the devices, in the optimum."""
+    best = runs[stats.reached_optimum(runs)].drop_duplicates("instance")
+    share = (best["selected"] / best["size"]).mean()
+    return on_some(f"{share:.0%}", len(best), runs["instance"].nunique())
 
 
 def variant(rules: str) -> str:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from wflopt.benchmarks.report.measures.run_table import SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.measures.scoring import SKIPPED, TIMED_OUT
 from wflopt.benchmarks.report.tables import cells
 from wflopt.core import Status
 from wflopt.core.tables import Table
@@ -24,8 +24,8 @@ _NOTES = (
 )
 
 
-def model_table(problem: str, runs: pd.DataFrame) -> Table | None:
-    """From the scored runs of one problem. Variants differ in their rows, so each has its own."""
+def model_table(runs: pd.DataFrame) -> Table | None:
+    """Variants differ in their rows, so each has its own."""
     # A run that was killed or skipped stored no model, but still belongs to its method's row.
     # `exact` is no model, though it may borrow one under constraints.
     models = set(runs.loc[runs["variables"].notna(), "method"]) - {"exact"}
@@ -41,33 +41,23 @@ def model_table(problem: str, runs: pd.DataFrame) -> Table | None:
             if (own["trouble"] != SKIPPED).any():
                 rows.append([name, str(size), *_cells(own)])
     header = ["method", "n", "help", "proved", "found", "bound gap", "root gap", *_COUNTS]
-    return Table(f"{problem}: the models", [*header, "seconds"], rows, list(_NOTES))
+    return Table("the models", [*header, "seconds"], rows, list(_NOTES))
 
 
 def _cells(runs: pd.DataFrame) -> list[str]:
+    helps, found = ", ".join(runs["model_help"].dropna()).split(", "), runs["solver_found"]
     row = [
-        _help(runs),
+        ", ".join(dict.fromkeys(helps)) or "not recorded",  # All that any of the runs had.
         f"{(runs['status'] == Status.OPTIMAL).sum()}/{len(runs)}",
-        _found(runs),
+        f"{found.sum():.0f}/{len(runs)}" if found.count() else "-",
         _mean_gap_below(runs, "solver_bound", "controllable_best"),
         _mean_gap_below(runs, "root_bound", "controllable_optimum"),
     ]
     timed_out = (runs["trouble"] == TIMED_OUT).any()
     for name in _COUNTS:
         above = ">" if timed_out and name in _GROW_WHILE_SOLVING else ""
-        row.append(_mean_of_known(f"{above}{runs[name].mean():.0f}", runs[name]))
+        row.append(cells.on_some(f"{above}{runs[name].mean():.0f}", runs[name].count(), len(runs)))
     return [*row, cells.median_seconds(runs)]
-
-
-def _found(runs: pd.DataFrame) -> str:
-    found = runs["solver_found"]
-    return f"{found.sum():.0f}/{len(runs)}" if found.count() else "-"
-
-
-def _help(runs: pd.DataFrame) -> str:
-    """All that any of the runs had."""
-    kinds = ", ".join(runs["model_help"].dropna()).split(", ")
-    return ", ".join(dict.fromkeys(kinds)) or "not recorded"
 
 
 def _mean_gap_below(runs: pd.DataFrame, bound: str, cost: str) -> str:
@@ -75,11 +65,5 @@ def _mean_gap_below(runs: pd.DataFrame, bound: str, cost: str) -> str:
     gap = (runs[cost] - runs[bound]) / runs[cost].abs()
     false = runs["false_bound"].notna() | (gap < -PROOF_TOLERANCE)
     gap = gap.mask(gap <= PROOF_TOLERANCE, 0).mask(false)
-    mean = _mean_of_known(cells.percent(gap.mean()), gap)
+    mean = cells.on_some(cells.percent(gap.mean()), gap.count(), len(runs))
     return f"{mean} ({false.sum()}/{len(runs)} false)" if false.any() else mean
-
-
-def _mean_of_known(mean: str, values: pd.Series) -> str:
-    if (known := values.count()) == 0:
-        return "-"
-    return mean if known == len(values) else f"{mean} (on {known} of {len(values)})"

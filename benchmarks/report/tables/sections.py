@@ -1,99 +1,145 @@
-"""All that a report says about one problem."""
+"""All that a report says about one problem, and first which method is best."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest
-from wflopt.benchmarks.report import ranking
-from wflopt.benchmarks.report.axis import Axis
-from wflopt.benchmarks.report.documents import Answer
-from wflopt.benchmarks.report.measures.axes import axis_table
-from wflopt.benchmarks.report.measures.paired import Pairing
-from wflopt.benchmarks.report.measures.run_table import arbiters_of, is_users
-from wflopt.benchmarks.report.tables import by_method as tables
-from wflopt.benchmarks.report.tables import notes
+from wflopt.benchmarks.report.measures import statistics as stats
+from wflopt.benchmarks.report.measures.axes import Axis
+from wflopt.benchmarks.report.measures.judging import is_users, method_of
+from wflopt.benchmarks.report.measures.paired import TIED
+from wflopt.benchmarks.report.tables import by_method, cells, notes
 from wflopt.benchmarks.report.tables.comparisons import Comparisons
 from wflopt.benchmarks.report.tables.model_table import model_table
-from wflopt.benchmarks.report.worst_runs import WorstRun, worst_runs, worst_table
+from wflopt.core.display import counted, listed
 from wflopt.core.tables import Table
 from wflopt.plots.labels import PROBLEM_TITLES
 
+BREAKDOWNS = ("variant", "family", "setting")
+_MOST_NAMED = 6
 
-class Section(NamedTuple):
-    answer: Answer
-    details: list[Table]
-    findings: dict[str, list[str]]
-    pairs: pd.DataFrame
-    worst: list[WorstRun]
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    sentences: list[str]
+    tables: list[Table]
+    details: list[Table] = field(default_factory=list)
+    """Tables for the files, but not for the terminal."""
+    findings: dict[str, list[str]] = field(default_factory=dict)
+    """By a table's title, what it shows in sentences."""
+    worst: list[by_method.WorstRun] = field(default_factory=list)
+    users_methods: list[str] = field(default_factory=list)
+    """With only the best point of each grid. The terminal shows the worst run of each."""
 
 
 def section(
-    problem: str,
-    runs: pd.DataFrame,
+    comparisons: Comparisons,
     manifest: Manifest,
     against: Sequence[str],
     axes: list[Axis],
     *,
     finished: bool,
-    pairing: type[Pairing] = Pairing,
 ) -> Section:
-    """From the problem's scored runs. Each of `against` gets a table of paired tests, as the best
-    method does, and the last one leads."""
-    runs = ranking.best_first(runs)
-    methods = list(runs["method"].unique())
-    contenders = ranking.contenders(runs, arbiters_of(manifest))
+    """Each of `against` gets a table of paired tests, as the best method does. The last leads."""
+    problem, runs, methods = comparisons.problem, comparisons.runs, comparisons.methods
+    # `exact` is the yardstick and no contender, unless something beats it.
+    always_best = stats.reached_best(runs).groupby(runs["method"]).all()
+    yardsticks = [
+        one for one in methods if always_best[one] and method_of(one, manifest) == "exact"
+    ]
+    contenders = [method for method in methods if method not in yardsticks]
     asked = [method for method in against if method in methods]
     baselines = list(dict.fromkeys([*reversed(asked), (contenders or methods)[0]]))
-    comparisons = Comparisons(problem, runs, pairing.of(runs))
-    worst = worst_runs(problem, runs)
+    users, worst = _users_best(methods, manifest), by_method.worst_runs(runs)
 
-    users = _users_best(methods, manifest)
-    verdict = ranking.verdict(comparisons, contenders)
+    verdict = list(_verdict(comparisons, contenders, yardsticks))
     verdict += [comparisons.sentence(one, baselines[0]) for one in users if one != baselines[0]]
     verdict = list(dict.fromkeys(verdict))
     if verdict and not finished:
         verdict[0] += " The sweep is unfinished, so this may change."
-    users_worst = {run.method: run for run in reversed(worst) if run.method in users}
 
-    leading: list[Table | None] = [ranking.ranking_table(problem, runs)]
+    leading: list[Table | None] = [by_method.ranking_table(runs)]
     details = [
-        tables.gap_table(problem, runs, manifest.time_limit),
-        tables.unproved_table(problem, runs),
-        *(tables.breakdown_table(problem, runs, by) for by in ("variant", "family", "setting")),
-        *(axis_table(problem, runs, axis) for axis in axes),
+        by_method.gap_table(runs, manifest.time_limit),
+        by_method.unproved_table(runs),
+        *(by_method.breakdown_table(runs, by) for by in BREAKDOWNS),
+        *(by_method.axis_table(runs, axis) for axis in axes),
         comparisons.matrix(),
-        worst_table(problem, worst),
+        by_method.worst_table(worst),
     ]
     findings = {}
     for baseline in reversed(baselines):
         if paired := comparisons.table(baseline):
             (leading if asked[-1:] == [baseline] else details).insert(1, paired)
-            others = (method for method in methods if method != baseline)
-            findings[paired.title] = [comparisons.sentence(one, baseline) for one in others]
+            sentences = [comparisons.sentence(one, baseline) for one in methods if one != baseline]
+            findings[f"{problem}: {paired.title}"] = sentences
     # A sweep that drops methods at their time limit is about time.
-    about_time = [tables.runtime_table(problem, runs, manifest), model_table(problem, runs)]
+    about_time = [by_method.runtime_table(runs, manifest), model_table(runs)]
     (leading if manifest.scaling else details).extend(about_time)
-    footing = notes.footing(runs)
 
-    def standing_alone(made: list[Table | None]) -> list[Table]:
-        return [replace(table, notes=[*footing, *table.notes]) for table in made if table]
-
-    answer = Answer(
-        f"{problem}: {PROBLEM_TITLES[problem]}",
-        [*verdict, *ranking.footing(runs)],
-        standing_alone(leading),
-        list(users_worst.values())[::-1],
+    footing = list(notes.footing(runs))
+    return Section(
+        heading=f"{problem}: {PROBLEM_TITLES[problem]}",
+        sentences=[*verdict, _what_is_proved(runs), " ".join(footing)],
+        tables=standing_alone(leading, problem, footing),
+        details=standing_alone(details, problem, footing),
+        findings=findings,
+        worst=worst,
+        users_methods=users,
     )
-    return Section(answer, standing_alone(details), findings, comparisons.pairs, worst)
+
+
+def standing_alone(tables: Iterable[Table | None], problem: str, footing: list[str]) -> list[Table]:
+    return [
+        replace(table, title=f"{problem}: {table.title}", notes=[*footing, *table.notes])
+        for table in filter(None, tables)
+    ]
 
 
 def _users_best(ranked: list[str], manifest: Manifest) -> list[str]:
-    """The user's own methods, with only the best point of each grid."""
     best: dict[str, str] = {}
     for label in ranked:
         if is_users(label, manifest):
             best.setdefault(manifest.methods[label].entry.get("listed_as") or label, label)
     return list(best.values())
+
+
+def _verdict(comparisons: Comparisons, ranked: list[str], yardsticks: list[str]) -> Iterator[str]:
+    by_name = stats.by_method(comparisons.runs)
+    missed = 1 - by_name["objective"].count() / by_name.size()
+    means = by_name["gap_to_best"].mean()
+
+    def standing(method: str) -> str:
+        mean_gap = cells.mean_gap(by_name.get_group(method))
+        return cells.NO_RESULT if missed[method] == 1 else f"a mean gap of {mean_gap}"
+
+    if not ranked:
+        return
+    apart = f" apart from {listed(yardsticks)}" if yardsticks else ""
+    if (missed[ranked] == 1).all():
+        yield f"No method has a result{apart}."
+        return
+    best = ranked[0]
+    tied = [one for one in ranked if one == best or comparisons.pair(best, one).verdict == TIED]
+    text = f"{best} is best" if len(ranked) > 1 else f"{best} is the only method"
+    if len(tied) > 1:
+        text = f"{listed(tied, _MOST_NAMED)} tie for best"
+    text += f"{apart}, with {standing(best)}."
+    if (second := next((method for method in ranked if method not in tied), None)) is None:
+        yield text
+        return
+    text += f" Next is {second}, with {standing(second)}."
+    if means[second] < means[best] and missed[second] > missed[best]:
+        text += " It ranks lower because more of its runs have no result."
+    yield from (text, comparisons.sentence(best, second))
+
+
+def _what_is_proved(runs: pd.DataFrame) -> str:
+    optima = runs.drop_duplicates("instance")["optimum"]
+    text = f"The optimum is proved on {optima.count():,} of {counted(len(optima), 'instance')}."
+    if starred := stats.outside_claim(runs):
+        text += f" Not all are within the paper's claim for {listed(starred)} (*)."
+    return text

@@ -10,7 +10,7 @@ from scipy import stats
 from stored_runs import FAILED, PROOF, cells, costs, stored
 
 from wflopt import InputError, report
-from wflopt.benchmarks.report import signed_ranks
+from wflopt.benchmarks.report.measures import paired
 from wflopt.benchmarks.report.measures.paired import Pairing
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -53,17 +53,17 @@ def test_the_figures_are_scipys_on_the_means_of_the_fleets(tmp_path):
 
 
 def test_holm_on_a_case_worked_by_hand():
-    adjusted = signed_ranks.holm(np.array([0.04, 0.01, 0.03, 0.005, 0.9]))
+    adjusted = paired.holm(np.array([0.04, 0.01, 0.03, 0.005, 0.9]))
     assert adjusted == pytest.approx([0.09, 0.04, 0.09, 0.025, 0.9])
 
 
 @pytest.mark.parametrize("tests", [1, 3, 28, 1000])
 def test_the_fleets_needed_are_just_enough(tests):
-    needed = signed_ranks.fleets_needed(tests)
+    needed = paired.fleets_needed(tests)
     enough, too_few = (
         tests * stats.wilcoxon(np.arange(1, count + 1)).pvalue for count in (needed, needed - 1)
     )
-    assert enough < signed_ranks.LEVEL <= too_few
+    assert enough < paired.LEVEL <= too_few
 
 
 def null_pairing(rng, fleets, loads, methods, failures):

@@ -4,7 +4,8 @@ import pytest
 from made_up_runs import point, run, table
 
 from wflopt import InputError
-from wflopt.benchmarks.report.measures.axes import axis_table, find_axes
+from wflopt.benchmarks.report.measures.axes import find_axes
+from wflopt.benchmarks.report.tables.by_method import axis_table
 from wflopt.benchmarks.report.tables.cells import percent
 from wflopt.plots.scales import Levels, level_texts
 
@@ -14,7 +15,7 @@ def keys(runs, key=None):
 
 
 def table_of(runs, key):
-    return axis_table("iid", runs, find_axes(runs, key)[0])
+    return axis_table(runs, find_axes(runs, key)[0])
 
 
 def test_every_axis_that_varies_is_found_and_any_can_be_asked_for():

@@ -10,7 +10,8 @@ from scipy.stats import rankdata
 from stored_runs import FAILED, PROOF, cells, costs, stored
 
 import wflopt
-from wflopt.benchmarks.report import reporting, signed_ranks
+from wflopt.benchmarks.report import reporting
+from wflopt.benchmarks.report.measures import paired
 
 RANKING = "iid: the methods, best first"
 LATE = {"reason": "answered after the time limit"}
@@ -147,14 +148,12 @@ def test_p_values_with_ties_are_those_of_all_the_ways_to_sign_the_ranks():
         sums = np.array(list(itertools.product((-1, 1), repeat=len(ranks)))) @ ranks
         share = np.mean(abs(sums) >= abs(np.sign(untied) @ ranks))
         noisy = (differences / 10 + (offset := rng.random(11))) - offset
-        assert signed_ranks.wilcoxon(signed_ranks.signed_ranks(noisy)) == pytest.approx(share)
+        assert paired.wilcoxon(paired.signed_ranks(noisy)) == pytest.approx(share)
 
 
 def test_beyond_the_exact_range_the_p_value_hardly_jumps():
-    ranks = signed_ranks.signed_ranks(np.random.default_rng(0).normal(0.1, 1, 500).round(1) + 0.05)
-    assert signed_ranks.normal_p_value(ranks) == pytest.approx(
-        signed_ranks.wilcoxon(ranks), rel=0.1
-    )
+    ranks = paired.signed_ranks(np.random.default_rng(0).normal(0.1, 1, 500).round(1) + 0.05)
+    assert paired.normal_p_value(ranks) == pytest.approx(paired.wilcoxon(ranks), rel=0.1)
 
 
 @pytest.mark.usefixtures("no_figures")

@@ -1,4 +1,4 @@
-"""The suite `paper`: storing the experiments of Figs. 3-11, and drawing them."""
+"""The report on the suite `paper`: a table and a figure for each of the paper's Figs. 3-11."""
 
 import json
 import re
@@ -7,14 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from wflopt.benchmarks.archive import store
-from wflopt.benchmarks.provenance import machine
-from wflopt.benchmarks.report.documents import Answer, Report
-from wflopt.benchmarks.report.measures.run_table import FAILED
+from wflopt.benchmarks.report.documents import Report
+from wflopt.benchmarks.report.measures.scoring import FAILED
 from wflopt.benchmarks.report.tables.cells import tally
-from wflopt.core import InputError
+from wflopt.benchmarks.report.tables.sections import Section
 from wflopt.core.display import significant
 from wflopt.core.tables import Table
-from wflopt.files.json_files import to_json
 from wflopt.files.text_files import reading
 from wflopt.plots.labels import method_titles
 from wflopt.plots.looks import Look, looks
@@ -35,29 +33,7 @@ _FIGURES = {
 }
 
 
-def run_paper_suite(folder: Path, seed: int) -> None:
-    from wflopt.benchmarks.paper.experiments import PARAMETERS, run_experiments
-
-    facts = [*PARAMETERS, f"The fleets have the seeds from {seed} on."]
-    manifest = store.Manifest(
-        format=store.SWEEP_FORMAT,
-        suite="paper",
-        description="\n".join(facts),
-        time_limit=0,
-        scaling=False,
-        instances=[],
-        methods={},
-    )
-    with store.claimed(folder):
-        earlier = store.read_manifest(folder) if (folder / store.MANIFEST).exists() else manifest
-        if (earlier.suite, earlier.description) != (manifest.suite, manifest.description):
-            raise InputError(f"{folder} holds another sweep. Choose another --out")
-        store.write_manifest(folder, manifest)
-        made = {"processor": machine.processor(), "packages": machine.packages()}
-        store.write_whole(folder / POINTS, to_json(made | {"points": run_experiments(seed)}))
-
-
-def paper_report(folder: Path, manifest: store.Manifest, style: str = "screen") -> Report:
+def paper_report(folder: Path, manifest: store.Manifest, style: str) -> Report:
     chosen = find_style(style)
     with reading(folder / POINTS) as file:
         runs = pd.DataFrame(json.load(file)["points"])
@@ -68,10 +44,8 @@ def paper_report(folder: Path, manifest: store.Manifest, style: str = "screen") 
         own = runs[runs["experiment"] == experiment]
         points = own.groupby(["method", "x"], sort=False)[measure]
         means = points.mean(skipna=False).unstack(sort=False)
-        x_name, y_name = (
-            "loss weight A" if experiment == "orders" else "total batch",
-            measure.replace("_", " "),
-        )
+        x_name = "loss weight A" if experiment == "orders" else "total batch"
+        y_name = measure.replace("_", " ")
         cells = points.apply(_cell).unstack(sort=False)
         rows = [[method, *texts] for method, texts in cells.fillna("-").iterrows()]
         caption = f"Fig. {number}. {title}"
@@ -79,18 +53,17 @@ def paper_report(folder: Path, manifest: store.Manifest, style: str = "screen") 
         tables.append(Table(caption, header, rows))
         figure = _draw(means, look_of, chosen, x_name, y_name)
         figures[f"fig{number}"] = " ".join([f"{caption}.", *_notes(own, measure)]), figure
-    facts = manifest.description.split("\n")
-    answer = Answer("The experiments", [], tables, [])
-    return Report("wflopt benchmark: the paper's Figs. 3-11", facts, runs, [answer], [], figures)
+    facts, answer = manifest.description.split("\n"), Section("The experiments", [], tables)
+    return Report("wflopt benchmark: the paper's Figs. 3-11", facts, runs, [answer], figures)
 
 
-def _failures(values: pd.Series) -> pd.Series:
-    return values.isna().map({True: FAILED, False: None})
+def _failures(values: pd.Series) -> str:
+    return tally(values.isna().map({True: FAILED, False: None}))
 
 
 def _cell(values: pd.Series) -> str:
     """No mean where a run failed, since that of the others would flatter the method."""
-    return tally(_failures(values)) or significant(values.mean())
+    return _failures(values) or significant(values.mean())
 
 
 def _method_of(series: str) -> str:
@@ -114,7 +87,7 @@ def _notes(runs: pd.DataFrame, measure: str) -> list[str]:
     failed = [
         f"{_series_title(series).removesuffix(' *')}, {counted}"
         for series, values in runs.groupby("method", sort=False)[measure]
-        if (counted := tally(_failures(values)))
+        if (counted := _failures(values))
     ]
     if failed:
         notes.append(f"A point is left out if one of its runs failed: {'; '.join(failed)}.")
