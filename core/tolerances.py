@@ -11,6 +11,8 @@ CLEAR_GAIN = 1e-9
 """Costs that a solver or a bisection has given differ only if they are further apart."""
 SEARCH_PRECISION = 1e-10
 """An exact search looks only for schedules that are better by this much."""
+MACHINE_ROUNDING = 1e-10
+"""Another machine may sum a million costs in another order."""
 LONG_ROUNDING = 1e-12
 """The error of a sum over a whole fleet. A bound gives way by this much, so that it stays true, and
 it never decides whether a goal is met."""

@@ -81,27 +81,20 @@ def _parts_of(address: str) -> tuple[str, int, int]:
 class BlockWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.file = (folder / ARRAYS).open("ab")
         self.addresses: dict[str, str] = {}
-        """By digest."""
-        self.earlier: dict[str, str] = {}
-        """Those from before this command, whose blocks are read before they are shared."""
+        """By digest, those of the blocks that are stored."""
 
     def share(self, addresses: Iterable[str | None]) -> None:
-        self.earlier |= {address.partition("@")[0]: address for address in addresses if address}
+        """Blocks from before this command."""
+        self.addresses |= {address.partition("@")[0]: address for address in addresses if address}
 
     def add(self, block: bytes) -> str:
         """Its address. It has reached the file when this returns."""
         key = digest([block])
-        if earlier := self.earlier.pop(key, None):
-            with suppress(InputError):
-                read_block(self.folder, earlier)
-                self.addresses[key] = earlier
-        if key not in self.addresses:
-            self.addresses[key] = f"{key}@{self.file.tell()}+{len(block)}"
-            self.file.write(block)
-            self.file.flush()
+        try:
+            read_block(self.folder, self.addresses[key])
+        except (KeyError, InputError):  # It is new, or its copy is damaged.
+            with (self.folder / ARRAYS).open("ab") as file:
+                self.addresses[key] = f"{key}@{file.tell()}+{len(block)}"
+                file.write(block)
         return self.addresses[key]
-
-    def close(self) -> None:
-        self.file.close()

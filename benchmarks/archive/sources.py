@@ -6,7 +6,7 @@ Each copy is `sources/DIGEST/NAME`, so that two files of one name can both be ke
 import logging
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from wflopt.benchmarks.archive.store import LeftOut, Manifest
@@ -63,30 +63,34 @@ def left_out(files: Mapping[str, str], copied: set[str], project: Project) -> di
 
 
 def save_unique_copies(folder: Path, manifest: Manifest, project: Project) -> None:
-    """A resume writes the copies anew, so any that may be a text's last goes beside the folder.
-
-    A user may have edited a copy for the original. And wflopt 0.1.0 copied whatever its code read,
-    of which the original may be gone.
-    """
-    written = {copy_path(folder, *copy): copy[1] for copy in manifest.copies()}
+    """A resume writes the copies anew, so any that may be the last of its text goes beside the
+    folder. A user may have taken one for the original, and edited it."""
+    written = {copy_path(folder, name, digest): digest for name, digest in manifest.copies()}
     if manifest.suite_digest:
         written[folder / SUITE_COPY] = manifest.suite_digest
-    unique = {
-        copy: "is only a copy. Its edits are kept in"
-        for copy, as_written in written.items()
-        if digest_of(copy) != as_written
-    }
-    owners = [(manifest.sources, None), *((m.sources, m.origin) for m in manifest.methods.values())]
-    for sources, origin in owners if manifest.included is None else ():
+    orphans = {copy_path(folder, *copy) for copy in _without_an_original(manifest, project)}
+    for copy in filter(Path.is_file, written):
+        if digest_of(copy) != written[copy]:
+            why = "is only a copy. Its edits are kept"
+        elif copy in orphans:
+            why = "is gone from the project or has changed, so it is kept"
+        else:
+            continue
+        aside = Path(f"{folder.resolve()}-private", digest_of(copy))
+        aside.mkdir(parents=True, exist_ok=True)
+        _log.warning("%s %s in %s", printable(copy), why, printable(shutil.copy(copy, aside)))
+
+
+def _without_an_original(manifest: Manifest, project: Project) -> Iterator[tuple[str, str]]:
+    """Among the copies of wflopt 0.1.0, which took whatever its code read."""
+    if manifest.included is not None:
+        return
+    of_methods = [(method.sources, method.origin) for method in manifest.methods.values()]
+    for sources, origin in [(manifest.sources, None), *of_methods]:
         own = Project({METHOD: project.file_at(origin), **project.folders}) if origin else project
         for name, file_digest in sources.copied.items():
             if digest_of(own.file_at(name)) != file_digest:
-                why = "is gone from the project or has changed, so it is kept in"
-                unique.setdefault(copy_path(folder, name, file_digest), why)
-    for copy in filter(Path.is_file, unique):
-        aside = Path(f"{folder.resolve()}-private", digest_of(copy))
-        aside.mkdir(parents=True, exist_ok=True)
-        _log.warning(printable(f"{copy} {unique[copy]} {shutil.copy(copy, aside)}"))
+                yield name, file_digest
 
 
 def remove_unused(folder: Path, manifest: Manifest) -> None:

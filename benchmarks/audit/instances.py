@@ -8,12 +8,13 @@ from wflopt.benchmarks.archive.instances import DrawnDifferentlyError, Recipe, S
 from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.archive.stored_sweep import StoredSweep
 from wflopt.benchmarks.audit.findings import Audit, Doubts, Finding
-from wflopt.benchmarks.audit.runs import ROUNDING, check_runs, differences
+from wflopt.benchmarks.audit.runs import check_runs, differences
 from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.suites.cases import Draw
 from wflopt.core import Fleet, InputError, Instance
 from wflopt.core.constraints import device_count
 from wflopt.core.display import counted
+from wflopt.core.tolerances import MACHINE_ROUNDING
 
 
 def check_instances(sweep: StoredSweep, draws: dict[str, Draw], audit: Audit) -> list[str]:
@@ -83,7 +84,7 @@ def _unlike_the_suite(stored: StoredInstance, instance: Instance, draw: Draw) ->
     yield from differences(stored, asked, "the suite says")
     goal, numbers = draw.goal.goal_for(instance.fleet), list(vars(instance.goal).values())
     same_kind = goal.name == instance.goal.name
-    if not same_kind or not np.allclose(numbers, list(vars(goal).values()), ROUNDING, 0):
+    if not same_kind or not np.allclose(numbers, list(vars(goal).values()), MACHINE_ROUNDING, 0):
         yield f"its goal is not that of {draw.goal}"
     block, rows = draw.block, list(instance.constraints)
     counts = device_count(block.min_devices, block.max_devices)
@@ -101,7 +102,7 @@ def _follows_its_recipe(stored: StoredInstance, fleet: Fleet) -> bool:
     drawn = stored.recipe.draw(len(fleet), stored.seed)
     ours, theirs = ({**one.columns(), **one.extra} for one in (drawn, fleet))
     return ours.keys() == theirs.keys() and all(
-        np.allclose(ours[column], theirs[column], ROUNDING, 0) for column in ours
+        np.allclose(ours[column], theirs[column], MACHINE_ROUNDING, 0) for column in ours
     )
 
 

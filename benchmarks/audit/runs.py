@@ -13,10 +13,9 @@ from wflopt.benchmarks.suites.cases import Description
 from wflopt.benchmarks.suites.entries import as_strict_json
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Status
 from wflopt.core.checker import check
-from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.core.tolerances import MACHINE_ROUNDING
+from wflopt.solvers.run.gaps import proves, refutes
 
-ROUNDING = 1e-10
-"""Another machine may sum a million costs in another order."""
 _WITH_A_SCHEDULE = (Status.OPTIMAL, Status.FEASIBLE)
 _WITHOUT_ONE = (Status.NO_SCHEDULE, Status.INVALID, Status.SKIPPED)
 
@@ -63,18 +62,6 @@ def refuted_claims(runs: list[Record], found: Record | Result, finder: str) -> I
             )
 
 
-def refutes(controllable: float | None, bound: float | None) -> bool:
-    if bound is None or controllable is None:
-        return False
-    return bound - controllable > PROOF_TOLERANCE * abs(controllable)
-
-
-def proves(bound: float | None, controllable: float | None) -> bool:
-    if bound is None or controllable is None:
-        return False
-    return bound >= controllable - PROOF_TOLERANCE * abs(controllable)
-
-
 def has_our_proof(run: Record) -> bool:
     """A bound that gaps may rest on, or the verdict that no schedule exists."""
     return run.infeasible or (run.controllable_bound is not None and not run.users_bound)
@@ -96,7 +83,7 @@ def differences(stored: Description, right: dict[str, object], source: str) -> I
 
 def _agree(stored: object, right: object) -> bool:
     if isinstance(stored, float) and isinstance(right, float):
-        return math.isclose(stored, right, rel_tol=ROUNDING)
+        return math.isclose(stored, right, rel_tol=MACHINE_ROUNDING)
     return stored == right
 
 
@@ -140,7 +127,7 @@ def _differ_by_fixed_cost(
         return whole is None and controllable is None
     fixed = instance.fixed_cost
     largest_term = max(abs(whole), abs(controllable), abs(fixed), abs(run.objective or 0))
-    return abs(whole - controllable - fixed) <= ROUNDING * largest_term
+    return abs(whole - controllable - fixed) <= MACHINE_ROUNDING * largest_term
 
 
 def _false_trace(run: Record) -> Iterator[str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from wflopt.benchmarks.audit.optima import second_method, second_opinion
-from wflopt.benchmarks.audit.runs import refutes
 from wflopt.benchmarks.suites import libraries
 from wflopt.benchmarks.suites.cases import member_case
 from wflopt.benchmarks.suites.libraries import BestKnown, library_digest
@@ -15,7 +14,7 @@ from wflopt.core import InputError, Instance, Result, Status
 from wflopt.core.errors import naming, unknown_name
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.methods.registry import find_method
-from wflopt.solvers.run.gaps import Reference
+from wflopt.solvers.run.gaps import Reference, refutes
 from wflopt.solvers.run.solving import evaluate, prepare, solve
 
 

@@ -20,7 +20,7 @@ from wflopt.benchmarks.suites.lineup import Named, lineup
 from wflopt.benchmarks.suites.suite import Suite, read_suite, suite_file
 from wflopt.benchmarks.sweep import executors
 from wflopt.benchmarks.sweep.fingerprints import fingerprints
-from wflopt.benchmarks.sweep.resuming import continue_earlier, plan_methods
+from wflopt.benchmarks.sweep.resuming import earlier_methods, plan_methods
 from wflopt.benchmarks.sweep.running import OpenSweep, run_missing
 from wflopt.core import InputError
 from wflopt.core.display import printable
@@ -113,10 +113,7 @@ def bench(
     # All that can be wrong with the request shows here, before anything is written.
     entries = lineup(plan, home, count_cases(plan, home), methods, add)
     forced = _labels_to_rerun(rerun, entries)
-    with closing(FileLog(Path.cwd())) as log:
-        with watching(log.path):
-            cases = cases_of(plan, home)
-        read = {project.name_of(path): digest for path, digest in log.new_inputs().files.items()}
+    cases, files_read = _cases_and_their_files(plan, home)
     functions = list(filter(is_users, map(file_of, plan.functions(home))))
     included = plan.included_files(home, folder)
     prints = fingerprints(entries, plan.memory_limit, Path.cwd())
@@ -125,20 +122,11 @@ def bench(
         where = executors.cluster(scheduler, entries, prints, plan.memory_limit)
 
     with where as executor, store.claimed(folder):
-        manifest = _manifest(plan, cases, project)
-        sweep = OpenSweep(folder, manifest, cases, project, executor)
-        if (folder / store.MANIFEST).exists():
-            continue_earlier(sweep)
-        else:  # First of all, as it marks the folder as a sweep's.
-            store.write_manifest(folder, manifest)
-        manifest.included = sources.copy_files(folder, included, project)
-        copied = sources.copy_files(folder, functions, project) | manifest.included
-        left_out = sources.left_out(read, set(copied.values()), project)
-        manifest.sources = store.Sources(copied=copied, left_out=left_out)
+        sweep = _opened(folder, plan, cases, project, executor)
+        _copy_files(sweep, functions, included, files_read)
         plan_methods(sweep, entries, prints, forced)
-        with closing(BlockWriter(folder)) as arrays:
-            _write_plan(sweep, text, arrays)
-            run_missing(sweep, entries, arrays)
+        _write_plan(sweep, text)
+        run_missing(sweep, entries)
         _record_the_end(sweep, entries)
     return folder
 
@@ -151,9 +139,19 @@ def _labels_to_rerun(names: Sequence[str], entries: list[Entry]) -> set[str]:
     return {entry.label for entry in entries if entry.label in names or entry.listed_as in names}
 
 
-def _manifest(suite: Suite, cases: list[Case], project: Project) -> store.Manifest:
-    """Without its methods and files."""
-    return store.Manifest(
+def _cases_and_their_files(suite: Suite, home: Path) -> tuple[list[Case], dict[str, str]]:
+    """The latter are those that were read to make them: by path, their digests."""
+    with closing(FileLog(Path.cwd())) as log:
+        with watching(log.path):
+            cases = cases_of(suite, home)
+        return cases, log.new_inputs().files
+
+
+def _opened(
+    folder: Path, suite: Suite, cases: list[Case], project: Project, executor: executors.Executor
+) -> OpenSweep:
+    """With the methods of the sweep that is in the folder, if one is."""
+    manifest = store.Manifest(
         format=store.SWEEP_FORMAT,
         suite=suite.name,
         description=without_folders(suite.description, project),
@@ -166,11 +164,27 @@ def _manifest(suite: Suite, cases: list[Case], project: Project) -> store.Manife
         methods={},
         included={},
     )
+    if (folder / store.MANIFEST).exists():
+        manifest.methods = earlier_methods(folder, manifest, project)
+    else:  # First of all, as it marks the folder as a sweep's.
+        store.write_manifest(folder, manifest)
+    return OpenSweep(folder, manifest, cases, project, executor, BlockWriter(folder))
 
 
-def _write_plan(sweep: OpenSweep, text: str, arrays: BlockWriter) -> None:
+def _copy_files(
+    sweep: OpenSweep, functions: list[Path], included: list[Path], files_read: dict[str, str]
+) -> None:
+    manifest, project = sweep.manifest, sweep.project
+    manifest.included = sources.copy_files(sweep.folder, included, project)
+    copied = sources.copy_files(sweep.folder, functions, project) | manifest.included
+    read = {project.name_of(path): digest for path, digest in files_read.items()}
+    left_out = sources.left_out(read, set(copied.values()), project)
+    manifest.sources = store.Sources(copied=copied, left_out=left_out)
+
+
+def _write_plan(sweep: OpenSweep, text: str) -> None:
     folder, manifest = sweep.folder, sweep.manifest
-    write_instances(folder, sweep.cases, arrays)
+    write_instances(folder, sweep.cases, sweep.arrays)
     store.write_whole(folder / sources.SUITE_COPY, suite_text(text, sweep.project))
     manifest.suite_digest = digest_of(folder / sources.SUITE_COPY)
     store.write_manifest(folder, manifest)

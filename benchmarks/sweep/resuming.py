@@ -10,7 +10,7 @@ from wflopt.benchmarks.archive.sources import save_unique_copies
 from wflopt.benchmarks.archive.store import Manifest, Record, Sources, StoredMethod
 from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.provenance.digests import digest_of, json_digest
-from wflopt.benchmarks.provenance.paths import shortened
+from wflopt.benchmarks.provenance.paths import Project, shortened
 from wflopt.benchmarks.provenance.used_files import variables_digest
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.suites.libraries import KNOWN
@@ -24,9 +24,9 @@ _HAS_A_PATH = re.compile(r"(^|[/=])(/|[A-Za-z]:[/\\])")
 _log = logging.getLogger("wflopt")
 
 
-def continue_earlier(sweep: OpenSweep) -> None:
-    """Take over the methods of the sweep in the folder. Raises InputError if that is another."""
-    old, new = store.read_manifest(sweep.folder), sweep.manifest
+def earlier_methods(folder: Path, new: Manifest, project: Project) -> dict[str, StoredMethod]:
+    """Those of the sweep in the folder. Raises InputError unless the new one can continue it."""
+    old = store.read_manifest(folder)
     if not old.has_archive:
         _forget_absolute_names(old, new)
     differences = {
@@ -36,20 +36,20 @@ def continue_earlier(sweep: OpenSweep) -> None:
     }
     for difference, found in differences.items():
         if found:
-            raise InputError(f"{sweep.folder} holds a sweep {difference}. Choose another --out")
+            raise InputError(f"{folder} holds a sweep {difference}. Choose another --out")
     if changed := [name for name, digest in old.digests.items() if new.digests.get(name) != digest]:
         _log.warning(
             "%d of the instances have changed, and their runs are made again. The first is %s",
             len(changed),
             printable(changed[0]),
         )
-    save_unique_copies(sweep.folder, old, sweep.project)
+    save_unique_copies(folder, old, project)
     for method in old.methods.values():
         if (old.memory_limit, old.scaling) != (new.memory_limit, new.scaling):
             method.finished = False  # Some of its runs may no longer hold.
         if old.included is None:  # It has copies of files that nobody named.
             method.sources, method.files = Sources(), {}
-    new.methods = old.methods
+    return old.methods
 
 
 def _forget_absolute_names(old: Manifest, new: Manifest) -> None:

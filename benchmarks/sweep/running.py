@@ -40,6 +40,7 @@ class OpenSweep:
     cases: list[Case]
     project: Project
     executor: Executor
+    arrays: BlockWriter
 
     def project_of(self, entry: Entry) -> Project:
         return self.project.for_method(entry.method, entry.parameters)
@@ -83,8 +84,8 @@ class _PlannedRun(NamedTuple):
         )
 
 
-def run_missing(sweep: OpenSweep, entries: list[Entry], arrays: BlockWriter) -> None:
-    folder, manifest = sweep.folder, sweep.manifest
+def run_missing(sweep: OpenSweep, entries: list[Entry]) -> None:
+    folder, manifest, arrays = sweep.folder, sweep.manifest, sweep.arrays
     runs = [
         _PlannedRun(case, entry, repeat)
         for case in sweep.cases

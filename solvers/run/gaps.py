@@ -9,6 +9,20 @@ from wflopt.core.result import relative_gap
 from wflopt.core.tolerances import PROOF_TOLERANCE
 
 
+def refutes(controllable: float | None, bound: float | None) -> bool:
+    """Whether a schedule of this cost shows the bound to be false."""
+    if bound is None or controllable is None:
+        return False
+    return bound - controllable > PROOF_TOLERANCE * abs(controllable)
+
+
+def proves(bound: float | None, controllable: float | None) -> bool:
+    """Whether the bound shows a schedule of this cost to be optimal."""
+    if bound is None or controllable is None:
+        return False
+    return bound >= controllable - PROOF_TOLERANCE * abs(controllable)
+
+
 @dataclass(frozen=True)
 class Gaps:
     gap: float | None = None
@@ -43,21 +57,17 @@ class Reference:
         if not bounded:
             return cls(best.objective, best.controllable)
         prover = max(bounded, key=lambda result: result.controllable_bound)
-        excess = prover.controllable_bound - best.controllable
-        slack = PROOF_TOLERANCE * abs(best.controllable)
-        if excess > slack:
+        if refutes(best.controllable, prover.controllable_bound):
             raise ContradictionError(
                 f"{best.method} has a checked schedule that costs {best.objective:.10g}, "
                 f"below the bound of {prover.lower_bound:.10g} that {prover.method} proved"
             )
-        return cls(best.objective, best.controllable, prover.lower_bound, excess >= -slack)
+        proved = proves(prover.controllable_bound, best.controllable)
+        return cls(best.objective, best.controllable, prover.lower_bound, bool(proved))
 
     def refutes_bound(self, result: Any) -> bool:
         """Whether a result's bound is above the best checked schedule, as only a user's can be."""
-        if result.controllable_bound is None or self.controllable is None:
-            return False
-        excess = result.controllable_bound - self.controllable
-        return bool(excess > PROOF_TOLERANCE * abs(self.controllable))
+        return bool(refutes(self.controllable, result.controllable_bound))
 
     def gaps(self, result: Any) -> Gaps:
         if result.objective is None or self.objective is None:

@@ -5,7 +5,6 @@ import math
 import os
 import re
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -84,9 +83,9 @@ def test_a_schedule_comes_back_to_the_last_bit_and_is_stored_once(phones):
     Path(ARRAYS).write_bytes(b"a block that a kill cut off")
     addresses = []
     for _ in range(2):
-        with closing(BlockWriter(Path())) as blocks:
-            blocks.share(addresses)
-            addresses.append(blocks.add(schedule_block(phones.fleet, odd)))
+        blocks = BlockWriter(Path())
+        blocks.share(addresses)
+        addresses.append(blocks.add(schedule_block(phones.fleet, odd)))
     assert addresses[0] == addresses[1]
     again = schedule_in(read_block(Path(), addresses[0]), phones.fleet)
     assert all(np.array_equal(vars(again)[key], column) for key, column in vars(odd).items())

@@ -157,9 +157,7 @@ def test_a_released_sweep_gives_up_its_unnamed_copies_and_loses_none(command, no
     instances = json.loads((out / "instances.json").read_text())
     first = next(iter(instances.values()))
     header, table = unpacked(read_block(out, first["fleet"]))
-    blocks = BlockWriter(out)
-    first["fleet"] = blocks.add(packed(header | {"name": ["PRIVATE", *"bcde"]}, table))
-    blocks.close()
+    first["fleet"] = BlockWriter(out).add(packed(header | {"name": ["PRIVATE", *"bcde"]}, table))
     (out / "instances.json").write_text(json.dumps(instances))
 
     code, _, said = command("bench stored.toml --out out --jobs 1")

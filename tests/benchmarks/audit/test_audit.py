@@ -4,7 +4,6 @@ import csv
 import json
 import shutil
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -78,8 +77,7 @@ def stored_as(order):
     instance = wflopt.generate(size=6)
     schedule = best_schedule(instance, wflopt.Schedule(order, order, order).order)
     cost = wflopt.check(instance, schedule)
-    with closing(BlockWriter(SWEEP)) as blocks:
-        address = blocks.add(schedule_block(instance.fleet, schedule))
+    address = BlockWriter(SWEEP).add(schedule_block(instance.fleet, schedule))
     figures = {key: value for key, value in vars(cost).items() if key != "loss"}
     return figures | {"schedule": address, "selected": len(order), "trace": [[0, cost.objective]]}
 
@@ -145,9 +143,8 @@ def test_another_valid_schedule_does_not_give_the_stored_objective():
 
 
 def test_a_schedule_that_cheats_is_rejected():
-    with closing(BlockWriter(SWEEP)) as blocks:
-        cheat = schedule_block(wflopt.generate(size=6).fleet, wflopt.Schedule([0], [1e9], [1]))
-        forge("fast", schedule=blocks.add(cheat))
+    cheat = schedule_block(wflopt.generate(size=6).fleet, wflopt.Schedule([0], [1e9], [1]))
+    forge("fast", schedule=BlockWriter(SWEEP).add(cheat))
     assert "cannot compute its batch" in said_of("fast")
 
 
