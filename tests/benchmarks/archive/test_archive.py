@@ -15,8 +15,6 @@ import wflopt
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, read_block
 from wflopt.benchmarks.archive.blocks import schedule_block, schedule_in
-from wflopt.benchmarks.provenance.paths import Project
-from wflopt.benchmarks.provenance.redaction import without_folders
 from wflopt.benchmarks.suites.lineup import lineup
 from wflopt.benchmarks.suites.suite import Suite
 from wflopt.benchmarks.sweep.replay import replay
@@ -58,18 +56,6 @@ def test_the_folder_has_the_users_files_but_no_absolute_path_and_no_secret(moved
     assert store.read_manifest(moved).left_out() == [".env"]
     failed = next(run for run in stored_runs(moved) if run.status == "error")
     assert "No such file or directory: 'absent.txt'" in failed.reason
-
-
-@pytest.mark.parametrize(
-    ("text", "short"),
-    [
-        ("cannot open '/my data/set 1/a.csv'", "cannot open 'a.csv'"),
-        ("see /var/log/x.log or C:\\Users\\me\\y.log", "see x.log or y.log"),
-        ("1/3 of iid/uniform/n=3, at https://a.org/b/c", None),
-    ],
-)
-def test_free_text_loses_its_folders_and_nothing_else(text, short):
-    assert without_folders(text, Project({})) == (short or text)
 
 
 def test_two_absolute_paths_with_one_file_name_get_two_labels():

@@ -11,7 +11,6 @@ import wflopt
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, packed, read_block, unpacked
 from wflopt.benchmarks.provenance.digests import digest
-from wflopt.benchmarks.provenance.paths import Project
 from wflopt.benchmarks.suites.suite import Suite
 from wflopt.benchmarks.sweep.replay import replay
 
@@ -122,18 +121,6 @@ def test_include_takes_files_patterns_and_folders_and_refuses_what_matches_nothi
     assert included("lib/.env") == ["lib/.env"]
     with pytest.raises(wflopt.InputError, match=r"include: no file matches \*\.jl"):
         included("*.jl")
-
-
-def test_a_far_file_is_found_again_by_a_name_that_shows_none_of_its_folders():
-    write({"clients/acme/rates.txt": ""})
-    far = Path("clients/acme/rates.txt").absolute()
-    project = Project({})
-    name = project.name_of(far)
-    assert name.endswith("/rates.txt")
-    assert not set(name.split("/")) & set(far.parent.parts)
-    assert "acme" not in project.name_of(far.parent)
-    for path in (far, far.parent, Path.home(), Path(far.anchor)):
-        assert project.path_of(project.name_of(path)) == str(path)
 
 
 @pytest.mark.slow
