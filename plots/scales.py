@@ -54,7 +54,8 @@ def round_values(
     """Places for ticks. Between few powers of ten, a log axis gets round multiples too."""
     locator: Locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
     if log and high > _WIDE * low:
-        multiples = (1, 2, 5) if high < 30 * low else (1, 3) if high < 100 * low else (1,)
+        powers = math.floor(math.log10(high)) - math.ceil(math.log10(low)) + 1
+        multiples = (1,) if powers >= 3 else (1, 3) if high > 30 * low else (1, 2, 5)
         locator = LogLocator(subs=multiples, numticks=most)
     places = (float(f"{place:.15g}") for place in locator.tick_values(low, high))
     return [place for place in places if low <= place <= high]

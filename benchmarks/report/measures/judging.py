@@ -113,8 +113,8 @@ def _was_our_search(run: Record, manifest: Manifest) -> bool:
 
 
 def credit(run: Record, manifest: Manifest) -> dict[str, Any]:
-    """What a run of a model is credited with, by column. A user's statistics may hold anything,
-    so each is tested."""
+    """What a run of a model is credited with, by column. `solvers/mip/credit.py` explains the
+    statistics. A user's may hold anything, so each is tested."""
     method, stats = method_of(run.method, manifest), run.stats
     if method == "exact":  # It may use a model, but the heuristic is its own as well.
         stats = {}

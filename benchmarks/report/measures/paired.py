@@ -111,6 +111,7 @@ class Pairing:
     def of(cls, runs: pd.DataFrame) -> "Pairing":
         methods = runs["method"].unique()
         instances = runs.groupby("instance", sort=False)[_OF_THE_INSTANCE].first()
+        instances["draw"] = pd.factorize(instances["draw"])[0]  # Numbers are quicker to group.
         ended = runs[runs["trouble"] != PENDING]
         ended = ended.assign(failed=ended["objective"].isna())
         measures = ["gap_to_best", "gap_at_most", "controllable", "failed"]

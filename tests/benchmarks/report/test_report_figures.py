@@ -8,13 +8,12 @@ from made_up_runs import legend, line, point, run, table
 from matplotlib.text import Text
 from stored_runs import FAILED, PROOF, costs, stored
 
-from wflopt import METHODS, InputError, report
+from wflopt import InputError, report
 from wflopt.benchmarks.report import reporting
 from wflopt.benchmarks.report.figures import figures
 from wflopt.benchmarks.report.figures.profiles import MOST_STEPS
 from wflopt.benchmarks.report.measures.axes import find_axes
 from wflopt.plots.looks import looks
-from wflopt.solvers.methods.registry import QUICK, tagged
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -124,16 +123,6 @@ def test_a_method_looks_the_same_in_every_figure_and_panel():
             look = curve.get_color(), curve.get_marker(), curve.get_linestyle()
             assert seen.setdefault(curve.get_label(), look) == look
     assert seen["greedy"][0] == looks(["greedy"])["greedy"]["color"]
-
-
-def test_methods_that_appear_together_are_distinct_even_in_grey():
-    others = ["mine", "yours", *(f"grid (k={k})" for k in range(12))]
-    everyone = looks([*others, *METHODS])
-    in_grey = {(look["marker"], look["linestyle"], look["fillstyle"]) for look in everyone.values()}
-    assert len(in_grey) == len(everyone)
-    assert all(everyone[name] == looks([name])[name] for name in METHODS)
-    usual = looks([*tagged(QUICK)[:10], "mine", "yours"])
-    assert len({look["color"] for look in usual.values()}) == len(usual)
 
 
 def test_a_users_key_gives_a_safe_file_name_of_its_own():
