@@ -93,13 +93,14 @@ class Picture(Figure):
         super().__init__(figsize=size, layout="constrained")
         self.style = style
         self.grid: Any = self.subplots(rows, columns, squeeze=False, **sharing)
+        tick_font = {"labelsize": style.font.get_size(), "labelfontfamily": style.font.get_family()}
         for panel in self.grid.flat:
             panel.spines[["top", "right"]].set_visible(False)
             panel.spines[:].set_linewidth(0.6)
             panel.grid(color="0.9", linewidth=0.5)
             panel.set_axisbelow(True)
-            panel.tick_params(length=3, pad=2, width=0.6, labelsize=style.font.get_size())
-            panel.tick_params(labelfontfamily=style.font.get_family())
+            panel.tick_params(length=3, pad=2, width=0.6)
+            panel.tick_params(which="both", **tick_font)
             panel.xaxis.label.set_font(style.font)
             panel.yaxis.label.set_font(style.font)
 
