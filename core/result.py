@@ -93,6 +93,8 @@ class Result(Shown):
         A built-in method has proved that the instance has no schedule.
     late : bool
         The schedule came after the time limit, and so has no gap.
+    bound_dropped : bool
+        The method gave a bound above its own schedule's cost, as `reason` says.
 
     Examples
     --------
@@ -124,6 +126,7 @@ class Result(Shown):
     users_bound: bool = False
     infeasible: bool = False
     late: bool = False
+    bound_dropped: bool = False
 
     @property
     def problem(self) -> str:
@@ -149,7 +152,7 @@ class Result(Shown):
             *("problem", "method", "status", "objective", "lower_bound", "proven_gap"),
             *("round_time", "loss", "selected", "controllable", "controllable_bound"),
             *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
-            *("trace", "broken_constraint", "users_bound", "infeasible", "late"),
+            *("trace", "broken_constraint", "users_bound", "infeasible", "late", "bound_dropped"),
         )
         return {key: getattr(self, key) for key in keys}
 

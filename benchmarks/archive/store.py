@@ -164,6 +164,8 @@ class Record(Description):
     """This run proved that the instance has no schedule."""
     late: bool = False
     """Its schedule came after the time limit."""
+    bound_dropped: bool = False
+    """A user's bound was above its own schedule's cost, as `reason` says."""
     dropped: bool = False
     """It was skipped, since its method had timed out on fewer devices."""
     met_memory_limit: bool = False
@@ -213,6 +215,7 @@ def _completed(run: Record) -> Record:
     complete_description(run, run.instance)
     if run.reason and "dropped" not in run.model_fields_set:
         run.late, run.dropped = run.reason == LATE, run.reason == DROPPED
+        run.bound_dropped = run.status == Status.FEASIBLE and run.reason.startswith("its bound ")
         run.met_memory_limit = run.reason.startswith(("killed for using more than", OUT_OF_MEMORY))
     return run
 

@@ -119,6 +119,7 @@ class Judge:
             users_bound=self.users_own and bound is not None,
             infeasible=self.infeasible and status == Status.NO_SCHEDULE,
             late=self.late and status == Status.TIME_LIMIT,
+            bound_dropped=false_bound is not None and status == Status.FEASIBLE,
             build_seconds=self.build_seconds,
             solve_seconds=self.seconds - self.build_seconds,
             stats=dict(self.stats),

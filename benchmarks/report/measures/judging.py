@@ -9,12 +9,10 @@ from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.base.options import LATE, OUT_OF_TIME, last_moment
 from wflopt.solvers.methods.registry import METHODS, PAPER
-from wflopt.solvers.run.gaps import Reference
+from wflopt.solvers.run.gaps import Reference, refutes
 
 _OF_THE_SCHEDULE = ("objective", "controllable", "round_time", "selected")
 _OF_A_SOLVED_MODEL = {"root_bound", "nodes", "cones"}
-_ABOVE_ITS_OWN_SCHEDULE = "its bound "
-"""How the judge's reason starts, when it has dropped a bound for that."""
 
 
 def method_of(label: str, manifest: Manifest) -> str:
@@ -59,7 +57,7 @@ def contradictions(runs: list[Record], manifest: Manifest) -> dict[tuple[str, st
 def _undercuts(run: Record, proof: Record) -> bool:
     if run.controllable is None or proof.controllable_bound is None:
         return False
-    return proof.controllable_bound - run.controllable > PROOF_TOLERANCE * abs(run.controllable)
+    return refutes(run.controllable, proof.controllable_bound)
 
 
 def without_result(run: Record, **changes: object) -> Record:
@@ -80,9 +78,7 @@ def false_bound(run: Record, reference: Reference) -> str | None:
             f"its bound {run.lower_bound:.10g} is above a checked schedule's "
             f"{reference.objective:.10g}"
         )
-    if run.status == Status.FEASIBLE and (run.reason or "").startswith(_ABOVE_ITS_OWN_SCHEDULE):
-        return run.reason
-    return None
+    return run.reason if run.bound_dropped else None
 
 
 def within_limit(run: Record, manifest: Manifest) -> Record:
