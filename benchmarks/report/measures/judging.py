@@ -5,11 +5,10 @@ from typing import Any
 
 from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.core import Status
-from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.base.options import LATE, OUT_OF_TIME, last_moment
 from wflopt.solvers.methods.registry import METHODS, PAPER
-from wflopt.solvers.run.gaps import Reference, refutes
+from wflopt.solvers.run.gaps import Reference, proves, refutes
 
 _OF_THE_SCHEDULE = ("objective", "controllable", "round_time", "selected")
 _OF_A_SOLVED_MODEL = {"root_bound", "nodes", "cones"}
@@ -37,7 +36,8 @@ def contradictions(runs: list[Record], manifest: Manifest) -> dict[tuple[str, st
         f"{proof.lower_bound:.10g} that {proof.method} proved"
         for run in runs
         for proof in proofs
-        if _undercuts(run, proof) and method_of(run.method, manifest) != "exact"
+        if refutes(run.controllable, proof.controllable_bound)
+        and method_of(run.method, manifest) != "exact"
     }
     trusted = [run for run in runs if run.key not in found]
     scheduled = [run for run in trusted if run.controllable is not None]
@@ -46,18 +46,13 @@ def contradictions(runs: list[Record], manifest: Manifest) -> dict[tuple[str, st
             found[run.key] = f"it ruled out every schedule, but {scheduled[0].method} found one"
         if run.controllable_bound is None or run.users_bound:
             continue
-        if cheaper := next((other for other in trusted if _undercuts(other, run)), None):
+        below = (other for other in trusted if refutes(other.controllable, run.controllable_bound))
+        if cheaper := next(below, None):
             found[run.key] = (
                 f"its bound of {run.lower_bound:.10g} is above the {cheaper.objective:.10g} "
                 f"that the checked schedule of {cheaper.method} costs"
             )
     return found
-
-
-def _undercuts(run: Record, proof: Record) -> bool:
-    if run.controllable is None or proof.controllable_bound is None:
-        return False
-    return refutes(run.controllable, proof.controllable_bound)
 
 
 def without_result(run: Record, **changes: object) -> Record:
@@ -133,5 +128,4 @@ def _from_the_history(run: Record) -> dict[str, Any]:
         return {"borrowed": False, "solver_bound": run.controllable_bound}
     bound, cost = (run.stats.get("history") or [(run.stats.get("root_bound"), None)])[-1]
     # Before its rounding to whole batches, the schedule may have been proved.
-    proved = None not in (bound, cost) and cost - bound <= PROOF_TOLERANCE * abs(cost)
-    return {"borrowed": not proved, "solver_bound": bound}
+    return {"borrowed": not proves(bound, cost), "solver_bound": bound}
