@@ -50,9 +50,7 @@ class Measurement:
 def _why_the_bound_is_false(result: Result, optimum: Result) -> str | None:
     if reference_for(optimum, result).refutes_bound(result):
         return f"its bound {result.lower_bound:.10g} is above the optimum, {optimum.objective:.10g}"
-    if result.status == Status.FEASIBLE and result.lower_bound is None:
-        return result.reason  # There is one only if its own schedule has refuted its bound.
-    return None
+    return result.reason if result.bound_dropped else None
 
 
 class Meter:
