@@ -97,7 +97,10 @@ def export_model(
         )
     path = Path(path)
     if path.suffix.lower() not in _COMMENT_MARKS:
-        raise InputError(f"a model's file must end in .lp, .mps or .tex, but is {path}")
+        raise InputError(
+            f"an exported model's file must end in .lp or .mps, but is {path}. For LaTeX, use "
+            "`wflopt model --out FILE.tex` or `describe_model(instance).latex()`"
+        )
     if method == CONVEX or (method in MODEL_METHODS and MODEL_METHODS[method].tool is Tool.CVXPY):
         raise InputError("LP and MPS files hold no cones, so only the pyomo models can be exported")
     check_limits(time_limit)
