@@ -38,8 +38,7 @@ class Orders:
         self.instance, self.options = instance.simplified, options
         self.best = Incumbent(instance)
         self._fractional = self.instance.with_fractional_batches()
-        self._moves = CappedSearch(self._fractional, options)
-        self._moves.objective = self._moves.objective._replace(selects=False)
+        self._moves = CappedSearch(self._fractional, options, selects=False)
         self._devices, self._objective = self._moves.devices, self._moves.objective
         fleet = self._fractional.fleet
         # Theorem 1's key for problem (3), and the base order's for (5).
@@ -130,7 +129,9 @@ class Orders:
             return order
         if self.instance.fleet.has_caps:
             order = self._moves.arranged(order)
-            return self._moves.improved(order, order, self._moves.steps + _MOVE_STEPS)
+            order = self._moves.improved(order, order, self._moves.steps + _MOVE_STEPS)
+            self.options.must_stop()  # If the clock ended the moves, the status must say so.
+            return order
         problem, options = OrderProblem.of(self._fractional, rows), self.options
         if len(rows) > _MOST_PROVED:
             return ordered(problem, options)

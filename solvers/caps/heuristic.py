@@ -35,7 +35,7 @@ def _good_orders(instance: Instance, uncapped: Rows, options: Options) -> list[R
     fleet = instance.fleet
     if not options.has_time_for(len(fleet)):
         return _enough_for_the_total(instance)
-    search = CappedSearch(instance, options)
+    search = CappedSearch(instance, options, selects=instance.selects)
     starts = [search.arranged(uncapped)]
     if instance.selects:
         round_time = search.first_start(starts[0]) + fleet.upload_time[uncapped].sum()
@@ -68,9 +68,9 @@ def _enough_for_the_total(instance: Instance) -> list[Rows]:
 class CappedSearch:
     """The moves of the local search on one instance, which share one budget."""
 
-    def __init__(self, instance: Instance, options: Options) -> None:
+    def __init__(self, instance: Instance, options: Options, *, selects: bool) -> None:
         self.devices = columns_of(instance)
-        self.objective = objective_of(instance)
+        self.objective = objective_of(instance)._replace(selects=selects)
         self.least_drift = instance.least_drift
         self.options = options
         self.steps = 0

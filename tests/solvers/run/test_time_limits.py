@@ -125,3 +125,16 @@ def test_no_solver_is_started_on_batches_that_it_could_not_find_in_time(method, 
     prepare(METHODS[method], instance)
     monkeypatch.setattr("wflopt.solvers.batches.under_rows.solve_cones", None)
     assert solve(instance, method, time_limit=0.1).status == "time_limit"
+
+
+def test_a_baseline_whose_moves_the_clock_ended_says_so(wait, monkeypatch):
+    def slow_move(devices, objective, order, device, stride):
+        wait(0.3)
+        return order
+
+    instance = generate("lognormal", 12)
+    instance = replace(instance, fleet=instance.fleet.replace(max_batch=20))
+    prepare(METHODS["best-channel"], instance)
+    monkeypatch.setattr("wflopt.solvers.caps.kernels.best_move", slow_move)
+    result = solve(instance, "best-channel", parameters={"devices": 10}, time_limit=1)
+    assert (result.status, result.selected) == ("time_limit", 10)
