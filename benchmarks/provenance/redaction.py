@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -49,13 +49,17 @@ def suite_text(text: str, project: Project) -> str:
     return "\n".join(code + mark + without_folders(remark, project) for code, mark, remark in lines)
 
 
-def without_names(message: str, fleet: Fleet) -> str:
-    """With each device that it names under its number, as in the stored fleet. A short name counts
-    only in quotes, since it may be a word of the message."""
+def renumbering(fleet: Fleet) -> Callable[[str], str]:
+    """Puts each device that a text names under its number, as in the stored fleet. A short name
+    counts only in quotes, since it may be a word of the text."""
     numbers = {name: str(number) for number, name in enumerate(own_names(fleet) or (), start=1)}
     quoted = {repr(name): repr(number) for name, number in numbers.items()}
-    message = _QUOTED.sub(lambda found: quoted.get(found[0], found[0]), message)
-    return numbers.get(message) or _WORD.sub(lambda word: numbers.get(word[0], word[0]), message)
+
+    def without_names(text: str) -> str:
+        text = _QUOTED.sub(lambda found: quoted.get(found[0], found[0]), text)
+        return numbers.get(text) or _WORD.sub(lambda word: numbers.get(word[0], word[0]), text)
+
+    return without_names
 
 
 def without_values(message: str, files: Iterable[Path]) -> str:

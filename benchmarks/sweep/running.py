@@ -13,7 +13,7 @@ from wflopt.benchmarks.archive.blocks import schedule_block
 from wflopt.benchmarks.archive.methods import note_inputs
 from wflopt.benchmarks.archive.store import Manifest, Record, Timeouts
 from wflopt.benchmarks.provenance.paths import Project, each_text
-from wflopt.benchmarks.provenance.redaction import without_folders, without_names, without_values
+from wflopt.benchmarks.provenance.redaction import renumbering, without_folders, without_values
 from wflopt.benchmarks.provenance.used_files import Inputs
 from wflopt.benchmarks.suites.cases import Case
 from wflopt.benchmarks.suites.entries import Entry, as_strict_json
@@ -128,13 +128,14 @@ def run_missing(sweep: OpenSweep, entries: list[Entry]) -> None:
 
 def _redact(run: Record, fleet: Fleet, entry: Entry, sweep: OpenSweep) -> None:
     """Take out what its texts tell of the user's devices, files and machine."""
-    project = sweep.project_of(entry)
-    if entry.is_plugin:
-        run.stats = each_text(
-            run.stats, lambda text: without_folders(without_names(text, fleet), project)
-        )
+    has_users_stats = entry.is_plugin and run.stats
+    if not (has_users_stats or run.reason):
+        return
+    project, without_names = sweep.project_of(entry), renumbering(fleet)
+    if has_users_stats:
+        run.stats = each_text(run.stats, lambda text: without_folders(without_names(text), project))
     if run.reason:
-        reason = without_names(run.reason, fleet)
+        reason = without_names(run.reason)
         if run.status == Status.ERROR:
             private = sweep.manifest.methods[entry.label].sources.left_out
             reason = without_values(reason, map(project.file_at, private))
