@@ -8,6 +8,7 @@ from wflopt.core import display
 from wflopt.core.instance import Instance
 from wflopt.core.schedule import Schedule
 from wflopt.core.tables import Shown, Table
+from wflopt.core.tolerances import PROOF_TOLERANCE
 
 RESULT_FORMAT = 1
 
@@ -206,3 +207,17 @@ def objective_lines(objective: float | None, lower_bound: float | None) -> list[
         gap = display.percent(relative_gap(objective, lower_bound))
         lines.append(f"lower bound  {display.objective(lower_bound)} (gap at most {gap})")
     return lines
+
+
+def refutes(controllable: float | None, bound: float | None) -> bool:
+    """Whether a schedule of this cost shows the bound to be false."""
+    if bound is None or controllable is None:
+        return False
+    return bound - controllable > PROOF_TOLERANCE * abs(controllable)
+
+
+def proves(bound: float | None, controllable: float | None, gap: float = PROOF_TOLERANCE) -> bool:
+    """Whether the bound shows a schedule of this cost to be optimal."""
+    if bound is None or controllable is None:
+        return False
+    return bound >= controllable - gap * abs(controllable)

@@ -15,7 +15,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from wflopt.core import Instance, InvalidScheduleError, Result, Status, Weights
-from wflopt.core.tolerances import PROOF_TOLERANCE, SHORT_ROUNDING
+from wflopt.core.result import proves
+from wflopt.core.tolerances import SHORT_ROUNDING
 from wflopt.planning.rounds import DistinctRounds, solve_rounds
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import LimitReachedError, Options
@@ -133,9 +134,7 @@ class BudgetSearch:
 
     @property
     def proved(self) -> bool:
-        if self.best is None:
-            return False
-        return self.best.loss - self.bound <= PROOF_TOLERANCE * abs(self.best.loss)
+        return self.best is not None and proves(self.bound, self.best.loss)
 
     def _is_negligible(self, price: float) -> bool:
         """Caps or constraints may leave no use for the rest of the budget, however cheap it is."""

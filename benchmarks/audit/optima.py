@@ -10,9 +10,9 @@ from wflopt.benchmarks.audit.findings import Audit, Doubts, Finding
 from wflopt.benchmarks.audit.runs import cheapest, has_our_proof, refuted_claims
 from wflopt.core import Instance, Result, Status
 from wflopt.core.display import counted
+from wflopt.core.result import proves, refutes
 from wflopt.formulations.catalogue import MOST_FOR_PAIRS
 from wflopt.solvers.methods.registry import METHODS
-from wflopt.solvers.run.gaps import proves, refutes
 from wflopt.solvers.run.solving import solve
 
 _MOST_ENUMERATED = 8

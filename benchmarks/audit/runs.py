@@ -13,8 +13,8 @@ from wflopt.benchmarks.suites.cases import Description
 from wflopt.benchmarks.suites.entries import as_strict_json
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Status
 from wflopt.core.checker import check
+from wflopt.core.result import proves, refutes
 from wflopt.core.tolerances import MACHINE_ROUNDING
-from wflopt.solvers.run.gaps import proves, refutes
 
 _WITH_A_SCHEDULE = (Status.OPTIMAL, Status.FEASIBLE)
 _WITHOUT_ONE = (Status.NO_SCHEDULE, Status.INVALID, Status.SKIPPED)

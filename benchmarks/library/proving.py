@@ -12,9 +12,10 @@ from wflopt.benchmarks.suites.cases import member_case
 from wflopt.benchmarks.suites.libraries import BestKnown, library_digest
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.core.errors import naming, unknown_name
+from wflopt.core.result import refutes
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.methods.registry import find_method
-from wflopt.solvers.run.gaps import Reference, refutes
+from wflopt.solvers.run.gaps import Reference
 from wflopt.solvers.run.solving import evaluate, prepare, solve
 
 

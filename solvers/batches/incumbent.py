@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from wflopt.core import Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check
 from wflopt.core.schedule import as_rows
+from wflopt.core.tolerances import SEARCH_PRECISION
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.step import NoTimeForBatchesError, best_schedule
 
@@ -43,6 +44,11 @@ class Incumbent:
             self.schedule, self.value, self.round_time = answer, cost.controllable, cost.round_time
             self.report(answer)
         return answer
+
+    @property
+    def cutoff(self) -> float:
+        """To an exact search, a schedule is of interest only if it may cost less than this."""
+        return self.value - SEARCH_PRECISION * abs(self.value) if self.schedule else math.inf
 
     @property
     def order(self) -> Rows:

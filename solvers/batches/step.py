@@ -1,7 +1,6 @@
 """The one step that turns an upload order into its best schedule, and a bound on its cost."""
 
 import bisect
-import contextlib
 import importlib
 import math
 from typing import NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 
 from wflopt.closed_form import iid, noniid
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
-from wflopt.core.checker import check, check_order, check_set
+from wflopt.core.checker import accepts, check, check_order, check_set
 from wflopt.core.errors import BrokenConstraintError
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
@@ -63,12 +62,11 @@ def why_no_schedule(instance: Instance) -> str | None:
         most = instance.fleet.max_batch.sum()
         if most < goal.total_batch * (1 - LONG_ROUNDING):
             return f"the caps sum to {most:.10g}, short of the total batch"
-    if goal.deadline is not None and instance.least_upload_time >= goal.deadline * (
-        1 - LONG_ROUNDING
-    ):
-        what = "the quickest upload takes" if instance.selects else "the uploads take"
+    if goal.deadline is not None:
         seconds = instance.least_upload_time
-        return f"{what} {seconds:.10g} s, which leaves no time before the deadline"
+        if seconds >= goal.deadline * (1 - LONG_ROUNDING):
+            what = "the quickest upload takes" if instance.selects else "the uploads take"
+            return f"{what} {seconds:.10g} s, which leaves no time before the deadline"
     if instance.constraints and not instance.selects:
         try:
             check_set(instance, np.arange(len(instance.fleet)))
@@ -121,10 +119,8 @@ def _meeting_constraints(
                 f"no batches were found in this order that meet {broken!r} and all other rules, "
                 "but some may exist"
             )
-    else:
-        with contextlib.suppress(InvalidScheduleError):
-            check(instance, schedule := moved_first_start(instance, usual))
-            return schedule, 0.0
+    elif accepts(instance, schedule := moved_first_start(instance, usual)):
+        return schedule, 0.0
     raise BrokenConstraintError(broken, "no batches in this order meet it and all other rules")
 
 

@@ -3,6 +3,7 @@
 import math
 
 from wflopt.core import Instance
+from wflopt.core.result import proves
 from wflopt.core.tolerances import CLEAR_GAIN, PROOF_TOLERANCE
 from wflopt.solvers import plain
 from wflopt.solvers.base.answers import Outcome
@@ -51,7 +52,11 @@ def _start_under_caps(instance: Instance, options: Options) -> Outcome:
     if loose.answer is not None:
         best.offer(loose.order)
     bound = quick_bound(instance) if loose.controllable_bound is None else loose.controllable_bound
-    if not instance.selects and len(instance.fleet) > _FEW_DEVICES and not _proves(bound, best):
+    if (
+        not instance.selects
+        and len(instance.fleet) > _FEW_DEVICES
+        and not proves(bound, best.value, CLEAR_GAIN)
+    ):
         bound = max(bound, order_bound_under_caps(instance))
     return Outcome(best.schedule, controllable_bound=bound)
 
@@ -62,28 +67,23 @@ def briefly_under_caps(instance: Instance, options: Options) -> Outcome:
     start = _start_under_caps(instance, options)
     best, bound = Incumbent(instance, report=options.report), start.controllable_bound
     assert bound is not None
-    if start.stopped or best.offer(start.answer) is None or _proves(bound, best):
+    if start.stopped or best.offer(start.answer) is None or proves(bound, best.value, CLEAR_GAIN):
         return start
     if len(instance.fleet) <= _FEW_DEVICES and subsets.fits(instance, options):
         return subsets.search_subsets(best, bound, options)
     if instance.selects:
         bound = max(bound, _bound_by_prices(best, options))
-    stopped = OUT_OF_TIME if options.out_of_time and not _proves(bound, best) else None
+    stopped = (
+        OUT_OF_TIME if options.out_of_time and not proves(bound, best.value, CLEAR_GAIN) else None
+    )
     return Outcome(best.schedule, controllable_bound=bound, stopped=stopped)
-
-
-def _proves(bound: float, best: Incumbent, gap: float = CLEAR_GAIN) -> bool:
-    return bound >= best.value - gap * abs(best.value)
 
 
 def _bound_by_prices(best: Incumbent, options: Options) -> float:
     prices = PriceBound(best)
     for _ in range(_MOST_RANGES):
-        if (
-            _proves(prices.bound, best)
-            or prices.entries >= _ENTRIES
-            or not prices.can_step(options)
-        ):
+        is_spent = prices.entries >= _ENTRIES or not prices.can_step(options)
+        if is_spent or proves(prices.bound, best.value, CLEAR_GAIN):
             break
         prices.tighten(options, _ENTRIES)
     return prices.bound
@@ -102,7 +102,7 @@ def close_the_gap(instance: Instance, first: Outcome, options: Options) -> Outco
         return first
     bound = quick_bound(instance) if first.controllable_bound is None else first.controllable_bound
     # With millions of samples each, rounding costs too little to tell from the optimum.
-    if _proves(bound, best) or (instance.integer and _proves(bound, best, PROOF_TOLERANCE)):
+    if proves(bound, best.value, PROOF_TOLERANCE if instance.integer else CLEAR_GAIN):
         return Outcome(best.schedule, controllable_bound=bound, stats=first.stats)
     if options.out_of_time or not options.has_time_for(len(instance.fleet)):
         return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME)
@@ -132,7 +132,7 @@ def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
     relaxation = PriceBound(best) if best.instance.selects else BlendBound(best)
     # The seconds that the bound is owed. It begins, since one walk may outlast the limit.
     owed = _HEAD_START * options.seconds_left
-    while walker.has_time and not _proves(bound, best):
+    while walker.has_time and not proves(bound, best.value, CLEAR_GAIN):
         started = options.elapsed
         if owed > 0 and relaxation.can_step(options):
             relaxation.tighten(options.for_another_instance(_LONGEST_TURN))
@@ -141,6 +141,6 @@ def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
         else:
             walker.walk()
             owed += options.elapsed - started
-    stopped = None if _proves(bound, best, PROOF_TOLERANCE) else OUT_OF_TIME
+    stopped = None if proves(bound, best.value) else OUT_OF_TIME
     stats = {"walks": walker.walks}
     return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)

@@ -14,7 +14,6 @@ import numpy as np
 from wflopt.core import Instance, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.objective import columns_of, objective_of
-from wflopt.core.tolerances import SEARCH_PRECISION
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.batches.incumbent import Incumbent
@@ -79,7 +78,7 @@ class _Search:
 
     @property
     def cutoff(self) -> float:
-        return min(self.best.value - SEARCH_PRECISION * abs(self.best.value), self.unsplit_bound)
+        return min(self.best.cutoff, self.unsplit_bound)
 
     @property
     def bound(self) -> float:

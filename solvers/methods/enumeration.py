@@ -13,7 +13,7 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.arrays import Flags
-from wflopt.core.tolerances import LONG_ROUNDING, SEARCH_PRECISION, WHOLE_SLACK
+from wflopt.core.tolerances import LONG_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
@@ -82,11 +82,7 @@ def _search_whole(instance: Instance, options: Options) -> Outcome:
     except LimitReachedError:
         bound, stats = quick_bound(instance), {"orders": tried}
         return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME, stats=stats)
-    return Outcome(best.schedule, controllable_bound=_to_beat(best), stats={"orders": tried})
-
-
-def _to_beat(best: Incumbent) -> float:
-    return best.value - SEARCH_PRECISION * abs(best.value) if best.schedule else math.inf
+    return Outcome(best.schedule, controllable_bound=best.cutoff, stats={"orders": tried})
 
 
 class Orders:
@@ -178,7 +174,7 @@ class _WholeOrders(Orders):
             options.raise_at_limit(0)
             which, low, high = waiting.pop()
             other_costs = self._offer_best(which, high, best)
-            high = np.minimum(high, (_to_beat(best) - other_costs) / goal.time_weight)
+            high = np.minimum(high, (best.cutoff - other_costs) / goal.time_weight)
             is_open = high - low > _NARROWEST * np.abs(high)
             which, low, high = which[is_open], low[is_open], high[is_open]
             middle = (low + high) / 2

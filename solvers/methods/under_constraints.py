@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wflopt.core import Instance
+from wflopt.core.result import proves
 from wflopt.core.tolerances import CLEAR_GAIN
 from wflopt.formulations.catalogue import BEST, ModelMethod, Tool
 from wflopt.solvers import plain
@@ -35,7 +36,7 @@ def exact_under_constraints(instance: Instance, options: Options) -> Outcome:
         bound = quick_bound(instance)
     best = Incumbent(instance, report=options.report)
     best.offer(loose.order, options.seconds_left)
-    if best.schedule and best.value - bound <= CLEAR_GAIN * abs(best.value):
+    if best.schedule and proves(bound, best.value, CLEAR_GAIN):
         return Outcome(best.schedule, controllable_bound=bound)
 
     if options.out_of_time:

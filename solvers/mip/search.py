@@ -7,7 +7,7 @@ from functools import partial
 from numpy.random import Generator
 
 from wflopt.core import Instance, Schedule
-from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.core.result import proves
 from wflopt.formulations.catalogue import ModelMethod
 from wflopt.formulations.data.scaling import ReferenceSchedule, Scaled
 from wflopt.solvers.base.answers import Outcome, none_exists
@@ -53,7 +53,7 @@ def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> 
     if isinstance(rounded.answer, Schedule):
         options.report(rounded.answer)
         reference = reference_of(instance, rounded.answer)
-        if reference.controllable - bound <= PROOF_TOLERANCE * abs(reference.controllable):
+        if proves(bound, reference.controllable):
             return rounded  # The batches are so large that rounding costs nothing.
     whole = continuing(rounded, search(instance, options, method, reference))
     whole = replace(whole, build_seconds=rounded.build_seconds + whole.build_seconds)

@@ -5,22 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wflopt.core.errors import ContradictionError
-from wflopt.core.result import relative_gap
-from wflopt.core.tolerances import PROOF_TOLERANCE
-
-
-def refutes(controllable: float | None, bound: float | None) -> bool:
-    """Whether a schedule of this cost shows the bound to be false."""
-    if bound is None or controllable is None:
-        return False
-    return bound - controllable > PROOF_TOLERANCE * abs(controllable)
-
-
-def proves(bound: float | None, controllable: float | None) -> bool:
-    """Whether the bound shows a schedule of this cost to be optimal."""
-    if bound is None or controllable is None:
-        return False
-    return bound >= controllable - PROOF_TOLERANCE * abs(controllable)
+from wflopt.core.result import proves, refutes, relative_gap
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from wflopt.core import Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import Cost, check
 from wflopt.core.errors import BrokenConstraintError, describe_crash
+from wflopt.core.result import proves
 from wflopt.core.schedule import as_rows
 from wflopt.core.tolerances import PROOF_TOLERANCE, SHORT_ROUNDING
 from wflopt.solvers.base.answers import Model, Outcome
@@ -166,7 +167,7 @@ class Judge:
             return Status.NO_SCHEDULE, self.why_none or "no schedule was found"
         if bound is None:
             return Status.FEASIBLE, None
-        if bound >= self.cost.controllable - PROOF_TOLERANCE * abs(self.cost.controllable):
+        if proves(bound, self.cost.controllable):
             return Status.OPTIMAL, None
         return Status.FEASIBLE, "the bound does not prove it optimal"
 

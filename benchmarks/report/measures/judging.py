@@ -5,10 +5,11 @@ from typing import Any
 
 from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.core import Status
+from wflopt.core.result import proves, refutes
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.base.options import LATE, OUT_OF_TIME, last_moment
 from wflopt.solvers.methods.registry import METHODS, PAPER
-from wflopt.solvers.run.gaps import Reference, proves, refutes
+from wflopt.solvers.run.gaps import Reference
 
 _OF_THE_SCHEDULE = ("objective", "controllable", "round_time", "selected")
 _OF_A_SOLVED_MODEL = {"root_bound", "nodes", "cones"}

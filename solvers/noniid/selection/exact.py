@@ -4,7 +4,6 @@ import numpy as np
 
 from wflopt.core import Instance, Rows
 from wflopt.core.objective import cost_of_set
-from wflopt.core.tolerances import SEARCH_PRECISION
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
@@ -27,18 +26,18 @@ def exact_selection(instance: Instance, options: Options) -> Outcome:
     if not options.has_time_for(size):
         return Outcome(best.schedule, controllable_bound=quick_bound(instance), stopped=OUT_OF_TIME)
     ordered = _OrderedSets(best, options)
-    depth_first, tree, stopped = DepthFirstSearch(instance, best.order, ordered.cutoff), None, None
+    depth_first, tree, stopped = DepthFirstSearch(instance, best.order, best.cutoff), None, None
     try:
         while tree is None or not tree.finished:
-            depth_first.cutoff = ordered.cutoff
+            depth_first.cutoff = best.cutoff
             for rows in depth_first.promising_sets():
                 depth_first.cutoff = ordered.add(rows)
             if depth_first.finished:
                 break
             options.raise_at_limit(0)
             if size > SMALL_FLEET:
-                tree = tree or SelectionTree(instance, ordered.cutoff)
-                tree.cutoff, turn = ordered.cutoff, TREE_STEPS_PER_PAIR * size**2
+                tree = tree or SelectionTree(instance, best.cutoff)
+                tree.cutoff, turn = best.cutoff, TREE_STEPS_PER_PAIR * size**2
                 for rows in tree.promising_sets(options, most_steps=tree.steps + turn):
                     tree.cutoff = ordered.add(rows)
         bound = ordered.bound
@@ -55,28 +54,23 @@ class _OrderedSets:
 
     def __init__(self, best: Incumbent, options: Options) -> None:
         self.best, self.options = best, options
-        self.bound = self.cutoff
+        self.bound = self.best.cutoff
         """No set that was ordered costs less, and nor does one that a cutoff ruled out."""
         self.count = 0
-
-    @property
-    def cutoff(self) -> float:
-        """A set is of interest only if it may cost less than this."""
-        return self.best.value - SEARCH_PRECISION * abs(self.best.value)
 
     def add(self, rows: Rows) -> float:
         """Returns the new cutoff."""
         instance = self.best.instance
         problem = OrderProblem.of(instance, rows)
         if problem.leaves_no_time:
-            return self.cutoff
+            return self.best.cutoff
         fixed_cost = cost_of_set(instance, rows)
         search = OrderSearch(problem, np.arange(len(rows)), self.options)
         try:
-            search.run(self.cutoff - fixed_cost)
+            search.run(self.best.cutoff - fixed_cost)
         finally:  # An order that was found before a limit still counts.
             if search.cost + fixed_cost < self.best.value:
                 self.best.offer(problem.rows[search.order])
         self.count += 1
-        self.bound = min(self.bound, self.cutoff, search.bound + fixed_cost)
-        return self.cutoff
+        self.bound = min(self.bound, self.best.cutoff, search.bound + fixed_cost)
+        return self.best.cutoff
