@@ -21,6 +21,10 @@ class InputError(ValueError):
     """
 
 
+class LaterFormatError(InputError):
+    """A file may be whole, but a later wflopt wrote it."""
+
+
 class DeviceError(InputError):
     """A bad value of one device. A file reader turns `position` into the row of its file."""
 

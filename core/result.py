@@ -96,6 +96,8 @@ class Result(Shown):
         The schedule came after the time limit, and so has no gap.
     bound_dropped : bool
         The method gave a bound above its own schedule's cost, as `reason` says.
+    error_type : str or None
+        The class of the exception with which the method crashed.
 
     Examples
     --------
@@ -128,6 +130,7 @@ class Result(Shown):
     infeasible: bool = False
     late: bool = False
     bound_dropped: bool = False
+    error_type: str | None = None
 
     @property
     def problem(self) -> str:
@@ -154,6 +157,7 @@ class Result(Shown):
             *("round_time", "loss", "selected", "controllable", "controllable_bound"),
             *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
             *("trace", "broken_constraint", "users_bound", "infeasible", "late", "bound_dropped"),
+            "error_type",
         )
         return {key: getattr(self, key) for key in keys}
 

@@ -20,6 +20,7 @@ from wflopt.core import (
     Schedule,
 )
 from wflopt.core.display import some_of
+from wflopt.core.errors import LaterFormatError
 from wflopt.core.goals import GOALS
 from wflopt.core.result import RESULT_FORMAT
 from wflopt.files.text_files import reading
@@ -151,7 +152,9 @@ def _describe(content: Any) -> str:
 def require_format(content: Any, newest: int) -> None:
     version = content.get("format", newest) if isinstance(content, dict) else newest
     if version not in range(1, newest + 1):
-        raise InputError(f"format is {version!r}, but this wflopt reads formats up to {newest}")
+        raise LaterFormatError(
+            f"format is {version!r}, but this wflopt reads formats up to {newest}"
+        )
 
 
 def instance_to_dict(instance: Instance) -> dict[str, Any]:

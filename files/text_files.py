@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from wflopt.core.errors import InputError
+from wflopt.core.errors import InputError, LaterFormatError
 
 MAX_FILE_BYTES = 1_000_000_000
 ENCODING = "utf-8-sig"
@@ -26,5 +26,7 @@ def reading(path: str | Path) -> Iterator[TextIO]:
         raise InputError(f"{path}: its lists or tables are nested too deeply") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+    except LaterFormatError as error:
+        raise LaterFormatError(f"{path}: {error}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -10,6 +10,8 @@ def run(method, gap, fleet=0, **fields):
     row |= {"optimum": 10.0, "outside_claim": None, "anytime": False, "trace": []}
     row |= {"best": 10.0, "bound": 10.0, "goal": "load=1", "rules": ""} | fields
     row["goal_setting"], _, row["variant"] = row["setting"].partition(", ")
+    row["goal_kind"], _, value = row["goal_setting"].partition("=")
+    row["goal_value"] = float(value) if value else None
     gap = np.nan if gap is None else gap
     digest = f"{row['family']}/{row['size']}/{fleet}"
     return {

@@ -137,9 +137,7 @@ def instance_described_by(run: Description) -> Instance:
     if run.family not in FAMILIES:
         raise InputError("it comes from a user's file, which a sweep of format 1 does not store")
     fleet = Recipe(family=run.family).draw_again(run)
-    kind, _, value = run.setting.partition("=")
-    try:
-        goal = GoalSetting(kind, float(value)).goal_for(fleet)  # type: ignore[arg-type]
-    except ValueError:
-        raise InputError(f"{run.setting!r} is no setting") from None
-    return Instance(fleet, run.problem, goal)
+    if run.goal_value is None:
+        raise InputError(f"{run.setting!r} is no setting")
+    setting = GoalSetting(run.goal_kind, run.goal_value)  # type: ignore[arg-type]
+    return Instance(fleet, run.problem, setting.goal_for(fleet))

@@ -21,6 +21,7 @@ from wflopt.benchmarks.provenance.digests import DIGEST
 from wflopt.benchmarks.suites.cases import Description
 from wflopt.benchmarks.suites.suite import MEMORY_LIMIT
 from wflopt.core import InputError, Status
+from wflopt.core.errors import LaterFormatError
 from wflopt.files.json_files import Model, require_format, validated
 from wflopt.files.new_files import DRAFT_PREFIX, replacing
 from wflopt.files.text_files import reading
@@ -166,6 +167,7 @@ class Record(Description):
     """Its schedule came after the time limit."""
     bound_dropped: bool = False
     """A user's bound was above its own schedule's cost, as `reason` says."""
+    error_type: str | None = None
     dropped: bool = False
     """It was skipped, since its method had timed out on fewer devices."""
     met_memory_limit: bool = False
@@ -208,6 +210,10 @@ def complete_description(about: Description, name: str) -> None:
     if not about.goal_setting:
         about.goal_setting = about.setting.removesuffix(f", {about.variant}")
         about.drawn = re.search(r"/seed=\d+$", name) is not None
+    if "variant_parts" not in about.model_fields_set:
+        about.variant_parts = about.variant.split(", ") if about.variant else []
+        if parts := re.fullmatch(r"(\w+)=(\d+(?:\.\d+)?(?:e[+-]\d+)?)", about.goal_setting):
+            about.goal_kind, about.goal_value = parts[1], float(parts[2])
 
 
 def _completed(run: Record) -> Record:
@@ -216,6 +222,7 @@ def _completed(run: Record) -> Record:
     if run.reason and "dropped" not in run.model_fields_set:
         run.late, run.dropped = run.reason == LATE, run.reason == DROPPED
         run.bound_dropped = run.status == Status.FEASIBLE and run.reason.startswith("its bound ")
+        run.error_type = run.reason.partition(":")[0] if run.status == Status.ERROR else None
         run.met_memory_limit = run.reason.startswith(("killed for using more than", OUT_OF_MEMORY))
     return run
 
@@ -347,5 +354,7 @@ def parsed(model: type[Model], text: str | bytes) -> Model:
         content = json.loads(text)
         require_format(content, SWEEP_FORMAT)
         return validated(model, content)
+    except LaterFormatError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not what a sweep stores: {error}") from None

@@ -9,11 +9,10 @@ from wflopt.benchmarks.audit.findings import Audit, Finding
 from wflopt.benchmarks.audit.instances import check_instances
 from wflopt.benchmarks.audit.optima import check_optima
 from wflopt.benchmarks.audit.reports import check_reports
-from wflopt.core import InputError
+from wflopt.core.errors import InputError, LaterFormatError
 from wflopt.core.interrupts import heeds_interrupts
 from wflopt.solvers.base.options import check_limits
 
-_LATER_FORMAT = "this wflopt reads formats up to"
 _NEVER_CHECKED = (
     "times, statistics, a trace before its last point, and why a run failed",
     "that a method gave the schedule that is stored for it: `wflopt replay` runs it again",
@@ -67,7 +66,7 @@ def audit(
         sweep = StoredSweep(folder)
     except InputError as error:
         is_a_sweep = (folder / MANIFEST).exists() or (folder / LOG).exists()
-        if not is_a_sweep or _LATER_FORMAT in str(error):
+        if not is_a_sweep or isinstance(error, LaterFormatError):
             raise
         return Audit([Finding(str(error))], not_checked=["anything else"])
     if sweep.manifest.suite == "paper" and not sweep.manifest.instances:

@@ -38,8 +38,12 @@ class Description(BaseModel):
     """The goal and the variant, in the suite's words."""
     goal_setting: str = ""
     """The goal alone, such as `load=100`."""
+    goal_kind: str = ""
+    goal_value: float | None = None
+    """The two parts of that, unless the goal is a file's own."""
     variant: str = ""
     """The constraints and whole batches. Empty for the paper's own problem."""
+    variant_parts: list[str] = Field(default_factory=list)
     drawn: bool = False
     """The suite has drawn it from its family, with its seed. A file's or a library's is not."""
     seed: int
@@ -48,11 +52,12 @@ class Description(BaseModel):
     """Empty until the instance is made."""
 
 
-def _described(goal: str, rules: list[str], **facts: Any) -> Description:
-    setting, variant = ", ".join([goal, *rules]), ", ".join(rules)
-    return Description(
-        setting=setting, goal_setting=goal, variant=variant, fleet_digest="", **facts
-    )
+def _described(goal: GoalSetting | None, rules: list[str], **facts: Any) -> Description:
+    words = str(goal or OWN_GOAL)
+    if goal is not None:
+        facts |= {"goal_kind": goal.kind, "goal_value": float(goal.digits)}
+    facts |= {"variant": ", ".join(rules), "variant_parts": rules, "fleet_digest": ""}
+    return Description(setting=", ".join([words, *rules]), goal_setting=words, **facts)
 
 
 class Draw(NamedTuple):
@@ -197,7 +202,7 @@ def draws_of(block: Block, first_seed: int) -> Iterator[Draw]:
             facts = {"problem": block.problem or "iid", "family": label, "drawn": True}
             facts["family_parameters"] = as_strict_json(shortened(parameters))
             for goal, size, seed in itertools.product(goals, block.sizes, seeds):
-                about = _described(str(goal), rules, size=size, seed=seed, **facts)
+                about = _described(goal, rules, size=size, seed=seed, **facts)
                 yield Draw(block, listed.family, parameters, goal, about)
 
 
@@ -225,7 +230,7 @@ def _read_cases(block: Block, with_rules: _Rules, folder: Path) -> Iterator[Case
                 setting = ", ".join(([] if goal is None else [str(goal)]) + block.rules())
                 name = "/".join(filter(None, [block.problem, _shown(path, pattern), setting]))
                 about = _described(
-                    str(goal or OWN_GOAL),
+                    goal,
                     _rules_with_those_of(stored, block),
                     problem=stored.problem,
                     family=_shown(pattern, pattern),

@@ -41,8 +41,13 @@ class GoalSetting(NamedTuple):
     kind: Literal["load", "loss_weight", "deadline", "total_batch"]
     value: float
 
+    @property
+    def digits(self) -> str:
+        """Values that agree in these are one setting."""
+        return f"{self.value:.12g}"
+
     def __str__(self) -> str:
-        return f"{self.kind}={self.value:.12g}"
+        return f"{self.kind}={self.digits}"
 
     def goal_for(self, fleet: Fleet) -> Goal:
         if self.kind == "load":

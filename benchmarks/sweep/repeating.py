@@ -133,15 +133,11 @@ def _are_alike(one: Record, other: Record, time_limit: float) -> bool:
     ended = [run for run in (one, other) if run.status != Status.TIME_LIMIT or run.anytime]
     if len(ended) == 2:
         bounds = (None if run.anytime else run.controllable_bound for run in ended)
-        return same_cost and _close(*bounds) and _kind_of_error(one) == _kind_of_error(other)
+        return same_cost and _close(*bounds) and one.error_type == other.error_type
     # A run that takes about its limit ends on either side of it.
     if any(run.seconds < time_limit / 2 for run in ended):
         return False
     return same_cost or None in (one.controllable, other.controllable)
-
-
-def _kind_of_error(run: Record) -> str | None:
-    return (run.reason or "").partition(":")[0] if run.status == Status.ERROR else None
 
 
 def _close(one: float | None, other: float | None) -> bool:

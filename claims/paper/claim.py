@@ -84,7 +84,7 @@ def shown(value: Number, digits: int = 8) -> str:
     return f"{float(value):.{digits}g}"
 
 
-def listed(devices: Iterable[int]) -> str:
+def numbered(devices: Iterable[int]) -> str:
     """Counted from 1, as the paper does."""
     numbers = [str(i + 1) for i in devices]
     if len(numbers) > _MOST_LISTED:

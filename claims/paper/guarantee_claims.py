@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from wflopt.claims.oracle import FLOAT_ROUNDING, Number, Oracle, gap_of
-from wflopt.claims.paper.claim import TOLERANCE, Finding, Test, above, listed, shown, worst
+from wflopt.claims.paper.claim import TOLERANCE, Finding, Test, above, numbered, shown, worst
 from wflopt.claims.paper.iid_claims import goal_of
 from wflopt.closed_form import iid, selection
 from wflopt.closed_form.selection import Reading
@@ -67,7 +67,7 @@ def gain_of(oracle: Oracle, subject: str, value: Number) -> Gain:
         got = oracle.number(0)
     gap = display.significant_percent(gap_of(value, least))
     text = (
-        f"{subject} has h = {shown(got)} and S* = {listed(best)} has h = {shown(most)}: "
+        f"{subject} has h = {shown(got)} and S* = {numbered(best)} has h = {shown(most)}: "
         f"a ratio of {float(got / most):.4g}, with f {gap} above the optimum"
     )
     return Gain((most - 3 * (got + rounding)) / (3 * most), text, float(got / most))
@@ -78,7 +78,7 @@ def ratio(oracle: Oracle, reading: Reading) -> Finding | None:
     chosen = selected(oracle, reading)
     if not chosen or best_gain(oracle) is None:
         return None
-    return gain_of(oracle, f"X = {listed(chosen)}", oracle.f(chosen))
+    return gain_of(oracle, f"X = {numbered(chosen)}", oracle.f(chosen))
 
 
 def printed(oracle: Oracle, reading: Reading) -> Finding | None:
@@ -123,5 +123,5 @@ def approximate(oracle: Oracle, epsilon: float) -> Finding | None:
     false_bound = above(bound, oracle.f_of_best, "its bound is {}, and the optimum {}")
     if false_bound.fails:
         return false_bound
-    text = f"it selects {listed(chosen)} at {{}}, and 1 + epsilon times its bound is {{}}"
+    text = f"it selects {numbered(chosen)} at {{}}, and 1 + epsilon times its bound is {{}}"
     return above(oracle.f(chosen), (1 + oracle.number(epsilon)) * bound, text)

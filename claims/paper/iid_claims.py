@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from wflopt.claims.oracle import Number, Oracle
-from wflopt.claims.paper.claim import Finding, above, listed, shown, worst
+from wflopt.claims.paper.claim import Finding, above, numbered, shown, worst
 from wflopt.claims.paper.rivals import against_rivals
 from wflopt.closed_form import iid, selection
 from wflopt.core import Rows, TotalBatch, Weights
@@ -32,9 +32,8 @@ def _order_is_best(oracle: Oracle, rows: Rows) -> Finding | None:
     order, findings = rows.tolist(), []
     for total in _totals_to_try(oracle):
         best = min(permutations(order), key=lambda other: oracle.round_time(other, total))
-        text = (
-            f"at D = {total:g}, the order {listed(order)} takes {{}} and {listed(best)} takes {{}}"
-        )
+        text = f"at D = {total:g}, the order {numbered(order)} takes {{}} "
+        text += f"and {numbered(best)} takes {{}}"
         findings.append(
             above(oracle.round_time(order, total), oracle.round_time(best, total), text)
         )
@@ -90,7 +89,9 @@ def equation4(oracle: Oracle) -> Finding:
 
 def proposition1(oracle: Oracle) -> Finding:
     chosen, best = selection.greedy(oracle.fleet, goal_of(oracle)).tolist(), oracle.best_set
-    text = f"greedy selects {listed(chosen)} at {{}}, and the best set {listed(best)} costs {{}}"
+    text = (
+        f"greedy selects {numbered(chosen)} at {{}}, and the best set {numbered(best)} costs {{}}"
+    )
     return above(oracle.f(chosen), oracle.f(best), text)
 
 
@@ -156,11 +157,11 @@ def lemma1_submodular(oracle: Oracle) -> Finding | None:
         return None
     base, i, j = max(cases, key=lambda case: operator.truediv(*sides(*case)))
     apart, together = sides(base, i, j)
-    text = f"for S = {listed(sorted(base))}, i = {i + 1}, j = {j + 1}: "
+    text = f"for S = {numbered(sorted(base))}, i = {i + 1}, j = {j + 1}: "
     return above(apart, together, text + "f(S+i) + f(S+j) = {} and f(S+i+j) + f(S) = {}")
 
 
 def lemma1_nonnegative(oracle: Oracle) -> Finding:
     dearest, everyone = max(oracle.sets(), key=oracle.f), oracle.f_of_everyone
     h = everyone - oracle.f(dearest)
-    return Finding(-h / everyone, f"h of the set {listed(dearest)} is {shown(h)}")
+    return Finding(-h / everyone, f"h of the set {numbered(dearest)} is {shown(h)}")

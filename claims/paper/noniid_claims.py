@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 
 from wflopt.claims.oracle import Number, Oracle, Order
-from wflopt.claims.paper.claim import Finding, above, listed, shown, worst
+from wflopt.claims.paper.claim import Finding, above, numbered, shown, worst
 from wflopt.claims.paper.iid_claims import goal_of
 from wflopt.claims.paper.rivals import against_rivals
 from wflopt.closed_form import noniid, ordering
@@ -37,7 +37,7 @@ def proposition2(oracle: Oracle) -> Finding | None:
         order = list(waits)
         whole = noniid.best_schedule(fleet, np.array(order), goal_of(oracle)).batch.tolist()
         broken = oracle.noniid(order, list(waits.values())).objective
-        text = f"in the order {listed(order)}, whole uploads cost {{}} and interleaved ones {{}}"
+        text = f"in the order {numbered(order)}, whole uploads cost {{}} and interleaved ones {{}}"
         findings.append(above(oracle.price(order, whole), broken, text))
     return worst(findings)
 
@@ -58,7 +58,9 @@ def theorem6(oracle: Oracle, as_printed: bool) -> Finding:
 
 def _is_best_order(oracle: Oracle, order: Order, method: str) -> Finding:
     best = oracle.best_order
-    text = f"{method} gives {listed(order)} at {{}}, and the best order {listed(best)} costs {{}}"
+    text = (
+        f"{method} gives {numbered(order)} at {{}}, and the best order {numbered(best)} costs {{}}"
+    )
     return above(oracle.noniid(order).objective, oracle.noniid(best).objective, text)
 
 
@@ -98,7 +100,9 @@ def rounding(oracle: Oracle) -> Finding:
     """The paper rounds the best batches of an order, so a failure does not rest on its choice."""
     order = oracle.best_order
     batch, device = min(zip(oracle.best_batches(order), order, strict=True))
-    text = f"in the order {listed(order)}, the best batch of device {device + 1} is {shown(batch)}"
+    text = (
+        f"in the order {numbered(order)}, the best batch of device {device + 1} is {shown(batch)}"
+    )
     if batch < 0.5:
         text += ": it rounds to 0, an infinite loss"
     return Finding(1 - 2 * batch, text)

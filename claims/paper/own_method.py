@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from wflopt.claims.oracle import Oracle
-from wflopt.claims.paper.claim import Finding, listed
+from wflopt.claims.paper.claim import Finding, numbered
 from wflopt.claims.paper.entrants import FAILURES, SKIPPED, Entrant, ending, is_given_up
 from wflopt.claims.paper.guarantee_claims import Gain, best_gain, gain_of
 from wflopt.claims.paper.parameters import as_flags
@@ -57,7 +57,7 @@ class MethodTest:
         if _differ(results):
             return _mean_gain(oracle, results)
         assert results[0].schedule is not None
-        chosen = listed(sorted(results[0].schedule.order.tolist()))
+        chosen = numbered(sorted(results[0].schedule.order.tolist()))
         return gain_of(oracle, f"X = {chosen}", oracle.cost_of(results[0].schedule))
 
     def _results(self, oracle: Oracle) -> tuple[range, list[Result]]:

@@ -38,6 +38,7 @@ class Judge:
         self.infeasible = False
         self.rejection: InvalidScheduleError | None = None
         self.crash: str | None = None
+        self.error_type: str | None = None
 
     def hear(self, reply: Any) -> bool:
         """Take anything that a method may return. Returns whether it was the best so far."""
@@ -67,6 +68,7 @@ class Judge:
 
     def hear_crash(self, error: BaseException) -> None:
         self.crash, self.seconds = describe_crash(error), self.options.elapsed
+        self.error_type = type(error).__name__
 
     def _take_bound(self, outcome: Outcome) -> None:
         bound = outcome.controllable_bound
@@ -121,6 +123,7 @@ class Judge:
             infeasible=self.infeasible and status == Status.NO_SCHEDULE,
             late=self.late and status == Status.TIME_LIMIT,
             bound_dropped=false_bound is not None and status == Status.FEASIBLE,
+            error_type=self.error_type,
             build_seconds=self.build_seconds,
             solve_seconds=self.seconds - self.build_seconds,
             stats=dict(self.stats),

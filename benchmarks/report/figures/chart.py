@@ -112,8 +112,8 @@ class Chart:
             for curve, causes in runs.groupby("curve", sort=False)["trouble"]:
                 if tally := cells.tally(causes):
                     troubles.append(f"{self.titles[curve]}{place}, {tally}")
-        yield listed("Instances without a proven optimum", unproved)
-        yield listed("Runs that did not finish", troubles)
+        yield caption_list("Instances without a proven optimum", unproved)
+        yield caption_list("Runs that did not finish", troubles)
         names = method_titles(by_name := grids(self.titles))
         for name, points in by_name.items():
             if len(points) > _LARGEST_WHOLE_GRID:
@@ -132,7 +132,7 @@ def _spread(points: list[str]) -> list[str]:
     return [points[round(k)] for k in np.linspace(0, len(points) - 1, _POINTS_OF_A_LARGER)]
 
 
-def listed(opening: str, parts: list[str]) -> str:
+def caption_list(opening: str, parts: list[str]) -> str:
     """A sentence for a caption, or nothing if there are no parts."""
     if len(parts) > _MOST_LISTED:
         parts = [*parts[:_MOST_LISTED], f"and {len(parts) - _MOST_LISTED:,} more in the tables"]

@@ -10,7 +10,7 @@ from wflopt.benchmarks.report.figures.chart import (
     Captioned,
     Chart,
     broken_at,
-    listed,
+    caption_list,
     marked_points,
 )
 from wflopt.benchmarks.report.measures.axes import Axis
@@ -46,7 +46,7 @@ def runtime(runs: pd.DataFrame, style: Style) -> Captioned:
     sentences = [
         "Median time against the number of devices. A run that failed or timed out counts as at "
         "least the time limit.",
-        listed(f"The legend rounds the slopes{by_panel}, where a power law fits", fits),
+        caption_list(f"The legend rounds the slopes{by_panel}, where a power law fits", fits),
         BROKEN if broken else "",
     ]
     return chart.finished("Number of devices", "Median time (s)", sentences, keys)

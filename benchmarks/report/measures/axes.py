@@ -19,7 +19,6 @@ KIND = ("family", "size", "goal_setting", "variant")
 _MOST_CHANGE_OF_MIX = 0.1
 """Two points are comparable if at most this share of their instances differ in kind. So a few
 instances without a schedule do not break a curve."""
-_GOALS = ("load", "loss_weight", "deadline", "total_batch")
 _OWNERS = ("method", "family")
 _STORED_AS_TEXT = {"Infinity": math.inf, "-Infinity": -math.inf}
 _NO_MEAN = MeanGap(*[np.nan] * 4)
@@ -118,10 +117,9 @@ def _named(key: str, axes: list[Axis]) -> Axis:
 
 def _goal_axes(runs: pd.DataFrame) -> list[Axis]:
     axes: dict[str, Axis] = {}
-    for goal in runs["goal_setting"].unique():
-        name, _, value = goal.partition("=")
-        if name in _GOALS:
-            axes.setdefault(name, Axis(name, name, "goal_setting", {})).values[goal] = float(value)
+    goals = runs[["goal_setting", "goal_kind", "goal_value"]].dropna().drop_duplicates()
+    for goal, kind, value in goals.itertuples(index=False):
+        axes.setdefault(kind, Axis(kind, kind, "goal_setting", {})).values[goal] = float(value)
     return list(axes.values())
 
 

@@ -29,7 +29,7 @@ _TROUBLE = {
 }
 _OF_THE_INSTANCE = [
     *("instance", "problem", "family", "size", "setting", "goal_setting", "variant"),
-    *("fleet", "draw", "goal", "rules", "optimum", "infeasible"),
+    *("goal_kind", "goal_value", "fleet", "draw", "goal", "rules", "optimum", "infeasible"),
 ]
 _MOST_NAMED = 3
 _A_FILE = re.compile(r"\.\w+$")
@@ -45,7 +45,7 @@ def are_known(runs: pd.DataFrame, manifest: Manifest) -> pd.Series:
 def described(table: RunTable, folder: Path, manifest: Manifest) -> pd.DataFrame:
     """The rows, with more fields of their records; `fleet`, a name that the order of the devices
     does not change; and the `goal` and the `rules` in words."""
-    fields = ("trace", "goal_setting", "drawn")
+    fields = ("trace", "goal_setting", "goal_kind", "goal_value", "variant_parts", "drawn")
     runs = table.rows.assign(**{key: [vars(run)[key] for run in table.records] for key in fields})
     stored: dict[str, StoredInstance] = {}
     with suppress(InputError):  # Format 1 stores none, and damage is for `audit` to name.
@@ -67,15 +67,15 @@ def described(table: RunTable, folder: Path, manifest: Manifest) -> pd.DataFrame
 def _goal_and_rules(run: Any, instance: Instance | None) -> tuple[str, str]:
     """The suite's words, and what it leaves to a file."""
     goal = run.goal_setting
-    rules = ["whole batches" if rule == "integer" else rule for rule in run.variant.split(", ")]
+    rules = ["whole batches" if rule == "integer" else rule for rule in run.variant_parts]
     if instance is not None:
         if goal == OWN_GOAL:
             goal += f" ({instance.goal.name})"
-        if rules[0] == OWN_CONSTRAINTS:
+        if rules and rules[0] == OWN_CONSTRAINTS:
             rules[0] += f" ({listed([row.name for row in instance.constraints], _MOST_NAMED)})"
         if instance.fleet.has_caps:
             rules.append("capped batches")
-    return goal, ", ".join(filter(None, rules))
+    return goal, ", ".join(rules)
 
 
 def _fleet_name(run: Any, instance: Instance | None) -> str:
