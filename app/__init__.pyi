@@ -11,6 +11,7 @@ from wflopt.claims.paper.verification import verify as verify
 from wflopt.claims.worst_case.finding import worst_case as worst_case
 from wflopt.core import Constants as Constants
 from wflopt.core import Constraint as Constraint
+from wflopt.core import Cost as Cost
 from wflopt.core import Deadline as Deadline
 from wflopt.core import Fleet as Fleet
 from wflopt.core import InputError as InputError

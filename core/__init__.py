@@ -2,6 +2,7 @@
 
 from wflopt.core.arrays import Floats, Rows
 from wflopt.core.constraints import Constraint
+from wflopt.core.costs import Cost
 from wflopt.core.errors import InputError, InvalidScheduleError
 from wflopt.core.fleet import Fleet
 from wflopt.core.goals import Constants, Deadline, Goal, TotalBatch, Weights
@@ -13,6 +14,7 @@ __all__ = [
     "PROBLEMS",
     "Constants",
     "Constraint",
+    "Cost",
     "Deadline",
     "Fleet",
     "Floats",

@@ -18,16 +18,18 @@ _ROUNDING = 8 * np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True)
-class Cost:
+class Figures:
     objective: float
     controllable: float
     """The objective less `Instance.fixed_cost`, computed without that subtraction."""
     loss: float
     """The weighted loss terms, drift included."""
     round_time: float
+    costs: dict[str, float]
+    """The value of each of the instance's costs, by name."""
 
 
-def check(instance: Instance, schedule: Schedule) -> Cost:
+def check(instance: Instance, schedule: Schedule) -> Figures:
     """Test a schedule against every rule of an instance, and work out its cost.
 
     Parameters
@@ -39,8 +41,8 @@ def check(instance: Instance, schedule: Schedule) -> Cost:
 
     Returns
     -------
-    Cost
-        Its `objective`, `controllable`, `loss` and `round_time`, as in `Result`.
+    Figures
+        Its `objective`, `controllable`, `loss`, `round_time` and `costs`, as in `Result`.
 
     Raises
     ------
@@ -53,7 +55,7 @@ def check(instance: Instance, schedule: Schedule) -> Cost:
     >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
     >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
     >>> wflopt.check(instance, wflopt.Schedule(order=[0], batch=[20], upload_start=[1]))
-    Cost(objective=6.0, controllable=6.0, loss=4.0, round_time=2.0)
+    Figures(objective=6.0, controllable=6.0, loss=4.0, round_time=2.0, costs={})
     """
     check_order(instance, schedule.order)
     waiting = _check_uploads(instance, schedule)
@@ -64,11 +66,14 @@ def check(instance: Instance, schedule: Schedule) -> Cost:
         _check_constraints(instance, schedule.order, schedule.batch, round_time)
 
     variance, drift = _loss_terms(instance, schedule)
-    objective = variance + drift + instance.time_weight * round_time
+    costs, of_samples = _costs(instance, schedule)
+    objective = variance + drift + instance.time_weight * round_time + sum(costs.values())
     if not np.isfinite(objective):
         raise InvalidScheduleError("the objective is not a finite number")
-    controllable = objective if instance.selects else variance + instance.time_weight * waiting
-    return Cost(objective, controllable, variance + drift, round_time)
+    controllable = objective
+    if not instance.selects:
+        controllable = variance + instance.time_weight * waiting + of_samples
+    return Figures(objective, controllable, variance + drift, round_time, costs)
 
 
 def accepts(instance: Instance, schedule: Schedule) -> bool:
@@ -177,6 +182,18 @@ def _loss_terms(instance: Instance, schedule: Schedule) -> tuple[float, float]:
     variance = instance.loss_weight * (share**2 / schedule.batch).sum()
     drift = instance.drift_weight * (share * instance.fleet.heterogeneity[schedule.order]).sum()
     return float(variance), float(drift)
+
+
+def _costs(instance: Instance, schedule: Schedule) -> tuple[dict[str, float], float]:
+    """Each cost's value, and how much of them all is for samples."""
+    costs, of_samples = {}, 0.0
+    for name, charges in instance.charges_by_name.items():
+        of_devices = charges.left_out.copy()
+        of_devices[schedule.order] = charges.selected[schedule.order]
+        samples = float(charges.batch[schedule.order] @ schedule.batch)
+        costs[name] = float(of_devices.sum()) + samples
+        of_samples += samples
+    return costs, of_samples
 
 
 def _forbid(instance: Instance, order: Rows, broken: Flags, what: str) -> None:

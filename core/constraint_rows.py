@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from wflopt.core.arrays import Flags, Floats, Rows
-from wflopt.core.constraints import Coefficients, Constraint
+from wflopt.core.coefficients import Coefficients
+from wflopt.core.constraints import Constraint
 from wflopt.core.fleet import LARGEST, SMALLEST
 
 
@@ -56,6 +57,12 @@ class ConstraintRows:
         of_selected, of_batch = self._magnitudes
         size = of_selected @ takes_part + of_batch @ batches + abs(self.round_time) * round_time
         return total, size
+
+    def batch_coefficients(self, row: int) -> Floats:
+        """For each device. SciPy's own indexing takes ten times as long."""
+        entries, values = slice(*self.batch.indptr[row : row + 2]), np.zeros(self.batch.shape[1])
+        values[self.batch.indices[entries]] = self.batch.data[entries]
+        return values
 
     @cached_property
     def as_caps(self) -> tuple[Flags, Floats]:

@@ -3,18 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from wflopt.core.coefficients import Coefficients, as_coefficients, as_number, require_fit
 from wflopt.core.errors import InputError
-from wflopt.core.fleet import require_length
-
-Coefficients = float | tuple[float, ...] | dict[int, float]
-"""One number for all devices, one for each device, or numbers by row with 0 for the rest."""
-LARGEST = 1e60
 
 
 @dataclass(frozen=True, init=False)
@@ -69,11 +62,11 @@ class Constraint:
         try:
             fields = {
                 "name": name,
-                "selected": _coefficients("selected", selected),
-                "batch": _coefficients("batch", batch),
-                "round_time": _number("round_time", round_time),
-                "at_least": _number("at_least", at_least, or_else=-math.inf),
-                "at_most": _number("at_most", at_most, or_else=math.inf),
+                "selected": as_coefficients("selected", selected),
+                "batch": as_coefficients("batch", batch),
+                "round_time": as_number("round_time", round_time),
+                "at_least": as_number("at_least", at_least, or_else=-math.inf),
+                "at_most": as_number("at_most", at_most, or_else=math.inf),
             }
         except InputError as error:
             raise InputError(f"the constraint {name!r}: {error}") from None
@@ -90,11 +83,7 @@ class Constraint:
     def require_fit(self, size: int) -> None:
         """Raises InputError unless the coefficients are for a fleet of this size."""
         for field, given in (("selected", self.selected), ("batch", self.batch)):
-            named = f"the constraint {self.name!r}: {field}"
-            if isinstance(given, tuple):
-                require_length(named, given, size)
-            elif isinstance(given, dict) and max(given, default=0) >= size:
-                raise InputError(f"{named} names the row {max(given)}, but the last is {size - 1}")
+            require_fit(f"the constraint {self.name!r}: {field}", given, size)
 
 
 def device_count(at_least: int | None, at_most: int | None) -> list[Constraint]:
@@ -110,31 +99,3 @@ def device_count(at_least: int | None, at_most: int | None) -> list[Constraint]:
     if at_most is not None:
         rows.append(Constraint("max_devices", selected=1, at_most=at_most))
     return rows
-
-
-def _coefficients(field: str, given: Any) -> Coefficients:
-    if isinstance(given, Mapping):
-        for row in given:
-            if not isinstance(row, Integral) or int(row) < 0:
-                raise InputError(f"{field} has the key {row!r:.40}, which is no zero-based row")
-        return {int(row): _number(field, value) for row, value in given.items()}
-    try:
-        values = np.asarray(given, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
-        values = np.array([[]])
-    if values.ndim > 1 or given is None:
-        raise InputError(
-            f"{field} is a number, a list with one for each device, or {{row: number}}, "
-            f"but this is {given!r:.60}"
-        )
-    if values.size:
-        _number(field, values.flat[np.argmax(~(np.abs(values) <= LARGEST))])
-    return tuple(values.tolist()) if values.ndim else float(values)
-
-
-def _number(field: str, value: Any, or_else: float | None = None) -> float:
-    if not isinstance(value, Real | np.bool_):
-        raise InputError(f"{field} must be a number, but is {value!r:.60}")
-    if value != or_else and not abs(value) <= LARGEST:  # type: ignore[operator]
-        raise InputError(f"{field} must be finite and at most {LARGEST:g} in size, but is {value}")
-    return float(value)

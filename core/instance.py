@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from wflopt.core.arrays import Floats
 from wflopt.core.constraint_rows import ConstraintRows, constraint_rows
 from wflopt.core.constraints import Constraint
+from wflopt.core.costs import Charges, Cost
 from wflopt.core.display import counted
 from wflopt.core.errors import InputError, unknown_name
 from wflopt.core.fleet import Fleet
@@ -17,6 +19,7 @@ from wflopt.core.goals import Goal, TotalBatch
 from wflopt.core.tolerances import WHOLE_SLACK
 
 PROBLEMS = ("iid", "noniid", "noniid-select")
+Part = TypeVar("Part", Constraint, Cost)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Instance:
         Whether each batch must be a whole number of samples, at least 1.
     constraints : list of Constraint
         Further rules that a schedule must meet.
+    costs : list of Cost
+        Further terms of the objective, each with a name of its own.
 
     Raises
     ------
@@ -55,6 +60,7 @@ class Instance:
     goal: Goal
     integer: bool = False
     constraints: Sequence[Constraint] = ()
+    costs: Sequence[Cost] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.fleet, Fleet):
@@ -68,9 +74,15 @@ class Instance:
         if self.integer and self.fleet.has_caps and self.fleet.max_batch.min() < 1:
             name, cap = self.fleet.name[np.argmin(self.fleet.max_batch)], self.fleet.max_batch.min()
             raise InputError(f"max_batch of device {name!r} is {cap:g}, but whole batches need 1")
-        object.__setattr__(self, "constraints", as_constraints(self.constraints))
+        object.__setattr__(self, "constraints", as_tuple_of(Constraint, self.constraints))
+        object.__setattr__(self, "costs", as_tuple_of(Cost, self.costs))
         for constraint in self.constraints:
             constraint.require_fit(len(self.fleet))
+        names = [cost.name for cost in self.costs]
+        for cost in self.costs:
+            cost.require_fit(len(self.fleet))
+            if names.count(cost.name) > 1:
+                raise InputError(f"two costs have the name {cost.name!r}")
 
     def describe(self) -> str:
         size = len(self.fleet)
@@ -82,6 +94,8 @@ class Instance:
             parts.append("whole batches")
         if self.constraints:
             parts.append(counted(len(self.constraints), "constraint"))
+        if self.costs:
+            parts.append(counted(len(self.costs), "cost"))
         return ", ".join(parts)
 
     @cached_property
@@ -136,12 +150,28 @@ class Instance:
 
     @property
     def fixed_cost(self) -> float:
-        """What every schedule pays: where all take part, the uploads and the drift term."""
+        """What every schedule pays: where all take part, the uploads, the drift term and the costs
+        of taking part."""
         if self.selects:
             return 0.0
         fleet = self.fleet
         drift = self.drift_weight * np.average(fleet.heterogeneity, weights=fleet.weight)
-        return float(self.time_weight * fleet.upload_time.sum() + drift)
+        taking_part = self.charges.selected.sum() if self.costs else 0.0
+        return float(self.time_weight * fleet.upload_time.sum() + drift + taking_part)
+
+    @cached_property
+    def charges_by_name(self) -> dict[str, Charges]:
+        return {cost.name: Charges.of([cost], len(self.fleet)) for cost in self.costs}
+
+    @cached_property
+    def charges(self) -> Charges:
+        """All the costs together, as arrays."""
+        return Charges.of(self.costs, len(self.fleet))
+
+    @cached_property
+    def charges_samples(self) -> bool:
+        """Whether some cost has a price on samples."""
+        return bool(self.costs) and bool(self.charges.batch.any())
 
     @cached_property
     def constraint_rows(self) -> ConstraintRows:
@@ -150,9 +180,9 @@ class Instance:
 
     @property
     def limits_batches(self) -> bool:
-        """Whether a cap or a constraint limits a batch. The paper's rules for the order assume
-        that each device computes until its upload, so then they fail."""
-        if self.fleet.has_caps:
+        """Whether a cap, a constraint or a cost limits a batch. The paper's rules for the order
+        assume that each device computes until its upload, so then they fail."""
+        if self.fleet.has_caps or self.charges_samples:
             return True
         return bool(self.constraints) and bool(self.constraint_rows.on_batches.any())
 
@@ -175,6 +205,10 @@ class Instance:
         """Its optimum bounds this one's from below."""
         return replace(self, constraints=())
 
+    def without_rules_or_costs(self) -> "Instance":
+        """Its optimum bounds this one's from below, and so does the controllable part of it."""
+        return replace(self, constraints=(), costs=())
+
     @property
     def simplified(self) -> "Instance":
         """The same problem, with each constraint that only limits one batch turned into a cap."""
@@ -190,13 +224,12 @@ class Instance:
         return replace(self, fleet=fleet, constraints=rest)
 
 
-def as_constraints(given: object) -> tuple[Constraint, ...]:
-    """A list of constraints as a tuple, or an error that says what it is instead."""
+def as_tuple_of(kind: type[Part], given: object) -> tuple[Part, ...]:
+    """A list of constraints or of costs as a tuple, or an error that says what it is instead."""
+    one, many = kind.__name__, f"{kind.__name__.lower()}s"
     if not isinstance(given, list | tuple):
-        raise InputError(f"constraints must be a list of Constraint, but are {given!r:.60}")
-    for constraint in given:
-        if not isinstance(constraint, Constraint):
-            raise InputError(
-                f"constraints must each be a Constraint, but one is {constraint!r:.60}"
-            )
+        raise InputError(f"{many} must be a list of {one}, but are {given!r:.60}")
+    for part in given:
+        if not isinstance(part, kind):
+            raise InputError(f"{many} must each be a {one}, but one is {part!r:.60}")
     return tuple(given)

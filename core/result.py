@@ -71,6 +71,8 @@ class Result(Shown):
         Seconds until the last upload ends.
     loss : float or None
         The weighted loss terms, drift included.
+    costs : dict
+        The value of each of the instance's costs, by name. They are part of the objective.
     controllable, controllable_bound : float or None
         The part of the objective that a schedule can change, and the bound on that part. It is
         all of the objective, except in `noniid`.
@@ -131,6 +133,7 @@ class Result(Shown):
     late: bool = False
     bound_dropped: bool = False
     error_type: str | None = None
+    costs: dict[str, float] = field(default_factory=dict)
 
     @property
     def problem(self) -> str:
@@ -157,7 +160,7 @@ class Result(Shown):
             *("round_time", "loss", "selected", "controllable", "controllable_bound"),
             *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
             *("trace", "broken_constraint", "users_bound", "infeasible", "late", "bound_dropped"),
-            "error_type",
+            *("error_type", "costs"),
         )
         return {key: getattr(self, key) for key in keys}
 
@@ -182,6 +185,7 @@ class Result(Shown):
         notes = [status_line(self.method, self.status, self.reason)]
         if self.schedule is not None:
             notes += objective_lines(self.objective, self.lower_bound)
+            notes += cost_lines(self.costs)
             notes.append(f"round time   {self.round_time:.7g} s, {self.selected:,} taking part")
             notes.append(f"solved in    {self.seconds:.4f} s")
         if self.outside_claim:
@@ -211,6 +215,10 @@ def objective_lines(objective: float | None, lower_bound: float | None) -> list[
         gap = display.percent(relative_gap(objective, lower_bound))
         lines.append(f"lower bound  {display.objective(lower_bound)} (gap at most {gap})")
     return lines
+
+
+def cost_lines(costs: dict[str, float]) -> list[str]:
+    return [f"of which     {display.objective(value)} for {name}" for name, value in costs.items()]
 
 
 def refutes(controllable: float | None, bound: float | None) -> bool:

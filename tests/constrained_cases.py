@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
-from wflopt import Constraint, Deadline, Fleet, Instance, TotalBatch, Weights
+from wflopt import Constraint, Cost, Deadline, Fleet, Instance, TotalBatch, Weights
 
 
 def random_row(rng, fleet, seconds, number):
@@ -104,6 +104,22 @@ def awkward_instance(seed, problem, goal="weights", size=None):
     return replace(instance, constraints=[*instance.constraints[: rng.integers(2)], *rows])
 
 
+def with_random_costs(instance, seed):
+    """One or two costs, from negligible to larger than the rest of the objective."""
+    rng, fleet = np.random.default_rng([seed, 22]), instance.fleet
+    size, seconds = len(fleet), fleet.upload_time.sum()
+    units = {"selected": seconds / size, "left_out": seconds, "batch": 1 / fleet.rate.sum()}
+    costs = []
+    for number in range(rng.integers(1, 3)):
+        parts = {
+            part: unit * rng.lognormal(-1, 1.5) * rng.random(size) * (rng.random(size) < 0.8)
+            for part, unit in units.items()
+            if rng.random() < 0.6
+        }
+        costs.append(Cost(f"cost {number}", **parts))
+    return replace(instance, costs=costs)
+
+
 def in_odd_units(instance, seed):
     """The same instance with other units of time, samples and cost, and each row multiplied.
     Returns it with the factor on its objective."""
@@ -131,7 +147,15 @@ def in_odd_units(instance, seed):
                 row.name, selected, batch / sample, factor * row.round_time / second, *limits
             )
         )
-    return Instance(fleet, instance.problem, goal, constraints=rows), cost
+    costs = []
+    for own in instance.costs:
+        selected, left_out, batch = (cost * part for part in parts_of(own, len(fleet)))
+        costs.append(Cost(own.name, selected, left_out, batch / sample))
+    return Instance(fleet, instance.problem, goal, constraints=rows, costs=costs), cost
+
+
+def parts_of(cost, size):
+    return [spread(part, size) for part in (cost.selected, cost.left_out, cost.batch)]
 
 
 def brute_force(instance):
@@ -180,12 +204,17 @@ def least_objective(instance, order):
 
     time_weight = 1.0 if "total_batch" in goal else goal.get("time_weight", 0.0)
     cost = time_weight * start[-1] + term[: len(losses)].sum(axis=0)
+    of_the_set = 0.0
+    for own in instance.costs:
+        selected, left_out, per_sample = parts_of(own, len(fleet))
+        of_the_set += selected[order].sum() + np.delete(left_out, order).sum()
+        cost = cost + per_sample[order] @ batch
     numerators = [goal.get("loss_weight", 0) * factor for factor, _ in losses]
     terms = [(term[place], y, numerators[place]) for place, (_, y) in enumerate(losses)]
     rough = minimise(cost, matrix, limits, terms, guess=np.ones(3 * count))[1]
     value = minimise(cost, matrix, limits, terms, guess=rough)[0]  # In units that suit it.
     drift = 0 if pooled else goal.get("drift_weight", 0) * share @ fleet.heterogeneity[order]
-    return value + time_weight * last_upload + drift
+    return value + time_weight * last_upload + drift + of_the_set
 
 
 def minimise(cost, matrix, limits, terms, guess):

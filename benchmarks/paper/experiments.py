@@ -76,6 +76,7 @@ def run_experiments(seed: int) -> list[dict[str, Any]]:
             figures: dict[str, Any] = {"experiment": experiment_name, "x": x, "seed": own_seed}
             if schedule is not None:
                 figures |= {**vars(check(instance, schedule)), "selected": len(schedule)}
+                del figures["costs"]  # The paper has none.
             rows.append(row | figures)
     return rows
 

@@ -10,7 +10,12 @@ from wflopt.core.errors import unknown_name
 from wflopt.core.goals import GOALS, require_positive
 
 Implementation = Literal["compiled", "NumPy", "solver"]
-_FEATURES = {"caps": "max_batch", "integer": "whole batches", "constraints": "constraints"}
+_FEATURES = {
+    "caps": "max_batch",
+    "integer": "whole batches",
+    "constraints": "constraints",
+    "costs": "costs",
+}
 
 
 @dataclass(frozen=True)
@@ -71,13 +76,13 @@ class Method:
         if instance.goal.name not in self.goals:
             return f"only for the goal {' or '.join(self.goals)}, not {instance.goal.name}"
         if instance.limits_batches and not self.caps:
-            return "cannot honour max_batch, or a constraint on batches"
+            return "cannot honour max_batch, or a constraint or cost on batches"
         if self.built_in and (unknown := sorted(instance.features - self.knows)):
             return f"cannot honour {_FEATURES.get(unknown[0], unknown[0])}"
         if size > (most := self.max_devices.get(instance.problem, size)):
             return f"at most {most:,} devices, not {size:,}"
         if instance.limits_batches and size > (most := self.max_devices.get("caps", size)):
-            return f"at most {most:,} devices with max_batch or rows on batches, not {size:,}"
+            return f"at most {most:,} devices if batches are limited or priced, not {size:,}"
         return None
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.constraints import Coefficients
+from wflopt.core.coefficients import Coefficients
 from wflopt.core.tolerances import RULE_TOLERANCE
 
 

@@ -29,7 +29,7 @@ class LocalSearch:
 
     def __init__(self, best: Incumbent, options: Options) -> None:
         self.best, self.instance, self.options = best, best.instance, options
-        self.relaxed = best.instance.without_constraints().with_fractional_batches()
+        self.relaxed = best.instance.without_rules_or_costs().with_fractional_batches()
         self.usual_order = papers_order(self.instance)
         self.price: Floats = np.zeros(len(self.usual_order))
         """For each device, about what its taking part adds to the cost."""
@@ -43,7 +43,7 @@ class LocalSearch:
         return self.usual_order[np.isin(self.usual_order, devices, kind="table")]
 
     def least_cost(self, order: Rows) -> float:
-        """Without constraints or whole batches, which can only add to it."""
+        """Without constraints, costs or whole batches, which can only add to it."""
         self.work += 1 + len(self.usual_order) // _DEVICES_PER_WORK
         alone = Incumbent(self.relaxed)
         alone.offer(order)

@@ -65,6 +65,7 @@ class OrderProgram(LinearRows):
         self.unknowns = 1 + count + instance.pooled
         self.slope, self.numerator = np.zeros((2, self.unknowns))
         self.slope[FIRST_START] = instance.time_weight
+        self.slope[self.batches] = instance.charges.batch[order]
         if instance.pooled:
             self.numerator[-1] = instance.loss_weight
         else:
@@ -88,7 +89,7 @@ class OrderProgram(LinearRows):
         return Schedule.back_to_back(fleet, self.order, first_start).with_batch(point[self.batches])
 
     def cost(self, point: Floats) -> float:
-        """Without the uploads and the drift, which the order fixes."""
+        """Without the uploads, the drift and the costs of the set, which the order fixes."""
         loss = self.numerator[self.lossy] / point[self.lossy]
         return float(self.slope @ point + loss.sum())
 

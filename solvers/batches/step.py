@@ -1,7 +1,6 @@
 """The one step that turns an upload order into its best schedule, and a bound on its cost."""
 
 import bisect
-import importlib
 import math
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from wflopt.closed_form import iid, noniid
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
-from wflopt.core.checker import accepts, check, check_order, check_set
+from wflopt.core.checker import check, check_order, check_set
 from wflopt.core.errors import BrokenConstraintError
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
@@ -46,7 +45,7 @@ def price_order(instance: Instance, order: Rows, seconds: float = math.inf) -> P
         schedule, doubt = _best_batches(instance, order, seconds)
         bound = check(instance, schedule).controllable - doubt
     except UndecidedError:
-        return PricedOrder(None, price_order(instance.without_constraints(), order).bound)
+        return PricedOrder(None, price_order(instance.without_rules_or_costs(), order).bound)
     except InvalidScheduleError:
         return PricedOrder(None, math.inf)
     if instance.integer and doubt:
@@ -75,11 +74,6 @@ def why_no_schedule(instance: Instance) -> str | None:
     return None
 
 
-def load_linear_solver() -> None:
-    """Constraints may need it, and importing it must not be timed."""
-    importlib.import_module("wflopt.solvers.batches.under_rows")
-
-
 def _best_batches(instance: Instance, order: Rows, seconds: float) -> tuple[Schedule, float]:
     """A schedule, and the most by which other batches might cost less."""
     check_order(instance, order)
@@ -87,9 +81,12 @@ def _best_batches(instance: Instance, order: Rows, seconds: float) -> tuple[Sche
     instance = instance.simplified
     fractional = _fractional_schedule(instance.with_fractional_batches(), order)
     usual, doubt = rounded(instance, fractional) if instance.integer else (fractional, 0.0)
-    if not instance.constraints or (broken := _broken_by(instance, usual)) is None:
+    if not (instance.constraints or instance.charges_samples):
         return usual, doubt
-    return _meeting_constraints(instance, fractional, broken, seconds)
+    broken = _broken_by(instance, usual)
+    if broken is None and not instance.charges_samples:
+        return usual, doubt
+    return _with_rows_and_costs(instance, fractional, broken, seconds)
 
 
 def _broken_by(instance: Instance, schedule: Schedule) -> str | None:
@@ -97,31 +94,35 @@ def _broken_by(instance: Instance, schedule: Schedule) -> str | None:
     try:
         check(instance, schedule)
     except BrokenConstraintError as error:
-        check(instance.without_constraints(), schedule)
+        if instance.goal.name != "weights":  # Only the other goals can be missed.
+            check(instance.without_rules_or_costs(), schedule)
         return error.constraint
     return None
 
 
-def _meeting_constraints(
-    instance: Instance, usual: Schedule, broken: str, seconds: float
+def _with_rows_and_costs(
+    instance: Instance, usual: Schedule, broken: str | None, seconds: float
 ) -> tuple[Schedule, float]:
-    from wflopt.solvers.batches.under_rows import moved_first_start, search_batches
+    """`broken` names a constraint that the usual batches break, unless they only cost too much."""
+    from wflopt.solvers.batches.one_row import batches_by_one_price
+    from wflopt.solvers.batches.under_rows import search_batches
 
-    if instance.integer or instance.constraint_rows.on_batches.any():
-        options = Options(max(seconds, _LEAST_SECONDS))
-        found = search_batches(instance, usual, options)
-        if found.schedule is not None:
-            return found.schedule, max(found.cost - found.bound, 0)
-        if found.bound < math.inf and (found.stopped or options.out_of_time):
-            raise NoTimeForBatchesError(f"{OUT_OF_TIME}, which is too short to meet {broken!r}")
-        if found.bound < math.inf:
-            raise UndecidedError(
-                f"no batches were found in this order that meet {broken!r} and all other rules, "
-                "but some may exist"
-            )
-    elif accepts(instance, schedule := moved_first_start(instance, usual)):
-        return schedule, 0.0
-    raise BrokenConstraintError(broken, "no batches in this order meet it and all other rules")
+    options = Options(max(seconds, _LEAST_SECONDS))
+    found = None if instance.integer else batches_by_one_price(instance, usual)
+    found = found or search_batches(instance, usual, options)
+    if broken is None and found.schedule is None:
+        return (rounded(instance, usual)[0] if instance.integer else usual), math.inf
+    if found.schedule is not None:
+        return found.schedule, max(found.cost - found.bound, 0)
+    assert broken is not None
+    if found.bound == math.inf:
+        raise BrokenConstraintError(broken, "no batches in this order meet it and all other rules")
+    if found.stopped or options.out_of_time:
+        raise NoTimeForBatchesError(f"{OUT_OF_TIME}, which is too short to meet {broken!r}")
+    raise UndecidedError(
+        f"no batches were found in this order that meet {broken!r} and all other rules, "
+        "but some may exist"
+    )
 
 
 def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:

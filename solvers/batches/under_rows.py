@@ -1,4 +1,4 @@
-"""The best batches for a given upload order, under constraints that the usual ones break.
+"""The best batches for a given upload order, under any rows and costs, by general solvers.
 
 Solvers suggest points and prices. The checker decides whether a point is a schedule, and
 `OrderProgram` what the prices prove.
@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from wflopt.closed_form.iid import stop_at_total
 from wflopt.core import Floats, Instance, Schedule
 from wflopt.core.tolerances import CLEAR_GAIN
 from wflopt.solvers.base.linear import has_time_to_solve
@@ -25,27 +24,9 @@ _FINER = 1e-6
 """Where a solver takes an unknown for 0, its unit may be too coarse, and shrinks by this much."""
 
 
-def moved_first_start(instance: Instance, usual: Schedule) -> Schedule:
-    """Where no row mentions a batch, the rows only leave a range of first starts. The cost is
-    convex in the first start, so the best is the one nearest to the usual."""
-    rows, order = instance.constraint_rows, usual.order
-    uploads = float(instance.fleet.upload_time[order].sum())
-    timed = rows.round_time != 0
-    if not timed.any():
-        return usual
-    at_start_zero = rows.values(order, usual.batch, uploads)[0]
-    ends = (np.array([rows.at_least, rows.at_most]) - at_start_zero)[:, timed]
-    ends /= rows.round_time[timed]
-    first_start = np.clip(usual.upload_start[0], ends.min(axis=0).max(), ends.max(axis=0).min())
-    schedule = Schedule.back_to_back(instance.fleet, order, max(0.0, first_start))
-    if instance.goal.total_batch is not None:
-        return stop_at_total(schedule, instance.goal.total_batch)
-    return schedule
-
-
 def search_batches(instance: Instance, usual: Schedule, options: Options) -> Found:
-    """`usual` is the order's best schedule with fractions, and without the constraints. An order
-    that misses the rows by a hair gets the batches that the checker accepts."""
+    """`usual` is the order's best schedule with fractions, and without constraints or costs. An
+    order that misses the rows by a hair gets the batches that the checker accepts."""
     if not has_time_to_solve(options, 2 * len(usual), 3 * len(usual)):  # The devices' own rows.
         return Found(stopped=True)
     for leeway in (HAIR,) if instance.integer else (0, HAIR):
@@ -62,7 +43,8 @@ class _Search:
     def __init__(self, program: OrderProgram, usual: Schedule, options: Options) -> None:
         self.program, self.options = program, options
         self.unit = program.point_of(usual)
-        self.found = Found(bound=program.cost(self.unit))
+        of_samples = float(program.slope[program.batches] @ usual.batch)
+        self.found = Found(bound=program.cost(self.unit) - of_samples)
         if program.instance.pooled:  # The first start or a batch may be 0, which is no unit.
             self.unit[FIRST_START] += program.uploads
             self.unit[program.batches] = usual.batch.mean()

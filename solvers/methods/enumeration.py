@@ -1,7 +1,7 @@
 """Every set and every order, with the first start found by bisection.
 
 Its bound uses none of the paper's theorems and nothing of the other exact methods, so it checks
-them. Only under constraints does it share a step with them, the one that prices an order.
+them. Only with constraints or costs does it share a step with them, the one that prices an order.
 """
 
 import itertools
@@ -32,7 +32,7 @@ _ORDERS_AT_ONCE = 5000
 
 
 def enumerate_all(instance: Instance, rng: np.random.Generator, options: Options) -> Outcome:
-    if instance.integer and not instance.simplified.constraints:
+    if instance.integer and not (instance.simplified.constraints or instance.costs):
         return _search_whole(instance.simplified, options)
     return search_then_round(_search, instance, options)
 
@@ -45,7 +45,7 @@ def _search(instance: Instance, options: Options) -> Outcome:
                 options.raise_at_limit(0)
             values = Orders(instance, orders).values()
             tried += len(orders)
-            if instance.constraints:
+            if instance.constraints or instance.costs:
                 bound = min(bound, _price_under_constraints(orders, values, best, options))
             elif values.min() < bound:
                 best.offer(orders[values.argmin()])
@@ -60,8 +60,8 @@ def _search(instance: Instance, options: Options) -> Outcome:
 def _price_under_constraints(
     orders: Rows, values: Floats, best: Incumbent, options: Options
 ) -> float:
-    """Returns a bound for these orders. Constraints can only add to an order's value, so most
-    need no closer look."""
+    """Returns a bound for these orders. Constraints and the costs of samples can only add to an
+    order's value, so most need no closer look."""
     bound = math.inf
     for place in np.argsort(values):
         if values[place] >= best.value:
@@ -97,6 +97,8 @@ class Orders:
         self.cap = fleet.max_batch[columns]
         weight = fleet.weight[columns]
         self.share = weight / weight.sum(axis=0)
+        selected, left_out, _ = instance.charges
+        self.set_charges = left_out.sum() + (selected - left_out)[columns].sum(axis=0)
         self.wait = np.vstack([np.zeros(len(orders)), self.upload_time[:-1].cumsum(axis=0)])
 
     def first_starts(self) -> Floats:
@@ -126,7 +128,7 @@ class Orders:
         value = instance.loss_weight * variance + instance.time_weight * first_start
         if instance.selects:
             value += instance.drift_weight * (self.share * self.heterogeneity).sum(axis=0)
-            value += instance.time_weight * self.upload_time.sum(axis=0)
+            value += instance.time_weight * self.upload_time.sum(axis=0) + self.set_charges
         feasible = first_start >= 0
         if instance.goal.total_batch is not None:
             feasible &= self.cap.sum(axis=0) >= instance.goal.total_batch * (1 - LONG_ROUNDING)

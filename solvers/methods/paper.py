@@ -35,6 +35,8 @@ def algorithm2_corrected(instance: Instance, rng: Generator, options: Options) -
 def outside_the_paper(instance: Instance) -> str | None:
     if instance.fleet.has_caps or instance.constraints:
         return "the paper has no caps or other constraints"
+    if instance.costs:
+        return "the paper has no costs"
     return None
 
 

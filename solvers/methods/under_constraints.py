@@ -24,13 +24,13 @@ _SECONDS_WITHOUT_CONSTRAINTS = 2.0
 _unconstrained = first_that_accepts(*plain.EXACT, briefly_under_caps)
 
 
-@accepts("caps", "constraints")
+@accepts("caps", "constraints", "costs")
 def exact_under_constraints(instance: Instance, options: Options) -> Outcome:
     """Constraints can only raise the cost, so `exact` without them gives a bound, and the optimum
     if they do not bind. Otherwise a model decides: with the paper's order if no row limits a
     batch, and with a free order if one does. Rows that limit one batch are caps by now."""
     brief = min(options.seconds_left / 4, _SECONDS_WITHOUT_CONSTRAINTS)
-    loose = _unconstrained(instance.without_constraints(), options.for_another_instance(brief))
+    loose = _unconstrained(instance.without_rules_or_costs(), options.for_another_instance(brief))
     bound = loose.controllable_bound
     if bound is None:
         bound = quick_bound(instance)
@@ -55,7 +55,7 @@ def exact_under_constraints(instance: Instance, options: Options) -> Outcome:
     )
 
 
-@accepts("caps", "constraints", "integer")
+@accepts("caps", "constraints", "costs", "integer")
 def whole_under_constraints(instance: Instance, options: Options) -> Outcome:
     """A small fleet goes to the integer model. A larger one is proved if the rows do not bind."""
     from wflopt.solvers.mip.search import MOST_WITH_WHOLE_BATCHES, solve_by_model

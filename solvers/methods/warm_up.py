@@ -5,20 +5,23 @@ import inspect
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import cache
 
-from wflopt.core import Constraint, Deadline, Fleet, Instance, TotalBatch, Weights
+import numpy as np
+
+from wflopt.core import Constraint, Cost, Deadline, Fleet, Instance, TotalBatch, Weights
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, Options
-from wflopt.solvers.batches.step import load_linear_solver
+from wflopt.solvers.batches.step import best_schedule
 
 _TINY_GOALS = {goal.name: goal for goal in (Weights(900, 1), Deadline(9), TotalBatch(30))}
 _warm: set[Hashable] = set()
 
 
 def warm_up(method: Method, run: Run, instance: Instance) -> None:
-    if instance.constraints:
-        load_linear_solver()
+    if instance.constraints or instance.costs:
+        _load_batches()
     if method.warm_up:
         _once(method.name, instance, lambda tiny: _first_call(method, run, tiny))
     if method.own_warm_up is not None:
@@ -39,7 +42,9 @@ def warm_up_exact(instance: Instance) -> None:
 
     warm_up_fast(instance)
     if instance.limits_batches or instance.integer:
-        _once(compile_searches, instance, lambda tiny: compile_searches(tiny.without_constraints()))
+        _once(
+            compile_searches, instance, lambda tiny: compile_searches(tiny.without_rules_or_costs())
+        )
 
 
 def warm_up_orders(instance: Instance) -> None:
@@ -47,6 +52,13 @@ def warm_up_orders(instance: Instance) -> None:
     from wflopt.solvers.baselines.orders import compile_orders
 
     _once(compile_orders, instance, compile_orders)
+
+
+@cache
+def _load_batches() -> None:
+    """Any method's order may need the search for batches under rows and costs."""
+    costly = Instance(Fleet(1, 1), "iid", Weights(1, 1), costs=[Cost("samples", batch=1)])
+    best_schedule(costly, np.arange(1))
 
 
 def _first_call(method: Method, run: Run, tiny: Instance) -> None:
@@ -78,6 +90,9 @@ def _tiny_like(instance: Instance) -> Instance:
         extra={column: values[0] for column, values in instance.fleet.extra.items()},
     )
     tiny = Instance(fleet, instance.problem, _TINY_GOALS[instance.goal.name], instance.integer)
+    if instance.costs:
+        cost = Cost("energy", selected=0.1, batch=0.5 * instance.charges_samples)
+        tiny = replace(tiny, costs=[cost])
     if instance.constraints:
         # It binds, so that a method cannot get by with the optimum of the plain instance.
         row = Constraint("batches differ", batch={0: 1, 2: -1}, at_least=1)

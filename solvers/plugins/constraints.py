@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from wflopt.core import Constraint, Fleet, InputError
 from wflopt.core.constraints import device_count
-from wflopt.core.instance import as_constraints
+from wflopt.core.instance import as_tuple_of
 from wflopt.solvers.plugins.loading import (
     call_users_function,
     load_function,
@@ -30,7 +30,7 @@ def constraints_for(
         return rows
     if isinstance(function, str) or callable(function):
         return rows + _made_by(function, fleet)
-    return rows + list(as_constraints(function))
+    return rows + list(as_tuple_of(Constraint, function))
 
 
 def _made_by(target: ConstraintFunction | str, fleet: Fleet) -> list[Constraint]:
@@ -44,7 +44,7 @@ def _made_by(target: ConstraintFunction | str, fleet: Fleet) -> list[Constraint]
     listed.__name__ = name_of(target)
     made = call_users_function(listed, copy.deepcopy(fleet))
     try:
-        rows = as_constraints([made] if isinstance(made, Constraint) else made)
+        rows = as_tuple_of(Constraint, [made] if isinstance(made, Constraint) else made)
         for row in rows:
             row.require_fit(len(fleet))
     except InputError as error:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wflopt.core import Instance, InvalidScheduleError, Result, Schedule, Status
-from wflopt.core.checker import Cost, check
+from wflopt.core.checker import Figures, check
 from wflopt.core.errors import BrokenConstraintError, describe_crash
 from wflopt.core.result import proves
 from wflopt.core.schedule import as_rows
@@ -27,7 +27,7 @@ class Judge:
         self.late = False
         """Whether the schedule came after the limit. It is then kept for want of another."""
         self.schedule: Schedule | None = None
-        self.cost: Cost | None = None
+        self.cost: Figures | None = None
         self.trace: list[list[float]] = []
         self.bound: float | None = None
         """On the controllable part."""

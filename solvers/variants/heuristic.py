@@ -19,10 +19,10 @@ _SECONDS_PER_CANDIDATE = 5e-5
 """To hand one device to HiGHS, which cannot be interrupted."""
 
 
-@accepts("caps", "constraints")
+@accepts("caps", "constraints", "costs")
 def _good_under_constraints(instance: Instance, options: Options) -> Incumbent:
     best = Incumbent(instance, report=options.report)
-    unconstrained = heuristic(instance.without_constraints(), options.for_another_instance())
+    unconstrained = heuristic(instance.without_rules_or_costs(), options.for_another_instance())
     search_under_constraints(best, unconstrained.order, options)
     return best
 

@@ -10,6 +10,7 @@ from tied_cases import cost_of_every_order, tied_instance
 
 from wflopt import Constraint, Fleet, Instance, InvalidScheduleError, Weights, evaluate, solve
 from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS
+from wflopt.solvers.batches import one_row
 from wflopt.solvers.batches import step as batches
 from wflopt.solvers.batches import under_rows as search
 from wflopt.solvers.modelling.unaided import solve_unaided
@@ -79,6 +80,7 @@ def test_a_solver_that_stalls_gives_no_false_proof(method, two_tied, monkeypatch
     def stalled(program, unit, seconds):
         return unit / 3, np.zeros(len(program))
 
+    monkeypatch.setattr(one_row, "batches_by_one_price", lambda *arguments: None)
     monkeypatch.setattr(search, "solve_cones", stalled)
     result = solve(two_tied, method)
     assert result.lower_bound <= 18.645508
@@ -86,6 +88,7 @@ def test_a_solver_that_stalls_gives_no_false_proof(method, two_tied, monkeypatch
 
 
 def test_an_order_without_batches_found_is_not_called_infeasible(two_tied, monkeypatch):
+    monkeypatch.setattr(one_row, "batches_by_one_price", lambda *arguments: None)
     monkeypatch.setattr(search, "nudged_point", lambda *arguments: None)
     with pytest.raises(InvalidScheduleError, match="some may exist"):
         evaluate(two_tied, [0, 1])
