@@ -183,13 +183,26 @@ class Oracle:
 
     def _objective(self, order: Order, sizes: list[Number], round_time: Number) -> Number:
         """By the problem's definition."""
+        costs = self._costs(dict(zip(order, sizes, strict=True)))
         weights = [self.weight[i] for i in order]
         if self.instance.pooled:
             sizes, weights = [sum(sizes)], [1]
         if min(sizes) <= 0:
             return self.number("inf")
         variance = sum(weight**2 / size for weight, size in zip(weights, sizes, strict=True))
-        return self.loss_weight * variance / sum(weights) ** 2 + self.time_weight * round_time
+        loss = self.loss_weight * variance / sum(weights) ** 2
+        return loss + self.time_weight * round_time + costs
+
+    def _costs(self, size_of: dict[int, Number]) -> Number:
+        """The user's own terms, from the batch of each device that takes part."""
+        total = self.number(0)
+        for selected, left_out, batch in self.instance.charges_by_name.values():
+            for i in self.everyone:
+                if i in size_of:
+                    total += self.number(selected[i]) + self.number(batch[i]) * size_of[i]
+                else:
+                    total += self.number(left_out[i])
+        return total
 
     def _proved(self, problem: str) -> Order:
         result = solve(replace(self.instance, problem=problem))

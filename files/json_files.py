@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from wflopt.core import (
     Constraint,
+    Cost,
     Fleet,
     Goal,
     InputError,
@@ -22,11 +23,13 @@ from wflopt.core import (
 from wflopt.core.display import some_of
 from wflopt.core.errors import LaterFormatError
 from wflopt.core.goals import GOALS
+from wflopt.core.instance import Part
 from wflopt.core.result import RESULT_FORMAT
 from wflopt.files.text_files import reading
 
-INSTANCE_FORMAT = 2
-"""Format 2 adds constraints and extra columns. An instance without them is written in format 1."""
+INSTANCE_FORMAT = 3
+"""Format 2 adds constraints and extra columns, and format 3 costs. An instance is written in the
+first that holds it."""
 _DEEPEST_PLACE = 6
 _OUR_FILES = {
     "an instance": ("format", "problem", "goal", "devices"),
@@ -55,20 +58,33 @@ class _Devices(StrictModel):
 _Coefficients = float | list[float] | dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], float]
 
 
-class StoredConstraint(StrictModel):
+class _StoredPart(StrictModel):
+    """What a constraint and a cost both have."""
+
     name: str
     selected: _Coefficients = 0.0
     batch: _Coefficients = 0.0
+
+    def as_a(self, kind: type[Part]) -> Part:
+        arguments = self.model_dump(exclude_none=True)
+        for key, given in arguments.items():
+            if isinstance(given, dict):  # JSON's keys are text.
+                arguments[key] = {int(row): value for row, value in given.items()}
+        return kind(**arguments)
+
+
+class _StoredConstraint(_StoredPart):
     round_time: float = 0.0
     at_least: float | None = None
     at_most: float | None = None
 
-    def constraint(self) -> Constraint:
-        parts = self.model_dump(exclude_none=True)
-        for part, given in parts.items():
-            if isinstance(given, dict):  # JSON's keys are text.
-                parts[part] = {int(row): value for row, value in given.items()}
-        return Constraint(**parts)
+
+class _StoredCost(_StoredPart):
+    left_out: _Coefficients = 0.0
+
+
+def part_from_dict(kind: type[Part], content: Any) -> Part:
+    return validated(_StoredCost if kind is Cost else _StoredConstraint, content).as_a(kind)
 
 
 def _stored(goal: type[Goal]) -> type[StrictModel]:
@@ -88,7 +104,8 @@ class _InstanceFile(StrictModel):
     goal: Annotated[_AnyGoal, Field(discriminator="kind")]
     integer: bool = False
     devices: _Devices
-    constraints: list[StoredConstraint] = Field(default_factory=list)
+    constraints: list[_StoredConstraint] = Field(default_factory=list)
+    costs: list[_StoredCost] = Field(default_factory=list)
 
 
 class _Upload(BaseModel):
@@ -166,22 +183,23 @@ def instance_to_dict(instance: Instance) -> dict[str, Any]:
         devices["max_batch"] = [None if cap == np.inf else cap for cap in caps]
     if fleet.extra:
         devices["extra"] = {column: values.tolist() for column, values in fleet.extra.items()}
-    content = {
-        "format": INSTANCE_FORMAT if fleet.extra or instance.constraints else 1,
+    content: dict[str, Any] = {
+        "format": 3 if instance.costs else 2 if fleet.extra or instance.constraints else 1,
         "problem": instance.problem,
         "goal": {"kind": instance.goal.name, **asdict(instance.goal)},
         "integer": instance.integer,
         "devices": devices,
     }
-    if instance.constraints:
-        content["constraints"] = [_constraint_to_dict(row) for row in instance.constraints]
+    for key, parts in (("constraints", instance.constraints), ("costs", instance.costs)):
+        if parts:
+            content[key] = [_part_to_dict(part) for part in parts]
     return content
 
 
-def _constraint_to_dict(constraint: Constraint) -> dict[str, Any]:
-    """Without the parts that it does not have, since JSON has no infinity."""
-    defaults = {"selected": 0, "batch": 0, "round_time": 0, "at_least": -np.inf, "at_most": np.inf}
-    return {key: value for key, value in vars(constraint).items() if value != defaults.get(key)}
+def _part_to_dict(part: Constraint | Cost) -> dict[str, Any]:
+    """Without the terms and limits that it does not have, since JSON has no infinity."""
+    defaults = {"at_least": -np.inf, "at_most": np.inf}
+    return {key: value for key, value in vars(part).items() if value != defaults.get(key, 0)}
 
 
 def write_instance(instance: Instance, path: str | Path) -> None:
@@ -190,7 +208,7 @@ def write_instance(instance: Instance, path: str | Path) -> None:
     Parameters
     ----------
     instance : Instance
-        All of it is stored, with its constraints and extra columns.
+        All of it is stored, with its constraints, costs and extra columns.
     path : str or Path
         A file that is there is replaced.
 
@@ -216,7 +234,7 @@ def read_instance(path: str | Path) -> Instance:
     Returns
     -------
     Instance
-        The devices, problem, goal and constraints.
+        The devices, problem, goal, constraints and costs.
 
     Raises
     ------
@@ -238,8 +256,9 @@ def read_instance(path: str | Path) -> Instance:
         if "max_batch" in columns:
             columns["max_batch"] = [np.inf if cap is None else cap for cap in columns["max_batch"]]
         goal = GOALS[stored.goal.kind](**stored.goal.model_dump(exclude={"kind"}))
-        constraints = [row.constraint() for row in stored.constraints]
-        return Instance(Fleet(**columns), stored.problem, goal, stored.integer, constraints)
+        constraints = [row.as_a(Constraint) for row in stored.constraints]
+        costs = [cost.as_a(Cost) for cost in stored.costs]
+        return Instance(Fleet(**columns), stored.problem, goal, stored.integer, constraints, costs)
 
 
 def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:

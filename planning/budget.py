@@ -1,8 +1,8 @@
-"""The least loss over all rounds within a total time.
+"""The least value over all rounds within a total time. The value is the loss, and any costs.
 
-Put a price on time, and the rounds come apart again. At any price, the rounds' least costs less
-the price of the budget are a lower bound on the loss. The price is then set so that the chosen
-orders use the whole budget. Orders change in steps, so the bound may not meet the loss.
+Put a price on time, and the rounds come apart again. At any price, the rounds' least objectives
+less the price of the budget are a lower bound on the value. The price is then set so that the
+chosen orders use the whole budget. Orders change in steps, so the bound may not meet the value.
 """
 
 import contextlib
@@ -33,7 +33,7 @@ _PRICE_RANGE = (1e-90, 1e90)
 _SAME_PRICE = 1e-4
 """Prices this close, relatively, give the same orders."""
 _NEGLIGIBLE = 1e-8
-"""If the loss or the price of the budget is this share of the other, only the other counts."""
+"""If the value or the price of the budget is this share of the other, only the other counts."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,12 @@ class Spending:
 
     price: float
     results: list[Result]
-    loss: float
+    value: float
     seconds: float
 
 
 class BudgetSearch:
-    """After `run`, `best` is the best use of the budget found, and `bound` bounds its loss."""
+    """After `run`, `best` is the best use of the budget found, and `bound` bounds its value."""
 
     def __init__(
         self, instances: Sequence[Instance], method: Method, budget: float, options: Options
@@ -63,9 +63,9 @@ class BudgetSearch:
         """A round for which the method had no schedule."""
         self.dearest = _PRICE_RANGE[1]
         """A higher price makes no round shorter."""
-        if instances[0].integer:  # Then no batch is below 1, which limits the loss.
-            losses = (one.loss_weight + np.ptp(one.drifts) for one in self.rounds.instances)
-            self.dearest = min(self.dearest, max(losses) / budget / _NEGLIGIBLE)
+        if instances[0].integer:  # Then no batch is below 1, which limits the value.
+            most = max(map(_most_at_stake, self.rounds.instances))
+            self.dearest = min(self.dearest, most / budget / _NEGLIGIBLE)
 
     def run(self) -> None:
         method, first_price = self.method, self._first_price()
@@ -134,11 +134,11 @@ class BudgetSearch:
 
     @property
     def proved(self) -> bool:
-        return self.best is not None and proves(self.bound, self.best.loss)
+        return self.best is not None and proves(self.bound, self.best.value)
 
     def _is_negligible(self, price: float) -> bool:
-        """Caps or constraints may leave no use for the rest of the budget, however cheap it is."""
-        return self.best is not None and price * self.budget < _NEGLIGIBLE * abs(self.best.loss)
+        """Caps, constraints or costs may leave no use for the rest of the budget at any price."""
+        return self.best is not None and price * self.budget < _NEGLIGIBLE * abs(self.best.value)
 
     def _total(self, results: list[Result], field: str) -> float:
         pairs = zip(results, self.copies, strict=True)
@@ -146,10 +146,12 @@ class BudgetSearch:
 
     def _offer(self, results: list[Result]) -> Spending:
         loss, seconds = self._total(results, "loss"), self._total(results, "round_time")
-        spending = Spending(results[0].instance.time_weight, results, loss, seconds)
+        pairs = zip(results, self.copies, strict=True)
+        value = loss + math.fsum(copies * sum(result.costs.values()) for result, copies in pairs)
+        spending = Spending(results[0].instance.time_weight, results, value, seconds)
         # A budget that only the shortest rounds meet must not fail on the last digit of a sum.
         most = self.budget * (1 + SHORT_ROUNDING) if self.best is None else self.budget
-        if seconds <= most and (self.best is None or loss < self.best.loss):
+        if seconds <= most and (self.best is None or value < self.best.value):
             self.best = spending
         return spending
 
@@ -220,6 +222,12 @@ class BudgetSearch:
         return replace(
             checked_result(instance, result.method, schedule), outside_claim=result.outside_claim
         )
+
+
+def _most_at_stake(instance: Instance) -> float:
+    """The most by which the value of a round can differ, with one sample for each device."""
+    costs = np.sum(instance.charges) if instance.costs else 0
+    return float(instance.loss_weight + np.ptp(instance.drifts) + costs)
 
 
 def _at_price(instance: Instance, price: float) -> Instance:

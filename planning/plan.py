@@ -7,7 +7,14 @@ from typing import Any, TextIO
 
 from wflopt.core import display
 from wflopt.core.goals import Constants
-from wflopt.core.result import RESULT_FORMAT, Result, Status, objective_lines, status_line
+from wflopt.core.result import (
+    RESULT_FORMAT,
+    Result,
+    Status,
+    cost_lines,
+    objective_lines,
+    status_line,
+)
 from wflopt.core.tables import Shown, Table, csv_text
 from wflopt.planning import totals
 
@@ -24,7 +31,8 @@ class Plan(Shown):
     time_budget: float | None = None
     initial_distance: float | None = None
     objective: float | None = None
-    """The sum of the rounds' objectives; under a time budget, of their terms in the loss bound."""
+    """The sum of the rounds' objectives; under a time budget, of their terms in the loss bound
+    and their costs."""
     lower_bound: float | None = None
     reason: str | None = None
     seconds: float = 0.0
@@ -43,6 +51,11 @@ class Plan(Shown):
         noise: float = totals.total(self.rounds, "loss") / constants.xi
         return first * (self.initial_distance or 0) ** 2 + noise
 
+    @property
+    def costs(self) -> dict[str, float]:
+        """By name, each cost's sum over the rounds. They are part of the objective."""
+        return totals.costs(self.rounds)
+
     @cached_property
     def participation(self) -> dict[str, float]:
         """By name, the share of the rounds in which each device takes part."""
@@ -58,7 +71,7 @@ class Plan(Shown):
         keys = (
             *("method", "status", "reason", "objective", "lower_bound", "total_time"),
             *("loss_bound", "time_budget", "initial_distance", "seconds"),
-            *("jain_index", "participation"),
+            *("jain_index", "participation", "costs"),
         )
         rounds = [{"round": k} | result.to_dict() for k, result in enumerate(self.rounds, start=1)]
         head = {"format": RESULT_FORMAT, "constants": vars(self.constants)}
@@ -87,6 +100,7 @@ class Plan(Shown):
         lines.append(f"total time   {self.total_time:.7g} s{budget}")
         lines.append(f"loss bound   {self.loss_bound:.7g}{first}")
         lines += objective_lines(self.objective, self.lower_bound)
+        lines += cost_lines(self.costs)
         lines.append(f"fairness     {display.number(self.jain_index, 3)} (Jain's index)")
         lines.append(f"rounds taken {self._shares()}")
         if tiny := sum(r.schedule is not None and r.schedule.batch.sum() < 1 for r in self.rounds):

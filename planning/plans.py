@@ -6,7 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from wflopt.core import Constants, Fleet, InputError, Instance, Result, Status
+from wflopt.core import (
+    Constants,
+    Constraint,
+    Cost,
+    Fleet,
+    InputError,
+    Instance,
+    Result,
+    Status,
+    Weights,
+)
 from wflopt.core.goals import require_positive
 from wflopt.planning.plan import Plan
 from wflopt.planning.rounds import solve_rounds
@@ -14,9 +24,9 @@ from wflopt.planning.totals import jain_index, participation, whole_run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.methods.registry import QUICK, MethodLike, find_method, tagged
-from wflopt.solvers.plugins.constraints import ConstraintsLike, constraints_for
+from wflopt.solvers.plugins.rules import PartsLike, Rules
 from wflopt.solvers.run.comparison import Comparison, compare_with
-from wflopt.solvers.run.solving import prepare
+from wflopt.solvers.run.solving import checked_result, prepare
 
 MAX_ROUNDS = 100_000
 _ROUND_SECONDS = 5e-5
@@ -32,7 +42,8 @@ def plan(
     *,
     parameters: Mapping[str, Any] | None = None,
     integer: bool = True,
-    constraints: ConstraintsLike = (),
+    constraints: PartsLike[Constraint] = (),
+    costs: PartsLike[Cost] = (),
     time_budget: float | None = None,
     initial_distance: float | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
@@ -57,8 +68,11 @@ def plan(
         Whether batches are whole, so that the plan can be carried out.
     constraints : list of Constraint, callable or str
         Rules for each round, or a function of a fleet that returns them, or `file.py:function`.
+    costs : list of Cost, callable or str
+        Further terms of each round's objective, in the same forms.
     time_budget : float, optional
-        Seconds for all rounds together. The plan then seeks the least loss, and xi plays no part.
+        Seconds for all rounds together. The plan then seeks the least sum of the loss bound and
+        the costs, and xi plays no part.
     initial_distance : float, optional
         `|w_0 - w*|`, for the first term of the loss bound, which is otherwise left out.
     time_limit : float
@@ -72,8 +86,9 @@ def plan(
     -------
     Plan
         Its `rounds` has a `Result` for each round. It also has a `status`, the `total_time` in
-        seconds and the `loss_bound`, and prints as a table. `participation` has each device's
-        share of the rounds, by name, and `jain_index` is 1 if those shares are all equal.
+        seconds, the `loss_bound` and the total of each of its `costs`, and prints as a table.
+        `participation` has each device's share of the rounds, by name, and `jain_index` is 1 if
+        those shares are all equal.
 
     Raises
     ------
@@ -97,7 +112,7 @@ def plan(
     if constants.rounds <= MAX_ROUNDS and not options.can_afford(constants.rounds * _ROUND_SECONDS):
         too_short = f"the time limit is too short even to list {constants.rounds:,} rounds"
         return replace(empty, status=Status.TIME_LIMIT, reason=too_short)
-    instances = round_instances(fleet, constants, problem, integer, constraints)
+    instances = round_instances(fleet, constants, problem, integer, Rules(constraints, costs))
     if reason := _why_unfit(row, instances):
         raise InputError(f"{row.name} does not fit this fleet: {reason}")
     with options.clock.paused():
@@ -119,7 +134,8 @@ def compare_plans(
     methods: Sequence[MethodLike] = RUN_METHODS,
     *,
     integer: bool = False,
-    constraints: ConstraintsLike = (),
+    constraints: PartsLike[Constraint] = (),
+    costs: PartsLike[Cost] = (),
     **options: Any,
 ) -> Comparison:
     """Measure several methods' gaps in the objective summed over all rounds of a run.
@@ -132,7 +148,7 @@ def compare_plans(
         As in `compare`. The default leaves out the models and `enumerate`.
     integer : bool
         Whether batches are whole. The default is the paper's problem, where they are not.
-    constraints : list of Constraint, callable or str
+    constraints, costs : list, callable or str
         As in `plan`.
     **options
         `time_limit`, in seconds for all rounds of one method; and `parameters`,
@@ -152,7 +168,7 @@ def compare_plans(
     >>> round(wflopt.compare_plans(fleet, constants, methods=["closed-form"]).gap("closed-form"), 2)
     0.53
     """
-    instances = round_instances(fleet, constants, problem, integer, constraints)
+    instances = round_instances(fleet, constants, problem, integer, Rules(constraints, costs))
     on_start = options.pop("on_start", lambda name: None)
     parameters = options.pop("parameters", None)
     limits = Options(**options)
@@ -179,17 +195,15 @@ def round_instances(
     constants: Constants,
     problem: str,
     integer: bool,
-    constraints: ConstraintsLike,
+    rules: Rules,
 ) -> list[Instance]:
     if constants.rounds > MAX_ROUNDS:
         raise InputError(f"rounds is {constants.rounds:,}, and a plan's limit is {MAX_ROUNDS:,}")
     require_a_fleet_for_each_round(fleet, constants.rounds)
     fleets = [fleet] * constants.rounds if isinstance(fleet, Fleet) else fleet
-    rules = {
-        one: tuple(constraints_for(one, function=constraints)) for one in dict.fromkeys(fleets)
-    }
+    made = {one: rules.made_for(one) for one in dict.fromkeys(fleets)}
     return [
-        Instance(one, problem, constants.weights(number), integer, rules[one])
+        Instance(one, problem, constants.weights(number), integer, **made[one])
         for number, one in enumerate(fleets, start=1)
     ]
 
@@ -210,7 +224,11 @@ def _within_budget(
     from wflopt.planning.budget import BudgetSearch
 
     budget = require_positive("time_budget", empty.time_budget or 0)
-    search = BudgetSearch(instances, method, budget, options)
+    # The loss terms carry a factor xi, which neither the loss bound nor a cost does. Without
+    # costs it changes no schedule, and is only divided out of the totals.
+    xi, has_costs = empty.constants.xi, any(one.costs for one in instances)
+    searched = [_reweighted(one, 1 / xi) for one in instances] if has_costs else instances
+    search = BudgetSearch(searched, method, budget, options)
     least = math.fsum(copies * one.least_upload_time for one, copies in Counter(instances).items())
     if least >= budget:
         return replace(empty, reason=f"the uploads alone take at least {least:.10g} s")
@@ -227,13 +245,26 @@ def _within_budget(
         status, reason = Status.OPTIMAL, ""
     elif search.stopped:
         status, reason = Status.TIME_LIMIT, OUT_OF_TIME
-    # The loss terms carry a factor xi, which the loss bound does not.
-    xi, loss = empty.constants.xi, search.best.loss
+    results, unit = search.best.results, xi
+    if has_costs:
+        results, unit = [_with_xi_again(result, xi) for result in results], 1
+    value = search.best.value
     return replace(
         empty,
-        rounds=search.rounds.for_all_rounds(search.best.results),
+        rounds=search.rounds.for_all_rounds(results),
         status=status,
         reason=reason or None,
-        objective=loss / xi,
-        lower_bound=min(search.bound, loss) / xi if math.isfinite(search.bound) else None,
+        objective=value / unit,
+        lower_bound=min(search.bound, value) / unit if math.isfinite(search.bound) else None,
     )
+
+
+def _reweighted(instance: Instance, factor: float) -> Instance:
+    weights = instance.loss_weight, instance.time_weight, instance.drift_weight
+    return replace(instance, goal=Weights(*(factor * weight for weight in weights)))
+
+
+def _with_xi_again(result: Result, xi: float) -> Result:
+    assert result.schedule is not None
+    checked = checked_result(_reweighted(result.instance, xi), result.method, result.schedule)
+    return replace(checked, outside_claim=result.outside_claim)

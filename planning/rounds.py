@@ -135,7 +135,7 @@ def _from_one_envelope(group: list[Instance], options: Options) -> Run | None:
     from wflopt.solvers.iid.envelope import envelope
     from wflopt.solvers.iid.shortlist import shortlist
 
-    if not group[0].pooled or group[0].fleet.has_caps or group[0].constraints:
+    if not group[0].pooled or group[0].features - {"integer"}:
         return None
     short = shortlist(max(group, key=lambda one: one.loss_weight / one.time_weight))
     half = options.for_another_instance(options.seconds_left / 2)

@@ -25,6 +25,14 @@ def first(rounds: Sequence[Result], field: str) -> Any:
     return next(filter(None, (getattr(result, field) for result in rounds)), None)
 
 
+def costs(rounds: Sequence[Result]) -> dict[str, float]:
+    """By name, each cost's sum over the rounds. Empty unless each round has a schedule."""
+    if any(result.schedule is None for result in rounds):
+        return {}
+    names = dict.fromkeys(name for result in rounds for name in result.costs)
+    return {name: math.fsum(result.costs.get(name, 0) for result in rounds) for name in names}
+
+
 def whole_run(rounds: Sequence[Result]) -> Result:
     """The sums over the rounds, with the worst of their statuses."""
     proved = all(result.status == Status.OPTIMAL for result in rounds)
@@ -41,6 +49,7 @@ def whole_run(rounds: Sequence[Result]) -> Result:
         status,
         reason=LATE if late else reason,
         late=late,
+        costs=costs(rounds),
         users_bound=any(result.users_bound for result in rounds),
         **{field: first(rounds, field) for field in ("outside_claim", "broken_constraint")},
         **{field: total(rounds, field) for field in _SUMMED},

@@ -24,7 +24,8 @@ _LEAST_SPARE = 1e-9
 def loss_curve(results: Result | Iterable[Result]) -> Picture:
     """Draw the least loss against the round time in seconds, with a point for each result.
 
-    Each point of the curve is `exact` under that deadline, with a short time limit.
+    Each point of the curve is `exact` under that deadline, with a short time limit. Costs are
+    added to the loss, except under `TotalBatch`, where they are seconds.
 
     Parameters
     ----------
@@ -60,22 +61,25 @@ def loss_curve(results: Result | Iterable[Result]) -> Picture:
     figure = Picture(size=(7.5, 4.5))
     (axes,) = figure.axes
     axes.plot(deadlines, losses, color="grey")
-    keys = [("least loss possible" if proved else "least loss found", {"color": "grey"})]
+    and_costs = " and costs" if curve[0].instance.costs else ""
+    keys = [(f"least loss{and_costs} {'possible' if proved else 'found'}", {"color": "grey"})]
     keys += _draw_methods(axes, instance, shown)
     if any(result.outside_claim for result in shown):
         keys.append(("* outside the paper's claim", NO_LOOK))
     fit_axis(axes.xaxis, axes.dataLim.intervalx)
     fit_axis(axes.yaxis, axes.dataLim.intervaly)
     axes.set_title(instance.describe(), fontsize=10)
-    figure.label_panels("round time in seconds", "loss terms")
+    figure.label_panels("round time in seconds", f"loss terms{and_costs}")
     figure.add_legend(keys, row_gap=1.2)
     return figure
 
 
 def _within(instance: Instance, seconds: float) -> Instance:
-    """The same round under a deadline. A goal that does not weigh the loss gets A = 1."""
-    loss_weight = instance.loss_weight if instance.loss_weight > 0 else 1.0
-    return replace(instance, goal=Deadline(seconds, loss_weight, instance.drift_weight))
+    """The same round under a deadline. A goal that does not weigh the loss gets A = 1, and its
+    costs have no unit in common with that."""
+    if instance.loss_weight == 0:
+        return replace(instance, goal=Deadline(seconds, 1.0, instance.drift_weight), costs=())
+    return replace(instance, goal=Deadline(seconds, instance.loss_weight, instance.drift_weight))
 
 
 def _deadlines_around(round_times: list[float], least_upload_time: float) -> Floats:
@@ -98,7 +102,7 @@ def _draw_methods(axes: Any, instance: Instance, results: list[Result]) -> list[
             "markersize": 6 + 10 * (1 - number / len(scheduled)),
             "markeredgewidth": 1.5,
         }
-        loss = check(_within(instance, result.round_time), result.schedule).loss
+        loss = check(_within(instance, result.round_time), result.schedule).objective
         axes.plot(result.round_time, loss, **look)
         keys.append((display.starred(result.method, result.outside_claim), look))
     return keys

@@ -1,7 +1,7 @@
 """Training under each method's plan, over several seeds."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wflopt.core import Fleet, InputError, Status
+from wflopt.core import Constraint, Cost, Fleet, InputError, Status
 from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
@@ -24,7 +24,7 @@ from wflopt.solvers.methods.registry import (
     find_method,
     tagged,
 )
-from wflopt.solvers.plugins.constraints import ConstraintsLike
+from wflopt.solvers.plugins.rules import PartsLike
 from wflopt.solvers.run.calling import with_shared_parameters
 from wflopt.training.federation import PROBLEM_OF, Federation
 from wflopt.training.outcome import EXACT_WITH_SELECTION, Curves, Training
@@ -56,7 +56,8 @@ def train(
     methods: Sequence[MethodLike] | None = None,
     add: Sequence[MethodLike] = (),
     parameters: Mapping[str, Any] | None = None,
-    constraints: ConstraintsLike = (),
+    constraints: PartsLike[Constraint] = (),
+    costs: PartsLike[Cost] = (),
 ) -> Training:
     """Train a classifier of digits by federated SGD, under each method's plan with whole batches.
 
@@ -86,8 +87,8 @@ def train(
         Further methods, beside those.
     parameters : mapping, optional
         By name. Each goes to the methods that have it.
-    constraints : list of Constraint, callable or str
-        As in `plan`. A method that breaks one is left out, with a logged warning.
+    constraints, costs : list, callable or str
+        As in `plan`. A method that breaks a constraint is left out, with a logged warning.
 
     Returns
     -------
@@ -123,7 +124,10 @@ def train(
     data = load_digits(np.random.default_rng(seed))
     with threadpool_limits(1):  # On matrices this small, threads only wait for each other.
         federation = Federation.of(fleet, data, split, xi, rounds)
-        curves = _curves(federation, entrants, range(seed, seed + seeds), constraints)
+        planner = partial(
+            plan, federation.present, federation.constants, constraints=constraints, costs=costs
+        )
+        curves = _curves(federation, entrants, range(seed, seed + seeds), planner)
     return Training(split, federation, target, curves)
 
 
@@ -153,12 +157,12 @@ def _usual_methods(split: str) -> list[str]:
 
 
 def _curves(
-    federation: Federation, entrants: list[_Entrant], seeds: range, constraints: ConstraintsLike
+    federation: Federation, entrants: list[_Entrant], seeds: range, planner: Callable[..., Plan]
 ) -> list[Curves]:
     """Methods that the constraints rule out are left out, unless that is so for all."""
     curves, left_out = [], {}
     for entrant in entrants:
-        plans = _plans(federation, entrant, seeds, constraints)
+        plans = _plans(planner, entrant, seeds, federation.constants.rounds)
         if reason := _why_left_out(entrant, plans):
             left_out[entrant.name] = reason
             continue
@@ -188,12 +192,11 @@ def _why_left_out(entrant: _Entrant, plans: list[Plan]) -> str | None:
 
 
 def _plans(
-    federation: Federation, entrant: _Entrant, seeds: range, constraints: ConstraintsLike
+    planner: Callable[..., Plan], entrant: _Entrant, seeds: range, rounds: int
 ) -> list[Plan]:
     """One for each seed."""
-    fleet, constants, method = federation.present, federation.constants, entrant.method
-    planned = partial(plan, fleet, constants, entrant.problem, method, constraints=constraints)
-    first_seeds = [constants.rounds * seed for seed in seeds]  # Each round takes the next seed.
-    if method.random:
+    planned = partial(planner, entrant.problem, entrant.method)
+    first_seeds = [rounds * seed for seed in seeds]  # Each round takes the next seed.
+    if entrant.method.random:
         return [planned(seed=seed) for seed in first_seeds]
     return [planned(seed=first_seeds[0])] * len(seeds)

@@ -12,7 +12,8 @@ import typer
 import wflopt
 
 if TYPE_CHECKING:
-    from wflopt.core import Constraint, Fleet, Goal, Instance
+    from wflopt.core import Fleet, Goal, Instance
+    from wflopt.solvers.plugins.rules import Rules
 
 File = Annotated[Path, typer.Argument(help="Devices as CSV or .xlsx, or an instance as JSON.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -27,9 +28,10 @@ Solver = Annotated[str | None, typer.Option(help="Another solver for pyomo or cv
 MinDevices = Annotated[int | None, typer.Option(help="At least so many devices take part.")]
 MaxDevices = Annotated[int | None, typer.Option(help="At most so many devices take part.")]
 Constraints = Annotated[str | None, typer.Option(help="Your own rules: file.py:function.")]
+Costs = Annotated[str | None, typer.Option(help="More terms of the objective: file.py:function.")]
 
 _CONSTANTS = ("xi", "smoothness", "strong_convexity", "step_size", "sigma", "rounds")
-_WITH_ANY_GOAL = ("problem", "integer", "min_devices", "max_devices", "constraints")
+_WITH_ANY_GOAL = ("problem", "integer", "min_devices", "max_devices", "constraints", "costs")
 _FOUR_GOALS = (
     "--loss-weight A --time-weight B [--drift-weight w]; or the paper's constants, --xi "
     "--smoothness --strong-convexity --step-size --sigma --rounds --round; or --deadline V; "
@@ -60,6 +62,7 @@ class GoalFlags:
     min_devices: MinDevices = None
     max_devices: MaxDevices = None
     constraints: Constraints = None
+    costs: Costs = None
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
@@ -104,8 +107,8 @@ class GoalFlags:
     def instance_of(
         self, fleet: "Fleet", goal: "Goal", stored: "Instance | None" = None
     ) -> "Instance":
-        rules = self.rules(stored)(fleet)
-        return wflopt.Instance(fleet, goal=goal, constraints=rules, **self._variant(stored))
+        rules = self.rules(stored).made_for(fleet)
+        return wflopt.Instance(fleet, goal=goal, **rules, **self._variant(stored))
 
     def whole_run(self, file: Path) -> dict[str, Any]:
         """The arguments of `plan` and `compare_plans` that say what all rounds are made from."""
@@ -117,19 +120,12 @@ class GoalFlags:
             )
         constants, read = self.constants(), read_devices(file)
         run = {"fleet": read.devices, "constants": constants, **self._variant(read.instance)}
-        return run | {"constraints": self.rules(read.instance)}
+        return run | self.rules(read.instance).as_functions()
 
-    def rules(self, stored: "Instance | None") -> "Callable[[Fleet], list[Constraint]]":
-        """For a fleet: the rows that the flags give, and those of `stored` under other names."""
-        from wflopt.solvers.plugins.constraints import constraints_for
+    def rules(self, stored: "Instance | None") -> "Rules":
+        from wflopt.solvers.plugins.rules import Rules
 
-        def rows_for(fleet: "Fleet") -> "list[Constraint]":
-            given = constraints_for(fleet, self.min_devices, self.max_devices, self.constraints)
-            names = {row.name for row in given}
-            in_file = () if stored is None else stored.constraints
-            return [row for row in in_file if row.name not in names] + given
-
-        return rows_for
+        return Rules(self.constraints, self.costs, self.min_devices, self.max_devices, stored)
 
     def _variant(self, stored: "Instance | None") -> dict[str, Any]:
         """The problem and whole batches of these flags, or else of `stored`."""

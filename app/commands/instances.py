@@ -48,8 +48,10 @@ def generate(
         instance = flags.instance_of(fleet, goal or weights_for(fleet, load))
         if ending != ".csv":
             text = to_json(instance_to_dict(instance)) + "\n"
-        elif instance.constraints:
-            raise wflopt.InputError("a CSV file cannot hold constraints. Let --out end in .json")
+        elif instance.constraints or instance.costs:
+            raise wflopt.InputError(
+                "a CSV file cannot hold constraints or costs. Let --out end in .json"
+            )
         else:
             text = fleet_to_csv(fleet)
     if out is None:

@@ -11,6 +11,7 @@ import wflopt
 from wflopt.commands.flags import (
     AsJson,
     Constraints,
+    Costs,
     File,
     Force,
     GoalFlags,
@@ -49,7 +50,7 @@ def plan(
     if fractional and flags.integer:
         raise wflopt.InputError("give --integer or --fractional, not both")
     if time_budget is not None and flags.xi is None:
-        flags = replace(flags, xi=0.5)  # Under a budget, xi scales the loss and nothing else.
+        flags = replace(flags, xi=0.5)  # Under a budget, xi plays no part.
     run = flags.whole_run(file)
     run["integer"] = not fractional
     made = wflopt.plan(
@@ -92,6 +93,7 @@ def train(
     min_devices: MinDevices = None,
     max_devices: MaxDevices = None,
     constraints: Constraints = None,
+    costs: Costs = None,
     out: Annotated[Path, typer.Option(help="For the figures.")] = Path("wflopt-results/train"),
     force: Force = False,
     as_json: AsJson = False,
@@ -104,7 +106,9 @@ def train(
     require_folder(out)
     read = None if file is None else read_devices(file)
     fleet = draw_fleet("lognormal", 20, seed) if read is None else read.devices
-    flags = GoalFlags(min_devices=min_devices, max_devices=max_devices, constraints=constraints)
+    flags = GoalFlags(
+        min_devices=min_devices, max_devices=max_devices, constraints=constraints, costs=costs
+    )
     trainings = []
     for name in ("iid", "label") if split is None else (split,):
         say(f"training on the split {name}")
@@ -119,7 +123,7 @@ def train(
             methods=None if methods is None else method_names(methods),
             add=add or (),
             parameters=parse_parameters(param),
-            constraints=flags.rules(read.instance if read else None),
+            **flags.rules(read.instance if read else None).as_functions(),
         )
         trainings.append(training)
         stem = f"training-{name}"

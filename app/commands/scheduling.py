@@ -132,6 +132,7 @@ def check(
 ) -> None:
     """Say whether a schedule is feasible, and what it costs."""
     from wflopt.core import display
+    from wflopt.core.result import cost_lines
 
     instance = flags.instance(file)
     try:
@@ -141,4 +142,5 @@ def check(
         show(display.printable(f"invalid: {error}"), lambda: verdict, as_json)
         raise typer.Exit(1) from None
     figures = f"objective {display.objective(cost.objective)}, round time {cost.round_time:.6g} s"
-    show(f"feasible: {figures}", lambda: {"status": "feasible", **vars(cost)}, as_json)
+    lines = map(display.printable, [f"feasible: {figures}", *cost_lines(cost.costs)])
+    show("\n".join(lines), lambda: {"status": "feasible", **vars(cost)}, as_json)

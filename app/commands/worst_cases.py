@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wflopt.commands.flags import AsJson, Constraints, Force, MaxDevices, MinDevices, Seed
+from wflopt.commands.flags import AsJson, Constraints, Costs, Force, MaxDevices, MinDevices, Seed
 from wflopt.commands.output import require_folder, require_new, say
 from wflopt.commands.parameters import Parameters, parse_parameters
 
@@ -31,6 +31,7 @@ def worst_case(
     min_devices: MinDevices = None,
     max_devices: MaxDevices = None,
     constraints: Constraints = None,
+    costs: Costs = None,
     family: Annotated[str | None, typer.Option(help=_FAMILY)] = None,
     family_param: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Like --param, for --family.")
@@ -65,6 +66,7 @@ def worst_case(
         min_devices=min_devices,
         max_devices=max_devices,
         constraints=constraints,
+        costs=costs,
         family=family,
         family_parameters=parse_parameters(family_param),
         time_limit=time_limit,

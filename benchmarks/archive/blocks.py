@@ -1,13 +1,14 @@
-"""Schedules, fleets and constraints as blocks of `arrays.bin`, to the last bit."""
+"""Schedules, fleets, constraints and costs as blocks of `arrays.bin`, to the last bit."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from wflopt.benchmarks.archive.arrays import ARRAYS, packed, unpacked
-from wflopt.core import Constraint, Fleet, Floats, InputError, Rows, Schedule
+from wflopt.core import Fleet, Floats, InputError, Rows, Schedule
 from wflopt.core.fleet import NUMBER_COLUMNS
-from wflopt.files.json_files import StoredConstraint, validated
+from wflopt.core.instance import Part
+from wflopt.files.json_files import part_from_dict
 
 
 def schedule_block(fleet: Fleet, schedule: Schedule) -> bytes:
@@ -55,9 +56,10 @@ def fleet_in(block: bytes) -> Fleet:
     return Fleet(**own, name=header["name"], extra=extra)
 
 
-def constraints_block(constraints: Iterable[Constraint]) -> bytes:
-    return packed({"rows": list(map(vars, constraints))})
+def parts_block(parts: Iterable[Part]) -> bytes:
+    """Constraints, or costs."""
+    return packed({"rows": list(map(vars, parts))})
 
 
-def constraints_in(block: bytes) -> list[Constraint]:
-    return [validated(StoredConstraint, row).constraint() for row in unpacked(block)[0]["rows"]]
+def parts_in(block: bytes, kind: type[Part]) -> list[Part]:
+    return [part_from_dict(kind, row) for row in unpacked(block)[0]["rows"]]

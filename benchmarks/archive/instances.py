@@ -15,8 +15,9 @@ from wflopt.benchmarks.provenance import digests
 from wflopt.benchmarks.suites.cases import Case, Description, Draw
 from wflopt.benchmarks.suites.entries import as_strict_json
 from wflopt.benchmarks.suites.suite import GoalSetting
-from wflopt.core import Fleet, InputError, Instance
+from wflopt.core import Constraint, Cost, Fleet, InputError, Instance
 from wflopt.core.goals import GOALS
+from wflopt.core.instance import Part
 from wflopt.files.text_files import reading
 
 INSTANCES = "instances.json"
@@ -62,17 +63,22 @@ class StoredInstance(Description):
     recipe: Recipe | None = None
     fleet: str | None = None
     constraints: str | None = None
-    """These two are addresses in `arrays.bin`."""
+    costs: str | None = None
+    """These three are addresses in `arrays.bin`."""
     without_names: str | None = None
     """The devices' names count in an instance's digest, but are not stored. If they had any, this
     is a digest of the two digests, with the names and without."""
 
     def instance(self, folder: Path, digest: str | None) -> Instance:
         """Raises InputError unless it comes out with this digest."""
+
+        def parts(kind: type[Part], address: str | None) -> list[Part]:
+            return blocks.parts_in(read_block(folder, address), kind) if address else []
+
         try:
-            goal, address = GOALS[self.goal](**self.goal_numbers), self.constraints
-            rows = blocks.constraints_in(read_block(folder, address)) if address else []
-            instance = Instance(self._fleet(folder), self.problem, goal, self.integer, rows)
+            goal = GOALS[self.goal](**self.goal_numbers)
+            rows, costs = parts(Constraint, self.constraints), parts(Cost, self.costs)
+            instance = Instance(self._fleet(folder), self.problem, goal, self.integer, rows, costs)
         except (LookupError, TypeError, AttributeError):
             raise InputError(f"what {INSTANCES} and {ARRAYS} hold is no instance") from None
         own = digests.instance_digest(instance)
@@ -104,7 +110,7 @@ def write_instances(folder: Path, cases: Iterable[Case], arrays: BlockWriter) ->
     earlier: list[StoredInstance] = []
     with suppress(InputError):  # A new sweep has no such file, and a damaged one is replaced.
         earlier += read_instances(folder).values()
-    arrays.share(address for one in earlier for address in (one.fleet, one.constraints))
+    arrays.share(address for one in earlier for address in (one.fleet, one.constraints, one.costs))
     stored = {case.name: _stored(case, arrays) for case in cases}
     store.write_whole(folder / INSTANCES, _InstanceList(stored).model_dump_json(exclude_none=True))
     # An earlier fleet may hold names, or numbers that its owner has since taken out.
@@ -128,7 +134,9 @@ def _stored(case: Case, arrays: BlockWriter) -> StoredInstance:
         numbered = replace(instance, fleet=instance.fleet.replace(name=None))
         stored.without_names = digests.json_digest([case.digest, digests.instance_digest(numbered)])
     if instance.constraints:
-        stored.constraints = arrays.add(blocks.constraints_block(instance.constraints))
+        stored.constraints = arrays.add(blocks.parts_block(instance.constraints))
+    if instance.costs:
+        stored.costs = arrays.add(blocks.parts_block(instance.costs))
     return stored
 
 

@@ -100,7 +100,7 @@ class Manifest(BaseModel):
     seed: int = 0
     suite_digest: str | None = None
     sources: Sources = Field(default_factory=Sources)
-    """Those of the families, the constraints and the instance files, and the included ones."""
+    """Those of the families, the rules and the instance files, and the included ones."""
     included: dict[str, _Digest] | None = None
     """The suite's `include`. None in a sweep that holds a copy of whatever its code read."""
     earlier_results: str | None = None
@@ -153,6 +153,7 @@ class Record(Description):
     controllable_bound: float | None = None
     round_time: float | None = None
     selected: int | None = None
+    costs: dict[str, float] = Field(default_factory=dict)
     build_seconds: float = 0.0
     solve_seconds: float = 0.0
     reason: str | None = None

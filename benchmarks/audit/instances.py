@@ -75,7 +75,7 @@ def _faults(
         yield "its fleet is not the one that its family draws with its seed"
     elif not is_drawn:
         doubts.add(name, "that a family drew the fleet, as this NumPy draws another")
-    if stored.recipe is None or (draw is not None and draw.block.constraints):
+    if stored.recipe is None or (draw is not None and draw.block.functions()):
         doubts.add(name, "that a user's code or file gave the stored instance")
 
 
@@ -91,6 +91,8 @@ def _unlike_the_suite(stored: StoredInstance, instance: Instance, draw: Draw) ->
     of_the_suite = rows if block.constraints is None else rows[: len(counts)]
     if instance.integer != block.integer or of_the_suite != counts:
         yield "its constraints or whole batches are not those of the suite"
+    if instance.costs and block.costs is None:
+        yield "it has costs, but the suite has none"
     if stored.recipe != Recipe.of(draw):
         yield f"it is not stored as a draw from the family {draw.family}"
 

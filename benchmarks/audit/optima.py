@@ -78,7 +78,7 @@ def check_optima(
 def second_method(instance: Instance) -> str | None:
     """An exact method whose search is not that of `exact`, if one takes the instance."""
     size = len(instance.fleet)
-    if instance.simplified.constraints:
+    if _needs_a_step_for_batches(instance):
         # `exact` may itself solve the Pyomo model, by HiGHS. CVXPY's goes to SCIP.
         name = "cvxpy"
         if instance.integer and size > MOST_FOR_PAIRS:
@@ -91,13 +91,17 @@ def second_method(instance: Instance) -> str | None:
 
 
 def second_opinion(first: Result, method: str, time_limit: float) -> Result:
-    """Under constraints, all our methods find an order's batches by one step, so its faults would
-    be in both opinions. The model is then solved without it."""
-    if not first.instance.simplified.constraints:
+    """Where all our methods find an order's batches by one step, its faults would be in both
+    opinions. The model is then solved without it."""
+    if not _needs_a_step_for_batches(first.instance):
         return solve(first.instance, method, time_limit=time_limit)
     from wflopt.solvers.modelling.unaided import solve_unaided
 
     return solve_unaided(first.instance, method, time_limit, first.schedule)
+
+
+def _needs_a_step_for_batches(instance: Instance) -> bool:
+    return bool(instance.simplified.constraints) or instance.charges_samples
 
 
 def _is_settled(runs: list[Record]) -> bool:

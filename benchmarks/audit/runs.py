@@ -84,6 +84,8 @@ def differences(stored: Description, right: dict[str, object], source: str) -> I
 def _agree(stored: object, right: object) -> bool:
     if isinstance(stored, float) and isinstance(right, float):
         return math.isclose(stored, right, rel_tol=MACHINE_ROUNDING)
+    if isinstance(stored, dict) and isinstance(right, dict) and stored.keys() == right.keys():
+        return all(_agree(stored[key], right[key]) for key in stored)
     return stored == right
 
 
@@ -91,6 +93,8 @@ def _false_figures(sweep: StoredSweep, run: Record, instance: Instance | None) -
     figures = (run.objective, run.controllable, run.round_time, run.selected)
     if run.schedule is not None and instance is not None:
         yield from _against_its_schedule(sweep, run, instance)
+    elif run.costs and run.schedule is None:
+        yield "it has costs, but no schedule"
     elif len({figure is None for figure in figures}) > 1:
         yield "it has only some of objective, controllable, round_time and selected"
     elif run.objective is not None and run.schedule is None and sweep.has_archive:
@@ -116,7 +120,8 @@ def _against_its_schedule(sweep: StoredSweep, run: Record, instance: Instance) -
     except InvalidScheduleError as error:
         yield f"the checker rejects its schedule: {error}"
     else:
-        right = {name: getattr(cost, name) for name in ("objective", "controllable", "round_time")}
+        figures = ("objective", "controllable", "round_time", "costs")
+        right = {name: getattr(cost, name) for name in figures}
         yield from differences(run, right | {"selected": len(schedule)}, "its schedule gives")
 
 

@@ -44,7 +44,7 @@ def fleet_digest(fleet: Fleet) -> str:
 
 
 def instance_digest(instance: Instance) -> str:
-    """Of all that a method can see."""
+    """Of all that a method can see. Stored digests of instances without costs must still hold."""
     return json_digest(
         [
             fleet_digest(instance.fleet),
@@ -54,6 +54,7 @@ def instance_digest(instance: Instance) -> str:
             {field: float(value) for field, value in vars(instance.goal).items()},
             instance.integer,
             [vars(constraint) for constraint in instance.constraints],
+            *map(vars, instance.costs),
         ]
     )
 

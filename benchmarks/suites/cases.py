@@ -20,9 +20,11 @@ from wflopt.benchmarks.suites.suite import Block, GoalSetting, Suite, matches
 from wflopt.core import InputError, Instance
 from wflopt.core.errors import naming
 from wflopt.files.device_files import DeviceFile, read_devices
-from wflopt.solvers.plugins.constraints import constraints_for
+from wflopt.solvers.plugins.rules import Rules
 
-OWN_GOAL, OWN_CONSTRAINTS = "the file's goal", "the file's constraints"
+OWN_GOAL = "the file's goal"
+OWN_PARTS = {"the file's constraints": "constraints", "the file's costs": "costs"}
+"""What tables call a file's own, and their field of `Instance`."""
 BYTES_KEPT = 100_000_000
 """Instances beyond these are made again when they are needed, so memory does not grow."""
 _Rules = Callable[[Instance], Instance]
@@ -42,7 +44,7 @@ class Description(BaseModel):
     goal_value: float | None = None
     """The two parts of that, unless the goal is a file's own."""
     variant: str = ""
-    """The constraints and whole batches. Empty for the paper's own problem."""
+    """The constraints, costs and whole batches. Empty for the paper's own problem."""
     variant_parts: list[str] = Field(default_factory=list)
     drawn: bool = False
     """The suite has drawn it from its family, with its seed. A file's or a library's is not."""
@@ -112,15 +114,15 @@ class Case:
             raise InputError(
                 f"{self.name} came out differently when it was made again, so no result on it "
                 "could be repeated. A family must take all its random numbers from its argument "
-                "rng, and constraints must depend on the fleet alone"
+                "rng, and constraints and costs must depend on the fleet alone"
             )
         return instance
 
 
 def _bytes_of(instance: Instance) -> int:
-    """Roughly: its objects, 8 for a number in an array, and 32 for one in a constraint."""
+    """Roughly: its objects, 8 for a number in an array, and 32 for one in a rule or a cost."""
     columns = len(instance.fleet.columns()) + len(instance.fleet.extra)
-    coefficients = 2 * len(instance.constraints)
+    coefficients = 2 * len(instance.constraints) + 3 * len(instance.costs)
     return 3000 + len(instance.fleet) * (8 * columns + 32 * coefficients)
 
 
@@ -159,16 +161,15 @@ def cases_of(suite: Suite, folder: Path) -> list[Case]:
 def _cases_in(block: Block, folder: Path, first_seed: int) -> Iterator[Case]:
     if block.library is not None:
         return library_cases(folder / block.library)
-    function = None
-    if block.constraints is not None:
-        function = UserFunction(anchored(block.constraints, folder), block.constraints)
+    functions = {
+        key: UserFunction(anchored(name, folder), name) for key, name in block.functions().items()
+    }
+    counts = block.min_devices, block.max_devices
 
     def with_rules(instance: Instance) -> Instance:
-        """As on the command line, a rule replaces a file's rule of the same name."""
-        rows = constraints_for(instance.fleet, block.min_devices, block.max_devices, function)
-        names = {row.name for row in rows}
-        kept = [row for row in instance.constraints if row.name not in names]
-        return replace(instance, integer=instance.integer or block.integer, constraints=kept + rows)
+        rules = Rules(functions.get("constraints"), functions.get("costs"), *counts, instance)
+        integer = instance.integer or block.integer
+        return replace(instance, integer=integer, **rules.made_for(instance.fleet))
 
     if block.files:
         return _read_cases(block, with_rules, folder)
@@ -215,7 +216,7 @@ def _drawn_cases(block: Block, with_rules: _Rules, folder: Path, first_seed: int
 
     for draw in draws_of(block, first_seed):
         family = families[draw.family].with_parameters(draw.parameters)
-        users_code = family.users_own or block.constraints is not None
+        users_code = family.users_own or bool(block.functions())
         yield Case(draw.name, draw.about, partial(make, family, draw), users_code, draw)
 
 
@@ -237,7 +238,7 @@ def _read_cases(block: Block, with_rules: _Rules, folder: Path) -> Iterator[Case
                     size=len(stored.fleet),
                     seed=0,
                 )
-                yield Case(name, about, partial(with_rules, stored), block.constraints is not None)
+                yield Case(name, about, partial(with_rules, stored), bool(block.functions()))
 
 
 def _shown(path: str, pattern: str) -> str:
@@ -264,5 +265,5 @@ def _instance_in(file: DeviceFile, problem: str | None, goal: GoalSetting | None
 
 
 def _rules_with_those_of(stored: Instance, block: Block) -> list[str]:
-    rules = [OWN_CONSTRAINTS, *block.rules()] if stored.constraints else block.rules()
+    rules = [words for words, key in OWN_PARTS.items() if getattr(stored, key)] + block.rules()
     return [*rules, "integer"] if stored.integer and not block.integer else rules

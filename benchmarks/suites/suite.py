@@ -75,7 +75,10 @@ class Block(StrictModel):
     min_devices: int | None = Field(None, ge=1)
     max_devices: int | None = Field(None, ge=1)
     constraints: str | None = None
+    costs: str | None = None
     integer: bool = False
+    variant: str = ""
+    """What tables call the five keys above together."""
 
     @model_validator(mode="before")
     @classmethod
@@ -113,9 +116,16 @@ class Block(StrictModel):
             *(GoalSetting("total_batch", value) for value in self.total_batches),
         ]
 
+    def functions(self) -> dict[str, str]:
+        """Those that make its constraints and its costs, by key."""
+        named = {"constraints": self.constraints, "costs": self.costs}
+        return {key: name for key, name in named.items() if name is not None}
+
     def rules(self) -> list[str]:
         """What makes these instances a variant of the paper's problem, in the suite's own words."""
-        keys = ("min_devices", "max_devices", "constraints")
+        if self.variant:
+            return [self.variant]
+        keys = ("min_devices", "max_devices", "constraints", "costs")
         values = {key: shortened(getattr(self, key)) for key in keys}
         given = [f"{key}={value}" for key, value in values.items() if value is not None]
         return [*given, "integer"] if self.integer else given
@@ -136,8 +146,8 @@ class Suite(StrictModel):
     instances: list[Block] = Field(min_length=1)
 
     def functions(self, home: Path) -> list[str]:
-        """The user's families and constraints. Here and below, paths start from `home`."""
-        names = [block.constraints or "" for block in self.instances]
+        """The user's families and rules. Here and below, paths start from `home`."""
+        names = [name for block in self.instances for name in block.functions().values()]
         names += [listed.family for block in self.instances for listed in block.families]
         return [anchored(name, home) for name in dict.fromkeys(names) if names_a_function(name)]
 

@@ -27,8 +27,8 @@ def verify_on_own_fleet(
         raise InputError("the claims are about the weighted objective: give weights as the goal")
     if instance.fleet.has_caps or instance.integer:
         raise InputError("the paper has neither max_batch nor whole batches: leave them out")
-    if instance.constraints:
-        raise InputError("the paper has no constraints: leave them out")
+    if instance.constraints or instance.costs:
+        raise InputError("the paper has no constraints or costs: leave them out")
     instance, fleet = replace(instance, problem=claim.problem), instance.fleet
     if claim.equal and all(np.ptp(fleet.columns()[column]) for column in claim.equal):
         return Verdict(claim, {name: ReadingResult(0) for name in claim.readings})

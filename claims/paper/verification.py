@@ -39,7 +39,7 @@ def verify(
     claim : str
         A name in `CLAIMS`.
     instance : Instance, optional
-        Its goal must be `Weights`, without caps, whole batches or constraints.
+        Its goal must be `Weights`, without caps, whole batches, constraints or costs.
     seed : int
         For the search.
     trials : int, optional

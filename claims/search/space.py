@@ -1,14 +1,15 @@
 """The instances that a search may try. The time weight is 1, since only its ratio to A counts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
 
 from wflopt.claims.search.trial import Range, Trial
-from wflopt.core import Constraint, Deadline, Fleet, Floats, Goal, Instance, TotalBatch, Weights
+from wflopt.core import Deadline, Fleet, Floats, Goal, Instance, TotalBatch, Weights
 from wflopt.core.fleet import NUMBER_COLUMNS
+from wflopt.solvers.plugins.rules import Rules
 
 _TIED_SHARE = 0.3
 """So many random fleets have small whole numbers, among which ties are common."""
@@ -26,7 +27,7 @@ class Space:
     equal: tuple[str, ...] = ()
     """One of these columns is the same for all devices."""
     integer: bool = False
-    constraints: Callable[[Fleet], Sequence[Constraint]] = lambda fleet: ()
+    rules: Rules = field(default_factory=Rules)
     family: Callable[[int, Generator], Fleet] | None = None
     """Where devices come from, if not from the ranges. Their numbers then never change, since a
     formula may tie them together."""
@@ -47,7 +48,9 @@ class Space:
         own = {name: trial.columns[name] for name in trial.columns if name in NUMBER_COLUMNS}
         extra = {name: values for name, values in trial.columns.items() if name not in own}
         fleet = Fleet(**own, extra=extra)
-        return Instance(fleet, self.problem, _goal(trial), self.integer, self.constraints(fleet))
+        return Instance(
+            fleet, self.problem, _goal(trial), self.integer, **self.rules.made_for(fleet)
+        )
 
     def nearest(self, trial: Trial) -> Trial:
         """With each free number rounded, and within its range."""

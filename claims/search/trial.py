@@ -107,6 +107,8 @@ def describe(instance: Instance) -> str:
         columns["tau"], numbers["w"] = fleet.heterogeneity, instance.drift_weight
     if fleet.has_caps:
         columns["max_batch"] = fleet.max_batch
+    for name, charges in instance.charges_by_name.items():
+        columns |= {f"{name}.{key}": own for key, own in charges._asdict().items() if own.any()}
     parts = [
         f"{key} = ({', '.join(f'{x:g}' for x in values)})"
         for key, values in [*columns.items(), *fleet.extra.items()]

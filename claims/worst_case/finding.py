@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,13 @@ from wflopt.claims.worst_case.exploring import Explorer
 from wflopt.claims.worst_case.meter import Meter
 from wflopt.claims.worst_case.outcome import WorstCase
 from wflopt.claims.worst_case.spaces import instance_of_size, sizes_that_fit, spaces, spread_of
-from wflopt.core import InputError, Instance
+from wflopt.core import Constraint, Cost, InputError, Instance
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import GOALS, require_positive
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import check_limits
 from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
-from wflopt.solvers.plugins.constraints import ConstraintFunction, constraints_for
+from wflopt.solvers.plugins.rules import PartFunction, Rules
 from wflopt.solvers.run.runner import Runner
 from wflopt.solvers.run.seeding import seeded_globals
 from wflopt.solvers.run.solving import prepare
@@ -47,7 +46,8 @@ def worst_case(
     caps: bool = False,
     min_devices: int | None = None,
     max_devices: int | None = None,
-    constraints: ConstraintFunction | str | None = None,
+    constraints: PartFunction[Constraint] | str | None = None,
+    costs: PartFunction[Cost] | str | None = None,
     family: FamilyLike | None = None,
     family_parameters: Mapping[str, Any] | None = None,
     time_limit: float | None = None,
@@ -73,8 +73,8 @@ def worst_case(
         Whether batches are whole, and whether the search also sets each device's `max_batch`.
     min_devices, max_devices : int, optional
         How many must take part.
-    constraints : callable or str, optional
-        `function(fleet)` returns a list of `Constraint`: itself, or as `file.py:function`.
+    constraints, costs : callable or str, optional
+        `function(fleet)` lists them for a fleet. Give the function itself, or `file.py:function`.
     family : str or callable, optional
         As in `generate`. Each fleet is then made of this family's devices, with all their columns
         just as they were drawn.
@@ -126,11 +126,9 @@ def worst_case(
         raise InputError("parameters of a family are given, but no family")
     chosen = find_method(method).with_parameters(parameters or {})
     runner = Runner(chosen, run_limit)
-    rules = partial(
-        constraints_for, min_devices=min_devices, max_devices=max_devices, function=constraints
-    )
+    rules = Rules(constraints, costs, min_devices, max_devices)
     problem = problem or chosen.problems[0]
-    space = Space(problem, _sizes(size, min_devices), integer=integer, constraints=rules)
+    space = Space(problem, _sizes(size, min_devices), integer=integer, rules=rules)
     source = None if family is None else find_family(family)
     by_spread = spaces(
         space, goal, caps, source and source.with_parameters(family_parameters or {})
@@ -144,7 +142,7 @@ def worst_case(
         runner.load(largest)
         meter = Meter(runner, prover, first_seed=seed * _SEEDS_APART)
         budget = Budget(meter, time_limit, trials or math.inf, trials_if_random or math.inf)
-        with budget.ended_by_interrupt(), seeded_globals(seed):  # For a user's constraints.
+        with budget.ended_by_interrupt(), seeded_globals(seed):  # For a user's rules.
             found = _search(by_spread, budget, seed)
     return replace(found, notes=[*notes, *found.notes])
 

@@ -57,7 +57,7 @@ def instance_of_size(space: Space, size: int) -> Instance:
 
 
 def sizes_that_fit(space: Space) -> tuple[range, list[str]]:
-    """The largest sizes for which the constraints can be made, and a note if there are others.
+    """The largest sizes for which the rules can be made, and a note if there are others.
 
     A rule about row 3 needs four devices. Raises InputError if no size will do.
     """

@@ -1,4 +1,4 @@
-"""The one loader of methods, families and constraints.
+"""The one loader of methods, families, constraints and costs.
 
 Each is a function, or is named as `path/to/file.py:function` or `module:function`.
 """
@@ -82,7 +82,7 @@ def require_callable_as(
 def call_users_function(
     target: str | Callable[..., Any], /, *arguments: Any, **parameters: Any
 ) -> Any:
-    """For a family or constraints, whose failure is a fault in the input and not a run's result."""
+    """For a family or a rule, whose failure is a fault in the input and not a run's result."""
     function = load_function(target)
     try:
         with isolated():

@@ -193,7 +193,7 @@ def _is_open_ended(instance: Instance) -> bool:
     from wflopt.solvers.caps.subsets import MOST_DEVICES
 
     plain = instance.simplified
-    restricted = (plain.integer or plain.fleet.has_caps) and not plain.constraints
+    restricted = (plain.integer or plain.fleet.has_caps) and not (plain.constraints or plain.costs)
     return restricted and len(plain.fleet) > MOST_DEVICES
 
 

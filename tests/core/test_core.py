@@ -92,7 +92,7 @@ def test_instance_format_1_opens(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 3', "reads formats up to 2"),
+        ('"format": 1', '"format": 4', "reads formats up to 3"),
         ('"weight"', '"wieght"', "devices.wieght"),
         ('"weight"', '"rate"', "'rate' appears twice"),
         ("25.5", '"25.5"', "devices.rate.0"),

@@ -57,7 +57,8 @@ def contradictions(runs: list[Record], manifest: Manifest) -> dict[tuple[str, st
 
 
 def without_result(run: Record, **changes: object) -> Record:
-    return run.model_copy(update=dict.fromkeys(_OF_THE_SCHEDULE) | {"trace": []} | changes)
+    nothing: dict[str, object] = dict.fromkeys(_OF_THE_SCHEDULE) | {"trace": [], "costs": {}}
+    return run.model_copy(update=nothing | changes)
 
 
 def set_aside(run: Record, why: str) -> Record:

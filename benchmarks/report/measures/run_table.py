@@ -119,10 +119,11 @@ def _is_number_or_none(value: object) -> bool:
 
 
 def _users_columns(runs: list[Record], manifest: Manifest) -> pd.DataFrame:
-    """Parameters are `method.NAME` and `family.NAME`. A statistic keeps its own name, or is
-    `stats.NAME` where another column has that."""
+    """Parameters are `method.NAME` and `family.NAME`, and costs `cost.NAME`. A statistic keeps its
+    own name, or is `stats.NAME` where another column has that."""
     columns = _columns([run.method_parameters for run in runs], "method.")
     columns |= _columns([run.family_parameters for run in runs], "family.")
+    columns |= _columns([run.costs for run in runs], "cost.")
     own = (run.stats if judging.is_users(run.method, manifest) else {} for run in runs)
     stats = _columns([{k: v for k, v in one.items() if not _has_a_column(k, v)} for one in own])
     for name, values in stats.items():

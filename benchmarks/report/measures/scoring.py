@@ -14,7 +14,7 @@ from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.catalogue import FAMILIES, FROM_NORMAL_NUMBERS
 from wflopt.benchmarks.provenance.digests import digest
 from wflopt.benchmarks.report.measures.run_table import RunTable
-from wflopt.benchmarks.suites.cases import OWN_CONSTRAINTS, OWN_GOAL
+from wflopt.benchmarks.suites.cases import OWN_GOAL, OWN_PARTS
 from wflopt.benchmarks.suites.libraries import KNOWN
 from wflopt.core import InputError, Instance, Status
 from wflopt.core.display import listed
@@ -71,8 +71,10 @@ def _goal_and_rules(run: Any, instance: Instance | None) -> tuple[str, str]:
     if instance is not None:
         if goal == OWN_GOAL:
             goal += f" ({instance.goal.name})"
-        if rules and rules[0] == OWN_CONSTRAINTS:
-            rules[0] += f" ({listed([row.name for row in instance.constraints], _MOST_NAMED)})"
+        for place, words in enumerate(rules):
+            if words in OWN_PARTS:
+                names = [part.name for part in getattr(instance, OWN_PARTS[words])]
+                rules[place] += f" ({listed(names, _MOST_NAMED)})"
         if instance.fleet.has_caps:
             rules.append("capped batches")
     return goal, ", ".join(rules)
