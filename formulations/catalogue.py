@@ -2,7 +2,8 @@
 
 To add one, write a module for each tool with a function `build(data)` and its mathematics in its
 docstring, and add an entry to `VARIANTS`. The constraints are added for it, over its `selected`,
-`round_time` and, if it chooses the order, `batch`. So are the rows that make that batch whole.
+`round_time` and, if it chooses the order, `batch`. So are the costs, which join its `cost`, and the
+rows that make that batch whole.
 """
 
 from collections.abc import Callable, Mapping
@@ -21,6 +22,7 @@ from wflopt.formulations.data.scaling import (
     ReferenceSchedule,
     Scaled,
     keeps_order_rules,
+    scaled_charges,
     scaled_rows,
 )
 
@@ -44,7 +46,7 @@ class Formulation:
     """About how many are not 0, which tells the time of a build before it is begun."""
     most_devices: int
     chooses_order: bool = True
-    """If not, it assumes Theorem 1's order, which fails once a batch is limited or whole."""
+    """If not, it assumes Theorem 1's order, which fails once a batch is limited, priced or whole."""
 
     def takes(self, instance: Instance) -> bool:
         is_valid = self.chooses_order or keeps_order_rules(instance)
@@ -139,12 +141,14 @@ class ModelMethod:
         return count
 
     def build(self, data: Scaled) -> Any:
-        """A PyomoModel or a CvxpyModel, with the instance's whole batches and constraints."""
+        """A PyomoModel or a CvxpyModel, with the whole batches, constraints and costs."""
         built = self.variant.formulation(data.instance).module(self.tool).build(data)
         if data.instance.integer:
             built.make_batches_whole()
         if data.instance.constraints:
             built.add_constraints(scaled_rows(data))
+        if data.instance.costs:
+            built.add_costs(scaled_charges(data))
         return built
 
 

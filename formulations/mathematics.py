@@ -19,7 +19,7 @@ from wflopt.core.tables import Shown, Table, latex_text, markdown_text
 _IN_LATEX = {
     r"<=": r"\\le",
     r">=": r"\\ge",
-    r"\b(sum|min|tau|in)(?![a-z])": r"\\\1",
+    r"\b(sum|min|tau|kappa|lambda|mu|in)(?![a-z])": r"\\\1",
     r"_(\w\w)\b": r"_{\1}",
     r"'": r"^{\\prime}",
     r", (?=.*(=|\\le))": r", \\quad ",
@@ -36,6 +36,7 @@ _CONSTRAINT = Row(
     "lo <= sum_i (f_i x_i + g_i D_i) + k V <= hi",
     "the instance's constraints, each with its numbers",
 )
+_COST_TERMS = {"selected": "kappa_i x_i", "left_out": "lambda_i (1 - x_i)", "batch": "mu_i D_i"}
 _WHOLE_BATCHES = {
     "whole_samples": Row("D_i = k_i", "k is an integer, so batches are whole"),
     "one_sample": Row("D_i >= x_i", "each device that takes part (x = 1) has a sample"),
@@ -65,6 +66,9 @@ class Mathematics(Shown):
         if instance.constraints:
             rows["constraint"] = _CONSTRAINT
             notes.append(f"The constraints are {some_of(instance.constraint_rows.names)}.")
+        if instance.costs:
+            objective, note = _with_costs(objective, instance, selects="someone" in rows)
+            notes.append(note)
         return replace(self, objective=objective, rows=rows, sizes=sizes, notes=notes)
 
     def table(self) -> Table:
@@ -102,6 +106,21 @@ class Mathematics(Shown):
             f"Minimise $`{_latex(self.objective)}`$",
         ]
         return "\n\n".join([*parts, table]) + "\n"
+
+
+def _with_costs(objective: str, instance: Instance, *, selects: bool) -> tuple[str, str]:
+    """The objective with the terms that the model can change, and a note on them."""
+    charges = instance.charges._asdict()
+    parts = [part for part in (_COST_TERMS if selects else ["batch"]) if charges[part].any()]
+    note = f"The costs are {some_of([cost.name for cost in instance.costs])}."
+    if parts:
+        terms = " + ".join(_COST_TERMS[part] for part in parts)
+        objective = " or ".join(f"{one} + sum_i ({terms})" for one in objective.split(" or "))
+        meanings = (f"{_COST_TERMS[part].split('_')[0]}: their {part}." for part in parts)
+        note = " ".join([note, *meanings])
+    if not selects and charges["selected"].any():
+        note += " What taking part costs is constant, and left out."
+    return objective, note
 
 
 def mathematics(model: ModuleType) -> Mathematics:

@@ -112,5 +112,8 @@ def fixed_order(
     else:
         share = instance.fleet.weight[order] / instance.fleet.weight[order].sum()
         loss = (data.loss_weight * share**2 / batch_unit) @ cp.inv_pos(relative_batch)
-    problem = cp.Problem(cp.Minimize(loss + data.time_weight * start[-1]), constraints)
+    cost = loss + data.time_weight * start[-1]
+    if instance.charges_samples:  # The other costs are settled by the set.
+        cost += (instance.charges.batch[order] * data.sample_unit / data.cost_unit) @ batch
+    problem = cp.Problem(cp.Minimize(cost), constraints)
     return ConvexModel(data, problem, data.sample_unit * batch, data.time_unit * start)

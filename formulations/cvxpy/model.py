@@ -9,6 +9,7 @@ import cvxpy as cp
 import numpy as np
 
 from wflopt.core.constraint_rows import ConstraintRows
+from wflopt.core.costs import Charges
 from wflopt.formulations.data.encoding import DECISIONS, Values
 from wflopt.formulations.data.scaling import Scaled
 
@@ -59,6 +60,13 @@ class CvxpyModel:
         selected = m.selected if data.instance.selects else np.ones(data.size)
         batch = m.batch if data.has_rows_on_batches else np.zeros(data.size)
         self.require("constraint", *stated(rows, selected, batch, m.round_time))
+
+    def add_costs(self, charges: Charges) -> None:
+        m, instance = self.model, self.data.instance
+        if instance.selects:
+            m.cost += charges.selected @ m.selected + charges.left_out @ (1 - m.selected)
+        if instance.charges_samples:
+            m.cost += charges.batch @ m.scaled_batch
 
     def exclude(self, values: Values) -> None:
         """Forbid the binaries to have these values again. They are those that they now hold."""

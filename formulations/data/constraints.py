@@ -12,6 +12,13 @@ from wflopt.core.tolerances import LONG_ROUNDING
 _MULTIPLIERS = 50
 
 
+def moves_batches(instance: Instance) -> bool:
+    """Whether a constraint on batches or time, or a cost on samples, may give an order other
+    batches than its usual ones."""
+    has_such_rows = bool(instance.constraints) and not instance.constraint_rows.on_the_set.all()
+    return has_such_rows or instance.charges_samples
+
+
 class UpperRows(NamedTuple):
     """The constraints as rows `selected @ x + batch @ D + round_time * V <= limit`."""
 

@@ -40,18 +40,19 @@ class StrongData:
 
 
 def _dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
-    """Pairs in which the first computes and uploads no slower, and takes up no more of any
-    constraint, less some that others imply."""
+    """Pairs in which the first computes and uploads no slower, and adds no more to any constraint or
+    to the costs, less some that others imply."""
     if data.size**2 * len(data.instance.constraints) > _MOST_COMPARISONS:
         return []
     upload_time, uses = data.upload_time, None
     if data.instance.constraints:  # What each device's taking part adds to each row.
         uses = upper_rows(data.instance).selected.toarray().T
-    ranked = np.lexsort((upload_time, -data.rate))
+    charge = data.instance.charges.selected - data.instance.charges.left_out
+    ranked = np.lexsort((charge, upload_time, -data.rate))
     pairs = []
     for place, worse in enumerate(ranked.tolist()):
         faster = ranked[:place][::-1]
-        better = faster[upload_time[faster] <= upload_time[worse]]
+        better = faster[(upload_time[faster] <= upload_time[worse]) & (charge[faster] <= charge[worse])]
         if uses is not None:
             better = better[(uses[better] <= uses[worse]).all(axis=1)]
         record = np.maximum.accumulate(upload_time[better])

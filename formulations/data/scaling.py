@@ -13,6 +13,7 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.constraint_rows import ConstraintRows
+from wflopt.core.costs import Charges
 from wflopt.formulations.data.constraints import (
     Limits,
     forced_round,
@@ -25,8 +26,10 @@ LEAST_BIG_M = 1e-6
 """A solver would drop a much smaller one, and so forbid what it should allow."""
 PAD = 1e-6
 """Computed bounds are widened by this share, so that rounding cannot cut off the optimum."""
-_LARGEST_DRIFT = 1e9
-"""A solver could not take a larger one. Lowering a cost keeps a bound true."""
+_LARGEST_COST = 1e9
+"""A solver could not take a larger drift or charge. Lowering a cost keeps a bound true."""
+_PROHIBITIVE = 1e3
+"""A charge of so many times the reference's cost decides as surely as any larger one."""
 _LEAST_BATCH_UNIT = 1e-5
 """As a share of what the device could compute, which another order may call for."""
 _MOST_COUNTED = 1e7
@@ -81,7 +84,9 @@ class Scaled:
         rows = instance.constraint_rows if instance.constraints else None
         self.has_rows_on_batches = rows is not None and bool(rows.on_batches.any())
         self.may_lengthen_the_round = rows is not None and rows.may_lengthen_the_round
-        self.needs_batches = instance.integer or self.has_rows_on_batches
+        self.needs_batches = (
+            instance.integer or self.has_rows_on_batches or instance.charges_samples
+        )
         """Whether a device may have to stop computing before its upload, other than at its cap."""
 
         fractional = instance.with_fractional_batches()  # It has whole caps and a whole total.
@@ -90,14 +95,14 @@ class Scaled:
         samples = float(reference.schedule.batch.sum())
         if instance.integer:
             samples = max(samples, 1.0)
-        elif not self.has_rows_on_batches:
+        elif not self.needs_batches:
             samples = float(min(fleet.rate[order].sum() * seconds, fleet.max_batch[order].sum()))
         self.cost_unit, self.time_unit, self.sample_unit = cost, seconds, samples
 
         self.rate: Floats = fleet.rate * seconds / samples
         self.upload_time: Floats = fleet.upload_time / seconds
         self.max_batch: Floats = fleet.max_batch / samples
-        self.drift: Floats = np.minimum(instance.drifts / cost, _LARGEST_DRIFT)
+        self.drift: Floats = np.minimum(instance.drifts / cost, _LARGEST_COST)
         self.loss_weight = instance.loss_weight / samples / cost
         self.time_weight = instance.time_weight * seconds / cost
         self.deadline = None if goal.deadline is None else goal.deadline / seconds
@@ -117,16 +122,25 @@ class Scaled:
         return (objective - least_drift) / self.instance.time_weight * (1 + PAD)
 
     @property
+    def most_paid(self) -> float:
+        """No optimum pays more for its time, or for its costs."""
+        return self.cutoff - (float(self.drift.min()) if self.instance.selects else 0.0)
+
+    @property
     def counted(self) -> Rows:
         """The devices whose batch is an integer variable. Leaving one out keeps bounds true."""
         return np.flatnonzero(self.instance.integer & (self.batch_unit <= _MOST_COUNTED))
 
     @cached_property
     def limits(self) -> Limits:
-        """What the constraints allow, in the model's units."""
-        if not self.instance.constraints:
-            return Limits(math.inf, np.full(self.size, math.inf))
-        seconds, samples = implied_limits(self.instance)
+        """What the constraints allow, and the costs leave worthwhile, in the model's units."""
+        instance, seconds, samples = self.instance, math.inf, np.full(self.size, math.inf)
+        if instance.constraints:
+            seconds, samples = implied_limits(instance)
+        if instance.charges_samples:
+            with np.errstate(divide="ignore"):
+                affordable = self.most_paid * self.cost_unit / instance.charges.batch
+            samples = np.minimum(samples, affordable)
         return Limits(seconds / self.time_unit, samples / self.sample_unit)
 
     @cached_property
@@ -155,7 +169,7 @@ class Scaled:
             return self.deadline
         if self.longest_round is not None:
             return self.longest_round / self.time_unit
-        by_cost = (self.cutoff - float(self.drift.min())) / self.time_weight
+        by_cost = self.most_paid / self.time_weight
         by_rows = max(self.limits.round_time, LEAST_BIG_M)
         return min(self._longest_useful_round(), by_cost, by_rows) * (1 + PAD)
 
@@ -202,6 +216,18 @@ class Scaled:
 def keeps_order_rules(instance: Instance) -> bool:
     """Theorem 1 and the dominance rules assume that each device computes until its upload."""
     return not (instance.limits_batches or instance.integer)
+
+
+def scaled_charges(data: Scaled) -> Charges:
+    """The costs of `selected`, of its opposite, and of `scaled_batch`. Where all take part, only
+    the last are not a fixed cost."""
+    selected, left_out, batch = (part / data.cost_unit for part in data.instance.charges)
+    most = min(_PROHIBITIVE * data.most_paid, _LARGEST_COST)
+    return Charges(
+        np.minimum(selected, most),
+        np.minimum(left_out, most),
+        np.minimum(batch * data.batch_unit, _LARGEST_COST),
+    )
 
 
 def scaled_rows(data: Scaled) -> ConstraintRows:

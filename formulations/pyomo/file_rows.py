@@ -13,9 +13,10 @@ import numpy as np
 import pyomo.environ as pyo
 
 from wflopt.core import Floats
+from wflopt.formulations.data.constraints import moves_batches
 from wflopt.formulations.data.iid import StrongData
 from wflopt.formulations.data.noniid import SelectionData, batch_data, spare_time, urgency_of_all
-from wflopt.formulations.data.scaling import REFERENCE_COST, Scaled
+from wflopt.formulations.data.scaling import REFERENCE_COST, Scaled, scaled_charges
 from wflopt.formulations.pyomo.cone import SHORTFALL, Cone, Span
 from wflopt.formulations.pyomo.model import PyomoModel
 
@@ -38,11 +39,10 @@ def cover_cones(built: PyomoModel) -> None:
     instance = built.data.instance
     if instance.integer and not instance.pooled:
         spans |= _for_whole_batches(built.data)
-    # Constraints on time or batches can move a loss far from what is best for its set and order.
-    loss_is_unbounded = bool(instance.constraints) and not instance.constraint_rows.on_the_set.all()
     for cone in built.cones:
         span = spans.get(cone.name, Span(_LEAST_SLOPE, _MOST_SLOPE))
-        if loss_is_unbounded and cone.family in ("loss", "batch_loss"):
+        if moves_batches(instance) and cone.family in ("loss", "batch_loss"):
+            # The loss may be far from what is best for its set and order alone.
             span = span._replace(least=_LEAST_SLOPE, most=_MOST_SLOPE_UNDER_CONSTRAINTS)
         for number, slope in enumerate(_slopes(span)):
             model.cover[cone.name, number] = _balanced_tangent(cone, slope)
@@ -219,6 +219,8 @@ def for_selection(built: PyomoModel) -> dict[str, Span]:
         # A start may be as near 0 as it likes, but then the loss, which is the slope times z,
         # is more than any device costs alone.
         dearest_alone = data.loss_weight / _least_samples(data) + np.ptp(data.drift)
+        charges = scaled_charges(data)
+        dearest_alone += charges.selected.max() + charges.left_out.sum()
         most = dearest_alone / least_z
     spans = {}
     for i in range(data.size):

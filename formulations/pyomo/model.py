@@ -10,6 +10,7 @@ from pyomo.common.modeling import unique_component_name
 
 from wflopt.core import Schedule
 from wflopt.core.constraint_rows import ConstraintRows
+from wflopt.core.costs import Charges
 from wflopt.formulations.data.encoding import DECISIONS, Values, encode
 from wflopt.formulations.data.scaling import Scaled
 from wflopt.formulations.pyomo.cone import Cone, Span
@@ -72,6 +73,16 @@ class PyomoModel:
             for i, factor in _entries(rows.selected, row):
                 terms.append(factor * m.selected[i] if selects else factor)
             return rows.at_least[row], pyo.quicksum(terms), rows.at_most[row]
+
+    def add_costs(self, charges: Charges) -> None:
+        m, instance = self.model, self.data.instance
+        if instance.selects:
+            m.cost.expr += pyo.quicksum(
+                charges.selected[i] * x + charges.left_out[i] * (1 - x)
+                for i, x in m.selected.items()
+            )
+        if instance.charges_samples:
+            m.cost.expr += pyo.quicksum(charges.batch[i] * m.scaled_batch[i] for i in m.DEVICES)
 
     def add_tangent(self, cone: Cone, slope: float) -> None:
         if self.tangents is None:

@@ -2,7 +2,7 @@
 
 A binary for each ordered pair of devices chooses the order. Each device computes until its upload,
 so its loss depends only on its start. The model has batches only if they are whole, or a constraint
-mentions one. The objective leaves out what no order can change.
+or a cost mentions one. The objective leaves out what no order can change.
 
 Symbols
     C: rate. M: upload time. q: share of the data. A, B: the weights of loss and time.

@@ -2,7 +2,7 @@
 
 As in the ordering model, a binary for each ordered pair chooses the order. Devices may now be left
 out, so the shares of the data are variables too. It has batches only if they are whole, or a
-constraint mentions one.
+constraint or a cost mentions one.
 
 Symbols
     C: rate. M: upload time. p: weight. tau: heterogeneity.

@@ -57,7 +57,7 @@ def convex_schedule(
 def _guide(instance: Instance, order: Rows) -> Schedule:
     """It only sets the units. It comes from bisection, as the theorems are under test. Under
     constraints, an order that has no batches raises the error that names the one it breaks."""
-    if instance.constraints:
+    if instance.constraints or instance.charges_samples:
         return best_schedule(instance, order)
     first_start = max(0.0, float(Orders(instance, order[None]).first_starts()[0]))
     return Schedule.back_to_back(instance.fleet, order, first_start)

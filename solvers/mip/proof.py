@@ -59,11 +59,15 @@ def _why_none_exists(instance: Instance) -> str:
     return "no schedule has time for whole batches before the deadline"
 
 
+def reference_may_be_poor(instance: Instance) -> bool:
+    """Whether the heuristic's schedule may be far from the best, or it may find none."""
+    return bool(instance.constraints or instance.costs or instance.integer)
+
+
 def needs_new_units(data: Scaled, better: ReferenceSchedule) -> bool:
-    """Under constraints or with whole batches, the reference may be infeasible or poor, and the
-    model's bounds with it."""
+    """A model's bounds are no better than its reference."""
     instance = data.instance
-    if not (instance.constraints or instance.integer):
+    if not reference_may_be_poor(instance):
         return False
     much_cheaper = _MUCH_CHEAPER * better.cost_size(instance) < data.reference.cost_size(instance)
     return much_cheaper or not data.reference.feasible
@@ -183,10 +187,10 @@ class _Proof:
         return self.best.offer(nudged(self.data.instance, read_schedule(self.data, solution)))
 
     def _offer_whole(self, solution: Values) -> Schedule | None:
-        """The model's own batches come first: rounding may miss them, and under constraints it
-        takes integer programs of its own."""
-        own = self._offer_as_it_is(solution)
-        if self.edited or (own is not None and self.data.instance.constraints):
+        """The model's own batches come first: rounding may miss them, and under constraints or
+        costs on samples it takes integer programs of its own."""
+        instance, own = self.data.instance, self._offer_as_it_is(solution)
+        if self.edited or (own is not None and (instance.constraints or instance.charges_samples)):
             return own
         rounded = self._offer_order(solution)
         return own or rounded

@@ -65,7 +65,7 @@ def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> 
 
 
 def _round_fractional_optimum(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
-    if not instance.constraints:
+    if not (instance.constraints or instance.charges_samples):
         return search_then_round(partial(search, method=method), instance, options)
     # Trying nearby orders too, each by integer programs, would take longer than the model.
     outcome = search(instance.with_fractional_batches(), options.for_another_instance(), method)

@@ -25,7 +25,7 @@ from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, OUT_OF_TIME, Options, check_limits
 from wflopt.solvers.mip.long_rounds import none_within
 from wflopt.solvers.mip.process import model_lock
-from wflopt.solvers.mip.proof import needs_new_units, prove
+from wflopt.solvers.mip.proof import needs_new_units, prove, reference_may_be_poor
 from wflopt.solvers.mip.reference import find_reference, reference_of
 from wflopt.solvers.mip.search import search
 from wflopt.solvers.mip.solver import SOLVER_GAP
@@ -141,9 +141,8 @@ def _prove(built: PyomoModel, options: Options) -> Outcome:
 
 
 def _best_reference(instance: Instance, method: ModelMethod, options: Options) -> ReferenceSchedule:
-    """Under constraints or with whole batches, the heuristic may give poor units or none, so a
-    first solve gives them."""
-    if instance.constraints or instance.integer:
+    """Where the heuristic may give poor units or none, a first solve gives them."""
+    if reference_may_be_poor(instance):
         outcome = search(instance, options.for_another_instance(options.time_limit / 2), method)
         if isinstance(outcome.answer, Schedule):
             return reference_of(instance, outcome.answer)
