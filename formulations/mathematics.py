@@ -36,7 +36,11 @@ _CONSTRAINT = Row(
     "lo <= sum_i (f_i x_i + g_i D_i) + k V <= hi",
     "the instance's constraints, each with its numbers",
 )
-_COST_TERMS = {"selected": "kappa_i x_i", "left_out": "lambda_i (1 - x_i)", "batch": "mu_i D_i"}
+_COST_TERMS = {
+    "selected": Row("kappa_i x_i", "kappa: the cost of taking part."),
+    "left_out": Row("lambda_i (1 - x_i)", "lambda: the cost of being left out."),
+    "batch": Row("mu_i D_i", "mu: the cost of a sample."),
+}
 _WHOLE_BATCHES = {
     "whole_samples": Row("D_i = k_i", "k is an integer, so batches are whole"),
     "one_sample": Row("D_i >= x_i", "each device that takes part (x = 1) has a sample"),
@@ -114,10 +118,9 @@ def _with_costs(objective: str, instance: Instance, *, selects: bool) -> tuple[s
     parts = [part for part in (_COST_TERMS if selects else ["batch"]) if charges[part].any()]
     note = f"The costs are {some_of([cost.name for cost in instance.costs])}."
     if parts:
-        terms = " + ".join(_COST_TERMS[part] for part in parts)
+        terms = " + ".join(_COST_TERMS[part].formula for part in parts)
         objective = " or ".join(f"{one} + sum_i ({terms})" for one in objective.split(" or "))
-        meanings = (f"{_COST_TERMS[part].split('_')[0]}: their {part}." for part in parts)
-        note = " ".join([note, *meanings])
+        note = " ".join([note, *(_COST_TERMS[part].meaning for part in parts)])
     if not selects and charges["selected"].any():
         note += " What taking part costs is constant, and left out."
     return objective, note

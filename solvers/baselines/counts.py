@@ -1,7 +1,7 @@
 """From a baseline's ranking of the devices to a schedule: how many of the first take part."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from wflopt.core.display import counted
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.baselines.orders import Orders
-from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_the_set_rules
+from wflopt.solvers.baselines.prefixes import meeting_the_set_rules
 
 _EVERY_COUNT = 128
 """The smallest so many counts are all tried. Larger ones differ too little for that."""
@@ -36,14 +36,19 @@ def first_of(instance: Instance, ranking: Rows, devices: int | None, options: Op
     """The first `devices` take part, or everyone in a smaller fleet. By default, it is the number
     that gives the least objective."""
     orders = Orders(instance, options)
+    ranking = orders.admission.among(ranking)
     if devices is not None:
         chosen = ranking[:devices]
         orders.offer(chosen)
         cause = f"its {counted(len(chosen), 'device')} cannot meet the goal and the constraints"
         return _outcome(orders, cause)
-    costs = estimated_costs(orders, [ranking], set_counts(instance, [ranking]), orders.estimate)
+    counts = set_counts(orders.instance, [ranking])
+    costs = estimated_costs(orders, [ranking], counts)
+    promising = sorted(costs, key=costs.__getitem__)
+    if orders.moves_batches:  # Another order may meet a rule that the estimate's order breaks.
+        promising += [count for count in counts.tolist() if count not in costs]
     finished: list[int] = []
-    for count in sorted(costs, key=costs.__getitem__):
+    for count in promising:
         has_done_enough = len(finished) >= _LEAST_FINISHED and sum(finished) >= _MOST_ORDERED
         if (has_done_enough and orders.best.schedule) or (finished and options.must_stop()):
             break
@@ -56,7 +61,7 @@ def first_of(instance: Instance, ranking: Rows, devices: int | None, options: Op
 def first_feasible(orders: Orders, ranking: Rows, counts: Sequence[int]) -> Outcome:
     """The first of these counts that has a schedule."""
     for count in counts:
-        if orders.estimate(ranking[:count]) < math.inf and orders.offer(ranking[:count]):
+        if orders.usual_cost(ranking[:count]) < math.inf and orders.offer(ranking[:count]):
             break
         if orders.options.must_stop():
             break
@@ -77,16 +82,12 @@ def set_counts(
     return counts[np.union1d(np.arange(every), larger - 1)]
 
 
-def estimated_costs(
-    orders: Orders, rankings: list[Rows], counts: Rows, price: Callable[[Rows], float]
-) -> dict[int, Estimate]:
+def estimated_costs(orders: Orders, rankings: list[Rows], counts: Rows) -> dict[int, Estimate]:
     """By count. A ranking that is infeasible with so many devices is priced with fewer."""
     instance = orders.instance
     allowed = [meeting_the_set_rules(instance, ranking) for ranking in rankings]
     uploads = np.array([instance.fleet.upload_time[ranking].cumsum() for ranking in rankings])
     deadline, least_drift = instance.goal.deadline or math.inf, instance.least_drift
-    # The counts with the best prices may have no schedule, if those leave out some rules.
-    may_stop_early = price == orders.estimate_under_rules or not has_other_rules(instance)
     # Whole batches delay a round by at most the time of one sample.
     rounding = instance.time_weight / instance.fleet.rate.min() if instance.integer else 0.0
     latest = [math.inf] * len(rankings)
@@ -95,14 +96,14 @@ def estimated_costs(
     for count in counts.tolist():
         seconds = uploads[:, count - 1]
         uploads_alone = instance.time_weight * seconds.mean() + least_drift
-        too_dear = may_stop_early and best.failures == 0 and uploads_alone > best.cost + rounding
+        too_dear = best.failures == 0 and uploads_alone > best.cost + rounding
         if too_dear or seconds.min() > deadline:
             break
         any_feasible = False
         for trial, ranking in enumerate(rankings):
             if (trial or count > counts[0]) and orders.options.must_stop():
                 return estimates or {count: best}
-            cost = price(ranking[:count]) if allowed[trial][count - 1] else math.inf
+            cost = orders.estimate(ranking[:count]) if allowed[trial][count - 1] else math.inf
             if cost < math.inf:
                 latest[trial], any_feasible = cost, True
         if any_feasible:

@@ -16,6 +16,7 @@ from wflopt.core.checker import check_set
 from wflopt.core.objective import objective_of, term, variance
 from wflopt.core.tolerances import WHOLE_SLACK
 from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.baselines.admission import admission
 from wflopt.solvers.batches.incumbent import Incumbent
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 1e-150, 1e150
@@ -26,7 +27,7 @@ _BISECTIONS = 60
 
 def equal_batches(instance: Instance, rng: Generator) -> Outcome:
     """The quickest device is ready first, so it uploads first. No other order ends sooner."""
-    order = np.argsort(-instance.fleet.rate, kind="stable")
+    order = admission(instance).among(np.argsort(-instance.fleet.rate, kind="stable"))
     schedule = with_best_common_batch(instance, order)
     if schedule is None:
         return Outcome(None, reason="no one batch for all devices meets the goal and the rules")
@@ -109,13 +110,14 @@ def with_best_common_batch(instance: Instance, order: Rows) -> Schedule | None:
 
 
 def _best_fraction(instance: Instance, order: Rows, room: _Room) -> float:
-    """Where the loss, `noise / b`, stops falling faster than the cost of time rises."""
+    """Where the loss, `noise / b`, stops falling faster than the costs of time and samples rise."""
     objective, weight = objective_of(instance), instance.fleet.weight[order]
     terms = term(objective, weight / weight.sum(), np.ones(len(order))).sum()
     noise = instance.loss_weight * float(variance(objective, terms, 1.0))
+    charge = float(instance.charges.batch[order].sum())
 
     def cost_falls(batch: float) -> bool:
-        return noise > instance.time_weight * room.seconds_per_sample(batch) * batch**2
+        return noise > (instance.time_weight * room.seconds_per_sample(batch) + charge) * batch**2
 
     low, high = min(room.least, room.most), room.most
     if not cost_falls(low):

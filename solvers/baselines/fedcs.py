@@ -12,14 +12,18 @@ from wflopt.core.compiled import compiled
 from wflopt.core.fleet import SMALLEST
 from wflopt.core.objective import columns_of, cost, objective_of, term
 from wflopt.core.tolerances import RULE_TOLERANCE
+from wflopt.formulations.data.constraints import moves_batches
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import Options
+from wflopt.solvers.baselines.admission import Admission, admission
 from wflopt.solvers.baselines.equal_batches import with_best_common_batch
 from wflopt.solvers.baselines.fedcs_batch import better_batches
-from wflopt.solvers.baselines.prefixes import has_other_rules, meeting_all_rules
+from wflopt.solvers.baselines.prefixes import costs_of_sets, meeting_all_rules
 
 _MOST_SWEPT = 64
 """Up to so many devices, every batch size is covered. The work for that grows as n^4."""
+_MOST_SWEPT_IN_A_VARIANT = 200
+"""Constraints and costs make the objective jump in the batch size, so a grid misses more."""
 _FIRST_GRID, _FINER_GRID = 32, 6
 _REFINEMENTS = 2
 _RANGE = 1e3
@@ -43,15 +47,16 @@ def fedcs(
 ) -> Outcome:
     """Keep adding the device that lengthens the round least, while it ends by the `deadline`.
 
-    Each computes `batch` samples, or its cap. All devices are candidates, and sending the model
-    to them takes no time. A parameter that is not given takes the value with the least objective.
+    Each computes `batch` samples, or its cap. All admitted devices are candidates, and sending the
+    model takes no time. A parameter that is not given takes the value with the least objective.
     """
     if instance.integer and batch is not None and batch != math.floor(batch):
         return Outcome(None, reason=f"batch is {batch:g}, but batches must be whole")
-    search = _Search(instance.simplified, deadline, options)
+    search = _Search(admission(instance), deadline, options)
+    is_variant = instance.constraints or instance.costs
     if batch is not None:
         search.try_batch(batch)
-    elif len(instance.fleet) <= _MOST_SWEPT:
+    elif len(search.candidates) <= (_MOST_SWEPT_IN_A_VARIANT if is_variant else _MOST_SWEPT):
         search.try_every_batch()
     else:
         search.try_many_batches()
@@ -67,7 +72,8 @@ class _Search:
     """The order of adding does not depend on the deadline, which only says where to stop. So one
     pass for a batch prices every deadline."""
 
-    def __init__(self, instance: Instance, deadline: float | None, options: Options) -> None:
+    def __init__(self, allowed: Admission, deadline: float | None, options: Options) -> None:
+        instance, self.candidates = allowed.instance, np.flatnonzero(allowed.admitted)
         self.instance, self.deadline, self.options = instance, deadline, options
         self.devices = columns_of(instance)
         self.cap = self.devices.cap
@@ -83,7 +89,8 @@ class _Search:
         low, high = self._batch_range()
         self._try_all(np.array([math.sqrt(low * high)]))  # In case the time runs out.
         low, high = 1.0 if self.instance.integer else low / _RANGE**2, high * _RANGE**2
-        for batch in better_batches(self.instance, self.deadline, low, high, self.options):
+        instance, options = self.instance, self.options
+        for batch in better_batches(instance, self.candidates, self.deadline, low, high, options):
             self.try_batch(batch)
 
     def try_many_batches(self) -> None:
@@ -102,7 +109,9 @@ class _Search:
     def try_batch(self, batch: float) -> None:
         fleet, batches = self.instance.fleet, self.batches(float(batch))
         latest = self._longest_useful_round() * (1 + RULE_TOLERANCE)
-        order, round_time = greedy_uploads(batches / fleet.rate, fleet.upload_time, latest)
+        ready_at, rows = batches / fleet.rate, self.candidates
+        added, round_time = greedy_uploads(ready_at[rows], fleet.upload_time[rows], latest)
+        order = rows[added]
         feasible = np.flatnonzero(
             meeting_all_rules(self.instance, order, batches[order], round_time)
         )
@@ -132,7 +141,11 @@ class _Search:
         objective, weight = objective_of(self.instance), self.devices.weight[order]
         terms, drifts = term(objective, weight, batch), weight * self.devices.drift[order]
         sums = terms.cumsum(), weight.cumsum(), drifts.cumsum()
-        return np.asarray(cost(objective, *sums, round_time))
+        costs = np.asarray(cost(objective, *sums, round_time))
+        if self.instance.costs:
+            of_samples = (self.instance.charges.batch[order] * batch).cumsum()
+            costs += costs_of_sets(self.instance, order) + of_samples
+        return costs
 
     def _batch_range(self) -> tuple[float, float]:
         """From about the best batch for everyone, to the most that one device would take."""
@@ -146,7 +159,9 @@ class _Search:
             balance = goal.loss_weight / goal.time_weight
             low = math.sqrt(balance * fleet.rate.min() / len(fleet))
             high = math.sqrt(balance * fleet.rate.max())
-        margin = _RANGE if has_other_rules(instance) else _MARGIN
+        if instance.charges_samples and goal.total_batch is None:
+            low = min(low, math.sqrt(goal.loss_weight / instance.charges.batch.max()) / len(fleet))
+        margin = _RANGE if moves_batches(instance) else _MARGIN
         low, high = min(low, self.cap.min()) / margin, high * margin
         high = min(high, self.cap.max())
         low = min(low, high)

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wflopt.core import Constraint, Floats, Instance
+from wflopt.core import Constraint, Floats, Instance, Rows
 from wflopt.core import objective as formulas
 from wflopt.core.compiled import compiled
+from wflopt.core.costs import Charges
 from wflopt.core.objective import Columns, Objective, columns_of, objective_of
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.base.options import Options
@@ -26,27 +27,30 @@ _TURNS_AT_ONCE = 100
 
 
 class _Limits(NamedTuple):
-    """The constraints and the goal's own, with a row for each."""
+    """The constraints and the goal's own, with a row for each, and the candidates' costs."""
 
     selected: Floats
     batch: Floats
     round_time: Floats
     at_least: Floats
     at_most: Floats
+    charges: Charges
     latest: float
     fills: bool
     """Whether it takes as many devices as it can, as it does under a deadline of its own."""
 
 
 def better_batches(
-    instance: Instance, deadline: float | None, low: float, high: float, options: Options
+    instance: Instance,
+    rows: Rows,
+    deadline: float | None,
+    low: float,
+    high: float,
+    options: Options,
 ) -> Iterator[float]:
-    """Ever better sizes, up to the best from `low` to `high`."""
-    devices, objective, limits = (
-        columns_of(instance),
-        objective_of(instance),
-        _limits(instance, deadline),
-    )
+    """Ever better sizes for these candidates, up to the best from `low` to `high`."""
+    devices = Columns(*(column[rows] for column in columns_of(instance)))
+    objective, limits = objective_of(instance), _limits(instance, rows, deadline)
     least = math.inf
     while low <= high and not options.must_stop():
         cost, batch, low = _sweep(devices, objective, limits, float(low), float(high), least)
@@ -55,15 +59,16 @@ def better_batches(
             yield batch
 
 
-def _limits(instance: Instance, deadline: float | None) -> _Limits:
+def _limits(instance: Instance, devices: Rows, deadline: float | None) -> _Limits:
     total = Constraint("total batch", batch=1, at_least=instance.goal.total_batch or 0)
-    rules, devices = [*instance.constraints, total], np.arange(len(instance.fleet))
+    rules = [*instance.constraints, total]
     return _Limits(
         np.array([coefficients_of(rule.selected, devices) for rule in rules]),
         np.array([coefficients_of(rule.batch, devices) for rule in rules]),
         np.array([rule.round_time for rule in rules]),
         np.array([rule.at_least for rule in rules]),
         np.array([rule.at_most for rule in rules]),
+        Charges(*(part[devices] for part in instance.charges)),
         latest=float(min(deadline or math.inf, instance.goal.deadline or math.inf)),
         fills=deadline is not None,
     )
@@ -108,6 +113,8 @@ def _probe(
     sums, sum_slopes, sizes = np.zeros((3, len(limits.at_most)))
     now = slope = terms = growing = growing_noise = weights = drifts = 0.0
     least, least_drift = math.inf, drift.min()
+    charges = limits.charges
+    paid, paid_slope, of_the_rest = 0.0, 0.0, charges.left_out.sum()
     for _ in range(len(rate)):
         added, end = 0, math.inf
         for i in range(len(rate)):
@@ -121,7 +128,10 @@ def _probe(
                 behind = max(now, ready[i]) + upload_time[i] - end
                 step = _to_zero(step, behind, own_slope - end_slope)
         now, slope = end, end_slope
-        too_dear = objective.time_weight * now + least_drift >= to_beat and not limits.fills
+        paid += charges.selected[added] + charges.batch[added] * samples[added]
+        paid_slope += charges.batch[added] * grows[added]
+        of_the_rest -= charges.left_out[added]
+        too_dear = objective.time_weight * now + paid + least_drift >= to_beat and not limits.fills
         if too_dear or now > limits.latest * (1 + LONG_ROUNDING):
             break
         step = _to_zero(step, now - limits.latest, slope)
@@ -144,14 +154,14 @@ def _probe(
         growing += grows[added]
         weights, drifts = weights + weight[added], drifts + weight[added] * drift[added]
         growing_noise += weight[added] ** 2 * grows[added]
-        # The cost stops falling where the loss falls as fast as the cost of time rises.
-        balance = objective.loss_weight / (objective.time_weight * slope)
+        # The cost stops falling where the loss falls as fast as time and samples get dearer.
+        balance = objective.loss_weight / (objective.time_weight * slope + paid_slope)
         if objective.pooled:
             step = _to_zero(step, -terms - math.sqrt(balance * growing), growing)
         else:
             step = _to_zero(step, batch - math.sqrt(balance * growing_noise) / weights, 1.0)
         if is_feasible:
-            cost = formulas.cost(objective, terms, weights, drifts, now)
+            cost = formulas.cost(objective, terms, weights, drifts, now) + paid + of_the_rest
             least = cost if limits.fills else min(least, cost)
     return least, step
 

@@ -4,16 +4,18 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
-from wflopt.core import Instance, Rows, Schedule
+from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.objective import Columns, cost, term
 from wflopt.core.tolerances import CLEAR_GAIN
+from wflopt.formulations.data.constraints import moves_batches, upper_rows
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
-from wflopt.solvers.baselines.prefixes import has_other_rules
+from wflopt.solvers.baselines.admission import admission
+from wflopt.solvers.baselines.prefixes import costs_of_sets
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.caps import kernels
 from wflopt.solvers.caps.heuristic import CappedSearch
@@ -26,6 +28,8 @@ _MOST_ROUNDED, _MOST_SOLVED = 720, 120
 """So many of them, the cheapest, may get whole batches, or a solver's: all of six, or of five."""
 _MOST_PROVED = 60
 """Up to this size, the best order for problem (5) is searched for until it is proved."""
+_DISCOUNTS = (0.3, 0.6, 0.9, 1.3)
+"""Guesses at how much of its worth a sample loses by its price, where that is highest."""
 _SWAP_PASSES = 8
 _MOVE_STEPS = 500_000
 """The orders priced in a local search, times their length."""
@@ -35,10 +39,12 @@ class Orders:
     """Prices and orders sets of one instance. `best` is the best schedule of the sets offered."""
 
     def __init__(self, instance: Instance, options: Options) -> None:
-        self.instance, self.options = instance.simplified, options
+        self.admission, self.options = admission(instance), options
+        self.instance = self.admission.instance
+        self.moves_batches = moves_batches(self.instance)
         self.best = Incumbent(instance)
         self._fractional = self.instance.with_fractional_batches()
-        self._moves = CappedSearch(self._fractional, options, selects=False)
+        self._moves = CappedSearch(self._fractional.without_rules_or_costs(), options, selects=False)
         self._devices, self._objective = self._moves.devices, self._moves.objective
         fleet = self._fractional.fleet
         # Theorem 1's key for problem (3), and the base order's for (5).
@@ -47,12 +53,14 @@ class Orders:
             self._key = self._devices.weight**2 / fleet.rate / fleet.upload_time
         self._key_is_best = instance.pooled and not fleet.has_caps
 
-    def estimate(self, rows: Rows) -> float:
-        """Quickly: the set's cost in a good order, with fractional batches and no constraints."""
-        return self._moves.cost(self._good_order(rows))
+    def usual_cost(self, rows: Rows) -> float:
+        """The set's cost in a good order, if nothing moves its fractional batches."""
+        return self._moves.cost(self._good_order(rows)) + self._costs_of_set(rows)
 
-    def estimate_under_rules(self, rows: Rows) -> float:
-        """The same with the constraints, which takes a solver."""
+    def estimate(self, rows: Rows) -> float:
+        """The same with the batches that the constraints and costs call for."""
+        if not self.moves_batches:
+            return self.usual_cost(rows)
         alone = Incumbent(self._fractional)
         alone.offer(self._good_order(rows), self.options.seconds_left)
         return alone.value
@@ -73,7 +81,7 @@ class Orders:
         without_caps, _ = kernels.priced(uncapped, self._objective, order)
         terms = term(self._objective, own.weight, own.cap).sum()
         sums = terms, own.weight.sum(), own.weight @ own.drift, own.upload_time.sum()
-        return float(max(without_caps, cost(self._objective, *sums)))
+        return float(max(without_caps, cost(self._objective, *sums))) + self._costs_of_set(rows)
 
     def offer(self, rows: Rows) -> bool:
         """Give the set its best schedule. Returns whether that is the best so far."""
@@ -85,10 +93,13 @@ class Orders:
         self.best.offer(own.schedule)
         return self.best.value < before
 
+    def _costs_of_set(self, rows: Rows) -> float:
+        return float(costs_of_sets(self.instance, rows)[-1]) if self.instance.costs else 0.0
+
     def _candidates(self, rows: Rows, own: Incumbent) -> Iterator[Rows]:
         """The best order for fractional batches, and others that whole ones or rows may favour."""
         instance = self.instance
-        is_plain = not (instance.integer or has_other_rules(instance))
+        is_plain = not (instance.integer or self.moves_batches)
         if len(rows) <= _MOST_LISTED and (instance.fleet.has_caps or not is_plain):
             yield from self._listed(rows, own)
         else:
@@ -97,6 +108,8 @@ class Orders:
             return
         # The quickest first meets any deadline for one sample each that some order meets.
         yield rows[np.argsort(-instance.fleet.rate[rows], kind="stable")]
+        if own.schedule is not None:
+            yield from self._dear_samples_first(rows)
         before = math.inf
         while own.schedule is not None and own.value < before - CLEAR_GAIN * abs(own.value):
             before, order, start = own.value, np.array(own.order), own.schedule.upload_start[0]
@@ -105,16 +118,35 @@ class Orders:
             yield order
 
     def _listed(self, rows: Rows, own: Incumbent) -> Iterator[Rows]:
-        """From the least bound on, since rounding and rows only add to an order's cost."""
+        """From the least bound on, since rounding, rows and costs on samples only add to an order's cost."""
         orders, instance = rows[_all_orders(len(rows))], self.instance
         objective = self._objective._replace(whole=bool(instance.integer))
-        bounds = kernels.least_costs(self._devices, objective, orders)
-        most = _MOST_SOLVED if has_other_rules(instance) else _MOST_ROUNDED
+        bounds = kernels.least_costs(self._devices, objective, orders) + self._costs_of_set(rows)
+        most = _MOST_SOLVED if self.moves_batches else _MOST_ROUNDED
         for place in np.argsort(bounds, kind="stable")[:most]:
             to_beat = min(own.value, self.best.value)
             if bounds[place] + CLEAR_GAIN * abs(bounds[place]) >= to_beat:
                 return
             yield orders[place]
+
+    def _dear_samples_first(self, rows: Rows) -> Iterator[Rows]:
+        """The paper's order, but a device gains less from a late upload if its samples are dear."""
+        price = self._sample_prices[rows]
+        if len(rows) > 1 and price.max() > max(price.min(), 0):
+            for discount in _DISCOUNTS:
+                gain = self._key[rows] * (1 - discount * price / price.max())
+                yield rows[np.argsort(gain, kind="stable")]
+
+    @cached_property
+    def _sample_prices(self) -> Floats:
+        """Roughly, and up to a factor: the costs and each row count alike."""
+        instance = self.instance
+        prices: Floats = instance.charges.batch / (instance.charges.batch.sum() or 1)
+        if instance.constraints:
+            uses = upper_rows(instance).batch
+            sizes = abs(uses).sum(axis=1)
+            prices = prices + 1 / np.where(sizes > 0, sizes, 1) @ uses
+        return prices
 
     def _first_ready_first(self, schedule: Schedule) -> Rows:
         """The best order for batches that stay as they are."""

@@ -1,4 +1,4 @@
-"""Which prefixes of a list of devices meet an instance's constraints, all at once."""
+"""Which prefixes of a list of devices meet an instance's constraints, and their costs, all at once."""
 
 import numpy as np
 
@@ -29,9 +29,11 @@ def meeting_all_rules(instance: Instance, order: Rows, batch: Floats, round_time
     return met
 
 
-def has_other_rules(instance: Instance) -> bool:
-    """Whether some constraint is about the batches or the round time."""
-    return bool(instance.constraints) and not instance.constraint_rows.on_the_set.all()
+def costs_of_sets(instance: Instance, order: Rows) -> Floats:
+    """For each prefix: the costs of those who take part, and of those who are left out."""
+    charges = instance.charges
+    costs: Floats = (charges.selected[order] - charges.left_out[order]).cumsum()
+    return costs + float(charges.left_out.sum())
 
 
 def _meeting(

@@ -13,13 +13,12 @@ from wflopt.solvers.base.history import History
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.counts import estimated_costs, first_feasible, first_of, set_counts
 from wflopt.solvers.baselines.orders import Orders
-from wflopt.solvers.baselines.prefixes import has_other_rules
 
 _TRIAL_DRAWS = 16
 _MOST_DRAWN = 1_000_000
 """Devices in all trial draws, about. It takes a good part of a second to list so many."""
 _MANY_COUNTS, _FEW_COUNTS = (64, 1.03), (8, 1.25)
-"""As in `set_counts`. A mean changes slowly with the count, so few do if each takes a solver."""
+"""As in `set_counts`. A mean changes slowly with the count, so few do if each takes a search."""
 
 
 def random(
@@ -34,12 +33,13 @@ def random(
     if devices is not None:
         return first_of(instance, draw, devices, options)
     orders = Orders(instance, options)
-    trials, is_slow = _trial_draws(len(draw)), has_other_rules(orders.instance)
-    tried = set_counts(instance, trials, *(_FEW_COUNTS if is_slow else _MANY_COUNTS))
-    price = orders.estimate_under_rules if is_slow else orders.estimate
-    costs = estimated_costs(orders, trials, tried, price)
+    draw = orders.admission.among(draw)
+    admitted = np.flatnonzero(orders.admission.admitted)
+    trials = [admitted[trial] for trial in _trial_draws(len(draw))]
+    steps = _FEW_COUNTS if orders.moves_batches else _MANY_COUNTS
+    costs = estimated_costs(orders, trials, set_counts(orders.instance, trials, *steps))
     usual = min(costs, key=costs.__getitem__, default=1)
-    counts = set_counts(instance, [draw])
+    counts = set_counts(orders.instance, [draw])
     fewer, more = counts[counts < usual][::-1], counts[counts > usual]
     return first_feasible(orders, draw, [usual, *fewer.tolist(), *more.tolist()])
 

@@ -7,9 +7,11 @@ from itertools import permutations
 import numpy as np
 import pytest
 from cases import KINDS, random_instance
+from constrained_cases import with_random_costs
 
 from wflopt import (
     Constraint,
+    Cost,
     Deadline,
     Fleet,
     Instance,
@@ -21,6 +23,7 @@ from wflopt import (
 )
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.methods.registry import BASELINE, tagged
 
 WITH_SELECTION = [kind for kind in KINDS if kind[0] != "noniid"]
 SEEDS = [
@@ -30,7 +33,8 @@ SEEDS = [
 
 
 def restricted(seed, problem, goal, size):
-    """Caps on two in three, whole batches on some, and by turns no rule, or one that binds."""
+    """Caps on two in three, whole batches or costs on some, and by turns no rule, or one that
+    binds."""
     instance = random_instance(seed, problem, size, goal, caps=seed % 3 > 0, spread=0.7)
     free = solve(instance, "fast")
     samples, rng = free.schedule.batch.sum(), np.random.default_rng(seed)
@@ -42,7 +46,8 @@ def restricted(seed, problem, goal, size):
         [Constraint("enough", batch=energy, at_least=1.2 * samples)],
     ][seed % 4]
     is_whole = seed % 5 == 0 and instance.fleet.max_batch.min() >= 1
-    return replace(instance, integer=bool(is_whole), constraints=rules)
+    instance = replace(instance, integer=bool(is_whole), constraints=rules)
+    return with_random_costs(instance, seed) if seed % 7 in (1, 3, 4) else instance
 
 
 def objective(result):
@@ -82,6 +87,74 @@ def test_random_counts_the_rules_in_its_choice():
     budget = Constraint("energy", selected=30, batch=1, at_most=100)
     instance = Instance(fleet, "iid", Weights(1e6, 1), constraints=[budget])
     assert solve(instance, "random").selected == 1
+
+
+@pytest.mark.parametrize(
+    ("cost", "count"),
+    [(Cost("fee", selected=1e6), 1), (Cost("fine", left_out=1e6), 6)],
+)
+@pytest.mark.parametrize("method", ["random", "proportional-fair", "fedcs"])
+def test_the_costs_have_a_say_in_the_count(method, cost, count):
+    instance = generate("lognormal", 6, load=10)
+    assert 1 < solve(instance, method).selected < 6
+    assert solve(replace(instance, costs=[cost]), method).selected == count
+
+
+def with_batteries(instance, joules):
+    upload, sample = (instance.fleet.extra[name] for name in ("upload_energy", "sample_energy"))
+    rows = [
+        Constraint(f"battery {i}", {i: upload[i]}, {i: sample[i]}, at_most=most)
+        for i, most in enumerate(joules)
+    ]
+    return replace(instance, constraints=rows)
+
+
+@pytest.mark.parametrize("method", tagged(BASELINE))
+@pytest.mark.parametrize(
+    ("problem", "integer", "share"),
+    [("iid", False, 0.9), ("iid", True, 1), ("noniid-select", False, 1)],
+)
+def test_a_device_that_cannot_afford_its_part_is_passed_over(method, problem, integer, share):
+    """Its battery holds a `share` of its upload. The others then fare as if it were not there."""
+    instance = replace(generate("cell", 12, problem), integer=integer)
+    fleet = instance.fleet
+    joules = fleet.extra["upload_energy"] + 200 * fleet.extra["sample_energy"]
+    flat = [0, fleet.upload_time.argmin()]
+    joules[flat] = share * fleet.extra["upload_energy"][flat]
+    rest = np.setdiff1d(np.arange(12), flat)
+    result = solve(with_batteries(instance, joules), method)
+    assert set(result.schedule.order) <= set(rest)
+    if method != "random":
+        without = with_batteries(replace(instance, fleet=fleet.take(rest)), joules[rest])
+        assert result.objective == pytest.approx(solve(without, method).objective, rel=1e-9)
+
+
+@pytest.mark.parametrize("method", tagged(BASELINE))
+def test_a_rule_that_bars_everyone_leaves_no_schedule(method, phones):
+    nobody = Constraint("nobody", selected=1, at_most=0.5)
+    assert solve(replace(phones, constraints=[nobody]), method).status == "no_schedule"
+
+
+def test_a_device_that_another_can_make_room_for_is_not_passed_over(phones):
+    only_if = Constraint("only if", selected={0: 1, 1: -1}, at_most=0)
+    result = solve(replace(phones, constraints=[only_if]), "equal-batches")
+    assert result.selected == len(phones.fleet)
+
+
+@pytest.mark.parametrize("problem", ["iid", "noniid-select"])
+def test_no_given_count_beats_the_default_on_a_cell(problem):
+    plain = generate("cell", 16, problem)
+    upload, sample = (plain.fleet.extra[name] for name in ("upload_energy", "sample_energy"))
+    free = solve(plain, "best-channel")
+    joules = upload[free.schedule.order].sum() + sample[free.schedule.order] @ free.schedule.batch
+    price = free.objective / joules
+    for instance in (
+        replace(plain, constraints=[Constraint("energy", upload, sample, at_most=joules / 3)]),
+        replace(plain, costs=[Cost("energy", selected=price * upload, batch=price * sample)]),
+    ):
+        given = [solve(instance, "best-channel", parameters={"devices": k}) for k in range(1, 17)]
+        least = min(map(objective, given))
+        assert solve(instance, "best-channel").objective == pytest.approx(least, rel=1e-6)
 
 
 def least_for_fedcs(instance, sizes, deadline=None):
