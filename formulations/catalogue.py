@@ -46,7 +46,7 @@ class Formulation:
     """About how many are not 0, which tells the time of a build before it is begun."""
     most_devices: int
     chooses_order: bool = True
-    """If not, it assumes Theorem 1's order, which fails once a batch is limited, priced or whole."""
+    """If not, it assumes Theorem 1's order, which fails for limited, priced or whole batches."""
 
     def takes(self, instance: Instance) -> bool:
         is_valid = self.chooses_order or keeps_order_rules(instance)

@@ -40,8 +40,8 @@ class StrongData:
 
 
 def _dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
-    """Pairs in which the first computes and uploads no slower, and adds no more to any constraint or
-    to the costs, less some that others imply."""
+    """Pairs in which the first computes and uploads no slower, and adds no more to any constraint
+    or to the costs, less some that others imply."""
     if data.size**2 * len(data.instance.constraints) > _MOST_COMPARISONS:
         return []
     upload_time, uses = data.upload_time, None
@@ -52,7 +52,9 @@ def _dominance_pairs(data: Scaled) -> list[tuple[int, int]]:
     pairs = []
     for place, worse in enumerate(ranked.tolist()):
         faster = ranked[:place][::-1]
-        better = faster[(upload_time[faster] <= upload_time[worse]) & (charge[faster] <= charge[worse])]
+        better = faster[
+            (upload_time[faster] <= upload_time[worse]) & (charge[faster] <= charge[worse])
+        ]
         if uses is not None:
             better = better[(uses[better] <= uses[worse]).all(axis=1)]
         record = np.maximum.accumulate(upload_time[better])

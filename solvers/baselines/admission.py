@@ -29,7 +29,7 @@ def admission(instance: Instance) -> Admission:
     rows = instance.constraint_rows
     has_terms = ((abs(rows.selected) + abs(rows.batch)) @ admitted > 0) | (rows.round_time != 0)
     matters = has_terms | (rows.at_least > 0) | (rows.at_most < 0)
-    kept = [instance.constraints[row] for row in np.flatnonzero(matters)]
+    kept = [instance.constraints[row] for row in np.flatnonzero(matters).tolist()]
     return Admission(replace(instance, constraints=kept).simplified, admitted)
 
 

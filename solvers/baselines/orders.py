@@ -17,6 +17,7 @@ from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.baselines.admission import admission
 from wflopt.solvers.baselines.prefixes import costs_of_sets
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.step import price_order
 from wflopt.solvers.caps import kernels
 from wflopt.solvers.caps.heuristic import CappedSearch
 from wflopt.solvers.noniid.exact import OrderSearch
@@ -44,7 +45,9 @@ class Orders:
         self.moves_batches = moves_batches(self.instance)
         self.best = Incumbent(instance)
         self._fractional = self.instance.with_fractional_batches()
-        self._moves = CappedSearch(self._fractional.without_rules_or_costs(), options, selects=False)
+        self._moves = CappedSearch(
+            self._fractional.without_rules_or_costs(), options, selects=False
+        )
         self._devices, self._objective = self._moves.devices, self._moves.objective
         fleet = self._fractional.fleet
         # Theorem 1's key for problem (3), and the base order's for (5).
@@ -89,9 +92,16 @@ class Orders:
         for tried, order in enumerate(self._candidates(np.sort(rows), own)):
             if tried and self.options.must_stop():
                 break
-            own.offer(order, self.options.seconds_left)
+            if self._may_beat(order, own.value):
+                own.offer(order, self.options.seconds_left)
         self.best.offer(own.schedule)
         return self.best.value < before
+
+    def _may_beat(self, order: Rows, value: float) -> bool:
+        """Where whole batches take integer programs, fractions show whether they are worth it."""
+        if not (self.instance.integer and self.moves_batches):
+            return True
+        return price_order(self._fractional, order, self.options.seconds_left).bound < value
 
     def _costs_of_set(self, rows: Rows) -> float:
         return float(costs_of_sets(self.instance, rows)[-1]) if self.instance.costs else 0.0
@@ -118,7 +128,7 @@ class Orders:
             yield order
 
     def _listed(self, rows: Rows, own: Incumbent) -> Iterator[Rows]:
-        """From the least bound on, since rounding, rows and costs on samples only add to an order's cost."""
+        """From the least bound on, since rounding, rows and costs on samples only add to it."""
         orders, instance = rows[_all_orders(len(rows))], self.instance
         objective = self._objective._replace(whole=bool(instance.integer))
         bounds = kernels.least_costs(self._devices, objective, orders) + self._costs_of_set(rows)

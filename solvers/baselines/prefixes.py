@@ -1,4 +1,4 @@
-"""Which prefixes of a list of devices meet an instance's constraints, and their costs, all at once."""
+"""Which prefixes of a list of devices meet the constraints, and their costs, all at once."""
 
 import numpy as np
 

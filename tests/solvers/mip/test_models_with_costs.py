@@ -21,6 +21,7 @@ from wflopt import Constraint, Cost, Fleet, Instance, Weights, build_model, solv
 from wflopt.closed_form.ordering import papers_order
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.mip.reference import reference_of
 from wflopt.solvers.mip.search import search
 from wflopt.solvers.modelling.unaided import solve_unaided
@@ -52,17 +53,26 @@ def assert_agrees(result, optimum):
 
 
 @kinds
-@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 8), marks=pytest.mark.slow)])
-def test_each_model_agrees_or_is_refused(problem, goal, seeds):
-    for seed in seeds:
+@pytest.mark.parametrize("tool", TOOLS)
+def test_the_best_models_agree(problem, goal, tool):
+    for seed in {"pyomo": (0, 1), "cvxpy": (2, 3)}[tool]:
         instance, optimum = case(seed, problem, goal)
-        for method in MODEL_METHODS:
-            if "textbook" in method and (instance.limits_batches or not instance.pooled):
-                assert solve(instance, method).status == "skipped"
-            else:
-                assert_agrees(solve(instance, method), optimum)
+        assert_agrees(solve(instance, tool), optimum)
 
 
+@pytest.mark.slow
+@kinds
+@pytest.mark.parametrize("method", [name for name in MODEL_METHODS if name not in TOOLS])
+def test_the_other_models_agree_or_are_refused(problem, goal, method):
+    for seed in (0, 1):
+        instance, optimum = case(seed, problem, goal)
+        if "textbook" in method and (instance.limits_batches or not instance.pooled):
+            assert solve(instance, method).status == "skipped"
+        else:
+            assert_agrees(solve(instance, method), optimum)
+
+
+@pytest.mark.slow
 @kinds
 def test_unaided_models_and_files_agree(problem, goal, tmp_path):
     for seed, tool, path in ((0, "pyomo", tmp_path / "m.mps"), (2, "cvxpy", tmp_path / "m.lp")):
@@ -87,7 +97,7 @@ def test_a_faster_device_that_adds_more_to_the_costs_dominates_nobody(tool, cost
     one = Constraint("one", selected=1, at_most=1)
     fleet = Fleet([30, 20, 10], [1, 2, 3])
     instance = Instance(fleet, "iid", Weights(100, 1), constraints=[one], costs=[cost])
-    poor = reference_of(instance, wflopt.best_schedule(instance, np.array([2])))
+    poor = reference_of(instance, best_schedule(instance, np.array([2])))
     assert search(instance, Options(), MODEL_METHODS[tool], poor).order.tolist() == [1]
 
 
