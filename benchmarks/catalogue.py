@@ -19,4 +19,7 @@ FAMILIES = {
 FROM_NORMAL_NUMBERS = ("lognormal", "repeated")
 """The other families rest on uniform numbers, and are not correlated with these."""
 
+RULES = "wflopt.benchmarks.suites.energy"
+"""The module with the built-in suites' constraints and costs."""
+
 SUITES = {path.stem: path for path in sorted(Path(__file__).with_name("suites").glob("*.toml"))}

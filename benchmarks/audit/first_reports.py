@@ -60,6 +60,7 @@ def first_reports(
     """From the rows of results.csv and the described runs. Between them, the two have each number
     of that report, apart from its intervals."""
     runs = scored(runs.assign(fleet=runs["fleet_digest"], goal="", rules=""), manifest)
+    runs["drawn"] = False  # So that its variants are pooled, as they were then.
     runs["gap_at_most"] = runs["gap_at_most"].where(runs["gap_to_best"].isna(), np.inf)
     runs["gap_at_most"] = runs["gap"].fillna(runs["gap_at_most"])
     whole = sweep_report(folder, manifest, rows, runs, choices, drawn=False, pairing=_FirstPairing)

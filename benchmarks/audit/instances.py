@@ -9,12 +9,14 @@ from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.archive.stored_sweep import StoredSweep
 from wflopt.benchmarks.audit.findings import Audit, Doubts, Finding
 from wflopt.benchmarks.audit.runs import check_runs, differences
+from wflopt.benchmarks.catalogue import RULES
 from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.suites.cases import Draw
+from wflopt.benchmarks.suites.suite import Block
 from wflopt.core import Fleet, InputError, Instance
-from wflopt.core.constraints import device_count
 from wflopt.core.display import counted
 from wflopt.core.tolerances import MACHINE_ROUNDING
+from wflopt.solvers.plugins.rules import Rules
 
 
 def check_instances(sweep: StoredSweep, draws: dict[str, Draw], audit: Audit) -> list[str]:
@@ -75,7 +77,7 @@ def _faults(
         yield "its fleet is not the one that its family draws with its seed"
     elif not is_drawn:
         doubts.add(name, "that a family drew the fleet, as this NumPy draws another")
-    if stored.recipe is None or (draw is not None and draw.block.functions()):
+    if stored.recipe is None or (draw is not None and _users_keys(draw.block)):
         doubts.add(name, "that a user's code or file gave the stored instance")
 
 
@@ -86,15 +88,27 @@ def _unlike_the_suite(stored: StoredInstance, instance: Instance, draw: Draw) ->
     same_kind = goal.name == instance.goal.name
     if not same_kind or not np.allclose(numbers, list(vars(goal).values()), MACHINE_ROUNDING, 0):
         yield f"its goal is not that of {draw.goal}"
-    block, rows = draw.block, list(instance.constraints)
-    counts = device_count(block.min_devices, block.max_devices)
-    of_the_suite = rows if block.constraints is None else rows[: len(counts)]
-    if instance.integer != block.integer or of_the_suite != counts:
-        yield "its constraints or whole batches are not those of the suite"
-    if instance.costs and block.costs is None:
-        yield "it has costs, but the suite has none"
+    yield from _unlike_its_rules(instance, draw.block)
     if stored.recipe != Recipe.of(draw):
         yield f"it is not stored as a draw from the family {draw.family}"
+
+
+def _unlike_its_rules(instance: Instance, block: Block) -> Iterator[str]:
+    """Built-in rules are made again. Of what a user's function gives, nothing is known."""
+    users = _users_keys(block)
+    ours = {key: name for key, name in block.functions().items() if key not in users}
+    rules = Rules(ours.get("constraints"), ours.get("costs"), block.min_devices, block.max_devices)
+    for key, right in rules.made_for(instance.fleet).items():
+        found = getattr(instance, key)
+        if (found[: len(right)] if key in users else found) != right:
+            yield f"its {key} are not those of the suite"
+    if instance.integer != block.integer:
+        yield "its whole batches are not those of the suite"
+
+
+def _users_keys(block: Block) -> set[str]:
+    """The keys that name a function which an audit must not run."""
+    return {key for key, name in block.functions().items() if name.rpartition(":")[0] != RULES}
 
 
 def _follows_its_recipe(stored: StoredInstance, fleet: Fleet) -> bool:

@@ -74,6 +74,7 @@ def test_a_flag_replaces_a_files_cost_of_its_name(command, phones):
     assert read_instance("c.json").costs == (Cost("toll", [1e3, 2]),)
 
 
+@pytest.mark.slow
 def test_train_plans_under_the_costs(command):
     train = "train a.json --split iid --rounds 3 --seeds 1 --json --methods enumerate"
     tolled = json.loads(command(train, TOLL)[1])

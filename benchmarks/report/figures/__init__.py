@@ -11,12 +11,13 @@ from wflopt.benchmarks.report.figures.gaps import gaps_along
 from wflopt.benchmarks.report.figures.profiles import gap_profile, time_profile
 from wflopt.benchmarks.report.figures.runtime import runtime
 from wflopt.benchmarks.report.measures.axes import KIND, Axis
-from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, attempted
+from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, attempted, by_variant
+from wflopt.benchmarks.report.tables import cells
 from wflopt.plots.picture import find_style
 
 _LONGEST_KEY = 60
 _NEEDED = [
-    *("instance", "problem", *KIND, "setting", "goal", "rules", "optimum"),
+    *("instance", "problem", *KIND, "setting", "goal", "rules", "optimum", "drawn"),
     *("method", *GAP_COLUMNS, "best", "bound", "controllable_gap", "outside_claim"),
     *("seconds", "charged", "stopped_with_answer", "anytime", "trace"),
 ]
@@ -31,6 +32,10 @@ def figures(
         return {}
     runs = runs[_NEEDED].reset_index(drop=True)
     made = {"gap": gaps_along(runs, axes[0], chosen)}
+    for variant, own in by_variant(runs).items():
+        if axes[0].levels(own) and len(attempted(own)):
+            name = _file_name(f"{axes[0].key} {cells.variant(variant)}", taken=made)
+            made[name] = gaps_along(own, axes[0], chosen)
     for axis in axes[1:]:
         made[_file_name(axis.key, taken=made)] = gaps_along(runs, axis, chosen)
     if over_time := convergence(runs, chosen):

@@ -20,6 +20,8 @@ from wflopt.core import InputError, Instance, Status
 from wflopt.core.display import listed
 
 FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"
+BROKE_A_RULE, FOUND_NONE = "broke a rule", "found none"
+"""Two kinds of FAILED, which the table by variant tells from the rest."""
 _TROUBLE = {
     Status.ERROR: FAILED,
     Status.INVALID: FAILED,
@@ -29,7 +31,8 @@ _TROUBLE = {
 }
 _OF_THE_INSTANCE = [
     *("instance", "problem", "family", "size", "setting", "goal_setting", "variant"),
-    *("goal_kind", "goal_value", "fleet", "draw", "goal", "rules", "optimum", "infeasible"),
+    *("goal_kind", "goal_value", "fleet", "draw", "drawn", "goal", "rules", "optimum"),
+    "infeasible",
 ]
 _MOST_NAMED = 3
 _A_FILE = re.compile(r"\.\w+$")

@@ -17,6 +17,14 @@ def by_method(runs: pd.DataFrame) -> Any:
     return runs.groupby("method", sort=False)
 
 
+def by_variant(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The runs of each variant, where a suite draws its fleets under several. Otherwise none: a
+    library or a list of files is one collection, whatever rules its instances have."""
+    if runs["variant"].nunique() < 2 or not runs["drawn"].all():
+        return {}
+    return dict(list(runs.sort_index().groupby("variant", sort=False)))
+
+
 def attempted(runs: pd.DataFrame) -> pd.DataFrame:
     return runs[~runs["trouble"].isin((SKIPPED, PENDING))]
 

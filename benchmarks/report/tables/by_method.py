@@ -12,8 +12,9 @@ from wflopt.benchmarks.report.measures import statistics as stats
 from wflopt.benchmarks.report.measures.axes import Axis, GapCurves
 from wflopt.benchmarks.report.measures.growth import MIN_SIZES, Growth
 from wflopt.benchmarks.report.measures.intervals import INTERVALS
-from wflopt.benchmarks.report.measures.scoring import FAILED, TIMED_OUT
+from wflopt.benchmarks.report.measures.scoring import BROKE_A_RULE, FAILED, FOUND_NONE, TIMED_OUT
 from wflopt.benchmarks.report.tables import cells, notes
+from wflopt.core import Status
 from wflopt.core.display import listed
 from wflopt.core.tables import Table
 from wflopt.plots.scales import level_texts
@@ -24,6 +25,11 @@ _LARGEST_GAPS = 3
 _MEAN_NOTE = (
     "A mean that lacks runs counts them in brackets, and cannot be compared with a mean over all."
 )
+_CAUSES = {
+    BROKE_A_RULE: "Broke a rule: the chosen devices cannot meet it, as is to be expected of a "
+    "method that was not made for it. wflopt fits the batches, but never changes the devices.",
+    FOUND_NONE: "Found none: the method gave no schedule, since it saw no way to meet the rules.",
+}
 
 
 def _table(title: str, runs: pd.DataFrame, columns: _Columns, below: list[str]) -> Table:
@@ -101,14 +107,19 @@ def unproved_table(runs: pd.DataFrame) -> Table | None:
 def breakdown_table(runs: pd.DataFrame, by: str) -> Table | None:
     if len(groups := runs[by].unique()) < 2:
         return None
-    rows = []
+    below, rows = [_MEAN_NOTE], []
+    if by == "variant":
+        trouble = runs["trouble"].mask(runs["broken_constraint"].notna(), BROKE_A_RULE)
+        runs = runs.assign(trouble=trouble.mask(runs["status"] == Status.NO_SCHEDULE, FOUND_NONE))
+        below += [note for cause, note in _CAUSES.items() if (runs["trouble"] == cause).any()]
+        below += [*notes.anytime(runs), *notes.skips(runs), *notes.failures(runs)]
     for method, own in stats.by_method(runs[["method", by, *stats.GAP_COLUMNS, "outside_claim"]]):
         parts = _parts(own, by, groups)
         rows.append([method, *(cells.mean_gap(part) + cells.scope_mark(part) for part in parts)])
     optima = runs[[by, "instance", "controllable_gap", "selected", "size"]]
     footer = ["(devices in the optimum)", *map(cells.share_selected, _parts(optima, by, groups))]
     header = ["method", *map(cells.variant if by == "variant" else str, groups)]
-    below = [_MEAN_NOTE, *notes.claims(runs)]
+    below += notes.claims(runs)
     return Table(f"mean gap by {by}", header, rows, below, footer=[footer])
 
 

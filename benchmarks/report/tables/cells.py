@@ -7,7 +7,14 @@ import pandas as pd
 from scipy.stats import gmean
 
 from wflopt.benchmarks.report.measures import statistics as stats
-from wflopt.benchmarks.report.measures.scoring import FAILED, PENDING, SKIPPED, TIMED_OUT
+from wflopt.benchmarks.report.measures.scoring import (
+    BROKE_A_RULE,
+    FAILED,
+    FOUND_NONE,
+    PENDING,
+    SKIPPED,
+    TIMED_OUT,
+)
 from wflopt.core import display
 
 NO_RESULT = "no result"
@@ -56,7 +63,7 @@ def tally(causes: pd.Series) -> str:
     counts = Counter(causes.tolist())
     return ", ".join(
         f"{counts[cause]}/{len(causes)} {cause}"
-        for cause in (FAILED, TIMED_OUT, SKIPPED, PENDING)
+        for cause in (BROKE_A_RULE, FOUND_NONE, FAILED, TIMED_OUT, SKIPPED, PENDING)
         if cause in counts
     )
 

@@ -30,6 +30,10 @@ class Comparisons:
         self._by_names = self.pairs.set_index(["method", "against"], drop=False)
         self._by_part = cache(self._pairing.by_part)
 
+    def among(self, runs: pd.DataFrame) -> "Comparisons":
+        """The same for a part of the runs."""
+        return Comparisons(self.problem, runs, type(self._pairing))
+
     def pair(self, method: str, against: str) -> Any:
         return self._by_names.loc[method, against]
 

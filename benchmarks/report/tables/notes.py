@@ -67,7 +67,7 @@ def implementations(runs: pd.DataFrame, manifest: Manifest) -> Iterator[str]:
         yield f"Times depend on how a method is written ({kinds})."
 
 
-def footing(runs: pd.DataFrame) -> Iterator[str]:
+def footing(runs: pd.DataFrame, *, pooled: bool = True) -> Iterator[str]:
     """What a reader needs to know of any table, even of one that is pasted alone."""
     optima = runs.drop_duplicates("instance")["optimum"]
     if optima.hasnans:
@@ -90,15 +90,16 @@ def footing(runs: pd.DataFrame) -> Iterator[str]:
         if any(own["solver_found"].hasnans for _, own, _ in borrowed):
             text += " Where a run does not record who found its schedule, only a proof counts."
         yield text
-    yield variant_note(runs)
+    yield variant_note(runs, pooled=pooled)
 
 
-def variant_note(runs: pd.DataFrame) -> str:
+def variant_note(runs: pd.DataFrame, *, pooled: bool = True) -> str:
     """The goals and the rules of the instances."""
     kinds = runs[["rules", "goal"]].drop_duplicates().groupby("rules", sort=False)["goal"]
     parts = [
         f"{listed(list(goals), _MOST_GOALS)}, with {rules or 'no constraints'}"
         for rules, goals in kinds
     ]
-    opening = "Variant" if len(parts) == 1 else f"This pools {len(parts)} variants"
+    several = f"This pools {len(parts)} variants" if pooled else "Variants"
+    opening = "Variant" if len(parts) == 1 else several
     return f"{opening}: {'; '.join(parts)}."

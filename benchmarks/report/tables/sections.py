@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import pandas as pd
 
@@ -45,27 +46,32 @@ def section(
 ) -> Section:
     """Each of `against` gets a table of paired tests, as the best method does. The last leads."""
     problem, runs, methods = comparisons.problem, comparisons.runs, comparisons.methods
-    # `exact` is the yardstick and no contender, unless something beats it.
-    always_best = stats.reached_best(runs).groupby(runs["method"]).all()
-    yardsticks = [
-        one for one in methods if always_best[one] and method_of(one, manifest) == "exact"
-    ]
+    yardsticks = _yardsticks(comparisons, manifest)
     contenders = [method for method in methods if method not in yardsticks]
     asked = [method for method in against if method in methods]
     baselines = list(dict.fromkeys([*reversed(asked), (contenders or methods)[0]]))
     users, worst = _users_best(methods, manifest), by_method.worst_runs(runs)
 
-    verdict = list(_verdict(comparisons, contenders, yardsticks))
+    variants = {
+        cells.variant(name): comparisons.among(own) for name, own in stats.by_variant(runs).items()
+    }
+    verdict = [] if variants else list(_verdict(comparisons, yardsticks))
+    for name, own in variants.items():
+        first = islice(_verdict(own, _yardsticks(own, manifest)), 1)
+        verdict += [f"{name}: {text}" for text in first]
     verdict += [comparisons.sentence(one, baselines[0]) for one in users if one != baselines[0]]
     verdict = list(dict.fromkeys(verdict))
     if verdict and not finished:
         verdict[0] += " The sweep is unfinished, so this may change."
 
-    leading: list[Table | None] = [by_method.ranking_table(runs)]
+    breakdowns = [by for by in BREAKDOWNS if not (variants and by == "variant")]
+    # A mean over several variants is of no problem that a reader has, so it does not lead.
+    leading: list[Table | None] = [] if variants else [by_method.ranking_table(runs)]
     details = [
+        by_method.ranking_table(runs) if variants else None,
         by_method.gap_table(runs, manifest.time_limit),
         by_method.unproved_table(runs),
-        *(by_method.breakdown_table(runs, by) for by in BREAKDOWNS),
+        *(by_method.breakdown_table(runs, by) for by in breakdowns),
         *(by_method.axis_table(runs, axis) for axis in axes),
         comparisons.matrix(),
         by_method.worst_table(worst),
@@ -80,16 +86,43 @@ def section(
     about_time = [by_method.runtime_table(runs, manifest), model_table(runs)]
     (leading if manifest.scaling else details).extend(about_time)
 
-    footing = list(notes.footing(runs))
+    footing, in_words = list(notes.footing(runs)), notes.footing(runs, pooled=not variants)
+    overview, rankings = _by_variant(comparisons, variants)
     return Section(
         heading=f"{problem}: {PROBLEM_TITLES[problem]}",
-        sentences=[*verdict, _what_is_proved(runs), " ".join(footing)],
-        tables=standing_alone(leading, problem, footing),
-        details=standing_alone(details, problem, footing),
+        sentences=[*verdict, _what_is_proved(runs), " ".join(in_words)],
+        tables=overview + standing_alone(leading, problem, footing),
+        details=rankings + standing_alone(details, problem, footing),
         findings=findings,
         worst=worst,
         users_methods=users,
     )
+
+
+def _yardsticks(comparisons: Comparisons, manifest: Manifest) -> list[str]:
+    """`exact` is the yardstick and no contender, unless something beats it."""
+    runs = comparisons.runs
+    always_best = stats.reached_best(runs).groupby(runs["method"]).all()
+    return [
+        one
+        for one in comparisons.methods
+        if always_best[one] and method_of(one, manifest) == "exact"
+    ]
+
+
+def _by_variant(
+    comparisons: Comparisons, variants: dict[str, Comparisons]
+) -> tuple[list[Table], list[Table]]:
+    """The table with a column for each variant, and each variant's own ranking."""
+    if not variants:
+        return [], []
+    problem, runs, rankings = comparisons.problem, comparisons.runs, []
+    for name, own in variants.items():
+        table = by_method.ranking_table(own.runs)
+        table = replace(table, title=f"{table.title} ({name})")
+        rankings += standing_alone([table], problem, list(notes.footing(own.runs)))
+    footing = list(notes.footing(runs, pooled=False))
+    return standing_alone([by_method.breakdown_table(runs, "variant")], problem, footing), rankings
 
 
 def standing_alone(tables: Iterable[Table | None], problem: str, footing: list[str]) -> list[Table]:
@@ -107,7 +140,8 @@ def _users_best(ranked: list[str], manifest: Manifest) -> list[str]:
     return list(best.values())
 
 
-def _verdict(comparisons: Comparisons, ranked: list[str], yardsticks: list[str]) -> Iterator[str]:
+def _verdict(comparisons: Comparisons, yardsticks: list[str]) -> Iterator[str]:
+    ranked = [method for method in comparisons.methods if method not in yardsticks]
     by_name = stats.by_method(comparisons.runs)
     missed = 1 - by_name["objective"].count() / by_name.size()
     means = by_name["gap_to_best"].mean()

@@ -37,6 +37,7 @@ def faults(folder):
     return " ".join(map(str, wflopt.audit(folder, sample=0).findings))
 
 
+@pytest.mark.slow
 def test_a_sweep_with_costs_from_start_to_audit(command):
     wflopt.report(wflopt.bench("s.toml", out="out", jobs=1))
     table = pd.read_csv("out/results.csv")

@@ -78,7 +78,7 @@ def test_a_variant_is_reported_and_then_resumed_after_an_edit():
     assert (gaps[ONE]["broken rules"], gaps[THREE]["broken rules"]) == ("0", "1 (energy: 1)")
     by_variant = rows(made, "iid: mean gap by variant")[THREE]
     assert list(by_variant) == ["method", "constraints=mine.py:budget", "plain"]
-    assert by_variant["constraints=mine.py:budget"] == "- (1/1 failed)"
+    assert by_variant["constraints=mine.py:budget"] == "- (1/1 broke a rule)"
     assert not made.contradictions
     assert [line.partition(" gave")[0] for line in made.false_bounds] == [ONE, THREE]
 

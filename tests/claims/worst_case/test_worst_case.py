@@ -20,6 +20,7 @@ from wflopt.claims.search.steps import neighbour
 from wflopt.claims.search.trial import Range, Trial
 from wflopt.claims.worst_case import finding, meter
 from wflopt.claims.worst_case.confirming import confirmed_gaps
+from wflopt.core.display import significant_percent
 from wflopt.core.errors import ContradictionError
 from wflopt.solvers.methods import registry
 from wflopt.solvers.run import runner
@@ -375,3 +376,22 @@ def test_fast_solves_fleets_that_need_two_devices_changed_at_once(rate, upload_t
 def test_fast_solves_fleets_in_which_one_strong_device_hides_the_best_set(name):
     instance = wflopt.read_instance(ROOT / f"benchmarks/suites/hard/{name}.json")
     assert wflopt.compare(instance, ["fast"]).gap("fast") == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.slow
+def test_a_gap_under_costs_is_confirmed_and_its_command_shows_it_again(command):
+    Path("mine.py").write_text(
+        "import wflopt\n"
+        "def fee(fleet):\n"
+        "    return [wflopt.Cost('fee', fleet.upload_time, left_out=0.5, batch=1 / fleet.rate)]\n"
+    )
+    out = command("worst-case closed-form -n 2 --trials 20 --costs mine.py:fee --out w.json")[1]
+    instance = wflopt.read_instance("w.json")
+    assert instance.costs[0].selected == tuple(instance.fleet.upload_time)
+    best, everyone = (wflopt.solve(instance, name) for name in ("enumerate", "closed-form"))
+    gap = everyone.objective / best.objective - 1
+    assert confirmed_gaps(best, {0: everyone}) == {0: pytest.approx(gap)}
+    assert (f"is {significant_percent(gap)}." in out, "fee.left_out = (0.5" in out) == (True, True)
+    again = next(line for line in out.splitlines() if "wflopt solve" in line)
+    solved = json.loads(command(*shlex.split(again)[1:], "--json")[1])
+    assert solved["costs"] == everyone.costs
