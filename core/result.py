@@ -71,8 +71,6 @@ class Result(Shown):
         Seconds until the last upload ends.
     loss : float or None
         The weighted loss terms, drift included.
-    costs : dict
-        The value of each of the instance's costs, by name. They are part of the objective.
     controllable, controllable_bound : float or None
         The part of the objective that a schedule can change, and the bound on that part. It is
         all of the objective, except in `noniid`.
@@ -100,6 +98,8 @@ class Result(Shown):
         The method gave a bound above its own schedule's cost, as `reason` says.
     error_type : str or None
         The class of the exception with which the method crashed.
+    costs : dict
+        The value of each of the instance's costs, by name. They are part of the objective.
 
     Examples
     --------

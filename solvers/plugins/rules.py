@@ -1,6 +1,7 @@
 """The constraints and costs that flags, a suite or a user's functions ask for."""
 
 import copy
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,8 @@ def _merged(stored: Sequence[Part], given: Sequence[Part]) -> tuple[Part, ...]:
 
 
 def _parts(kind: type[Part], given: PartsLike[Part], fleet: Fleet) -> tuple[Part, ...]:
+    if inspect.ismethod(given) and isinstance(given.__self__, Rules):
+        return tuple(given(fleet))  # It guards the user's function itself, and names it in errors.
     if isinstance(given, str) or callable(given):
         return _made_by(kind, given, fleet)
     return () if given is None else as_tuple_of(kind, given)

@@ -88,7 +88,7 @@ def test_train_plans_under_the_costs(command):
         ("solve a.json --costs mine.py:rows", "mine.py:rows: costs must each be a Cost"),
         ("solve a.json --constraints mine.py:toll", "must be a list of Constraint"),
         ("solve a.json --costs mine.py:twice", "two costs have the name 'toll'"),
-        (f"plan a.json {RUN} --costs mine.py:reward", "must be at least 0"),
+        (f"plan a.json {RUN} --costs mine.py:reward", "error: mine.py:reward: the cost 'reward'"),
         (f"generate --out b.csv {TOLL}", "cannot hold constraints or costs"),
         (f"verify theorem1 --instance a.json {TOLL}", "no constraints or costs"),
     ],
