@@ -86,11 +86,16 @@ def cost(objective: Objective, terms: Any, weights: Any, drifts: Any, time: Any)
 
 
 def cost_of_set(instance: Instance, rows: Rows) -> float:
-    """What these devices pay in any order and with any batches: their drift and their uploads."""
+    """What these devices pay in any order and with any batches: their drift, their uploads, and
+    the costs of who takes part."""
     fleet = instance.fleet
     drift = np.average(fleet.heterogeneity[rows], weights=fleet.weight[rows])
     uploads = fleet.upload_time[rows].sum()
-    return float(instance.drift_weight * drift + instance.time_weight * uploads)
+    cost = instance.drift_weight * drift + instance.time_weight * uploads
+    if instance.costs:
+        selected, left_out, _ = instance.charges
+        cost += selected[rows].sum() + np.delete(left_out, rows).sum()
+    return float(cost)
 
 
 FORMULAS = (finished_batch, term, variance, cost)

@@ -160,10 +160,40 @@ def parts_of(cost, size):
 
 def brute_force(instance):
     """The least objective; infinite if no schedule exists."""
+    least = np.inf
+    for bound, order in sorted((plain_bound(instance, one), one) for one in all_orders(instance)):
+        if bound < least:
+            least = min(least, least_objective(instance, order))
+    return least
+
+
+def all_orders(instance):
     size = len(instance.fleet)
     counts = [size] if instance.problem == "noniid" else range(1, size + 1)
-    orders = (list(order) for count in counts for order in permutations(range(size), count))
-    return min(least_objective(instance, order) for order in orders)
+    return [list(order) for count in counts for order in permutations(range(size), count)]
+
+
+def plain_bound(instance, order):
+    """Without rows, caps and the costs of samples. Between two first starts of a grid, a schedule
+    takes at least the earlier one's time, and has at least the later one's loss."""
+    fleet, goal = instance.fleet, vars(instance.goal)
+    uploads, share = fleet.upload_time[order], fleet.weight[order] / fleet.weight[order].sum()
+    starts = np.concatenate(([0], uploads.sum() * np.geomspace(1e-3, 1e3, 500), [np.inf]))
+    batches = fleet.rate[order] * (starts[1:, None] + uploads.cumsum() - uploads)
+    loss = goal.get("loss_weight", 0) / batches.sum(axis=1)
+    if instance.problem != "iid":
+        loss = goal["loss_weight"] * (share**2 / batches).sum(axis=1)
+        loss += goal["drift_weight"] * share @ fleet.heterogeneity[order]
+    times = starts[:-1] + uploads.sum()
+    in_time = times <= goal.get("deadline", np.inf) * (1 + 1e-9)
+    possible = in_time & (batches.sum(axis=1) >= goal.get("total_batch", 0))
+    time_weight = 1.0 if "total_batch" in goal else goal.get("time_weight", 0.0)
+    return (loss + time_weight * times)[possible].min(initial=np.inf) + set_costs(instance, order)
+
+
+def set_costs(instance, order):
+    parts = (parts_of(cost, len(instance.fleet)) for cost in instance.costs)
+    return sum(inside[order].sum() + np.delete(out, order).sum() for inside, out, _ in parts)
 
 
 def least_objective(instance, order):
@@ -204,17 +234,14 @@ def least_objective(instance, order):
 
     time_weight = 1.0 if "total_batch" in goal else goal.get("time_weight", 0.0)
     cost = time_weight * start[-1] + term[: len(losses)].sum(axis=0)
-    of_the_set = 0.0
     for own in instance.costs:
-        selected, left_out, per_sample = parts_of(own, len(fleet))
-        of_the_set += selected[order].sum() + np.delete(left_out, order).sum()
-        cost = cost + per_sample[order] @ batch
+        cost = cost + spread(own.batch, len(fleet))[order] @ batch
     numerators = [goal.get("loss_weight", 0) * factor for factor, _ in losses]
     terms = [(term[place], y, numerators[place]) for place, (_, y) in enumerate(losses)]
     rough = minimise(cost, matrix, limits, terms, guess=np.ones(3 * count))[1]
     value = minimise(cost, matrix, limits, terms, guess=rough)[0]  # In units that suit it.
     drift = 0 if pooled else goal.get("drift_weight", 0) * share @ fleet.heterogeneity[order]
-    return value + time_weight * last_upload + drift + of_the_set
+    return value + time_weight * last_upload + drift + set_costs(instance, order)
 
 
 def minimise(cost, matrix, limits, terms, guess):

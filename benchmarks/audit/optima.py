@@ -79,7 +79,7 @@ def second_method(instance: Instance) -> str | None:
     """An exact method whose search is not that of `exact`, if one takes the instance."""
     size = len(instance.fleet)
     if _needs_a_step_for_batches(instance):
-        # `exact` may itself solve the Pyomo model, by HiGHS. CVXPY's goes to SCIP.
+        # `exact` gets its prices from HiGHS, as Pyomo's model would. CVXPY's goes to SCIP.
         name = "cvxpy"
         if instance.integer and size > MOST_FOR_PAIRS:
             return None

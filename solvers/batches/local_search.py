@@ -1,6 +1,6 @@
 """The general local search: add, drop, exchange or move a device, and price the order in full.
 
-It serves where a cost has no formula that can be updated: under constraints, and for whole batches.
+It serves where no formula for the cost can be updated: under rows or costs, and for whole batches.
 """
 
 import itertools
@@ -16,11 +16,11 @@ from wflopt.core.tolerances import CLEAR_GAIN
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
 
-MOST_WORK = 5000
+_MOST_WORK = 5000
 """In orders priced by a formula. A fixed amount keeps the result independent of the clock."""
 FEW_DEVICES = 8
 """Up to this size, a device that joins is tried at every place."""
-_WORK_OF_A_SOLVER = 40
+_WORK_OF_A_PRICE, _WORK_OF_A_SOLVER = 3, 40
 _DEVICES_PER_WORK = 500
 
 
@@ -33,11 +33,11 @@ class LocalSearch:
         self.usual_order = papers_order(self.instance)
         self.price: Floats = np.zeros(len(self.usual_order))
         """For each device, about what its taking part adds to the cost."""
-        self.work = 0
+        self.work, self.most_work = 0, _MOST_WORK
 
     @property
     def spent(self) -> bool:
-        return self.work >= MOST_WORK or self.options.out_of_time
+        return self.work >= self.most_work or self.options.out_of_time
 
     def in_order(self, devices: Rows) -> Rows:
         return self.usual_order[np.isin(self.usual_order, devices, kind="table")]
@@ -60,8 +60,8 @@ class LocalSearch:
         to_beat = before - CLEAR_GAIN * abs(before) if self.best.schedule else math.inf
         if self.least_cost(order) >= to_beat:
             return False
-        if self.instance.constraints and self.instance.constraint_rows.on_batches.any():
-            self.work += _WORK_OF_A_SOLVER
+        if self.instance.constraints or self.instance.costs:
+            self.work += _WORK_OF_A_SOLVER if self.instance.integer else _WORK_OF_A_PRICE
         self.best.offer(order, self.options.seconds_left)
         return self.best.value < to_beat
 

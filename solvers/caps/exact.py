@@ -28,6 +28,9 @@ _SUBSETS_PER_WALK = 50_000
 """Some walks come first, since a better schedule lets the search over subsets prune more."""
 _HEAD_START = 0.05
 """The share of the time that the bound gets before the first walk."""
+_TREE_SECONDS = 3
+"""For each second of walks. The tree finds schedules too."""
+_CLOSE_ENOUGH = PROOF_TOLERANCE / 2
 _LONGEST_TURN = 2.0
 """The seconds for which the bound may keep the walks waiting."""
 
@@ -125,14 +128,20 @@ def compile_searches(tiny: Instance) -> None:
 
 
 def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
-    """Walks and a bound take turns, so that each gets about half of the time."""
+    """Walks and a bound take turns. The bound gets half of the time, or more if it is a tree's."""
+    from wflopt.solvers.caps.tree_bound import TreeBound  # HiGHS is slow to import.
+
     if options.time_limit == math.inf:  # A proof may never come.
         options = options.for_another_instance(DEFAULT_TIME_LIMIT)
     walker = Walker(best, options)
-    relaxation = PriceBound(best) if best.instance.selects else BlendBound(best)
+    relaxation: TreeBound | PriceBound | BlendBound
+    if TreeBound.suits(best):
+        relaxation, seconds_for_one = TreeBound(best), _TREE_SECONDS
+    else:
+        relaxation, seconds_for_one = (PriceBound if best.instance.selects else BlendBound)(best), 1
     # The seconds that the bound is owed. It begins, since one walk may outlast the limit.
     owed = _HEAD_START * options.seconds_left
-    while walker.has_time and not proves(bound, best.value, CLEAR_GAIN):
+    while walker.has_time and not proves(bound, best.value, _CLOSE_ENOUGH):
         started = options.elapsed
         if owed > 0 and relaxation.can_step(options):
             relaxation.tighten(options.for_another_instance(_LONGEST_TURN))
@@ -140,7 +149,7 @@ def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
             owed -= options.elapsed - started
         else:
             walker.walk()
-            owed += options.elapsed - started
+            owed += seconds_for_one * (options.elapsed - started)
     stopped = None if proves(bound, best.value) else OUT_OF_TIME
     stats = {"walks": walker.walks}
     return Outcome(best.schedule, controllable_bound=bound, stopped=stopped, stats=stats)

@@ -1,6 +1,7 @@
 """A first call on a tiny instance, so that compiling and importing are not timed."""
 
 import contextlib
+import importlib
 import inspect
 import math
 from collections.abc import Callable, Hashable
@@ -29,11 +30,13 @@ def warm_up(method: Method, run: Run, instance: Instance) -> None:
 
 
 def warm_up_fast(instance: Instance) -> None:
-    """The relaxation for selection in (5), which only a larger fleet needs."""
+    """The relaxation for selection in (5), and the tree for rows and costs."""
     from wflopt.solvers.noniid.selection.nearby import load_relaxation_for
 
     if instance.selects and not instance.pooled:
         load_relaxation_for(instance)
+    if instance.constraints or instance.costs:
+        _load_variant_search()
 
 
 def warm_up_exact(instance: Instance) -> None:
@@ -42,6 +45,7 @@ def warm_up_exact(instance: Instance) -> None:
 
     warm_up_fast(instance)
     if instance.limits_batches or instance.integer:
+        _load_variant_search()
         _once(
             compile_searches, instance, lambda tiny: compile_searches(tiny.without_rules_or_costs())
         )
@@ -59,6 +63,15 @@ def _load_batches() -> None:
     """Any method's order may need the search for batches under rows and costs."""
     costly = Instance(Fleet(1, 1), "iid", Weights(1, 1), costs=[Cost("samples", batch=1)])
     best_schedule(costly, np.arange(1))
+
+
+@cache
+def _load_variant_search() -> None:
+    """A tiny instance may be settled before the tree gets to a relaxation."""
+    from wflopt.solvers.tree.bidding import compile_bidding
+
+    importlib.import_module("wflopt.solvers.variants.search")
+    compile_bidding()
 
 
 def _first_call(method: Method, run: Run, tiny: Instance) -> None:

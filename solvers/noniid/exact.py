@@ -3,13 +3,17 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from wflopt.core import Instance, Rows
+from wflopt.core.objective import cost_of_set
 from wflopt.core.tolerances import SEARCH_PRECISION
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.bounds import order_bound
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem, chord_bound
 from wflopt.solvers.base.search import accepts
+from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.noniid.heuristic import search_order
 from wflopt.solvers.noniid.order_states import OrderStates
@@ -37,6 +41,22 @@ def exact_order(instance: Instance, options: Options) -> Outcome:
         bound, stopped = max(search.bound, order_bound(problem)), str(limit)
     stats = {"starts": len(search.losses), "states": search.states.visited}
     return Outcome(schedule, controllable_bound=bound, stopped=stopped, stats=stats)
+
+
+def settle_set(best: Incumbent, rows: Rows, options: Options) -> float:
+    """Offers the best order of this set if that may beat `best`, and returns a bound on the set.
+    Raises LimitReachedError at a limit of `options`."""
+    problem = OrderProblem.of(best.instance, rows)
+    if problem.leaves_no_time:
+        return math.inf
+    fixed_cost = cost_of_set(best.instance, rows)
+    search = OrderSearch(problem, np.arange(len(rows)), options)
+    try:
+        search.run(best.cutoff - fixed_cost)
+    finally:  # An order that was found before a limit still counts.
+        if search.cost + fixed_cost < best.value:
+            best.offer(problem.rows[search.order])
+    return search.bound + fixed_cost
 
 
 class OrderSearch:

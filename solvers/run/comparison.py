@@ -193,8 +193,8 @@ def _is_open_ended(instance: Instance) -> bool:
     from wflopt.solvers.caps.subsets import MOST_DEVICES
 
     plain = instance.simplified
-    restricted = (plain.integer or plain.fleet.has_caps) and not (plain.constraints or plain.costs)
-    return restricted and len(plain.fleet) > MOST_DEVICES
+    only_caps = plain.fleet.has_caps and not (plain.constraints or plain.costs)
+    return (plain.integer or only_caps) and len(plain.fleet) > MOST_DEVICES
 
 
 def compare_with(

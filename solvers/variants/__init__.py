@@ -1,1 +1,1 @@
-"""Good schedules under a user's constraints."""
+"""The methods `exact` and `fast` under a user's rows and costs."""

@@ -1,16 +1,12 @@
 """The method `exact` for problem (5) with selection: searches offer sets, and each is ordered."""
 
-import numpy as np
-
 from wflopt.core import Instance, Rows
-from wflopt.core.objective import cost_of_set
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
-from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.base.search import accepts
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.noniid.exact import OrderSearch
+from wflopt.solvers.noniid.exact import settle_set
 from wflopt.solvers.noniid.heuristic import good_set_and_order
 from wflopt.solvers.noniid.selection.depth_first import SMALL_FLEET, DepthFirstSearch
 from wflopt.solvers.noniid.selection.tree import SelectionTree
@@ -60,17 +56,7 @@ class _OrderedSets:
 
     def add(self, rows: Rows) -> float:
         """Returns the new cutoff."""
-        instance = self.best.instance
-        problem = OrderProblem.of(instance, rows)
-        if problem.leaves_no_time:
-            return self.best.cutoff
-        fixed_cost = cost_of_set(instance, rows)
-        search = OrderSearch(problem, np.arange(len(rows)), self.options)
-        try:
-            search.run(self.best.cutoff - fixed_cost)
-        finally:  # An order that was found before a limit still counts.
-            if search.cost + fixed_cost < self.best.value:
-                self.best.offer(problem.rows[search.order])
+        bound = settle_set(self.best, rows, self.options)
         self.count += 1
-        self.bound = min(self.bound, self.best.cutoff, search.bound + fixed_cost)
+        self.bound = min(self.bound, self.best.cutoff, bound)
         return self.best.cutoff

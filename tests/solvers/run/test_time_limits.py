@@ -21,6 +21,8 @@ from wflopt.solvers.base.method import Method
 from wflopt.solvers.batches.order_program import Found
 from wflopt.solvers.run.solving import prepare
 
+BY_ONE_PRICE = "wflopt.solvers.batches.one_row.batches_by_one_price"
+
 LATE = "answered after the time limit"
 
 
@@ -112,6 +114,7 @@ def test_the_search_for_batches_gets_only_the_time_that_is_left(method, phones, 
 
     instance = replace(phones, constraints=[Constraint("few", batch=1, at_most=1)])
     prepare(METHODS[method], instance)
+    monkeypatch.setattr(BY_ONE_PRICE, lambda *arguments: None)
     monkeypatch.setattr("wflopt.solvers.batches.under_rows.search_batches", stalling)
     result = solve(instance, method, time_limit=2)
     assert result.status == "time_limit"
@@ -123,6 +126,7 @@ def test_no_solver_is_started_on_batches_that_it_could_not_find_in_time(method, 
     rows = [Constraint("few", batch=1, at_most=1)]
     instance = replace(generate(size=100_000, problem="noniid"), constraints=rows)
     prepare(METHODS[method], instance)
+    monkeypatch.setattr(BY_ONE_PRICE, lambda *arguments: None)
     monkeypatch.setattr("wflopt.solvers.batches.under_rows.solve_cones", None)
     assert solve(instance, method, time_limit=0.1).status == "time_limit"
 

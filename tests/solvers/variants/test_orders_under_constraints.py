@@ -82,12 +82,12 @@ def test_the_papers_methods_run_outside_their_claim_and_a_broken_rule_is_named()
     assert (capped.schedule.batch.max(), "no caps" in capped.outside_claim) == (50, True)
 
 
-def test_a_fleet_too_large_for_a_model_gets_a_schedule_and_a_true_bound():
+def test_a_fleet_too_large_for_a_model_is_proved_under_a_count():
     plain = generate("lognormal", 6000, load=1e4)
     free = solve(plain)
     result = solve(replace(plain, constraints=device_count(None, free.selected // 2)))
-    assert (result.status, result.selected) == ("feasible", free.selected // 2)
-    assert result.lower_bound == pytest.approx(free.objective)
+    assert (result.status, result.selected) == ("optimal", free.selected // 2)
+    assert result.lower_bound > 1.01 * free.objective
     impossible = [*device_count(None, 2), Constraint("three", selected=1, at_least=3)]
     assert "no schedule meets" in solve(replace(plain, constraints=impossible)).reason
 

@@ -1,0 +1,177 @@
+"""The tree: always look next at the open node with the least bound."""
+
+import heapq
+import itertools
+import math
+
+import numpy as np
+
+from wflopt.closed_form.iid import upload_order
+from wflopt.core import Floats, Rows, Schedule
+from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.step import price_order
+from wflopt.solvers.noniid.exact import settle_set
+from wflopt.solvers.tree import branching
+from wflopt.solvers.tree.bound import Market, without_the_hopeless
+from wflopt.solvers.tree.dominance import without_the_outclassed
+from wflopt.solvers.tree.guesses import guess_from, likely_order
+from wflopt.solvers.tree.mixture import new_solver
+from wflopt.solvers.tree.node import Node, narrowed
+from wflopt.solvers.tree.relaxation import Relaxed, relax
+from wflopt.solvers.tree.root import ENDLESS, roots
+from wflopt.solvers.tree.terms import Terms, terms_of
+
+_PRECISION = PROOF_TOLERANCE / 4
+"""It looks only for schedules that are better by this much."""
+_MANY_DEVICES = 500
+"""Among more, it pays to look for outclassed ones at each node. Weights that count in the loss
+are seldom equal, so then none is outclassed."""
+_MOST_TAKING_PART = 3000
+"""With more devices in a mixture, its linear program would take minutes."""
+_STILL_OPEN = 0.6
+"""A bound that leaves open at most this part of the open devices is worth taking again."""
+_WORK_PER_ROUND, _DEVICES_PER_WORK = 10, 50
+"""Beside a unit for each bid in the mixture. A unit takes some hundredths of a millisecond."""
+_BYTES_PER_NODE, _BYTES_PER_DEVICE = 4000, 10
+
+
+class VariantTree:
+    """Offers what it finds to `best`. `like` is any schedule, which gives the first guesses."""
+
+    def __init__(self, terms: Terms, best: Incumbent, like: Schedule) -> None:
+        self.terms, self.best = terms, best
+        self.nodes = self.work = self.bytes = 0
+        self.device_costs: Floats | None = None
+        """What each device's taking part cost, at the prices that led to the best schedule."""
+        self._open: list[tuple[float, float, int, Node]] = []
+        self._tickets = itertools.count()  # They settle ties, since nodes cannot be compared.
+        self._least_settled = math.inf
+        """No order that the tree has ended at costs less."""
+        self._order_bounds: dict[bytes, float] = {}
+        self._highs, self._has_schedule = new_solver(), best.schedule is not None
+        for node in roots(terms, best.instance, like):
+            self._add(-math.inf, node)
+
+    @property
+    def cutoff(self) -> float:
+        value = self.best.value
+        return value - _PRECISION * abs(value) if value < math.inf else value
+
+    @property
+    def bound(self) -> float:
+        """Infinite if there is no schedule."""
+        candidates = self._open[:1] if self._has_schedule else self._open
+        return min(self.cutoff, self._least_settled, *(entry[1] for entry in candidates))
+
+    @property
+    def finished(self) -> bool:
+        return not self._open or (self._has_schedule and self._open[0][1] >= self.cutoff)
+
+    def step(self, options: Options) -> None:
+        """Raises LimitReachedError at a limit of `options`. The bound then still holds."""
+        _, bound, _, node = self._open[0]
+        options.raise_at_limit(self.bytes)
+        if not options.has_time_for(len(node.places)):
+            raise LimitReachedError(OUT_OF_TIME)
+        bound, parts = self._examine(bound, node, options)
+        heapq.heappop(self._open)
+        self.bytes -= _bytes_of(node)
+        for part in parts[::-1]:
+            self._add(bound, part)
+        if self.best.schedule is not None and not self._has_schedule:
+            self._has_schedule = True
+            self._open = sorted((entry[1], *entry[1:]) for entry in self._open)
+
+    def _add(self, bound: float, node: Node) -> None:
+        """Until there is a schedule, the newest node goes next, since that leads to one soonest."""
+        ticket = -next(self._tickets)
+        heapq.heappush(self._open, (bound if self._has_schedule else ticket, bound, ticket, node))
+        self.bytes += _bytes_of(node)
+
+    def _examine(self, bound: float, whole: Node, options: Options) -> tuple[float, list[Node]]:
+        """A better bound, and what is left of the node."""
+        self.work += _WORK_PER_ROUND + len(whole.places) // _DEVICES_PER_WORK
+        if (node := narrowed(self.terms, whole, self.cutoff)) is None:
+            return bound, []
+        if node.open_count == 0 and (of_the_set := self._settle(node, options)) is not None:
+            self._least_settled = min(self._least_settled, max(bound, of_the_set))
+            return bound, []
+        if node.box.longest >= ENDLESS:
+            # It comes last. So no shorter round has a schedule, unless an order was undecided.
+            rows = self.best.instance.constraint_rows
+            may_have_one = rows.may_lengthen_the_round or self._least_settled < math.inf
+            return bound, branching.blindly(self.terms, node) if may_have_one else []
+        if len(node.places) > _MANY_DEVICES and not self.terms.has_shares:
+            node = without_the_outclassed(self.terms, node)
+        if halves := branching.if_too_wide(node):
+            return bound, halves
+
+        market = Market(self.terms, node, self.best.value)
+        if (relaxed := relax(market, self.cutoff, self._highs, options)) is None:
+            return bound, branching.blindly(self.terms, node)
+        self.nodes += 1
+        size = len(relaxed.mixture.share) + len(node.places) // _DEVICES_PER_WORK
+        self.work += relaxed.rounds * (_WORK_PER_ROUND + min(size, len(node.places)))
+        bound = max(bound, relaxed.priced.bound)
+        if bound < self.cutoff:
+            self._round(market, relaxed, options)
+        if bound >= self.cutoff:
+            return bound, []
+        smaller = without_the_hopeless(node, relaxed.priced, self.cutoff)
+        smaller = smaller._replace(guess=guess_from(market, relaxed.mixture, node.guess.is_fine))
+        if smaller.open_count < _STILL_OPEN * node.open_count:
+            return bound, [smaller]
+        return bound, branching.children(market, relaxed, smaller, self.cutoff)
+
+    def _settle(self, node: Node, options: Options) -> float | None:
+        """For a node with one set: its least cost, if the order needs no more branching."""
+        size, instance = len(node.places), self.best.instance
+        if not (instance.limits_batches or instance.integer):
+            if instance.pooled:  # Theorem 1 holds.
+                return self._price(upload_order(instance.fleet, node.places), options)
+            if instance.selects and instance.constraint_rows.on_the_set.all():
+                return self._best_of_a_set(node.places, options)
+        followers = np.zeros(size) if node.before is None else node.before.sum(axis=1)
+        if followers.sum() < size * (size - 1) // 2:
+            return None
+        return self._price(node.places[np.argsort(-followers)], options)
+
+    def _best_of_a_set(self, rows: Rows, options: Options) -> float:
+        if self._price(rows, options) == math.inf:  # Then the set breaks a rule.
+            return math.inf
+        return settle_set(self.best, rows, options)
+
+    def _round(self, market: Market, relaxed: Relaxed, options: Options) -> None:
+        """Try the devices with the largest shares, about as many as the mixture has."""
+        share, order = relaxed.mixture.by_device(), likely_order(market, relaxed.mixture)
+        rank, before = np.argsort(np.argsort(-share[order])), self.best.value
+        total = round(share.sum(), 3)
+        for count in {math.floor(total), math.ceil(total)} - {0}:
+            self._price(market.node.places[order[rank < count]], options)
+        if self.best.value < before:
+            self.device_costs = np.full(len(self.best.instance.fleet), math.inf)
+            self.device_costs[market.node.places] = relaxed.priced.cost
+
+    def _price(self, order: Rows, options: Options) -> float:
+        """Offers the order, and returns a bound on its cost."""
+        if (name := order.tobytes()) not in self._order_bounds:
+            priced = price_order(self.best.instance, order, options.seconds_left)
+            self.best.offer(priced.schedule)
+            self._order_bounds[name] = priced.bound
+            self.bytes += len(name)
+            self.work += 2 * _WORK_PER_ROUND
+        return self._order_bounds[name]
+
+
+def plant(best: Incumbent, like: Schedule) -> VariantTree | None:
+    """None if the instance is too large for a tree."""
+    if len(like) > _MOST_TAKING_PART or (terms := terms_of(best.instance)) is None:
+        return None
+    return VariantTree(terms, best, like)
+
+
+def _bytes_of(node: Node) -> int:
+    pairs = 0 if node.before is None else node.before.size
+    return _BYTES_PER_NODE + _BYTES_PER_DEVICE * len(node.places) + pairs

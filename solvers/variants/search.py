@@ -1,0 +1,87 @@
+"""The search under rows and costs: some first schedules, the tree, and a local search."""
+
+import math
+
+import numpy as np
+
+from wflopt.core import Rows
+from wflopt.core.result import proves
+from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.local_search import LocalSearch
+from wflopt.solvers.batches.step import best_schedule
+from wflopt.solvers.tree.search import VariantTree, plant
+from wflopt.solvers.variants.sets import cheapest_set
+
+_FIRST_WORK, _CLOSE_ENOUGH = 12_000, 2e-3
+"""The first look ends after this work, about half a second's, or this near its bound."""
+_WORK_PER_MOVE = 15
+"""After each turn of the tree, the local search may try an order for so much of the tree's work."""
+_PREFIXES = 12
+_SECONDS_FOR_A_SET = 5.0
+_SECONDS_PER_CANDIDATE = 5e-5
+"""To hand one device to HiGHS, which cannot be interrupted."""
+
+
+class VariantSearch:
+    """Offers what it finds to `best`. `usual` is an order that is good without rows or costs."""
+
+    def __init__(self, best: Incumbent, usual: Rows, options: Options) -> None:
+        self.best, self.instance, self.usual, self.options = best, best.instance, usual, options
+        self.moves = LocalSearch(best, options)
+        self.tree: VariantTree | None = None
+        self._has_no_set = False
+        self._polished = math.inf
+        """The cost at which the local search last ended."""
+
+    @property
+    def bound(self) -> float:
+        """Infinite if there is no schedule."""
+        if self._has_no_set:
+            return math.inf
+        return -math.inf if self.tree is None else self.tree.bound
+
+    def look(self) -> None:
+        """All that `fast` does. Raises LimitReachedError at a limit."""
+        self._offer_first_orders()
+        if self._has_no_set:
+            return
+        like = self.best.schedule or best_schedule(self.moves.relaxed, self.usual)
+        self.tree = plant(self.best, like)
+        self._take_turns(_FIRST_WORK, _CLOSE_ENOUGH)
+
+    def prove(self) -> None:
+        """After `look`, for as long as it takes. Raises LimitReachedError at a limit."""
+        while self.tree is not None and not self.tree.finished:
+            self._take_turns(2 * self.tree.work + 1, 0.0)
+
+    def _take_turns(self, most_work: int, gap: float) -> None:
+        tree, best = self.tree, self.best
+        while tree is not None and not tree.finished and tree.work < most_work:
+            if best.schedule is not None and gap and proves(tree.bound, best.value, gap):
+                return
+            tree.step(self.options)
+        if best.value != self._polished and not (tree is not None and tree.finished):
+            if tree is not None and tree.device_costs is not None:
+                self.moves.price = tree.device_costs
+            self.moves.most_work = self.moves.work + most_work // _WORK_PER_MOVE
+            self.moves.improve(self.usual)
+            self._polished = best.value
+
+    def _offer_first_orders(self) -> None:
+        """The usual order; the best devices by rate for upload time; or any set that may do."""
+        instance, moves, options = self.instance, self.moves, self.options
+        size = len(instance.fleet)
+        moves.try_order(self.usual)
+        if not instance.selects:
+            return
+        moves.price = instance.fleet.upload_time / instance.fleet.rate
+        cheapest_first = np.argsort(moves.price)
+        for count in np.unique(np.geomspace(1, size, _PREFIXES).round().astype(int)):
+            options.raise_at_limit(0)
+            moves.try_order(moves.in_order(cheapest_first[:count]))
+        if self.best.schedule is None and options.can_afford(size * _SECONDS_PER_CANDIDATE):
+            seconds = min(options.seconds_left / 2, _SECONDS_FOR_A_SET)
+            devices, self._has_no_set = cheapest_set(instance, moves.price, seconds)
+            if devices is not None:
+                moves.try_order(moves.in_order(devices))
