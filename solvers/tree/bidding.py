@@ -102,7 +102,7 @@ def _best_bid(
     last_tail = max(min(bidder.most_tail, channel.longest - bidder.least), bidder.least_tail)
     wishes = _wish(bidder, channel, bidder.lateness), _wish(bidder, channel, 0.0)
     left = _try(bidder, channel, wishes, bidder.least_tail)
-    best: _Best = _Best(bidder.enough, math.inf, left.seconds, left.tail)
+    best = _Best(bidder.enough, math.inf, left.seconds, left.tail)
     begins = ends = 0  # The knots before the upload's two ends.
     while True:
         while begins + 2 < len(knots) and knots[begins + 1] <= left.tail:
@@ -127,7 +127,7 @@ def _best_bid(
         if end >= last_tail or later >= best.bound:
             break
         left = right
-    return best
+    return best  # type: ignore[no-any-return]
 
 
 @compiled

@@ -17,6 +17,8 @@ _WIDE = 8.0
 """A range whose ends differ by this factor is split before it is bounded."""
 _NARROW = 1 + 1e-5
 """A range within this factor is not split again, so the search is finite."""
+_BLUR = 0.25
+"""Nor is the range of V for one set, within this part of an upload. A pair's order settles more."""
 _WORTH_MENDING = 0.5
 """A range is split if its width is to blame for this part of the gap."""
 _FEW_OPEN = 10
@@ -33,7 +35,10 @@ def children(market: Market, relaxed: Relaxed, node: Node, cutoff: float) -> lis
     """Nodes that hold between them all the schedules of `node`, which is what the bound has left
     of the market's."""
     box, mixture = node.box, relaxed.mixture
-    by_time = _lost_to_the_time(market, mixture) * (box.longest > _NARROW * box.shortest)
+    narrow = (_NARROW - 1) * box.shortest
+    if node.open_count == 0:
+        narrow += _BLUR * np.median(market.devices.upload_time)
+    by_time = _lost_to_the_time(market, mixture) * (box.longest - box.shortest > narrow)
     by_weight = _lost_to_the_weight(market, mixture) * (box.heaviest > _NARROW * box.lightest)
     gap = min(cutoff - relaxed.priced.bound, _USUAL_GAP * market.cost_unit)
     blame = max(_WORTH_MENDING, _FEW_OPEN / node.open_count if node.open_count else 0)

@@ -18,11 +18,11 @@ from constrained_cases import (
     with_random_costs,
 )
 
-from wflopt import solve
+from wflopt import Constraint, evaluate, generate, solve
+from wflopt.core.constraints import device_count
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.tree.search import VariantTree
-from wflopt.solvers.tree.terms import terms_of
+from wflopt.solvers.tree.search import plant
 
 SEEDS = range(int(os.environ.get("WFLOPT_VARIANT_CASES", "60")))
 KINDS = [
@@ -43,17 +43,26 @@ def variant(seed):
     return instance
 
 
-def searched_from_a_poor_start(instance, seed):
-    """From the first feasible one of a few random orders, or from no schedule at all."""
+def searched(best, like):
+    """The objective and the bound at the end of the tree."""
+    tree, options = plant(best, like), Options(math.inf)
+    while not tree.finished:
+        tree.step(options)
+    return best.value + best.instance.fixed_cost, tree.bound + best.instance.fixed_cost
+
+
+def poor_start(instance, seed):
+    """The first feasible one of a few random orders, or no schedule at all."""
     best, orders = Incumbent(instance), all_orders(instance)
     for number in np.random.default_rng(seed).permutation(len(orders))[: seed % 5]:
         if best.offer(orders[number]):
             break
-    like = best.schedule or solve(instance.without_rules_or_costs(), "fast").schedule
-    tree, options = VariantTree(terms_of(instance), best, like), Options(math.inf)
-    while not tree.finished:
-        tree.step(options)
-    return best.value + instance.fixed_cost, tree.bound + instance.fixed_cost
+    return best
+
+
+def told_the_cost(instance, like, optimum):
+    """With a cutoff just above the optimum, any bound that is too high loses it."""
+    return Incumbent(instance, like, optimum - instance.fixed_cost + 1e-5 * abs(optimum))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -62,13 +71,68 @@ def test_the_tree_finds_and_proves_the_optimum(seed):
     optimum = brute_force(instance)
     if seed % 3:
         instance, factor = in_odd_units(instance, seed)
-    if solve(instance.without_rules_or_costs(), "fast").schedule is None:
+    like = solve(instance.without_rules_or_costs(), "fast").schedule
+    if like is None:
         assert optimum == math.inf  # The goal alone cannot be met, so no search begins.
         return
-    value, bound = searched_from_a_poor_start(instance, seed)
-    assert value / factor == pytest.approx(optimum, rel=1e-6)
-    assert bound / factor == pytest.approx(optimum, rel=1e-6)
-    assert bound <= value
+    starts = [poor_start(instance, seed)]
+    if optimum < math.inf:
+        starts.append(told_the_cost(instance, like, optimum * factor))
+    for best in starts:
+        value, bound = searched(best, best.schedule or like)
+        assert value / factor == pytest.approx(optimum, rel=1e-6)
+        assert bound / factor == pytest.approx(optimum, rel=1e-6)
+        assert bound <= value
+
+
+@pytest.mark.parametrize("seed", SEEDS[::10])
+def test_under_caps_it_agrees_with_the_search_over_subsets(seed):
+    problem, load = ["iid", "noniid", "noniid-select"][seed // 10 % 3], 10.0 ** (1 + seed % 4)
+    plain = generate("lognormal", 7 if problem == "noniid" else 12, problem, load=load, seed=seed)
+    like = solve(plain, "fast").schedule
+    caps = like.batch.mean() * np.random.default_rng(seed).uniform(0.3, 1.5, len(plain.fleet))
+    instance = replace(plain, fleet=plain.fleet.replace(max_batch=caps))
+    optimum = solve(instance).objective
+    found = searched(told_the_cost(instance, like, optimum), like)
+    assert found == pytest.approx((optimum, optimum), rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::20])
+def test_among_copies_of_devices_it_agrees_with_every_order(seed):
+    """Dominance and the order among equals act only on such fleets."""
+    problem = ["iid", "noniid-select", "noniid"][seed // 20 % 3]
+    instance, rng = constrained_instance(seed, problem, size=2), np.random.default_rng(seed)
+    kind = np.array([0, 1, 0, 1, 0])
+    fleet = instance.fleet.take(kind, renamed=True)
+    fleet = fleet.replace(rate=fleet.rate * rng.choice([1, 1, 1.1], 5), max_batch=math.inf)
+    per_sample = rng.random(2)[kind] / fleet.rate.mean() / fleet.upload_time.mean()
+    rows = [Constraint("energy", selected=0.2, batch=per_sample, at_most=3), *device_count(3, None)]
+    instance = replace(instance, fleet=fleet, constraints=rows)
+    optimum, like = brute_force(instance), solve(instance, "closed-form").schedule
+    found = searched(told_the_cost(instance, like, optimum), like)
+    assert found == pytest.approx((optimum, optimum), rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::20])
+def test_outclassed_devices_change_no_optimum(seed, monkeypatch):
+    plain = generate("uniform", 40, load=300, seed=seed)
+    instance = replace(plain, constraints=device_count(*[(None, 3), (14, None)][seed // 20 % 2]))
+    optimum = solve(instance).objective
+    monkeypatch.setattr("wflopt.solvers.tree.search._MANY_DEVICES", 0)
+    like = solve(plain).schedule
+    found = searched(told_the_cost(instance, like, optimum), like)
+    assert found == pytest.approx((optimum, optimum), rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::12])
+def test_with_whole_batches_exact_agrees_with_every_order(seed):
+    plain = constrained_instance(seed, *KINDS[seed // 12 % len(KINDS)], size=3)
+    fleet = plain.fleet.replace(max_batch=np.ceil(plain.fleet.max_batch))
+    instance = replace(with_random_costs(plain, seed), fleet=fleet, integer=True)
+    optimum = min(evaluate(instance, order) for order in all_orders(instance))
+    result = solve(instance)
+    assert result.status == ("optimal" if optimum < math.inf else "no_schedule")
+    assert (result.objective or math.inf) == pytest.approx(optimum, rel=1e-6)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::7])

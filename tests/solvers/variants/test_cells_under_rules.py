@@ -1,0 +1,42 @@
+"""Wireless cells under rules that bind. An independent program found a schedule and a bound."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from wflopt import Constraint, Fleet, Instance, Weights, evaluate, solve
+
+CASES = {
+    case["id"]: case for case in json.loads((Path(__file__).parents[2] / "rules.json").read_text())
+}
+QUICK = ["iid-at-least-n100", "iid-samples-n60", "iid-energy-n30", "noniid-select-at-most-n50"]
+
+
+def instance_of(case):
+    columns = ("rate", "upload_time", "weight", "heterogeneity")
+    fleet = Fleet(**{column: case[column] for column in columns if column in case})
+    goal = Weights(case["loss_weight"], case["time_weight"], case.get("drift_weight", 0))
+    rows = [Constraint(f"rule {number}", **rule) for number, rule in enumerate(case["rules"])]
+    return Instance(fleet, case["problem"], goal, constraints=rows)
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_exact_proves_an_optimum_between_the_two(name):
+    case = CASES[name]
+    result = solve(instance_of(case))
+    assert result.status == "optimal"
+    assert case["bound"] <= result.objective <= case["value"] * (1 + 1e-9)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CASES)
+def test_fast_is_near_the_known_schedule_and_no_bound_is_above_it(name):
+    case = CASES[name]
+    instance = instance_of(case)
+    assert evaluate(instance, case["order"]) == pytest.approx(case["value"], rel=1e-8)
+    fast = solve(instance, "fast")
+    assert case["bound"] <= fast.objective <= 1.01 * case["value"]
+    exact = solve(instance, time_limit=0.5 + 2 * fast.seconds)
+    assert exact.lower_bound <= case["value"]
+    assert exact.status == "time_limit" or exact.objective <= fast.objective * (1 + 1e-6)
