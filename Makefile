@@ -49,7 +49,8 @@ lint: $(READY)
 	cd build/lint && PYTHONPATH=. ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 speed: $(READY)
-	$(BIN)/python -m speed --reference tests/reference.json tests/selection.json $(SPEED)
+	$(BIN)/python -m speed --reference tests/reference.json tests/selection.json \
+		--rules tests/rules.json $(SPEED)
 
 # Editors and mypy cannot follow pip's editable install, so the last steps give them links.
 $(READY): pyproject.toml constraints.txt .ci/lay_out.py

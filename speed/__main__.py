@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import speed
-from speed import methods, reach, tools
+from speed import methods, reach, tools, variants
 
 PARTS = {
     part.__name__: part
@@ -16,6 +16,9 @@ PARTS = {
         reach.selection,
         reach.subsets,
         reach.tardiness,
+        variants.rules,
+        variants.counts,
+        variants.orders,
         methods.reference,
         methods.own_fleet,
         tools.capped_and_planned,
@@ -33,6 +36,7 @@ def main() -> None:
     )
     parser.add_argument("--fleet", type=Path, help="a device file, for the parts that need one")
     parser.add_argument("--tardiness", type=Path, help="weighted tardiness instances, as JSON")
+    parser.add_argument("--rules", type=Path, help="cells under rules, with known schedules")
     files = parser.parse_args()
     for name in files.only:
         for line in PARTS[name](files):

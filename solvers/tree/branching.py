@@ -29,6 +29,9 @@ _USUAL_GAP = 0.01
 _FRACTION = 0.02
 """A count that is nearer to a whole number is not split."""
 _SURE = 1e-6
+"""A device that is less in doubt is whole."""
+_LEAST_KEPT = 0.1
+"""An estimate lets no bid fall below this part of its seconds."""
 
 
 def children(market: Market, relaxed: Relaxed, node: Node, cutoff: float) -> list[Node]:
@@ -126,9 +129,12 @@ def _worth_of_a_second(market: Market, mixture: Mixture) -> Floats:
 
 def _lost_to_the_time(market: Market, mixture: Mixture) -> float:
     """What the bids gain by counting on another round time than the mixture has."""
-    bids = mixture.bids
-    possible = np.minimum(mixture.round_time - bids.tail, market.devices.most[bids.device])
-    return float(mixture.share @ (_worth_of_a_second(market, mixture) * (bids.seconds - possible)))
+    bids, own = mixture.bids, market.devices.take(mixture.bids.device)
+    possible = np.minimum(mixture.round_time - bids.tail, own.most)
+    worth = _worth_of_a_second(market, mixture)
+    if own.urgency.any():  # The loss a / s is steeper, the shorter s gets.
+        worth *= bids.seconds / np.maximum(possible, _LEAST_KEPT * bids.seconds)
+    return float(mixture.share @ (worth * (bids.seconds - possible)))
 
 
 def _lost_to_the_weight(market: Market, mixture: Mixture) -> float:

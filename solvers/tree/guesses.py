@@ -16,8 +16,8 @@ _FEWEST_KNOTS, _MOST_KNOTS = 8, 160
 _FEW_UPLOADS = 30
 """Fine knots are two for each upload, or one if there are more than this. Coarse ones are one for
 every two, which is quicker, and close enough while the box is wide."""
-_BEYOND = np.array([1.03, 1.08, 1.16, 1.3, 1.5, 2, 3])
-"""Further knots, as multiples of the time that the uploads take."""
+_AT_THE_FRONT = np.array([0.96, 0.98, 0.99, 0.997, 1.003, 1.01, 1.03, 1.08, 1.16, 1.3, 1.5, 2, 3])
+"""Further knots, as multiples of the time that the uploads take. The first start matters most."""
 
 
 def first_guess(terms: Terms, instance: Instance, like: Schedule) -> Guess:
@@ -82,5 +82,5 @@ def _knots_for(market: Market, mixture: Mixture, is_fine: bool) -> Floats:
     uploads = min(len(present), 1.5 * mixture.share.sum() + 5)  # Slivers need no knots.
     steps = int(np.clip(per_upload * uploads, _FEWEST_KNOTS, _MOST_KNOTS))
     knots = np.interp(np.linspace(0, len(present), steps + 1), np.arange(len(meetings)), meetings)
-    knots = np.append(knots, knots[-1] * _BEYOND)
+    knots = np.union1d(knots, knots[-1] * _AT_THE_FRONT)
     return np.asarray(knots[np.diff(knots, prepend=-math.inf) > PROOF_TOLERANCE * knots[-1]])
