@@ -21,14 +21,19 @@ _LEAST_DOUBT = 1e-9
 """So that the heaviest device is chosen if the relaxation is sure of them all."""
 
 
-def children(devices: Devices, kind: Rows, node: Node, looseness: Looseness) -> list[Node]:
-    """Two nodes that hold between them all the sets of this one, which has an open device."""
+def children(
+    devices: Devices, kind: Rows, node: Node, looseness: Looseness, needs_count: bool
+) -> list[Node]:
+    """Two nodes that hold between them all the sets of this one, which has an open device.
+    `needs_count` says that dominance waits for a narrower range of P."""
     box = node.box
     if count_open(node) <= _FEW_OPEN:
         return _split_on_a_device(devices, kind, node)
     weight_ratio, time_ratio = box.heaviest / box.lightest, box.longest / box.shortest
     if max(weight_ratio, time_ratio) > _WIDE:
         return _split_weight(node) if weight_ratio > time_ratio else _split_time(node)
+    if needs_count:
+        return _split_weight(node)
 
     worth_mending = _WORTH_MENDING * max(looseness.total, 0.0)
     by_weight = looseness.weight_range if weight_ratio > _NARROW else 0.0

@@ -32,7 +32,7 @@ def exact_selection(instance: Instance, options: Options) -> Outcome:
                 break
             options.raise_at_limit(0)
             if size > SMALL_FLEET:
-                tree = tree or SelectionTree(instance, best.cutoff)
+                tree = tree or SelectionTree(instance, best.cutoff, dominance=True)
                 tree.cutoff, turn = best.cutoff, TREE_STEPS_PER_PAIR * size**2
                 for rows in tree.promising_sets(options, most_steps=tree.steps + turn):
                     tree.cutoff = ordered.add(rows)

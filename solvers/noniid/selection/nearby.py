@@ -45,6 +45,8 @@ def load_relaxation_for(instance: Instance) -> None:
 
 @cache
 def _load_relaxation() -> None:
-    tiny = Instance(Fleet([3, 2, 5, 4], [1, 0.5, 2, 3]), "noniid-select", Weights(900, 1))
-    tree = SelectionTree(tiny, cutoff=1000.0)  # Far above its optimum.
-    list(tree.promising_sets(Options(math.inf), most_steps=_STEPS_TO_LOAD))
+    unlike, alike = Fleet([3, 2, 5, 4], [1, 0.5, 2, 3]), Fleet([3, 3.1, 3.2, 3.3], 1)
+    for fleet in (unlike, alike):
+        tiny = Instance(fleet, "noniid-select", Weights(900, 1))
+        tree = SelectionTree(tiny, cutoff=1000.0, dominance=True)  # Far above its optimum.
+        list(tree.promising_sets(Options(math.inf), most_steps=_STEPS_TO_LOAD))

@@ -14,6 +14,7 @@ from wflopt.solvers.noniid import kernels
 from wflopt.solvers.noniid.heuristic import selection_arrays
 from wflopt.solvers.noniid.selection.bound import bound_node
 from wflopt.solvers.noniid.selection.branching import children
+from wflopt.solvers.noniid.selection.dominance import count_is_unsure, undominated, worth_comparing
 from wflopt.solvers.noniid.selection.logarithms import logarithms_of
 from wflopt.solvers.noniid.selection.node import Box, Node, count_open, narrowed
 from wflopt.solvers.noniid.selection.relaxation import relax
@@ -30,8 +31,12 @@ _BYTES_PER_NODE, _BYTES_PER_DEVICE = 900, 25
 class SelectionTree:
     """Offers the sets that no bound rules out. The caller orders them, and lowers the cutoff."""
 
-    def __init__(self, instance: Instance, cutoff: float, box: Box = EVERY_SET) -> None:
-        """In `box`, the heaviest device has weight 1."""
+    def __init__(
+        self, instance: Instance, cutoff: float, box: Box = EVERY_SET, dominance: bool = False
+    ) -> None:
+        """In `box`, the heaviest device has weight 1. With `dominance`, the tree also passes over
+        sets that beat the cutoff but cannot be optimal."""
+        self.dominance = dominance
         self.rows, self.devices = selection_arrays(instance)
         self.objective = objective_of(instance)
         self.kind = np.diff(self.devices, prepend=np.nan).any(axis=0).cumsum()
@@ -86,6 +91,11 @@ class SelectionTree:
         """Bound the node, and add what is left of it. Returns the rising places of a set worth
         ordering, or nobody."""
         node = narrowed(self.devices, self.kind, self.objective, node, self.cutoff)
+        compares = self.dominance and worth_comparing(self.devices, node)
+        needs_count = compares and count_is_unsure(self.devices, node)
+        if compares and not needs_count:
+            node = undominated(self.devices, self.objective, node, (self.bound, self.cutoff))
+            node = narrowed(self.devices, self.kind, self.objective, node, self.cutoff)
         were_open = count_open(node)
         if were_open == 0:
             return np.sort(node.places)
@@ -102,7 +112,7 @@ class SelectionTree:
         if count_open(node) <= _STILL_OPEN * were_open:
             self._add(bound, node)
         else:
-            for child in children(self.devices, self.kind, node, looseness):
+            for child in children(self.devices, self.kind, node, looseness, needs_count):
                 self._add(bound, child)
         return self._rounded(node) if looseness.fractions > 0 else _NOBODY
 
