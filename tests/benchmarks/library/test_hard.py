@@ -12,7 +12,7 @@ from wflopt.benchmarks.suites.libraries import read_members, read_results
 
 LIBRARY = ROOT / "benchmarks/suites/hard/library.toml"
 MOST_ENUMERATED = 7
-LARGER = ("correlated-3000", "proportional-200", "alike-20", "caps-select-20", "whole-iid-20")
+LARGER = ("correlated-3000", "proportional-200", "alike-300", "caps-select-20", "whole-iid-20")
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +27,10 @@ def assert_proved_again(result, method):
     assert result.controllable == pytest.approx(again.controllable, rel=1e-9)
 
 
-def test_each_problem_has_optima_and_open_instances(stored):
+def test_each_problem_has_optima_and_two_have_open_instances(stored):
     kinds = {(result.problem, result.status.value) for result in stored.values()}
-    problems = ("iid", "noniid", "noniid-select")
-    assert kinds == {(one, status) for one in problems for status in ("optimal", "feasible")}
+    optima = {(problem, "optimal") for problem in ("iid", "noniid", "noniid-select")}
+    assert kinds == optima | {("iid", "feasible"), ("noniid", "feasible")}
     assert list(stored) == list(read_results(LIBRARY))
 
 
@@ -53,11 +53,19 @@ def test_the_page_sums_up_the_library(stored):
     assert f"Of the {len(stored)} instances, {sum(is_open.values())} are open." in page
     assert library_table(LIBRARY).markdown().count("open: ") == sum(is_open.values())
     assert f"{LIBRARY.relative_to(ROOT).as_posix()} --list" in page
-    for kind in ("correlated-", "proportional-", "alike-", "caps-"):
+    for kind in (
+        "correlated-",
+        "proportional-",
+        "alike-",
+        "caps-iid",
+        "caps-noniid",
+        "caps-select",
+    ):
         sizes = {name: len(stored[name].instance.fleet) for name in stored if name.startswith(kind)}
         most_proved = max(size for name, size in sizes.items() if not is_open[name])
-        fewest_open = min(size for name, size in sizes.items() if is_open[name])
-        assert f"| {most_proved:,} | {fewest_open:,} |" in page
+        open_sizes = [size for name, size in sizes.items() if is_open[name]]
+        fewest_open = f"{min(open_sizes):,}" if open_sizes else "none"
+        assert f"| {most_proved:,} | {fewest_open} |" in page
 
 
 def test_the_wheel_gets_every_file_and_no_spare_one():

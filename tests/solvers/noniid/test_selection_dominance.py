@@ -115,6 +115,6 @@ def test_a_node_around_the_optimum_keeps_it_and_loses_other_devices():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_tree_ends_soon_on_a_hundred_nearly_equal_devices(seed):
     instance = nearly_equal(seed, size=100)
-    tree = SelectionTree(instance, solve(instance).objective, dominance=True)
+    tree = SelectionTree(instance, solve(instance, "fast").objective, dominance=True)
     list(tree.promising_sets(Options(), most_steps=1e6))
     assert tree.finished
