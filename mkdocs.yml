@@ -78,6 +78,7 @@ nav:
           - docs/algorithms-noniid.md
           - docs/algorithms-selection.md
           - docs/algorithms-caps.md
+          - docs/algorithms-variants.md
       - docs/claims.md
   - docs/results.md
   - The project:
