@@ -15,6 +15,7 @@ from wflopt.core.checker import check_set
 from wflopt.core.tolerances import CLEAR_GAIN
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.step import price_order
 
 _MOST_WORK = 5000
 """In orders priced by a formula. A fixed amount keeps the result independent of the clock."""
@@ -29,7 +30,8 @@ class LocalSearch:
 
     def __init__(self, best: Incumbent, options: Options) -> None:
         self.best, self.instance, self.options = best, best.instance, options
-        self.relaxed = best.instance.without_rules_or_costs().with_fractional_batches()
+        self.fractional = best.instance.with_fractional_batches()
+        self.relaxed = self.fractional.without_rules_or_costs()
         self.usual_order = papers_order(self.instance)
         self.price: Floats = np.zeros(len(self.usual_order))
         """For each device, about what its taking part adds to the cost."""
@@ -61,7 +63,11 @@ class LocalSearch:
         if self.least_cost(order) >= to_beat:
             return False
         if self.instance.constraints or self.instance.costs:
-            self.work += _WORK_OF_A_SOLVER if self.instance.integer else _WORK_OF_A_PRICE
+            self.work += _WORK_OF_A_PRICE
+            if self.instance.integer:  # That takes a solver, so fractions are tried first.
+                if price_order(self.fractional, order, self.options.seconds_left).bound >= to_beat:
+                    return False
+                self.work += _WORK_OF_A_SOLVER
         self.best.offer(order, self.options.seconds_left)
         return self.best.value < to_beat
 

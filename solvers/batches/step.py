@@ -39,8 +39,16 @@ def best_schedule(instance: Instance, order: Rows, seconds: float = math.inf) ->
     return _best_batches(instance, order, seconds)[0]
 
 
-def price_order(instance: Instance, order: Rows, seconds: float = math.inf) -> PricedOrder:
-    """For a proof, which may rest on the bound, but never on the schedule being the best."""
+def price_order(
+    instance: Instance, order: Rows, seconds: float = math.inf, cutoff: float = math.inf
+) -> PricedOrder:
+    """For a proof, which may rest on the bound, but never on the schedule being the best. Whole
+    batches are not sought if fractional ones reach the cutoff."""
+    fractional = -math.inf
+    if instance.integer:
+        fractional = price_order(instance.with_fractional_batches(), order, seconds).bound
+        if fractional >= cutoff:
+            return PricedOrder(None, fractional)
     try:
         schedule, doubt = _best_batches(instance, order, seconds)
         bound = check(instance, schedule).controllable - doubt
@@ -48,9 +56,7 @@ def price_order(instance: Instance, order: Rows, seconds: float = math.inf) -> P
         return PricedOrder(None, price_order(instance.without_rules_or_costs(), order).bound)
     except InvalidScheduleError:
         return PricedOrder(None, math.inf)
-    if instance.integer and doubt:
-        bound = max(bound, price_order(instance.with_fractional_batches(), order, seconds).bound)
-    return PricedOrder(schedule, bound)
+    return PricedOrder(schedule, max(bound, fractional) if doubt else bound)
 
 
 def why_no_schedule(instance: Instance) -> str | None:

@@ -25,14 +25,11 @@ from wflopt.solvers.tree.terms import Terms, terms_of
 
 _PRECISION = PROOF_TOLERANCE / 4
 """It looks only for schedules that are better by this much."""
-_MANY_DEVICES = 500
-"""Among more, it pays to look for outclassed ones at each node. Weights that count in the loss
-are seldom equal, so then none is outclassed."""
 _MOST_TAKING_PART = 3000
 """With more devices in a mixture, its linear program would take minutes."""
 _STILL_OPEN = 0.6
 """A bound that leaves open at most this part of the open devices is worth taking again."""
-_WORK_PER_ROUND, _DEVICES_PER_WORK = 10, 50
+_WORK_PER_ROUND, _DEVICES_PER_WORK, _SQUARED_BIDS_PER_WORK = 10, 50, 200
 """Beside a unit for each bid in the mixture. A unit takes some hundredths of a millisecond."""
 _BYTES_PER_NODE, _BYTES_PER_DEVICE = 4000, 10
 
@@ -51,6 +48,7 @@ class VariantTree:
         """No order that the tree has ended at costs less."""
         self._order_bounds: dict[bytes, float] = {}
         self._highs, self._has_schedule = new_solver(), best.schedule is not None
+        self._may_outclass = not terms.has_shares  # Weights that count are seldom equal.
         for node in roots(terms, best.instance, like):
             self._add(-math.inf, node)
 
@@ -92,7 +90,8 @@ class VariantTree:
 
     def _examine(self, bound: float, whole: Node, options: Options) -> tuple[float, list[Node]]:
         """A better bound, and what is left of the node."""
-        self.work += _WORK_PER_ROUND + len(whole.places) // _DEVICES_PER_WORK
+        work = _WORK_PER_ROUND + len(whole.places) // _DEVICES_PER_WORK
+        self.work += work
         if (node := narrowed(self.terms, whole, self.cutoff)) is None:
             return bound, []
         if node.open_count == 0 and (of_the_set := self._settle(node, options)) is not None:
@@ -103,8 +102,8 @@ class VariantTree:
             rows = self.best.instance.constraint_rows
             may_have_one = rows.may_lengthen_the_round or self._least_settled < math.inf
             return bound, branching.blindly(self.terms, node) if may_have_one else []
-        if len(node.places) > _MANY_DEVICES and not self.terms.has_shares:
-            node = without_the_outclassed(self.terms, node)
+        if self._may_outclass:
+            node, self._may_outclass = without_the_outclassed(self.terms, node), False
         if halves := branching.if_too_wide(node):
             return bound, halves
 
@@ -112,8 +111,8 @@ class VariantTree:
         if (relaxed := relax(market, self.cutoff, self._highs, options)) is None:
             return bound, branching.blindly(self.terms, node)
         self.nodes += 1
-        size = len(relaxed.mixture.share) + len(node.places) // _DEVICES_PER_WORK
-        self.work += relaxed.rounds * (_WORK_PER_ROUND + min(size, len(node.places)))
+        bids = len(relaxed.mixture.share)
+        self.work += relaxed.rounds * (work + bids + bids**2 // _SQUARED_BIDS_PER_WORK)
         bound = max(bound, relaxed.priced.bound)
         if bound < self.cutoff:
             self._round(market, relaxed, options)
@@ -157,7 +156,7 @@ class VariantTree:
     def _price(self, order: Rows, options: Options) -> float:
         """Offers the order, and returns a bound on its cost."""
         if (name := order.tobytes()) not in self._order_bounds:
-            priced = price_order(self.best.instance, order, options.seconds_left)
+            priced = price_order(self.best.instance, order, options.seconds_left, self.cutoff)
             self.best.offer(priced.schedule)
             self._order_bounds[name] = priced.bound
             self.bytes += len(name)

@@ -43,6 +43,10 @@ def exact_whole_variant(instance: Instance, options: Options) -> Outcome:
     best, bound = Incumbent(instance, report=options.report), rounded.controllable_bound
     assert bound is not None
     best.offer(rounded.answer)
+    if best.schedule is not None and proves(bound, best.value):
+        return rounded
+    # The order of `fast` may happen to round better.
+    best.offer(search_then_round(_quickly, instance, options).answer)
     plain_whole = instance.without_rules_or_costs()
     if len(instance.fleet) <= MOST_DEVICES:  # Its search proves most quickly, if rows do not bind.
         loose = exact_under_caps(
@@ -54,6 +58,10 @@ def exact_whole_variant(instance: Instance, options: Options) -> Outcome:
         bound = max(bound, loose.controllable_bound or bound)
     usual = heuristic(plain_whole.with_fractional_batches(), options.for_another_instance())
     return _searched(best, usual.order, bound, options)
+
+
+def _quickly(instance: Instance, options: Options) -> Outcome:
+    return Outcome(heuristic(instance, options).schedule)
 
 
 def _searched(best: Incumbent, usual: Rows, bound: float, options: Options) -> Outcome:
@@ -71,10 +79,11 @@ def _searched(best: Incumbent, usual: Rows, bound: float, options: Options) -> O
         return none_exists()
     if search.tree is None and (best.lacked_time or options.out_of_time):
         stopped = OUT_OF_TIME
+    bound = max(bound, search.bound)
     return Outcome(
         best.schedule,
-        controllable_bound=max(bound, search.bound),
+        controllable_bound=bound,
         stats={"nodes": search.tree.nodes} if search.tree else {},
-        stopped=stopped,
+        stopped=None if best.schedule and proves(bound, best.value) else stopped,
         reason=None if best.schedule else "none was found, but one may exist",
     )

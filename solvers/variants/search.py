@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wflopt.core import Rows
+from wflopt.core import Rows, Schedule
 from wflopt.core.result import proves
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
@@ -15,6 +15,8 @@ from wflopt.solvers.variants.sets import cheapest_set
 
 _FIRST_WORK, _CLOSE_ENOUGH = 12_000, 2e-3
 """The first look ends after this work, about half a second's, or this near its bound."""
+_FEW_TAKING_PART = 150
+"""With more, one node takes longer than that, so the first look is the local search alone."""
 _WORK_PER_MOVE = 15
 """After each turn of the tree, the local search may try an order for so much of the tree's work."""
 _PREFIXES = 12
@@ -46,14 +48,19 @@ class VariantSearch:
         self._offer_first_orders()
         if self._has_no_set:
             return
-        like = self.best.schedule or best_schedule(self.moves.relaxed, self.usual)
-        self.tree = plant(self.best, like)
+        if len(self._like()) <= _FEW_TAKING_PART:
+            self.tree = plant(self.best, self._like())
         self._take_turns(_FIRST_WORK, _CLOSE_ENOUGH)
 
     def prove(self) -> None:
         """After `look`, for as long as it takes. Raises LimitReachedError at a limit."""
+        if self.tree is None and not self._has_no_set:
+            self.tree = plant(self.best, self._like())
         while self.tree is not None and not self.tree.finished:
             self._take_turns(2 * self.tree.work + 1, 0.0)
+
+    def _like(self) -> Schedule:
+        return self.best.schedule or best_schedule(self.moves.relaxed, self.usual)
 
     def _take_turns(self, most_work: int, gap: float) -> None:
         tree, best = self.tree, self.best

@@ -117,8 +117,9 @@ def test_among_copies_of_devices_it_agrees_with_every_order(seed):
 def test_outclassed_devices_change_no_optimum(seed, monkeypatch):
     plain = generate("uniform", 40, load=300, seed=seed)
     instance = replace(plain, constraints=device_count(*[(None, 3), (14, None)][seed // 20 % 2]))
-    optimum = solve(instance).objective
-    monkeypatch.setattr("wflopt.solvers.tree.search._MANY_DEVICES", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr("wflopt.solvers.tree.search.without_the_outclassed", lambda _, node: node)
+        optimum = solve(instance).objective
     like = solve(plain).schedule
     found = searched(told_the_cost(instance, like, optimum), like)
     assert found == pytest.approx((optimum, optimum), rel=1e-6)
