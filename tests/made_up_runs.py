@@ -8,7 +8,7 @@ def run(method, gap, fleet=0, **fields):
     """On an instance whose optimum is 10. A gap of None is a failure."""
     row = {"problem": "iid", "family": "f", "size": 10, "setting": "load=1", "seconds": 1.0}
     row |= {"optimum": 10.0, "outside_claim": None, "anytime": False, "trace": []}
-    row |= {"best": 10.0, "bound": 10.0, "goal": "load=1", "rules": ""} | fields
+    row |= {"best": 10.0, "bound": 10.0, "goal": "load=1", "rules": "", "drawn": True} | fields
     row["goal_setting"], _, row["variant"] = row["setting"].partition(", ")
     row["goal_kind"], _, value = row["goal_setting"].partition("=")
     row["goal_value"] = float(value) if value else None
