@@ -43,12 +43,10 @@ class Market:
     def __init__(self, terms: Terms, node: Node, best_cost: float) -> None:
         self.terms, self.node = terms, node
         box, devices = node.box, terms.devices.take(node.places)
-        self.cost_unit = best_cost - terms.least_drift
+        usual_cost = terms.time_weight * box.longest + terms.loss_weight / node.guess.samples
+        spare = best_cost - terms.least_drift
+        self.cost_unit = spare if 0 < spare < math.inf else usual_cost
         """The size of the costs that matter."""
-        if best_cost == math.inf:
-            self.cost_unit = (
-                terms.time_weight * box.longest + terms.loss_weight / node.guess.samples
-            )
         upload_time = devices.upload_time
         horizon = min(box.longest, upload_time.sum()) * (1 + LONG_ROUNDING)
         self.least_tail, self.most_tail = upload_time, np.maximum(upload_time, horizon)

@@ -106,7 +106,8 @@ class MixtureProgram:
         in_rows = own.of_selected + own.of_seconds * bids.seconds
         in_rows += market.of_tail[:, bids.device] * bids.tail
         in_channel = channel_use(market.knots, own.upload_time, bids.tail)
-        shared = np.column_stack((in_rows.T, in_channel, own.weight * bids.scale)) / self.size
+        in_sum = own.weight * bids.scale * market.terms.has_shares
+        shared = np.column_stack((in_rows.T, in_channel, in_sum)) / self.size
         late = np.maximum(bids.seconds + bids.tail - self.box.shortest, 0) / self.time_range
         high = (bids.scale - self.least_scale) / self.scale_range
         ties = np.column_stack((late, 1 - high, high)[: self.own_rows])

@@ -24,6 +24,12 @@ class Box(NamedTuple):
     most: int
 
     @property
+    def is_empty(self) -> bool:
+        return (
+            self.shortest > self.longest or self.lightest > self.heaviest or self.fewest > self.most
+        )
+
+    @property
     def scales(self) -> tuple[float, float]:
         """The range of 1 / P."""
         return 1 / self.heaviest, 1 / self.lightest
@@ -111,9 +117,7 @@ def narrowed(terms: Terms, node: Node, cutoff: float) -> Node | None:
         spare = cutoff - _least_cost(terms, devices.take(kept), seconds[kept], box)
         if terms.time_weight:
             box = box._replace(longest=min(box.longest, spare / terms.time_weight))
-        if not spare >= 0 or any(
-            least > most for least, most in zip(box[::2], box[1::2], strict=True)
-        ):
+        if box.is_empty or not spare >= 0:
             return None
         was_open, node = node.open_count, node.keeping(kept, needed)._replace(box=box)
         if node.open_count == was_open:

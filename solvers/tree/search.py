@@ -98,10 +98,7 @@ class VariantTree:
             self._least_settled = min(self._least_settled, max(bound, of_the_set))
             return bound, []
         if node.box.longest >= ENDLESS:
-            # It comes last. So no shorter round has a schedule, unless an order was undecided.
-            rows = self.best.instance.constraint_rows
-            may_have_one = rows.may_lengthen_the_round or self._least_settled < math.inf
-            return bound, branching.blindly(self.terms, node) if may_have_one else []
+            return bound, branching.blindly(self.terms, node) if self._long_rounds_matter() else []
         if self._may_outclass:
             node, self._may_outclass = without_the_outclassed(self.terms, node), False
         if halves := branching.if_too_wide(node):
@@ -123,6 +120,12 @@ class VariantTree:
         if smaller.open_count < _STILL_OPEN * node.open_count:
             return bound, [smaller]
         return bound, branching.children(market, relaxed, smaller, self.cutoff)
+
+    def _long_rounds_matter(self) -> bool:
+        """They come last. If no shorter round has a schedule, they have one only if a row asks for
+        more time or samples."""
+        none_is_shorter = min(self.cutoff, self._least_settled) == math.inf
+        return not none_is_shorter or self.best.instance.constraint_rows.may_lengthen_the_round
 
     def _settle(self, node: Node, options: Options) -> float | None:
         """For a node with one set: its least cost, if the order needs no more branching."""

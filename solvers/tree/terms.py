@@ -95,7 +95,7 @@ def terms_of(instance: Instance) -> Terms | None:
         most=most / fleet.rate,
         urgency=instance.loss_weight * weight**2 / fleet.rate * (not instance.pooled),
         drift=weight * (instance.drifts - instance.least_drift) * has_shares,
-        weight=weight * has_shares,
+        weight=weight * (not instance.pooled),
         per_second=per_sample * fleet.rate,
         joining=(selected - left_out) * instance.selects,
         of_selected=np.vstack((of_selected, rows.selected[shared].toarray())),

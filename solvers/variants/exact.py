@@ -49,9 +49,8 @@ def exact_whole_variant(instance: Instance, options: Options) -> Outcome:
     best.offer(search_then_round(_quickly, instance, options).answer)
     plain_whole = instance.without_rules_or_costs()
     if len(instance.fleet) <= MOST_DEVICES:  # Its search proves most quickly, if rows do not bind.
-        loose = exact_under_caps(
-            plain_whole, options.for_another_instance(options.seconds_left / 2)
-        )
+        brief = options.for_another_instance(options.seconds_left / 2)
+        loose = exact_under_caps(plain_whole, brief)
         if loose.answer is None:
             return loose
         best.offer(loose.answer)

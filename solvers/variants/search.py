@@ -33,28 +33,29 @@ class VariantSearch:
         self.moves = LocalSearch(best, options)
         self.tree: VariantTree | None = None
         self._has_no_set = False
+        """HiGHS has searched the sets and found none. The first look still tries to refute that."""
         self._polished = math.inf
         """The cost at which the local search last ended."""
 
     @property
     def bound(self) -> float:
         """Infinite if there is no schedule."""
-        if self._has_no_set:
+        if self._has_no_set and self.best.schedule is None:
             return math.inf
         return -math.inf if self.tree is None else self.tree.bound
 
     def look(self) -> None:
         """All that `fast` does. Raises LimitReachedError at a limit."""
         self._offer_first_orders()
-        if self._has_no_set:
-            return
         if len(self._like()) <= _FEW_TAKING_PART:
             self.tree = plant(self.best, self._like())
         self._take_turns(_FIRST_WORK, _CLOSE_ENOUGH)
 
     def prove(self) -> None:
         """After `look`, for as long as it takes. Raises LimitReachedError at a limit."""
-        if self.tree is None and not self._has_no_set:
+        if self.bound == math.inf:
+            return
+        if self.tree is None:
             self.tree = plant(self.best, self._like())
         while self.tree is not None and not self.tree.finished:
             self._take_turns(2 * self.tree.work + 1, 0.0)

@@ -18,7 +18,7 @@ from constrained_cases import (
     with_random_costs,
 )
 
-from wflopt import Constraint, evaluate, generate, solve
+from wflopt import Constraint, Cost, Fleet, Instance, Weights, evaluate, generate, solve
 from wflopt.core.constraints import device_count
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
@@ -111,6 +111,19 @@ def test_among_copies_of_devices_it_agrees_with_every_order(seed):
     optimum, like = brute_force(instance), solve(instance, "closed-form").schedule
     found = searched(told_the_cost(instance, like, optimum), like)
     assert found == pytest.approx((optimum, optimum), rel=1e-6)
+
+
+@pytest.mark.parametrize("column", ["weight", "max_batch", "rate", "upload_time"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_devices_that_differ_in_one_column_are_no_copies(column, step, monkeypatch):
+    monkeypatch.setattr(
+        "wflopt.solvers.tree.search.relax", lambda *_: None
+    )  # Only splits are left.
+    fleet = Fleet(rate=[2, 2, 2], upload_time=1, max_batch=9)
+    fleet = fleet.replace(**{column: [3, 5, 8][::step]})
+    instance = Instance(fleet, "noniid", Weights(30, 1), costs=[Cost("energy", batch=0.01)])
+    optimum, like = brute_force(instance), solve(instance, "closed-form").schedule
+    assert searched(Incumbent(instance), like) == pytest.approx((optimum, optimum), rel=1e-6)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::20])
