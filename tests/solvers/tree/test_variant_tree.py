@@ -85,6 +85,7 @@ def test_the_tree_finds_and_proves_the_optimum(seed):
         assert bound <= value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[::10])
 def test_under_caps_it_agrees_with_the_search_over_subsets(seed):
     problem, load = ["iid", "noniid", "noniid-select"][seed // 10 % 3], 10.0 ** (1 + seed % 4)
@@ -97,6 +98,7 @@ def test_under_caps_it_agrees_with_the_search_over_subsets(seed):
     assert found == pytest.approx((optimum, optimum), rel=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[::20])
 def test_among_copies_of_devices_it_agrees_with_every_order(seed):
     """Dominance and the order among equals act only on such fleets."""
@@ -138,6 +140,7 @@ def test_outclassed_devices_change_no_optimum(seed, monkeypatch):
     assert found == pytest.approx((optimum, optimum), rel=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[::12])
 def test_with_whole_batches_exact_agrees_with_every_order(seed):
     plain = constrained_instance(seed, *KINDS[seed // 12 % len(KINDS)], size=3)

@@ -10,7 +10,7 @@ from wflopt import Constraint, Fleet, Instance, Weights, evaluate, solve
 CASES = {
     case["id"]: case for case in json.loads((Path(__file__).parents[2] / "rules.json").read_text())
 }
-QUICK = ["iid-at-least-n100", "iid-samples-n60", "iid-energy-n30", "noniid-select-at-most-n50"]
+QUICK = ["iid-at-least-n100", "iid-samples-n60", "noniid-select-at-most-n50"]
 
 
 def instance_of(case):
