@@ -35,7 +35,8 @@ class LocalSearch:
         self.usual_order = papers_order(self.instance)
         self.price: Floats = np.zeros(len(self.usual_order))
         """For each device, about what its taking part adds to the cost."""
-        self.work, self.most_work = 0, _MOST_WORK
+        self.work = 0
+        self.most_work: float = _MOST_WORK
 
     @property
     def spent(self) -> bool:

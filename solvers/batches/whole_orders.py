@@ -53,7 +53,7 @@ def _best_whole_schedule(instance: Instance, fractional: Schedule, options: Opti
         if rounding_is_fine or not options.has_time_for(2 * len(fractional)):
             return best
     for order in _variants(instance, fractional):
-        if instance.constraints and options.overdue:  # Each may take an integer program.
+        if (instance.constraints or instance.costs) and options.overdue:  # Each may take a solver.
             break
         best.offer(order, options.seconds_left)
     if len(instance.fleet) <= FEW_DEVICES:

@@ -25,8 +25,10 @@ from wflopt.solvers.tree.terms import Terms, terms_of
 
 _PRECISION = PROOF_TOLERANCE / 4
 """It looks only for schedules that are better by this much."""
-_MOST_TAKING_PART = 3000
-"""With more devices in a mixture, its linear program would take minutes."""
+_MOST_TAKING_PART = 10_000
+"""With more devices in a mixture, its linear program would fill the memory."""
+_FEW_ORDERS = 4
+"""The orders of so few devices are cheaper to try than to bound."""
 _STILL_OPEN = 0.6
 """A bound that leaves open at most this part of the open devices is worth taking again."""
 _WORK_PER_ROUND, _DEVICES_PER_WORK, _SQUARED_BIDS_PER_WORK = 10, 50, 200
@@ -135,6 +137,9 @@ class VariantTree:
                 return self._price(upload_order(instance.fleet, node.places), options)
             if instance.selects and instance.constraint_rows.on_the_set.all():
                 return self._best_of_a_set(node.places, options)
+        if size <= _FEW_ORDERS:
+            orders = itertools.permutations(node.places)
+            return min(self._price(np.array(order), options) for order in orders)
         followers = np.zeros(size) if node.before is None else node.before.sum(axis=1)
         if followers.sum() < size * (size - 1) // 2:
             return None

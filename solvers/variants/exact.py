@@ -51,8 +51,6 @@ def exact_whole_variant(instance: Instance, options: Options) -> Outcome:
     if len(instance.fleet) <= MOST_DEVICES:  # Its search proves most quickly, if rows do not bind.
         brief = options.for_another_instance(options.seconds_left / 2)
         loose = exact_under_caps(plain_whole, brief)
-        if loose.answer is None:
-            return loose
         best.offer(loose.answer)
         bound = max(bound, loose.controllable_bound or bound)
     usual = heuristic(plain_whole.with_fractional_batches(), options.for_another_instance())
@@ -68,6 +66,8 @@ def _searched(best: Incumbent, usual: Rows, bound: float, options: Options) -> O
 
     if best.schedule is not None and proves(bound, best.value, CLEAR_GAIN):
         return Outcome(best.schedule, controllable_bound=bound)
+    if options.out_of_time:
+        return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME)
     search, stopped = VariantSearch(best, usual, options), None
     try:
         search.look()

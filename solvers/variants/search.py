@@ -7,6 +7,7 @@ import numpy as np
 from wflopt.core import Rows, Schedule
 from wflopt.core.result import proves
 from wflopt.solvers.base.options import Options
+from wflopt.solvers.baselines.counts import first_of, set_counts
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.local_search import LocalSearch
 from wflopt.solvers.batches.step import best_schedule
@@ -16,10 +17,11 @@ from wflopt.solvers.variants.sets import cheapest_set
 _FIRST_WORK, _CLOSE_ENOUGH = 12_000, 2e-3
 """The first look ends after this work, about half a second's, or this near its bound."""
 _FEW_TAKING_PART = 150
-"""With more, one node takes longer than that, so the first look is the local search alone."""
+"""With more, one node takes longer than that, so the first look does without the tree."""
 _WORK_PER_MOVE = 15
 """After each turn of the tree, the local search may try an order for so much of the tree's work."""
-_PREFIXES = 12
+_FEW_COUNTS = (2, 2.0)
+"""As in `set_counts`: the first two that the rules allow, and then ever twice as far."""
 _SECONDS_FOR_A_SET = 5.0
 _SECONDS_PER_CANDIDATE = 5e-5
 """To hand one device to HiGHS, which cannot be interrupted."""
@@ -49,6 +51,8 @@ class VariantSearch:
         self._offer_first_orders()
         if len(self._like()) <= _FEW_TAKING_PART:
             self.tree = plant(self.best, self._like())
+        elif self.instance.selects:
+            self._offer_best_prefixes()
         self._take_turns(_FIRST_WORK, _CLOSE_ENOUGH)
 
     def prove(self) -> None:
@@ -57,6 +61,9 @@ class VariantSearch:
             return
         if self.tree is None:
             self.tree = plant(self.best, self._like())
+        if self.tree is None:
+            self.moves.most_work = math.inf
+            self.moves.improve(self.usual)
         while self.tree is not None and not self.tree.finished:
             self._take_turns(2 * self.tree.work + 1, 0.0)
 
@@ -77,19 +84,26 @@ class VariantSearch:
             self._polished = best.value
 
     def _offer_first_orders(self) -> None:
-        """The usual order; the best devices by rate for upload time; or any set that may do."""
+        """The usual order; some prefixes by rate for upload time; or any set that may do."""
         instance, moves, options = self.instance, self.moves, self.options
-        size = len(instance.fleet)
         moves.try_order(self.usual)
         if not instance.selects:
             return
         moves.price = instance.fleet.upload_time / instance.fleet.rate
-        cheapest_first = np.argsort(moves.price)
-        for count in np.unique(np.geomspace(1, size, _PREFIXES).round().astype(int)):
+        ranking = np.argsort(moves.price)
+        for count in set_counts(instance, [ranking], *_FEW_COUNTS):
             options.raise_at_limit(0)
-            moves.try_order(moves.in_order(cheapest_first[:count]))
-        if self.best.schedule is None and options.can_afford(size * _SECONDS_PER_CANDIDATE):
+            moves.try_order(moves.in_order(ranking[:count]))
+        if self.best.schedule is None and options.can_afford(len(ranking) * _SECONDS_PER_CANDIDATE):
             seconds = min(options.seconds_left / 2, _SECONDS_FOR_A_SET)
             devices, self._has_no_set = cheapest_set(instance, moves.price, seconds)
             if devices is not None:
                 moves.try_order(moves.in_order(devices))
+
+    def _offer_best_prefixes(self) -> None:
+        """As the baselines find them, from the best channels and by rate for upload time."""
+        fleet = self.instance.fleet
+        for score in (fleet.upload_time, fleet.upload_time / fleet.rate):
+            self.options.raise_at_limit(0)
+            ranking = np.argsort(score, kind="stable")
+            self.best.offer(first_of(self.instance, ranking, None, self.options).answer)

@@ -32,6 +32,12 @@ KINDS = [
 ]
 
 
+@pytest.fixture
+def by_bounds_alone(monkeypatch):
+    """In fleets this small, the tree would otherwise try every order of a set."""
+    monkeypatch.setattr("wflopt.solvers.tree.search._FEW_ORDERS", 1)
+
+
 def variant(seed):
     rng = np.random.default_rng([seed, 1])
     make = awkward_instance if rng.random() < 0.25 else constrained_instance
@@ -66,7 +72,7 @@ def told_the_cost(instance, like, optimum):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_tree_finds_and_proves_the_optimum(seed):
+def test_the_tree_finds_and_proves_the_optimum(seed, by_bounds_alone):
     instance, factor = variant(seed), 1
     optimum = brute_force(instance)
     if seed % 3:
@@ -100,7 +106,7 @@ def test_under_caps_it_agrees_with_the_search_over_subsets(seed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[::20])
-def test_among_copies_of_devices_it_agrees_with_every_order(seed):
+def test_among_copies_of_devices_it_agrees_with_every_order(seed, by_bounds_alone):
     """Dominance and the order among equals act only on such fleets."""
     problem = ["iid", "noniid-select", "noniid"][seed // 20 % 3]
     instance, rng = constrained_instance(seed, problem, size=2), np.random.default_rng(seed)
@@ -117,7 +123,9 @@ def test_among_copies_of_devices_it_agrees_with_every_order(seed):
 
 @pytest.mark.parametrize("column", ["weight", "max_batch", "rate", "upload_time"])
 @pytest.mark.parametrize("step", [1, -1])
-def test_devices_that_differ_in_one_column_are_no_copies(column, step, monkeypatch):
+def test_devices_that_differ_in_one_column_are_no_copies(
+    column, step, by_bounds_alone, monkeypatch
+):
     monkeypatch.setattr(
         "wflopt.solvers.tree.search.relax", lambda *_: None
     )  # Only splits are left.

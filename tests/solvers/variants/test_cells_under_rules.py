@@ -1,11 +1,12 @@
 """Wireless cells under rules that bind. An independent program found a schedule and a bound."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from wflopt import Constraint, Fleet, Instance, Weights, evaluate, solve
+from wflopt import Constraint, Deadline, Fleet, Instance, Weights, evaluate, generate, solve
 
 CASES = {
     case["id"]: case for case in json.loads((Path(__file__).parents[2] / "rules.json").read_text())
@@ -40,3 +41,18 @@ def test_fast_is_near_the_known_schedule_and_no_bound_is_above_it(name):
     exact = solve(instance, time_limit=0.5 + 2 * fast.seconds)
     assert exact.lower_bound <= case["value"]
     assert exact.status == "time_limit" or exact.objective <= fast.objective * (1 + 1e-6)
+
+
+@pytest.mark.parametrize(("problem", "size"), [("iid", 3500), ("noniid-select", 600)])
+def test_where_many_must_take_part_fast_is_no_worse_than_the_best_channels(problem, size):
+    many = Constraint("many", selected=1, at_least=size // 2)
+    instance = replace(generate("cell", size, problem, seed=9), constraints=[many])
+    fast = solve(instance, "fast")
+    assert fast.selected == size // 2
+    assert fast.objective <= solve(instance, "best-channel").objective
+
+
+def test_a_deadline_too_short_for_whole_batches_is_proved_so():
+    """The first device has time for 0.6 of a sample."""
+    rows = [Constraint("few", batch=1, at_most=9)]
+    assert solve(Instance(Fleet(0.3, [1.5, 1.5]), "noniid", Deadline(5), True, rows)).infeasible
