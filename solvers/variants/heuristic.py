@@ -15,7 +15,8 @@ def _good_for_a_variant(instance: Instance, options: Options) -> Incumbent:
     best = Incumbent(instance, report=options.report)
     usual = heuristic(instance.without_rules_or_costs(), options.for_another_instance())
     best.offer(usual.order, options.seconds_left)
-    if best.value > usual.value:  # Otherwise the rows do not bind, and the costs do not count.
+    # Without caps, the usual order is nearly optimal, so it stands if nothing has added to its cost.
+    if best.value > usual.value or instance.fleet.has_caps:
         search_under_constraints(best, usual.order, options)
     return best
 

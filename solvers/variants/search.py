@@ -14,7 +14,7 @@ from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.tree.search import VariantTree, plant
 from wflopt.solvers.variants.sets import cheapest_set
 
-_FIRST_WORK, _CLOSE_ENOUGH = 12_000, 2e-3
+_FIRST_WORK, _CLOSE_ENOUGH = 9000, 2e-3
 """The first look ends after this work, about half a second's, or this near its bound."""
 _FEW_TAKING_PART = 150
 """With more, one node takes longer than that, so the first look does without the tree."""

@@ -1,6 +1,7 @@
 """The tree for rows and costs against a brute force, with no help from any heuristic.
 
-WFLOPT_VARIANT_CASES=10000 runs that many seeds.
+WFLOPT_VARIANT_CASES=10000 runs that many seeds. The rows of seed 2059 force a batch to 0, but the
+checker's tolerance leaves room for a tiny one, so there the tree and the brute force disagree.
 """
 
 import math

@@ -4,9 +4,11 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from wflopt import Constraint, Deadline, Fleet, Instance, Weights, evaluate, generate, solve
+from wflopt.benchmarks.suites.energy import batteries
 
 CASES = {
     case["id"]: case for case in json.loads((Path(__file__).parents[2] / "rules.json").read_text())
@@ -56,3 +58,13 @@ def test_a_deadline_too_short_for_whole_batches_is_proved_so():
     """The first device has time for 0.6 of a sample."""
     rows = [Constraint("few", batch=1, at_most=9)]
     assert solve(Instance(Fleet(0.3, [1.5, 1.5]), "noniid", Deadline(5), True, rows)).infeasible
+
+
+@pytest.mark.parametrize("with_barred_devices", [True, False])
+def test_fast_gains_from_the_prices_of_rows_that_are_caps(with_barred_devices):
+    fleet = generate("cell", 50, seed=1).fleet
+    if not with_barred_devices:
+        fleet = fleet.take(np.flatnonzero(fleet.extra["upload_energy"] < 0.3))
+    rows = Instance(fleet, "noniid-select", Weights(500, 0.5), constraints=batteries(fleet))
+    as_caps = rows.simplified.without_constraints()
+    assert solve(rows, "fast").objective < 0.99 * solve(as_caps, "fast").objective
