@@ -17,7 +17,7 @@ from wflopt.solvers.tree.terms import SAMPLES
 _MOST_ROUNDS = 40
 _ACCURACY = 0.4
 """It ends when more bids could gain only this part of its distance from the cutoff."""
-_FINEST, _COARSEST = 0.02 * PROOF_TOLERANCE, 0.01
+_FINEST, _COARSEST = 0.02 * PROOF_TOLERANCE, 0.04
 """The limits on that gain, as shares of the cost."""
 _NEWCOMERS = 10
 """So many devices may join in one round, beside half as many as the mixture has."""

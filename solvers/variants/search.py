@@ -18,7 +18,7 @@ _FIRST_WORK, _CLOSE_ENOUGH = 9000, 2e-3
 """The first look ends after this work, about half a second's, or this near its bound."""
 _FEW_TAKING_PART = 150
 """With more, one node takes longer than that, so the first look does without the tree."""
-_WORK_PER_MOVE = 15
+_WORK_PER_MOVE = 8
 """After each turn of the tree, the local search may try an order for so much of the tree's work."""
 _FEW_COUNTS = (2, 2.0)
 """As in `set_counts`: the first two that the rules allow, and then ever twice as far."""
