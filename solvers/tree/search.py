@@ -16,11 +16,12 @@ from wflopt.solvers.noniid.exact import settle_set
 from wflopt.solvers.tree import branching
 from wflopt.solvers.tree.bound import Market, without_the_hopeless
 from wflopt.solvers.tree.dominance import without_the_outclassed
-from wflopt.solvers.tree.guesses import guess_from, likely_order
+from wflopt.solvers.tree.guesses import guess_from
 from wflopt.solvers.tree.mixture import new_solver
 from wflopt.solvers.tree.node import Node, narrowed
 from wflopt.solvers.tree.relaxation import Relaxed, relax
 from wflopt.solvers.tree.root import ENDLESS, roots
+from wflopt.solvers.tree.rounding import rounded_orders
 from wflopt.solvers.tree.terms import Terms, terms_of
 
 _PRECISION = PROOF_TOLERANCE / 4
@@ -151,12 +152,9 @@ class VariantTree:
         return settle_set(self.best, rows, options)
 
     def _round(self, market: Market, relaxed: Relaxed, options: Options) -> None:
-        """Try the devices with the largest shares, about as many as the mixture has."""
-        share, order = relaxed.mixture.by_device(), likely_order(market, relaxed.mixture)
-        rank, before = np.argsort(np.argsort(-share[order])), self.best.value
-        total = round(share.sum(), 3)
-        for count in {math.floor(total), math.ceil(total)} - {0}:
-            self._price(market.node.places[order[rank < count]], options)
+        before = self.best.value
+        for order in rounded_orders(market, relaxed.mixture):
+            self._price(order, options)
         if self.best.value < before:
             self.device_costs = np.full(len(self.best.instance.fleet), math.inf)
             self.device_costs[market.node.places] = relaxed.priced.cost

@@ -15,7 +15,7 @@ def _good_for_a_variant(instance: Instance, options: Options) -> Incumbent:
     best = Incumbent(instance, report=options.report)
     usual = heuristic(instance.without_rules_or_costs(), options.for_another_instance())
     best.offer(usual.order, options.seconds_left)
-    # Without caps, the usual order is nearly optimal, so it stands if nothing has added to its cost.
+    # Without caps, the usual order is nearly optimal, so it stands unless its cost has risen.
     if best.value > usual.value or instance.fleet.has_caps:
         search_under_constraints(best, usual.order, options)
     return best
