@@ -24,8 +24,10 @@ _WORTH_MENDING = 0.5
 _FEW_OPEN = 10
 """With so few open devices, its width must be to blame for all of the gap, and with fewer, for
 more. Settling those devices mends the same fault."""
-_USUAL_GAP = 0.01
+_USUAL_GAP = 0.04
 """Of the cost. A larger gap is likelier owed to a poor schedule than to a poor bound."""
+_FINE_GAP, _MANY_UPLOADS = 0.005, 20
+"""Coarse knots lose less than this share of the cost, unless there are more uploads."""
 _FRACTION = 0.02
 """A count that is nearer to a whole number is not split."""
 _SURE = 1e-6
@@ -47,7 +49,8 @@ def children(market: Market, relaxed: Relaxed, node: Node, cutoff: float) -> lis
     blame = max(_WORTH_MENDING, _FEW_OPEN / node.open_count if node.open_count else 0)
     if cutoff < math.inf and by_time + by_weight > blame * gap:
         return _split_time(node) if by_time > by_weight else _split_weight(node)
-    if cutoff < math.inf and not node.guess.is_fine:
+    knots_matter = gap < _FINE_GAP * market.cost_unit or mixture.share.sum() > _MANY_UPLOADS
+    if knots_matter and cutoff < math.inf and not node.guess.is_fine:
         return [node._replace(guess=guess_from(market, mixture, is_fine=True))]
 
     count, fraction = divmod(mixture.share.sum(), 1)
