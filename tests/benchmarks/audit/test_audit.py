@@ -159,7 +159,7 @@ def test_a_forged_optimum_is_caught_outside_the_sample_though_no_stored_run_is_b
 
 def test_a_forged_proof_that_there_is_no_schedule_is_caught():
     none = dict.fromkeys([*stored_as([0]), "lower_bound", "controllable_bound"])
-    none |= {"status": "no_schedule", "trace": []}
+    none |= {"status": "no_schedule", "trace": [], "costs": {}}
     for label in ("exact", "fast", GUESS):
         forge(label, **none, infeasible=label == "exact")
     assert "rules out every schedule, but exact, run by" in said_of("exact")
