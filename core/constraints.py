@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from wflopt.core.coefficients import Coefficients, as_coefficients, as_number, require_fit
-from wflopt.core.errors import InputError
+from wflopt.core.errors import InputError, naming
 
 
 @dataclass(frozen=True, init=False)
@@ -59,7 +59,7 @@ class Constraint:
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"a constraint's first argument is its name, but is {name!r:.60}")
-        try:
+        with naming(f"the constraint {name!r}"):
             fields = {
                 "name": name,
                 "selected": as_coefficients("selected", selected),
@@ -68,8 +68,6 @@ class Constraint:
                 "at_least": as_number("at_least", at_least, or_else=-math.inf),
                 "at_most": as_number("at_most", at_most, or_else=math.inf),
             }
-        except InputError as error:
-            raise InputError(f"the constraint {name!r}: {error}") from None
         for field, value in fields.items():
             object.__setattr__(self, field, value)
         if self.at_least == -math.inf and self.at_most == math.inf:

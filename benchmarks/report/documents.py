@@ -13,14 +13,7 @@ import jinja2
 import pandas as pd
 
 from wflopt.benchmarks.report import latex
-from wflopt.benchmarks.report.measures.scoring import (
-    BROKE_A_RULE,
-    FAILED,
-    FOUND_NONE,
-    PENDING,
-    SKIPPED,
-    TIMED_OUT,
-)
+from wflopt.benchmarks.report.measures.scoring import TROUBLES
 from wflopt.benchmarks.report.tables.by_method import WorstRun
 from wflopt.benchmarks.report.tables.cells import NO_RESULT
 from wflopt.benchmarks.report.tables.sections import Section
@@ -32,7 +25,7 @@ from wflopt.plots.picture import Picture
 _TERMINAL_WIDTH = 100
 _LONGEST_FILE_NAME = 80
 _FIRST_NUMBER = re.compile(r"(?:[<>] ?|at least )?(-?\d[\d,]*(?:\.\d+)?(?:e[+-]\d+)?)")
-_MISSING_RUNS = (NO_RESULT, BROKE_A_RULE, FOUND_NONE, FAILED, TIMED_OUT, SKIPPED, PENDING)
+_MISSING_RUNS = (NO_RESULT, *TROUBLES)
 
 
 @dataclass(frozen=True)

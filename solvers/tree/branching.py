@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from wflopt.core import Floats
+from wflopt.solvers.base.boxes import split_time, split_weight
 from wflopt.solvers.tree.bound import Market
 from wflopt.solvers.tree.dominance import better_and_worse, drawbacks
 from wflopt.solvers.tree.guesses import guess_from
@@ -48,7 +49,7 @@ def children(market: Market, relaxed: Relaxed, node: Node, cutoff: float) -> lis
     gap = min(cutoff - relaxed.priced.bound, _USUAL_GAP * market.cost_unit)
     blame = max(_WORTH_MENDING, _FEW_OPEN / node.open_count if node.open_count else 0)
     if cutoff < math.inf and by_time + by_weight > blame * gap:
-        return _split_time(node) if by_time > by_weight else _split_weight(node)
+        return split_time(node) if by_time > by_weight else split_weight(node)
     knots_matter = gap < _FINE_GAP * market.cost_unit or mixture.share.sum() > _MANY_UPLOADS
     if knots_matter and cutoff < math.inf and not node.guess.is_fine:
         return [node._replace(guess=guess_from(market, mixture, is_fine=True))]
@@ -72,8 +73,8 @@ def if_too_wide(node: Node) -> list[Node]:
     """Its two halves, or nothing if its ranges are narrow enough for a bound."""
     box = node.box
     if box.longest > _WIDE * box.shortest:
-        return _split_time(node)
-    return _split_weight(node) if box.heaviest > _WIDE * box.lightest else []
+        return split_time(node)
+    return split_weight(node) if box.heaviest > _WIDE * box.lightest else []
 
 
 def blindly(terms: Terms, node: Node) -> list[Node]:
@@ -82,18 +83,6 @@ def blindly(terms: Terms, node: Node) -> list[Node]:
     if node.open_count:
         return _split_on_a_device(terms, node, np.zeros(size))
     return _split_on_a_pair(terms, node, np.zeros((size, size)))
-
-
-def _split_time(node: Node) -> list[Node]:
-    middle = math.sqrt(node.box.shortest * node.box.longest)
-    halves = node.box._replace(longest=middle), node.box._replace(shortest=middle)
-    return [node._replace(box=half) for half in halves]
-
-
-def _split_weight(node: Node) -> list[Node]:
-    middle = math.sqrt(node.box.lightest * node.box.heaviest)
-    halves = node.box._replace(heaviest=middle), node.box._replace(lightest=middle)
-    return [node._replace(box=half) for half in halves]
 
 
 def _split_on_a_device(terms: Terms, node: Node, doubt: Floats) -> list[Node]:

@@ -22,6 +22,8 @@ from wflopt.core.display import listed
 FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"
 BROKE_A_RULE, FOUND_NONE = "broke a rule", "found none"
 """Two kinds of FAILED, which the table by variant tells from the rest."""
+TROUBLES = (BROKE_A_RULE, FOUND_NONE, FAILED, TIMED_OUT, SKIPPED, PENDING)
+"""Why a run may have no result, in the order that a cell names them."""
 _TROUBLE = {
     Status.ERROR: FAILED,
     Status.INVALID: FAILED,

@@ -7,14 +7,7 @@ import pandas as pd
 from scipy.stats import gmean
 
 from wflopt.benchmarks.report.measures import statistics as stats
-from wflopt.benchmarks.report.measures.scoring import (
-    BROKE_A_RULE,
-    FAILED,
-    FOUND_NONE,
-    PENDING,
-    SKIPPED,
-    TIMED_OUT,
-)
+from wflopt.benchmarks.report.measures.scoring import FAILED, PENDING, SKIPPED, TROUBLES
 from wflopt.core import display
 
 NO_RESULT = "no result"
@@ -62,9 +55,7 @@ def tally(causes: pd.Series) -> str:
     """Such as "2/8 failed, 1/8 skipped", from each run's cause. Empty if no run has one."""
     counts = Counter(causes.tolist())
     return ", ".join(
-        f"{counts[cause]}/{len(causes)} {cause}"
-        for cause in (BROKE_A_RULE, FOUND_NONE, FAILED, TIMED_OUT, SKIPPED, PENDING)
-        if cause in counts
+        f"{counts[cause]}/{len(causes)} {cause}" for cause in TROUBLES if cause in counts
     )
 
 

@@ -1,10 +1,9 @@
 """Splitting a node that its bound did not rule out. The choices here affect only speed."""
 
-import math
-
 import numpy as np
 
 from wflopt.core import Rows
+from wflopt.solvers.base.boxes import split_time, split_weight
 from wflopt.solvers.noniid.kernels import Devices
 from wflopt.solvers.noniid.selection.bound import Looseness
 from wflopt.solvers.noniid.selection.node import Node, count_open, keeping
@@ -31,28 +30,16 @@ def children(
         return _split_on_a_device(devices, kind, node)
     weight_ratio, time_ratio = box.heaviest / box.lightest, box.longest / box.shortest
     if max(weight_ratio, time_ratio) > _WIDE:
-        return _split_weight(node) if weight_ratio > time_ratio else _split_time(node)
+        return split_weight(node) if weight_ratio > time_ratio else split_time(node)
     if needs_count:
-        return _split_weight(node)
+        return split_weight(node)
 
     worth_mending = _WORTH_MENDING * max(looseness.total, 0.0)
     by_weight = looseness.weight_range if weight_ratio > _NARROW else 0.0
     by_time = looseness.time_range if time_ratio > _NARROW else 0.0
     if looseness.fractions < worth_mending < max(by_weight, by_time):
-        return _split_weight(node) if by_weight > by_time else _split_time(node)
+        return split_weight(node) if by_weight > by_time else split_time(node)
     return _split_on_a_device(devices, kind, node)
-
-
-def _split_weight(node: Node) -> list[Node]:
-    middle = math.sqrt(node.box.lightest * node.box.heaviest)
-    halves = node.box._replace(heaviest=middle), node.box._replace(lightest=middle)
-    return [node._replace(box=half) for half in halves]
-
-
-def _split_time(node: Node) -> list[Node]:
-    middle = math.sqrt(node.box.shortest * node.box.longest)
-    halves = node.box._replace(longest=middle), node.box._replace(shortest=middle)
-    return [node._replace(box=half) for half in halves]
 
 
 def _split_on_a_device(devices: Devices, kind: Rows, node: Node) -> list[Node]:
