@@ -6,6 +6,7 @@ import cvxpy as cp
 import highspy
 import numpy as np
 import pyomo.environ as pyo
+import pyscipopt
 
 from wflopt import Fleet, Instance, Model, TotalBatch
 
@@ -36,6 +37,21 @@ def highs_optimum(path, fixed=None, **settings):
         return math.inf
     assert highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
     return highs.getObjectiveValue()
+
+
+def scip_optimum(path, fixed=None):
+    """At SCIP's default settings."""
+    scip = pyscipopt.Model()
+    scip.hideOutput()
+    scip.readProblem(str(path))
+    variables = {variable.name: variable for variable in scip.getVars()}
+    for name, value in (fixed or {}).items():
+        scip.fixVar(variables[name], value)
+    scip.optimize()
+    if scip.getStatus() == "infeasible":
+        return math.inf
+    assert scip.getStatus() == "optimal"
+    return scip.getObjVal()
 
 
 def in_pyomo(edit, unit=1):

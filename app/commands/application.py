@@ -11,6 +11,7 @@ import typer
 
 from wflopt.commands import (
     auditing,
+    exports,
     instances,
     runs,
     scheduling,
@@ -55,7 +56,8 @@ for command in (
     worst_cases.worst_case,
     runs.plan,
     runs.train,
-    teaching.model,
+    exports.model,
+    exports.export,
     teaching.lessons,
     instances.generate,
     instances.methods,

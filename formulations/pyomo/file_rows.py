@@ -64,6 +64,11 @@ def forbid_zero_batches(built: PyomoModel) -> None:
         return m.scaled_batch[i] >= _CLEARLY_POSITIVE * (m.selected[i] if instance.selects else 1)
 
 
+def objective_size(data: Scaled) -> float:
+    """About that of the reference schedule, in the instance's units."""
+    return REFERENCE_COST * data.cost_unit + abs(data.instance.fixed_cost)
+
+
 def bound_whole_batches(built: PyomoModel) -> None:
     """In an MPS file, Pyomo bounds an integer by 1e21 if nothing else does, and GLPK then errs."""
     most = np.ceil(_most_samples(built.data))

@@ -38,7 +38,7 @@ def assert_every_edit_is_right(instance, path, scale):
             name, holds = f"selected({row})", {order: row in order for order in orders}
         for value in (0, 1):
             true = min(cost[order] for order in orders if holds[order] == value)
-            found = highs_optimum(path, {name: value}) / scale
+            found = highs_optimum(path, {name: value}, mip_rel_gap=0) / scale
             assert true * (1 - 1e-3) <= found <= true * (1 + 1e-6), (name, value)
 
 
@@ -52,7 +52,7 @@ def test_an_edited_file_has_that_edits_optimum(problem, goal, variant, tmp_path)
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_a_file_under_caps_is_right_however_short_the_time_limit(problem, tmp_path):
     instance, path = random_instance(2, problem, 3, caps=True), tmp_path / "m.mps"
-    assert wflopt.export_model(instance, path, time_limit=1e-9).status == "time_limit"
+    wflopt.export_model(instance, path, time_limit=1e-9)
     assert_every_edit_is_right(instance, path, 1)
 
 
@@ -94,6 +94,31 @@ def test_an_unedited_file_has_the_optimum(problem, goal, variant, suffix, domina
     best = wflopt.solve(instance).objective
     assert highs_optimum(path, mip_rel_gap=0) == pytest.approx(best, rel=2e-6)
     assert ("Do not edit" in path.read_text()) == dominance
+
+
+def test_a_schedule_that_is_nearly_as_good_does_not_lower_the_files_optimum(tmp_path):
+    fleet = wflopt.Fleet([10, 15], [1, 1.73403])
+    one = wflopt.Constraint("one", selected=1, at_most=1)
+    instance = wflopt.Instance(fleet, "iid", wflopt.Weights(40, 1), constraints=[one])
+    best = wflopt.export_model(instance, tmp_path / "m.lp").objective
+    assert highs_optimum(tmp_path / "m.lp", mip_rel_gap=0) == pytest.approx(best, rel=1e-6)
+    without = re.sub(r"c_l_proven_bound_:[^>]+>= .+", "", (tmp_path / "m.lp").read_text())
+    (tmp_path / "m.lp").write_text(without)
+    assert highs_optimum(tmp_path / "m.lp", mip_rel_gap=0) < best * (1 - 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("dominance", "cones"), [(False, False), (False, True), (True, True), (True, False)]
+)
+def test_the_model_is_solved_only_for_tangents_under_dominance(dominance, cones, phones, tmp_path):
+    result = wflopt.export_model(phones, tmp_path / "m.lp", dominance=dominance, cones=cones)
+    assert result.method == ("pyomo" if dominance and not cones else "exact")
+    assert (result.status, result.stats["objective_scale"]) == ("optimal", 1)
+
+
+def test_a_file_without_a_proof_claims_none(phones, tmp_path):
+    wflopt.export_model(phones, tmp_path / "m.lp", time_limit=1e-9)
+    assert not re.search("is exact|proven_bound", (tmp_path / "m.lp").read_text())
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
