@@ -33,6 +33,7 @@ from wflopt.lessons.copying import copy_lessons as copy_lessons
 from wflopt.planning.plan import check_plan as check_plan
 from wflopt.planning.plans import compare_plans as compare_plans
 from wflopt.planning.plans import plan as plan
+from wflopt.plots.bounds import bound_curves as bound_curves
 from wflopt.plots.gantt import gantt as gantt
 from wflopt.plots.tradeoff import loss_curve as loss_curve
 from wflopt.solvers.base.answers import Model as Model

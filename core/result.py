@@ -100,6 +100,9 @@ class Result(Shown):
         The class of the exception with which the method crashed.
     costs : dict
         The value of each of the instance's costs, by name. They are part of the objective.
+    bound_trace : list
+        `[seconds, bound]` for each rise of the bound, up to `lower_bound`. Of more than 100 rises,
+        those that matter most are kept.
 
     Examples
     --------
@@ -134,6 +137,7 @@ class Result(Shown):
     bound_dropped: bool = False
     error_type: str | None = None
     costs: dict[str, float] = field(default_factory=dict)
+    bound_trace: list[list[float]] = field(default_factory=list, repr=False)
 
     @property
     def problem(self) -> str:
@@ -165,7 +169,7 @@ class Result(Shown):
             *("round_time", "loss", "selected", "controllable", "controllable_bound"),
             *("build_seconds", "solve_seconds", "reason", "outside_claim", "stats"),
             *("trace", "broken_constraint", "users_bound", "infeasible", "late", "bound_dropped"),
-            *("error_type", "costs"),
+            *("error_type", "costs", "bound_trace"),
         )
         return {key: getattr(self, key) for key in keys}
 

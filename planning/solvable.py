@@ -82,7 +82,8 @@ class PlanResult(Result):
         sums = plan.as_result()
         if sums.objective is not None:
             sums = replace(sums, trace=[[plan.seconds, sums.objective]])
-        return cls(**vars(sums), plan=plan)
+        bounds = [] if sums.lower_bound is None else [[plan.seconds, sums.lower_bound]]
+        return cls(**vars(replace(sums, bound_trace=bounds)), plan=plan)
 
     @property
     def schedules(self) -> list[Schedule]:

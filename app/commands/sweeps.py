@@ -24,6 +24,7 @@ def bench(
     jobs: Annotated[int | None, typer.Option(min=1, help="Workers; else one a core.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     out: Annotated[Path | None, typer.Option(help="Else wflopt-results/SUITE.")] = None,
+    solver: Annotated[str | None, typer.Option(help="For each model that names none.")] = None,
 ) -> None:
     """Run or resume a sweep, and report on it."""
     from wflopt.benchmarks.sweep import bench as sweep
@@ -40,6 +41,7 @@ def bench(
             seed=seed,
             jobs=jobs,
             scheduler=scheduler,
+            solver=solver,
         )
     except KeyboardInterrupt:
         say(f"Interrupted. {HOW_TO_RESUME}.")

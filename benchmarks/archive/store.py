@@ -180,6 +180,8 @@ class Record(Description):
     instance_digest: str | None = None
     method_parameters: dict[str, Any] = Field(default_factory=dict)
     trace: list[list[float]] = Field(default_factory=list)
+    bound_trace: list[list[float]] | None = None
+    """None if it was not recorded."""
     stats: dict[str, Any] = Field(default_factory=dict)
     processor: str = ""
     packages: dict[str, str] = Field(default_factory=dict)

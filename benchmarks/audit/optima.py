@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 from wflopt.benchmarks.archive.store import Record
 from wflopt.benchmarks.archive.stored_sweep import StoredSweep
@@ -11,10 +12,12 @@ from wflopt.benchmarks.audit.runs import cheapest, has_our_proof, refuted_claims
 from wflopt.core import Instance, Result, Status, WholeRun
 from wflopt.core.display import counted
 from wflopt.core.result import proves, refutes
-from wflopt.formulations.catalogue import MOST_FOR_PAIRS
+from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS
 from wflopt.planning.solvable import Solvable, solve_exactly
+from wflopt.solvers.base.answers import Outcome
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.methods.registry import METHODS
-from wflopt.solvers.run.solving import solve
+from wflopt.solvers.run.solving import run_checked, solve
 
 _MOST_ENUMERATED = 8
 _MOST_ENUMERATED_WHOLE = 6
@@ -98,9 +101,20 @@ def second_opinion(first: Result, method: str, time_limit: float) -> Result:
     opinions. The model is then solved without it."""
     if not _needs_a_step_for_batches(first.instance):
         return solve(first.instance, method, time_limit=time_limit)
-    from wflopt.solvers.modelling.unaided import solve_unaided
+    from wflopt.solvers.mip.reference import find_reference, reference_of
+    from wflopt.solvers.mip.search import search
 
-    return solve_unaided(first.instance, method, time_limit, first.schedule)
+    def run(instance: Instance, options: Options) -> Outcome:
+        if first.schedule is None:
+            plain = find_reference(instance.without_constraints(), options.for_another_instance())
+            units = replace(plain, feasible=False)
+        else:
+            units = reference_of(instance, first.schedule)
+        return search(
+            instance, options, MODEL_METHODS[method], units, warm_start=False, own_batches=True
+        )
+
+    return run_checked(first.instance, method, run, Options(time_limit))
 
 
 def _needs_a_step_for_batches(instance: Instance) -> bool:

@@ -108,6 +108,8 @@ def _false_figures(sweep: StoredSweep, run: Record, instance: Solvable | None) -
             yield f"its lower_bound {run.lower_bound!r} does not fit its controllable_bound"
     if run.trace or run.schedule is not None:
         yield from _false_trace(run)
+    if run.bound_trace:
+        yield from _false_bound_trace(run.bound_trace, run.lower_bound)
 
 
 def _against_its_schedule(sweep: StoredSweep, run: Record, instance: Solvable) -> Iterator[str]:
@@ -141,6 +143,15 @@ def _false_trace(run: Record) -> Iterator[str]:
         yield f"its trace ends at {costs[-1]!r}, but its objective is {run.objective!r}"
     if any(after > before and not _agree(after, before) for before, after in pairwise(costs)):
         yield "its trace rises, though each point is the best so far"
+
+
+def _false_bound_trace(trace: list[list[float]], lower_bound: float | None) -> Iterator[str]:
+    if any(len(point) != 2 for point in trace):
+        yield "its bound_trace is no list of [seconds, bound]"
+    elif not _agree(trace[-1][1], lower_bound):
+        yield f"its bound_trace ends at {trace[-1][1]!r}, but its lower_bound is {lower_bound!r}"
+    elif any(after[1] < before[1] for before, after in pairwise(trace)):
+        yield "its bound_trace falls, though each point is a rise"
 
 
 def _false_status(run: Record) -> Iterator[str]:

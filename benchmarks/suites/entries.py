@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from wflopt.benchmarks.provenance.paths import shortened
 from wflopt.benchmarks.provenance.user_functions import anchored
 from wflopt.files.json_files import StrictModel
-from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.method import SOLVER, Method
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.run.calling import load_method
 
@@ -53,6 +53,23 @@ class ListedMethod(_Listed):
     method: str
     repeats: int = Field(default=1, ge=1)
     warm_up: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _solver_is_a_parameter(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or SOLVER not in given:
+            return given
+        given = dict(given)
+        solver, parameters = given.pop(SOLVER), given.get("parameters", {})
+        if not isinstance(solver, str):
+            raise ValueError(
+                'solver is one name. For several, write grid = { solver = ["a", "b"] }'
+            )
+        if not isinstance(parameters, dict):
+            return given  # It is refused in a moment.
+        if SOLVER in parameters:
+            raise ValueError("solver is given both by itself and in parameters")
+        return given | {"parameters": parameters | {SOLVER: solver}}
 
     @property
     def name(self) -> str:

@@ -22,6 +22,7 @@ from wflopt.benchmarks.sweep import executors
 from wflopt.benchmarks.sweep.fingerprints import fingerprints
 from wflopt.benchmarks.sweep.resuming import earlier_methods, plan_methods
 from wflopt.benchmarks.sweep.running import OpenSweep, run_missing
+from wflopt.benchmarks.sweep.solver_choice import with_solvers
 from wflopt.core import InputError
 from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
@@ -47,6 +48,7 @@ def bench(
     seed: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    solver: str | None = None,
 ) -> Path:
     """Run or resume a sweep: each method of a suite on each of its instances.
 
@@ -71,6 +73,8 @@ def bench(
         How many runs at a time; by default, one for each core.
     scheduler : str, optional
         The address of a Dask scheduler, to run on its cluster.
+    solver : str, optional
+        For each model that names none, by its tool's name for it. Other methods stay as they are.
 
     Returns
     -------
@@ -94,7 +98,7 @@ def bench(
     'sweep'
     """
     if suite == "paper":
-        if methods or add or rerun or scheduler or time_limit:
+        if methods or add or rerun or scheduler or time_limit or solver:
             raise InputError("the suite paper has fixed methods, and runs here without a limit")
         from wflopt.benchmarks.paper.experiments import run_paper_suite
 
@@ -112,8 +116,9 @@ def bench(
 
     # All that can be wrong with the request shows here, before anything is written.
     entries = lineup(plan, home, count_cases(plan, home), methods, add)
-    forced = _labels_to_rerun(rerun, entries)
     cases, files_read = _cases_and_their_files(plan, home)
+    entries = with_solvers(entries, cases, solver)
+    forced = _labels_to_rerun(rerun, entries)
     functions = list(filter(is_users, map(file_of, plan.functions(home))))
     included = plan.included_files(home, folder)
     prints = fingerprints(entries, plan.memory_limit, Path.cwd())

@@ -81,6 +81,8 @@ class Model:
     read_order : callable
         Called without arguments once the model's variables hold a solution. It returns an upload
         order, a `Schedule` or None.
+    solver : str, optional
+        By the tool's own name for it. A `solver` among the method's parameters takes its place.
 
     Examples
     --------
@@ -101,6 +103,7 @@ class Model:
 
     model: Any
     read_order: Callable[[], ArrayLike | Schedule | None]
+    solver: str | None = None
 
 
 def none_exists() -> Outcome:

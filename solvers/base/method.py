@@ -10,6 +10,8 @@ from wflopt.core.errors import unknown_name
 from wflopt.core.goals import GOALS, require_positive
 
 Implementation = Literal["compiled", "NumPy", "solver"]
+SOLVER = "solver"
+"""The parameter that names a model's solver. A user's function need not take it."""
 _FEATURES = {
     "caps": "max_batch",
     "integer": "whole batches",
@@ -61,6 +63,8 @@ class Method:
     def with_parameters(self, parameters: Mapping[str, Any]) -> "Method":
         if fixed := self.parameters.keys() & parameters.keys():
             raise InputError(f"{self.name} is defined by its {min(fixed)}, so that cannot be set")
+        if self.built_in and SOLVER in parameters and SOLVER not in self.checks:
+            raise InputError(f"{self.name} takes no solver: only the mixed-integer models do")
         for key, value in parameters.items():
             if key in self.checks:
                 self.checks[key](f"{key} of {self.name}", value)
@@ -90,6 +94,16 @@ def require_number(name: str, value: float) -> None:
     if isinstance(value, bool):  # Python counts True as 1.
         raise InputError(f"{name} must be a number, but is {value}")
     require_positive(name, value)
+
+
+def require_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, but is {value!r:.60}")
+
+
+def require_name(name: str, value: object) -> None:
+    if not (isinstance(value, str) and value):
+        raise InputError(f"{name} must be a name, but is {value!r:.60}")
 
 
 def require_amount(name: str, value: float | None) -> None:

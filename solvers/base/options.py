@@ -69,11 +69,17 @@ class Options:
     """The earlier rounds of a plan."""
     plan: "Options | None" = None
     """For a round, whose limit is only its share: the whole plan's, which say what is late."""
+    report_bound: Callable[[float], None] = lambda bound: None
+    """As `report`, for each bound that it proves on the controllable part of the whole instance."""
+
+    def for_a_relaxation(self, seconds: float = math.inf) -> "Options":
+        """For a step that solves a looser instance, whose bounds hold but whose answers may not."""
+        return replace(self.for_another_instance(seconds), report_bound=self.report_bound)
 
     def for_another_instance(self, seconds: float = math.inf) -> "Options":
         """For a step that solves a related instance, within at most so many more seconds."""
         time_limit = min(self.time_limit, self.elapsed + seconds)
-        return replace(self, time_limit=time_limit, report=lambda answer: None)
+        return replace(self, time_limit=time_limit, report=_unheard, report_bound=_unheard)
 
     def for_a_share(self, share: float) -> "Options":
         """The same, within this share of the time that is left."""
@@ -123,6 +129,10 @@ class Options:
             raise LimitReachedError(OUT_OF_TIME)
         if bytes_used > self.memory_limit * 1e6:
             raise LimitReachedError(OUT_OF_MEMORY)
+
+
+def _unheard(news: object) -> None:
+    pass
 
 
 class LimitReachedError(Exception):

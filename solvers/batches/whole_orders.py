@@ -32,7 +32,7 @@ def search_then_round(search: Step[Outcome], instance: Instance, options: Option
     fractional = instance.simplified.with_fractional_batches()
     if not instance.integer:
         return search(fractional, options)
-    outcome = search(fractional, options.for_another_instance())
+    outcome = search(fractional, options.for_a_relaxation())
     if outcome.answer is None:
         return outcome
     found = outcome.answer

@@ -39,7 +39,7 @@ _LONGEST_TURN = 2.0
 def exact_under_caps(instance: Instance, options: Options) -> Outcome:
     search = _start_under_caps if instance.fleet.has_caps else plain.exact
     # The fractional optimum is only a start and a bound, so it must leave time for the rest.
-    first = options.for_another_instance(options.seconds_left / 2) if instance.integer else options
+    first = options.for_a_relaxation(options.seconds_left / 2) if instance.integer else options
     return close_the_gap(instance, search_then_round(search, instance, first), options)
 
 
@@ -49,7 +49,7 @@ def _start_under_caps(instance: Instance, options: Options) -> Outcome:
     if not options.has_time_for(len(instance.fleet)):
         schedule = good_under_caps(instance, options).schedule
         return Outcome(schedule, controllable_bound=_hasty_bound(instance), stopped=OUT_OF_TIME)
-    brief = options.for_another_instance(min(options.seconds_left / 2, _SECONDS_WITHOUT_CAPS))
+    brief = options.for_a_relaxation(min(options.seconds_left / 2, _SECONDS_WITHOUT_CAPS))
     loose = plain.exact(instance.without_caps(), brief)
     best = good_under_caps(instance, options)
     if loose.answer is not None:
@@ -89,6 +89,7 @@ def _bound_by_prices(best: Incumbent, options: Options) -> float:
         if is_spent or proves(prices.bound, best.value, CLEAR_GAIN):
             break
         prices.tighten(options, _ENTRIES)
+        options.report_bound(prices.bound)
     return prices.bound
 
 
@@ -104,6 +105,7 @@ def close_the_gap(instance: Instance, first: Outcome, options: Options) -> Outco
     if best.offer(first.answer) is None:
         return first
     bound = quick_bound(instance) if first.controllable_bound is None else first.controllable_bound
+    options.report_bound(bound)
     # With millions of samples each, rounding costs too little to tell from the optimum.
     if proves(bound, best.value, PROOF_TOLERANCE if instance.integer else CLEAR_GAIN):
         return Outcome(best.schedule, controllable_bound=bound, stats=first.stats)
@@ -132,7 +134,7 @@ def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
     from wflopt.solvers.caps.tree_bound import TreeBound  # HiGHS is slow to import.
 
     if options.time_limit == math.inf:  # A proof may never come.
-        options = options.for_another_instance(DEFAULT_TIME_LIMIT)
+        options = options.for_a_relaxation(DEFAULT_TIME_LIMIT)
     walker = Walker(best, options)
     relaxation: TreeBound | PriceBound | BlendBound
     if TreeBound.suits(best):
@@ -146,6 +148,7 @@ def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
         if owed > 0 and relaxation.can_step(options):
             relaxation.tighten(options.for_another_instance(_LONGEST_TURN))
             bound = max(bound, relaxation.bound)
+            options.report_bound(bound)
             owed -= options.elapsed - started
         else:
             walker.walk()

@@ -71,6 +71,7 @@ class TrimmedPasses:
             if self.best.value <= (1 + epsilon) * self.bound:
                 return
             self.run_one(trim, options)
+            options.report_bound(self.bound)
 
     def run_one(self, trim: float, options: Options) -> None:
         instance, short = self.best.instance, self.short

@@ -7,7 +7,15 @@ from typing import Any
 from wflopt.core import PROBLEMS
 from wflopt.core.errors import InputError, unknown_name
 from wflopt.formulations.catalogue import BEST, MODEL_METHODS, MOST_FOR_PAIRS, ModelMethod, Tool
-from wflopt.solvers.base.method import Method, require_amount, require_count, require_number
+from wflopt.solvers.base.method import (
+    SOLVER,
+    Method,
+    require_amount,
+    require_count,
+    require_flag,
+    require_name,
+    require_number,
+)
 from wflopt.solvers.methods import paper
 from wflopt.solvers.methods.warm_up import warm_up_exact, warm_up_fast, warm_up_orders
 from wflopt.solvers.plugins.loading import name_of
@@ -41,6 +49,7 @@ def _model_row(method: ModelMethod) -> Method:
         "wflopt.solvers.mip.search:run",
         title=tool + variant.suffix.replace("-", ", ", 1).replace("-", " "),
         parameters={"formulation": method},
+        checks={SOLVER: require_name, "warm_start": require_flag},
         tags=(MODEL, COMPARE) if variant == BEST else (MODEL,),
         problems=tuple(variant.most_devices),
         caps=any(formulation.chooses_order for formulation in variant.formulations),

@@ -24,7 +24,9 @@ def warm_up(method: Method, run: Run, instance: Instance) -> None:
     if instance.constraints or instance.costs:
         _load_batches()
     if method.warm_up:
-        _once(method.name, instance, lambda tiny: _first_call(method, run, tiny))
+        # Each solver has imports of its own, and may refuse the model.
+        settings = repr(method.parameters) if method.implementation == "solver" else None
+        _once((method.name, settings), instance, lambda tiny: _first_call(method, run, tiny))
     if method.own_warm_up is not None:
         method.own_warm_up(instance)
 

@@ -37,6 +37,8 @@ def continuing(earlier: Outcome, later: Outcome) -> Outcome:
     if earlier.answer is not None:
         stats["solver_found"] = before["solver_found"] or stats.get("solver_found", False)
         stats["borrowed"] = before["borrowed"] and stats.get("borrowed", True)
+    if later.stopped and later.answer is None:
+        return replace(later, answer=earlier.answer, stats=stats)
     return replace(later, stats=stats)
 
 

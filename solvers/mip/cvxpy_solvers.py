@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any, ClassVar
 
 import cvxpy as cp
 import highspy
 import numpy as np
 from cvxpy.reductions.solvers.defines import INSTALLED_MI_SOLVERS, INSTALLED_SOLVERS
-from pyscipopt import SCIP_EVENTTYPE
 
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
@@ -20,6 +20,7 @@ from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.mip.cvxpy_contents import name_of, require_usable
 from wflopt.solvers.mip.process import without_own_prints, without_scip_notices
 from wflopt.solvers.mip.scip import scip_model
+from wflopt.solvers.mip.scip_events import watch_bound, watch_solutions
 from wflopt.solvers.mip.solver import Ending, Solver, SolverResult
 
 _NO_LIMIT = 1e20
@@ -104,7 +105,7 @@ class CvxpySolver(Solver):
 
     def _run(self, compiled: Compiled, gap: float, cutoff: float) -> SolverResult:
         problem, chain = compiled.problem, compiled.chain
-        with self._surroundings():
+        with self._surroundings(compiled):
             raw = chain.solve_via_data(problem, compiled.matrices, solver_opts=self.settings(gap))
         solution = chain.invert(raw, compiled.inverse)
         has_solution = solution.status in cp.settings.SOLUTION_PRESENT
@@ -122,7 +123,7 @@ class CvxpySolver(Solver):
             return SolverResult(Ending.STOPPED, has_solution)
         return SolverResult(Ending.SOLVED, has_solution) if status == cp.OPTIMAL else failed
 
-    def _surroundings(self) -> AbstractContextManager[Any]:
+    def _surroundings(self, compiled: Compiled) -> AbstractContextManager[Any]:
         return without_own_prints()  # Some solvers print their licence.
 
 
@@ -161,11 +162,13 @@ class Scip(CvxpySolver):
 
         if (listener := self.listener) is not None:
 
-            def tell_listener(model: Any, event: Any) -> None:
+            def tell_listener(_: object) -> None:
                 load_best()
                 listener(lambda part: part.value)
 
-            model.attachEventHandlerCallback(tell_listener, [SCIP_EVENTTYPE.BESTSOLFOUND])
+            watch_solutions(model, tell_listener)
+        # It says nothing of solutions above the cutoff.
+        watch_bound(model, lambda bound: self.on_bound(min(bound, cutoff) + compiled.constant))
         with without_scip_notices(), suppress(Exception):  # After an error, its status is unknown.
             model.optimize()
         raise_if_interrupted()  # SCIP swallows one that came while it told of a solution.
@@ -253,20 +256,33 @@ class Highs(CvxpySolver):
         return result
 
     @contextmanager
-    def _surroundings(self) -> Iterator[None]:
+    def _surroundings(self, compiled: Compiled) -> Iterator[None]:
         """CVXPY makes the solver itself, and one that would hear Ctrl-C only once it has ended."""
         usual = highspy.Highs
-        highspy.Highs = _AttentiveHighs
+
+        def attentive() -> Any:
+            solver = usual()
+            solver.HandleKeyboardInterrupt = True
+            solver.cbMipInterrupt.subscribe(partial(self._tell_bound, compiled))
+            solver.cbMipImprovingSolution.subscribe(partial(self._tell_listener, compiled))
+            return solver
+
+        highspy.Highs = attentive
         try:
             yield
         finally:
             highspy.Highs = usual
 
+    def _tell_bound(self, compiled: Compiled, event: Any) -> None:
+        self.on_bound(event.data_out.mip_dual_bound + compiled.constant)
 
-class _AttentiveHighs(highspy.Highs):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__()
-        self.HandleKeyboardInterrupt = True
+    def _tell_listener(self, compiled: Compiled, event: Any) -> None:
+        if self.listener is not None:
+            solution = highspy.HighsSolution()
+            solution.col_value = event.data_out.mip_solution
+            unread = {"info": highspy.HighsInfo(), "run_time": 0}
+            compiled.load({"model_status": "kOptimal", "solution": solution, **unread})
+            self.listener(lambda part: part.value)
 
 
 class Scipy(CvxpySolver):

@@ -1,5 +1,6 @@
 """Proving a model whose horizon, the big-M on the round time, may be too short for its rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -30,7 +31,17 @@ def prove_with_enough_time(
     if needed <= seconds or outcome.stats["solver_bound"] is None:  # Then no bound rests on it.
         return outcome
     longer = build_and_prove(data.with_longest_round(needed))
-    return longer if longer.answer is not None else replace(longer, answer=outcome.answer)
+    if longer.answer is not None:
+        return longer
+    stats = {**longer.stats, "solver_found": outcome.stats["solver_found"]}
+    return replace(longer, answer=outcome.answer, stats=stats)
+
+
+def least_cost_of_longer_rounds(data: Scaled) -> float:
+    """A horizon that was set from outside may cut off schedules, but none that costs less."""
+    if data.longest_round is None:
+        return math.inf
+    return data.instance.time_weight * data.longest_round + data.instance.least_drift
 
 
 def none_within(outcome: Outcome, seconds: float) -> Outcome:

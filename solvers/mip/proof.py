@@ -20,6 +20,7 @@ from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.nudging import nudged
 from wflopt.solvers.batches.step import price_order
 from wflopt.solvers.mip.credit import credit
+from wflopt.solvers.mip.long_rounds import least_cost_of_longer_rounds
 from wflopt.solvers.mip.process import model_lock
 from wflopt.solvers.mip.solver import SOLVER_GAP, Ending, Solver
 from wflopt.solvers.mip.tangents import Tangents
@@ -33,7 +34,12 @@ _MUCH_CHEAPER = 4.0
 
 
 def prove(
-    built: Any, solver: Solver, *, edited: bool = False, check: Callable[[], None] = lambda: None
+    built: Any,
+    solver: Solver,
+    *,
+    edited: bool = False,
+    check: Callable[[], None] = lambda: None,
+    warm_start: bool = True,
 ) -> Outcome:
     """Solve a PyomoModel or a CvxpyModel until the bounds meet. It ends early, with no bound, at a
     schedule for which `needs_new_units` holds. `infeasible` is said of the model, and the caller
@@ -42,9 +48,11 @@ def prove(
     In a model that a user may have `edited`, neither the reference schedule nor the best batches
     for an order need be feasible, so only the model's own solutions count. `check` may raise an
     error about a solution, which the variables then hold.
+
+    Without a `warm_start`, the reference schedule does not count, and nor does a bound of ours.
     """
     with model_lock(solver.options):
-        proof = _Proof(built, solver, edited, check)
+        proof = _Proof(built, solver, edited, check, warm_start)
         try:
             proof.close_gap()
         except solver.refusals as refusal:
@@ -74,8 +82,11 @@ def needs_new_units(data: Scaled, better: ReferenceSchedule) -> bool:
 
 
 class _Proof:
-    def __init__(self, built: Any, solver: Solver, edited: bool, check: Callable[[], None]) -> None:
+    def __init__(
+        self, built: Any, solver: Solver, edited: bool, check: Callable[[], None], warm_start: bool
+    ) -> None:
         self.built, self.solver, self.edited, self.check = built, solver, edited, check
+        self.warm_start = warm_start
         self.data: Scaled = built.data
         self.options, self.size, instance = solver.options, built.size(), self.data.instance
         self.tangents = Tangents(built, self.options)
@@ -90,15 +101,18 @@ class _Proof:
         if instance.constraints and instance.pooled and keeps_order_rules(instance):
             # In choosing a set under constraints they take half of the time, and add little.
             solver.sub_searches = False
-        if not edited:
+        if warm_start and not edited:
             self.best.offer(self.data.reference.schedule)
-            hear = self._offer_whole if instance.integer else self._offer_order
-            solver.listener = lambda value_of: hear(built.values(value_of))
+        if edited or self.data.reference.feasible:  # Otherwise its units are not to be trusted.
+            solver.on_bound = self._report_bound
         self.start = self.best.value
 
     def close_gap(self) -> None:
         """The four steps of the loop of tangents in docs/model-solving.md."""
         self._start_with_tangents()  # 1
+        if not self.edited:  # Only now, since a solution of the relaxation is no schedule.
+            hear = self._offer_whole if self.data.instance.integer else self._offer_order
+            self.solver.listener = lambda value_of: hear(self.built.values(value_of))
         while not self.options.out_of_time:
             solution = self._solve_for_a_lower_bound()  # 2
             schedule = None if solution is None else self._price_for_an_upper_bound(solution)  # 3
@@ -177,8 +191,15 @@ class _Proof:
         return self.least_excluded > self.bound
 
     def _raise_bound(self, solvers_bound: float) -> None:
-        of_the_rest = (solvers_bound - _BOUND_MARGIN) * self.data.cost_unit
-        self.bound = max(self.bound, min(of_the_rest, self.least_excluded))
+        self.bound = max(self.bound, self._with_the_excluded(solvers_bound))
+        self.solver.on_bound(solvers_bound)
+
+    def _with_the_excluded(self, solvers_bound: float) -> float:
+        return min((solvers_bound - _BOUND_MARGIN) * self.data.cost_unit, self.least_excluded)
+
+    def _report_bound(self, solvers_bound: float) -> None:
+        bound = self._with_the_excluded(solvers_bound)
+        self.options.report_bound(min(bound, least_cost_of_longer_rounds(self.data)))
 
     def _offer_order(self, solution: Values) -> Schedule | None:
         return self.best.offer(read_order(self.data, solution), self.options.seconds_left)
@@ -190,7 +211,9 @@ class _Proof:
         """The model's own batches come first: rounding may miss them, and under constraints or
         costs on samples it takes integer programs of its own."""
         instance, own = self.data.instance, self._offer_as_it_is(solution)
-        if self.edited or (own is not None and (instance.constraints or instance.charges_samples)):
+        if self.edited or not self.warm_start:
+            return own
+        if own is not None and (instance.constraints or instance.charges_samples):
             return own
         rounded = self._offer_order(solution)
         return own or rounded
@@ -215,7 +238,8 @@ class _Proof:
         stats |= {"solves": len(self.history), "history": self.history}
         stats |= credit(data, self.start, self.best.value, bound)
         if self.stopped:
-            bound = max(bound, quick_bound(data.instance))
+            if self.warm_start:
+                bound = max(bound, quick_bound(data.instance))
             why = OUT_OF_TIME if schedule else f"{OUT_OF_TIME}, before any schedule was found"
             return Outcome(schedule, controllable_bound=_finite(bound), stopped=why, stats=stats)
         if bound == math.inf:

@@ -7,11 +7,14 @@ from typing import Any, ClassVar
 
 import highspy
 import pyomo.environ as pyo
+import pyscipopt
 from pyomo.common import tee
 from pyomo.common.enums import CaptureOutputMode
 from pyomo.contrib.solver.common.base import PersistentSolverBase
 from pyomo.contrib.solver.common.factory import SolverFactory
 from pyomo.contrib.solver.solvers import highs
+from pyomo.contrib.solver.solvers.scip.scip_persistent import ScipPersistent
+from pyomo.core.expr import RangedExpression
 
 from wflopt.core import InputError
 from wflopt.core.errors import unknown_name
@@ -21,6 +24,7 @@ from wflopt.solvers.base.linear import WITHOUT_ELIMINATION
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.mip.process import model_lock, without_own_prints, without_scip_notices
 from wflopt.solvers.mip.pyomo_contents import active, require_usable, used_variables
+from wflopt.solvers.mip.scip_events import watch_bound, watch_solutions
 from wflopt.solvers.mip.solver import Ending, Solver, SolverResult
 
 # The direct links would hand the whole model over again for each round of tangents.
@@ -92,6 +96,7 @@ class PyomoSolver(Solver):
                 if result.ending is not Ending.SOLVED or not result.has_solution:
                     break
                 gain, bound = result.bound - bound, result.bound
+                self.on_bound(bound)
                 if not tighten() or gain < _LEAST_ROOT_GAIN:
                     break
         return bound
@@ -187,6 +192,21 @@ class Scip(PyomoSolver):
     takes_sos = True
     takes_start = False  # Pyomo offers it to a model that is already solved, which SCIP refuses.
 
+    def _new_link(self) -> Any:
+        return _ScipWithRanges()
+
+    def _hand_over(self, model: Any) -> None:
+        is_new = not self.has_model
+        super()._hand_over(model)
+        if is_new:
+            watch_bound(self.link._solver_model, lambda bound: self.on_bound(bound))
+            watch_solutions(self.link._solver_model, self._tell_listener)
+
+    def _tell_listener(self, value_of: Callable[[Any], float]) -> None:
+        if self.listener is not None:
+            known = self.link._pyomo_var_to_solver_var_map
+            self.listener(lambda x: value_of(known[x]) if x in known else 0.0)
+
     @contextmanager
     def _surroundings(self) -> Iterator[None]:
         with _streams_left_alone(), without_scip_notices():
@@ -263,6 +283,19 @@ def _streams_left_alone() -> Iterator[None]:
         tee.OVERRIDE_CAPTURE_OUTPUT = usual
 
 
+class _ScipWithRanges(ScipPersistent):  # type: ignore[misc]
+    """Pyomo's own link moves the constant of `a <= x + constant <= b` to the upper limit alone."""
+
+    def _add_constraint(self, con: Any) -> None:
+        lower, body, upper = con.to_bounded_expression(evaluate_bounds=True)
+        if not isinstance(con.expr, RangedExpression) or lower is None:
+            super()._add_constraint(con)
+            return
+        terms = pyscipopt.Expr() + self._expr_visitor.walk_expression(body)
+        row = pyscipopt.ExprCons(terms, lower, upper)
+        self._pyomo_con_to_solver_con_map[con] = self._solver_model.addCons(row)
+
+
 class _TimelyHighs(highs.Highs):  # type: ignore[misc]
     """Pyomo's link to HiGHS, made quiet, and watching the clock while it hands rows over."""
 
@@ -274,7 +307,11 @@ class _TimelyHighs(highs.Highs):  # type: ignore[misc]
     def add_block(self, block: Any) -> None:
         self._solver_model.setOptionValue("output_flag", False)
         self._solver_model.cbMipImprovingSolution.subscribe(self._tell_listener)
+        self._solver_model.cbMipInterrupt.subscribe(self._tell_bound)
         super().add_block(block)
+
+    def _tell_bound(self, event: Any) -> None:
+        self.solver.on_bound(event.data_out.mip_dual_bound)
 
     def _tell_listener(self, event: Any) -> None:
         if self.solver.listener is not None:

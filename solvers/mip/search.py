@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from wflopt.core import Instance, Schedule
 from wflopt.core.result import proves
-from wflopt.formulations.catalogue import ModelMethod
+from wflopt.formulations.catalogue import MOST_FOR_PAIRS, ModelMethod
 from wflopt.formulations.data.scaling import ReferenceSchedule, Scaled
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound
@@ -28,17 +28,31 @@ _MARGIN = 2.0
 """A build may take so many times its estimate."""
 
 
-def run(instance: Instance, rng: Generator, options: Options, formulation: ModelMethod) -> Outcome:
-    return solve_by_model(instance, options, formulation)
-
-
-def solve_by_model(instance: Instance, options: Options, formulation: ModelMethod) -> Outcome:
-    is_small = len(instance.fleet) <= MOST_WITH_WHOLE_BATCHES
-    if instance.integer and is_small and formulation.variant.takes(instance):
+def run(
+    instance: Instance,
+    rng: Generator,
+    options: Options,
+    formulation: ModelMethod,
+    solver: str | None = None,
+    warm_start: bool = True,
+) -> Outcome:
+    options = replace(options, solver=solver or options.solver)
+    most = MOST_WITH_WHOLE_BATCHES if warm_start else MOST_FOR_PAIRS
+    counts_samples = len(instance.fleet) <= most and formulation.variant.takes(instance)
+    if not warm_start and (counts_samples or not instance.integer):
+        return search(instance.simplified, options, formulation, warm_start=False)
+    if not warm_start:
+        outcome = _round_the_models_order(instance.simplified, options, formulation, warm_start)
+    elif instance.integer and counts_samples:
         outcome = _search_whole(instance.simplified, options, formulation)
     else:
         outcome = search_then_round(partial(search, method=formulation), instance, options)
     return after_rounding(outcome) if instance.integer else outcome
+
+
+def require_solver(formulation: ModelMethod, name: str) -> None:
+    """Raises InputError unless the model's tool has it."""
+    find_solver(formulation.tool, Options(solver=name))
 
 
 def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
@@ -68,7 +82,14 @@ def _round_fractional_optimum(instance: Instance, options: Options, method: Mode
     if not (instance.constraints or instance.charges_samples):
         return search_then_round(partial(search, method=method), instance, options)
     # Trying nearby orders too, each by integer programs, would take longer than the model.
-    outcome = search(instance.with_fractional_batches(), options.for_another_instance(), method)
+    return _round_the_models_order(instance, options, method, warm_start=True)
+
+
+def _round_the_models_order(
+    instance: Instance, options: Options, method: ModelMethod, warm_start: bool
+) -> Outcome:
+    fractional = instance.with_fractional_batches()
+    outcome = search(fractional, options.for_a_relaxation(), method, warm_start=warm_start)
     if outcome.answer is None:
         return outcome
     return replace(outcome, answer=Incumbent(instance).offer(outcome.order, options.seconds_left))
@@ -79,9 +100,16 @@ def search(
     options: Options,
     method: ModelMethod,
     reference: ReferenceSchedule | None = None,
+    *,
+    warm_start: bool = True,
+    own_batches: bool = False,
 ) -> Outcome:
     """Where the reference is infeasible or poor, the first model only serves to find a good
-    schedule, around which the next is built."""
+    schedule, around which the next is built.
+
+    Without a `warm_start`, the reference gives the units alone. The solver's orders still get
+    their best batches from us, unless it must find its `own_batches`.
+    """
     seconds_per_coefficient = find_solver(method.tool, options).seconds_per_coefficient
     build_seconds, begun = 0.0, options.elapsed if instance.integer else 0.0
 
@@ -92,21 +120,25 @@ def search(
         estimate = _MARGIN * method.coefficients(data) * seconds_per_coefficient
         if options.out_of_time or not options.can_afford(estimate):
             reason = f"{OUT_OF_TIME}, which is too short to build the model"
-            schedule = data.reference.schedule if data.reference.feasible else None
+            schedule = data.reference.schedule if warm_start and data.reference.feasible else None
             cost = math.inf if schedule is None else data.reference.controllable
-            stats, bound = credit(data, cost, cost, -math.inf), quick_bound(instance)
+            stats = credit(data, cost, cost, -math.inf)
+            bound = quick_bound(instance) if warm_start else None
             return Outcome(schedule, stats=stats, controllable_bound=bound, stopped=reason)
         built = method.build(data)
         build_seconds += options.elapsed - started
-        return prove(built, find_solver(method.tool, options))
+        return prove(
+            built, find_solver(method.tool, options), edited=own_batches, warm_start=warm_start
+        )
 
     with model_lock(options):
-        reference = reference or find_reference(instance, options)
-        if reference.none_exists:
+        heard = options if warm_start else options.for_another_instance()
+        reference = reference or find_reference(instance, heard)
+        if reference.none_exists and warm_start:
             return none_exists()
         outcome = Outcome(None)
         while True:
-            data = method.scaled(instance, reference)
+            data = method.scaled(instance, reference, editable=not warm_start)
             latest = prove_with_enough_time(data, build_and_prove, data.horizon_is_safe)
             outcome = continuing(outcome, latest)
             if outcome.stopped or not isinstance(outcome.answer, Schedule):

@@ -64,6 +64,8 @@ class Solver(ABC):
         self.name, self.options = name, options
         self.listener: Callable[[Callable[[Any], Any]], object] | None = None
         """Some solvers call it at each better solution, with a function from variable to value."""
+        self.on_bound: Callable[[float], None] = lambda bound: None
+        """HiGHS and SCIP call it with their bound on the model while they work."""
         self.sub_searches = True
         """Whether it may solve smaller integer models in search of solutions."""
 

@@ -5,6 +5,7 @@ same settings, but nothing is known of its variables: only `read_order` can make
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,7 @@ def solve_users_model(given: Model, instance: Instance, options: Options) -> Out
             "a model from build_model has units and cones of its own, which a Model would lose. "
             "Solve it with solve_model, and return an Outcome"
         )
+    options = replace(options, solver=given.solver or options.solver)
     new_solver = partial(find_solver, tool_of(model), options)
     with model_lock(options):
         with options.clock.paused():  # As for our own models, importing and checks are not timed.
@@ -38,7 +40,7 @@ def solve_users_model(given: Model, instance: Instance, options: Options) -> Out
             solver.require_usable(model)
         result = _solve(model, instance, solver, new_solver)
         stats: dict[str, Any] = solver.size_of(model) | {"nodes": result.nodes}
-    stats |= {"help": [], "solver_found": result.has_solution}
+    stats |= {"solver": solver.name, "help": [], "solver_found": result.has_solution}
     if result.ending in _WITHOUT_OPTIMUM:
         cause = _WITHOUT_OPTIMUM[result.ending]
         return Outcome(None, stats=stats, reason=cause, build_seconds=build_seconds)
@@ -62,8 +64,12 @@ def _solve(
     a relative one would count the fixed cost too."""
     least_size = abs(quick_bound(instance.with_fractional_batches()))
     factor = 1 / min(max(least_size, 1 / _MOST_ENLARGED), 1)
+    solver.on_bound = lambda bound: solver.options.report_bound(
+        bound / factor - instance.fixed_cost
+    )
     with solver.with_objective_times(model, factor) as enlarged:
         relaxed = new_solver().relax(enlarged)
+        solver.on_bound(relaxed)
         result = solver.solve(enlarged, SOLVER_GAP * least_size * factor)
     if result.ending is Ending.INFEASIBLE_OR_UNBOUNDED:
         with solver.with_objective_times(model, 0) as without_cost:

@@ -33,7 +33,7 @@ def exact_order(instance: Instance, options: Options) -> Outcome:
 
     first_order = search_order(problem, options, leaders=0)
     report(first_order)
-    search = OrderSearch(problem, first_order, options, on_better=report)
+    search = OrderSearch(problem, first_order, options, report, options.report_bound)
     try:
         search.run()
         bound, stopped = search.bound, None
@@ -60,8 +60,8 @@ def settle_set(best: Incumbent, rows: Rows, options: Options) -> float:
 
 
 class OrderSearch:
-    """Starts from `order`, and tells `on_better` of each better one. After a LimitReachedError
-    from `run`, `order` and `bound` still hold."""
+    """Starts from `order`, and tells `on_better` of each better one, and `on_bound` of each bound.
+    After a LimitReachedError from `run`, `order` and `bound` still hold."""
 
     def __init__(
         self,
@@ -69,8 +69,9 @@ class OrderSearch:
         order: Rows,
         options: Options,
         on_better: Callable[[Rows], None] = lambda order: None,
+        on_bound: Callable[[float], None] = lambda bound: None,
     ) -> None:
-        self.on_better = on_better
+        self.on_better, self.on_bound = on_better, on_bound
         self.problem, self.states = problem, OrderStates(problem, options)
         self.order = order
         self.cost, self.start = problem.cost(order)
@@ -84,6 +85,7 @@ class OrderSearch:
             self._solve_at(min(max(start, low), high))
         while True:
             self.bound, start = chord_bound(self.losses, self.problem.time_weight)
+            self.on_bound(self.bound)
             to_beat = min(self.cost * (1 - SEARCH_PRECISION), cutoff)
             if self.bound >= to_beat or start in self.losses:
                 return

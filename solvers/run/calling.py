@@ -11,7 +11,7 @@ import numpy as np
 
 from wflopt.core import InputError, Instance
 from wflopt.solvers.base.answers import Model, Run
-from wflopt.solvers.base.method import Method
+from wflopt.solvers.base.method import SOLVER, Method, require_name
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.plugins.isolation import isolated
 from wflopt.solvers.plugins.loading import (
@@ -28,12 +28,15 @@ def load_method(method: Method) -> Run:
 
     Three parameters are filled in if the function has them: `time_limit`, in seconds; `history`,
     the earlier rounds of a plan; and `options`, with the run's clock and all its limits, unless
-    that parameter has a default.
+    that parameter has a default. A `solver` goes to the function if it takes one, and to any
+    `Model` that it returns.
     """
     function = load_function(method.function)
     accepted = parameters_of(function)
     takes_options = "options" in accepted and accepted["options"].default is inspect.Parameter.empty
-    takes_history = has_history(method)
+    takes_history, parameters = has_history(method), dict(method.parameters)
+    if SOLVER in parameters and not takes(function, SOLVER):
+        require_name(f"the solver of {method.name}", parameters.pop(SOLVER))
 
     def keywords(options: Options) -> dict[str, Any]:
         filled_in: dict[str, Any] = {}
@@ -43,7 +46,7 @@ def load_method(method: Method) -> Run:
             filled_in["history"] = options.history
         if takes_options:
             filled_in["options"] = options
-        return filled_in | {key: copy.deepcopy(value) for key, value in method.parameters.items()}
+        return filled_in | {key: copy.deepcopy(value) for key, value in parameters.items()}
 
     if method.parameters or not method.built_in:
         require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
@@ -84,7 +87,8 @@ def _kept_apart(run: Run, method: Method) -> Run:
 
     def guarded(reply: Any) -> Any:
         if isinstance(reply, Model):
-            return replace(reply, read_order=users_turn()(reply.read_order))
+            solver = method.parameters.get(SOLVER, reply.solver)
+            return replace(reply, read_order=users_turn()(reply.read_order), solver=solver)
         return reply
 
     def step_by_step(replies: Generator[Any, None, Any]) -> Generator[Any, None, Any]:

@@ -16,6 +16,7 @@ from wflopt.core.tolerances import PROOF_TOLERANCE, SHORT_ROUNDING
 from wflopt.solvers.base.answers import Model, Outcome
 from wflopt.solvers.base.options import LATE, OUT_OF_TIME, Options, last_moment
 from wflopt.solvers.batches.step import NoTimeForBatchesError, UndecidedError, best_schedule
+from wflopt.solvers.run.traces import RisingBound
 
 
 class Judge:
@@ -31,6 +32,7 @@ class Judge:
         self.trace: list[list[float]] = []
         self.bound: float | None = None
         """On the controllable part."""
+        self.rises = RisingBound()
         self.stats: dict[str, Any] = {}
         self.seconds = self.build_seconds = 0.0
         self.stopped: str | None = None
@@ -66,6 +68,10 @@ class Judge:
         except InvalidScheduleError:
             return  # It was for a looser instance.
 
+    def hear_bound(self, bound: float) -> None:
+        """Take a bound that a search has proved on its way. It sets no status."""
+        self.rises.hear(self.options.elapsed, bound)
+
     def hear_crash(self, error: BaseException) -> None:
         self.crash, self.seconds = describe_crash(error), self.options.elapsed
         self.error_type = type(error).__name__
@@ -78,6 +84,7 @@ class Judge:
             bound = float(outcome.bound) - self.instance.fixed_cost
         if bound is not None and bound > -math.inf:
             self.bound = bound if self.bound is None else max(self.bound, bound)
+            self.hear_bound(bound)
 
     def _offer(self, answer: Any) -> bool:
         if answer is None or answer is self.schedule:
@@ -106,10 +113,9 @@ class Judge:
         bound, false_bound = self._credible_bound()
         status, reason = self._verdict(bound, false_bound)
         figures: dict[str, Any] = {} if self.cost is None else dict(vars(self.cost))
-        if bound is not None and self.cost is not None:
-            figures["lower_bound"] = self.cost.objective - (self.cost.controllable - bound)
-        elif bound is not None:
-            figures["lower_bound"] = bound + self.instance.fixed_cost
+        if bound is not None:
+            figures["lower_bound"] = self._on_the_objective(bound)
+            figures["bound_trace"] = self._bound_trace(bound)
         if status == Status.INVALID and isinstance(self.rejection, BrokenConstraintError):
             figures["broken_constraint"] = self.rejection.constraint
         return Result(
@@ -130,6 +136,19 @@ class Judge:
             trace=list(self.trace),
             **figures,
         )
+
+    def _on_the_objective(self, bound: float) -> float:
+        if self.cost is None:
+            return bound + self.instance.fixed_cost
+        return self.cost.objective - (self.cost.controllable - bound)
+
+    def _bound_trace(self, final: float) -> list[list[float]]:
+        trace: list[list[float]] = []
+        for seconds, controllable in self.rises.up_to(final, self.seconds):
+            bound = self._on_the_objective(controllable)
+            if not trace or bound > trace[-1][1]:  # A large fixed cost can hide a small rise.
+                trace.append([min(seconds, self.seconds), bound])
+        return trace
 
     def _credible_bound(self) -> tuple[float | None, str | None]:
         """The bound; or, if the method's own schedule shows it to be false, the words for that."""

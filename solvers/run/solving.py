@@ -159,7 +159,9 @@ def run_checked(
     if reason := why_no_schedule(instance):
         return Result(instance, name, Status.NO_SCHEDULE, reason=reason, infeasible=not users_own)
     judge = Judge(instance, name, options, users_own)
-    judge.options = options = replace(options, report=judge.hear_progress)
+    judge.options = options = replace(
+        options, report=judge.hear_progress, report_bound=judge.hear_bound
+    )
     try:
         with seeded_globals(options.seed) if users_own else nullcontext():
             reply = run(instance, options)

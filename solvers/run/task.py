@@ -18,9 +18,8 @@ from wflopt.solvers.methods.warm_up import warm_up
 from wflopt.solvers.run.calling import load_method
 from wflopt.solvers.run.seeding import seed_new_processes
 from wflopt.solvers.run.solving import OnProgress, run_checked
+from wflopt.solvers.run.traces import MOST_TRACE_POINTS
 
-MOST_TRACE_POINTS = 100
-"""Enough to draw, and about four times the size of the rest of a stored run."""
 _PATIENCE = 10
 """A replayed anytime method gets so many times its limit, in case this machine is slower."""
 

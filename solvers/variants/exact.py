@@ -26,7 +26,7 @@ _without_rules = first_that_accepts(*plain.EXACT, briefly_under_caps)
 def exact_variant(instance: Instance, options: Options) -> Outcome:
     """Rows and costs can only add to the cost. So `exact` without them gives a bound, and the
     optimum if they do not bind."""
-    brief = options.for_another_instance(min(options.seconds_left / 8, _SECONDS_WITHOUT_RULES))
+    brief = options.for_a_relaxation(min(options.seconds_left / 8, _SECONDS_WITHOUT_RULES))
     loose = _without_rules(instance.without_rules_or_costs(), brief)
     bound = loose.controllable_bound
     best = Incumbent(instance, report=options.report)
@@ -50,7 +50,7 @@ def exact_whole_variant(instance: Instance, options: Options) -> Outcome:
     best.offer(search_then_round(_quickly, instance, options).answer)
     plain_whole = instance.without_rules_or_costs()
     if len(instance.fleet) <= MOST_DEVICES:  # Its search proves most quickly, if rows do not bind.
-        brief = options.for_another_instance(options.seconds_left / 2)
+        brief = options.for_a_relaxation(options.seconds_left / 2)
         loose = exact_under_caps(plain_whole, brief)
         best.offer(loose.answer)
         bound = max(bound, loose.controllable_bound or bound)
@@ -65,6 +65,7 @@ def _quickly(instance: Instance, options: Options) -> Outcome:
 def _searched(best: Incumbent, usual: Rows, bound: float, options: Options) -> Outcome:
     from wflopt.solvers.variants.search import VariantSearch  # HiGHS is slow to import.
 
+    options.report_bound(bound)
     if best.schedule is not None and proves(bound, best.value, CLEAR_GAIN):
         return Outcome(best.schedule, controllable_bound=bound)
     if options.out_of_time:
@@ -74,7 +75,7 @@ def _searched(best: Incumbent, usual: Rows, bound: float, options: Options) -> O
         bound = max(bound, listed.controllable_bound or bound)
         if listed.infeasible or listed.stopped or (best.schedule and proves(bound, best.value)):
             return replace(listed, controllable_bound=None if listed.infeasible else bound)
-    search, stopped = VariantSearch(best, usual, options), None
+    search, stopped = VariantSearch(best, usual, options, options.report_bound), None
     try:
         search.look()
         search.prove()

@@ -70,6 +70,7 @@ def by_listing(best: Incumbent, options: Options) -> Outcome:
             return (
                 Outcome(best.schedule, controllable_bound=bound) if best.schedule else none_exists()
             )
+        options.report_bound(bound)
         rows = np.sort(order[(members[place] >> np.arange(len(order))) % 2 == 1])
         try:
             options.raise_at_limit(0)

@@ -1,6 +1,7 @@
 """The search under rows and costs: some first schedules, the tree, and a local search."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -31,9 +32,15 @@ _SECONDS_PER_CANDIDATE = 5e-5
 class VariantSearch:
     """Offers what it finds to `best`. `usual` is an order that is good without rows or costs."""
 
-    def __init__(self, best: Incumbent, usual: Rows, options: Options) -> None:
+    def __init__(
+        self,
+        best: Incumbent,
+        usual: Rows,
+        options: Options,
+        on_bound: Callable[[float], None] = lambda bound: None,
+    ) -> None:
         self.best, self.instance, self.usual, self.options = best, best.instance, usual, options
-        self.moves = LocalSearch(best, options)
+        self.moves, self.on_bound = LocalSearch(best, options), on_bound
         self.tree: VariantTree | None = None
         self._has_no_set = False
         """HiGHS has searched the sets and found none. The first look still tries to refute that."""
@@ -75,6 +82,8 @@ class VariantSearch:
             if best.schedule is not None and gap and proves(tree.bound, best.value, gap):
                 return
             tree.step(self.options)
+            if best.schedule is not None:  # Until then, the bound takes a pass over all nodes.
+                self.on_bound(tree.bound)
         if best.value != self._polished and not (tree is not None and tree.finished):
             if tree is not None and tree.device_costs is not None:
                 self.moves.price = tree.device_costs

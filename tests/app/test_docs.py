@@ -122,7 +122,9 @@ def test_the_examples_run(page, shell, capsys):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "example", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.stem
+    "example",
+    [path for path in sorted(ROOT.glob("examples/*.toml")) if path.with_suffix(".py").exists()],
+    ids=lambda path: path.stem,
 )
 def test_the_commands_at_the_top_of_an_example_run(example, shell):
     script = example.with_suffix(".py")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from wflopt.benchmarks.report.figures.bounds import bounds
 from wflopt.benchmarks.report.figures.chart import Captioned
 from wflopt.benchmarks.report.figures.convergence import convergence
 from wflopt.benchmarks.report.figures.gaps import gaps_along
@@ -20,6 +21,7 @@ _NEEDED = [
     *("instance", "problem", *KIND, "setting", "goal", "rules", "optimum", "drawn"),
     *("method", *GAP_COLUMNS, "best", "bound", "controllable_gap", "outside_claim"),
     *("seconds", "charged", "stopped_with_answer", "anytime", "trace"),
+    *("course", "controllable_best", "model_help"),
 ]
 
 
@@ -40,6 +42,8 @@ def figures(
         made[_file_name(axis.key, taken=made)] = gaps_along(runs, axis, chosen)
     if over_time := convergence(runs, chosen):
         made["convergence"] = over_time
+    if race := bounds(runs, chosen):
+        made["bounds"] = race
     made["runtime"] = runtime(runs, chosen)
     made["profile"] = time_profile(runs, chosen)
     made["gap-profile"] = gap_profile(runs, chosen)

@@ -63,7 +63,13 @@ def without_result(run: Record, **changes: object) -> Record:
 
 def set_aside(run: Record, why: str) -> Record:
     """The run as a failure, with no value or bound that could move another run's gap."""
-    nothing = {"lower_bound": None, "controllable_bound": None, "infeasible": False, "late": False}
+    nothing: dict[str, object] = {
+        "lower_bound": None,
+        "controllable_bound": None,
+        "infeasible": False,
+        "late": False,
+    }
+    nothing["bound_trace"] = run.bound_trace and []
     reason = f"contradicts the optimum: {why}"
     return without_result(run, status=Status.INVALID, reason=reason, **nothing)
 

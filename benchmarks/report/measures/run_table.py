@@ -11,6 +11,7 @@ from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.benchmarks.report.measures import judging
 from wflopt.core import InputError, Status
 from wflopt.solvers.run.gaps import Reference
+from wflopt.solvers.run.traces import Course
 
 _MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
 _COLUMNS = (
@@ -31,6 +32,7 @@ _FLOATS = (
     *("seconds_to_best", "controllable_best_bound", "solver_found", "solver_bound", *_MODEL_STATS),
 )
 """Even if all their cells are empty."""
+INTEGRAL = "primal_dual_integral"
 _LARGEST_EXACT = 2**53
 """Above this, a column of floats would change a whole number's last digits."""
 
@@ -39,6 +41,8 @@ class RunTable(NamedTuple):
     rows: pd.DataFrame
     records: list[Record]
     """What counts of each run, in the order of the rows."""
+    courses: list[Course | None]
+    """Each run's two bounds over time, if it recorded them."""
 
 
 def run_table(
@@ -63,12 +67,16 @@ def run_table(
             records.append(run)
             rows.append(row)
     table = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FLOATS, float))
-    return RunTable(table.join(_users_columns(records, manifest)), records)
+    courses = [row["course"] for row in rows]
+    if any(courses):  # Those of an older sweep were not recorded.
+        integrals = [course and course.integral(manifest.time_limit) for course in courses]
+        table[INTEGRAL] = pd.Series(integrals, dtype=float).mask(table["infeasible"])
+    return RunTable(table.join(_users_columns(records, manifest)), records, courses)
 
 
 def _judged(
     runs: list[Record], manifest: Manifest, every_schedule: bool
-) -> Iterator[tuple[Record, dict[str, object]]]:
+) -> Iterator[tuple[Record, dict[str, Any]]]:
     """What counts of each run on one instance, and its row."""
     why = judging.contradictions(runs, manifest)
     runs = [judging.set_aside(run, why[run.key]) if run.key in why else run for run in runs]
@@ -85,12 +93,22 @@ def _judged(
         false_bound = judging.false_bound(run, reference)
         if false_bound and run.status == Status.OPTIMAL:  # It keeps its schedule, and so its gap.
             run = run.model_copy(update={"status": Status.FEASIBLE, "reason": false_bound})
-        credit = judging.credit(run, manifest)
+        credit = judging.credit(run, manifest) | {"course": _course(run, false_bound)}
         if not every_schedule:
             run = judging.without_result(run) if credit["borrowed"] else run
             run = judging.within_limit(run, manifest)
         doubts = {"contradiction": why.get(run.key), "false_bound": false_bound}
         yield run, _own_cells(run, reference) | credit | doubts | of_the_instance
+
+
+def _course(run: Record, false_bound: str | None) -> Course | None:
+    """A start counts in it, even if it is not the model's result."""
+    if run.bound_trace is None:
+        return None
+    pairs = (run.objective, run.controllable), (run.lower_bound, run.controllable_bound)
+    fixed = (whole - part for whole, part in pairs if whole is not None and part is not None)
+    bounds = [] if false_bound else run.bound_trace
+    return Course.of(run.trace, bounds, fixed_cost=next(fixed, 0.0))
 
 
 def _own_cells(run: Record, reference: Reference) -> dict[str, object]:
@@ -130,7 +148,7 @@ def _users_columns(runs: list[Record], manifest: Manifest) -> pd.DataFrame:
     )
     stats = _columns([{k: v for k, v in one.items() if not _has_a_column(k, v)} for one in own])
     for name, values in stats.items():
-        if not name.strip() or name in (*_COLUMNS, *columns):
+        if not name.strip() or name in (*_COLUMNS, INTEGRAL, *columns):
             name = f"stats.{name}"
             while name in columns or name in stats:
                 name = f"stats.{name}"

@@ -53,6 +53,7 @@ def described(table: RunTable, folder: Path, manifest: Manifest) -> pd.DataFrame
     does not change; and the `goal` and the `rules` in words."""
     fields = ("trace", "goal_setting", "goal_kind", "goal_value", "variant_parts", "drawn")
     runs = table.rows.assign(**{key: [vars(run)[key] for run in table.records] for key in fields})
+    runs["course"] = pd.Series(table.courses, dtype=object)
     stored: dict[str, StoredInstance] = {}
     with suppress(InputError):  # Format 1 stores none, and damage is for `audit` to name.
         stored = read_instances(folder)

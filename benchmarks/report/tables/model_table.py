@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from wflopt.benchmarks.report.measures.run_table import INTEGRAL
 from wflopt.benchmarks.report.measures.scoring import SKIPPED, TIMED_OUT
 from wflopt.benchmarks.report.tables import cells
 from wflopt.core import Status
@@ -19,8 +20,13 @@ _NOTES = (
     "solver found the schedule, and so bettered any start.",
     "Help is what a model took from wflopt: units and first tangents, a start, and bounds on its "
     "variables, all from the heuristic's schedule; dominance rules; rounding to whole batches. "
-    "A built-in method has all that applies to it, and build_model by default only the units. Only "
-    "rows with the same help compare the formulations alone.",
+    "A built-in method has all that applies to it, and only the units with warm_start=false, as "
+    "build_model has by default. Only rows with the same help compare the formulations alone.",
+)
+_INTEGRAL_NOTE = (
+    "The primal-dual integral, in seconds, is the area under the gap between a run's schedule and "
+    "its bound, up to the time limit. That gap is 1 while either is missing, so less is better. A "
+    "start counts as a schedule. A model of a user's own gives its schedule only when it ends."
 )
 
 
@@ -41,7 +47,12 @@ def model_table(runs: pd.DataFrame) -> Table | None:
             if (own["trouble"] != SKIPPED).any():
                 rows.append([name, str(size), *_cells(own)])
     header = ["method", "n", "help", "proved", "found", "bound gap", "root gap", *_COUNTS]
-    return Table("the models", [*header, "seconds"], rows, list(_NOTES))
+    header.append("seconds")
+    notes = list(_NOTES)
+    if INTEGRAL in runs:
+        header.append("primal-dual integral")
+        notes.append(_INTEGRAL_NOTE)
+    return Table("the models", header, rows, notes)
 
 
 def _cells(runs: pd.DataFrame) -> list[str]:
@@ -57,7 +68,10 @@ def _cells(runs: pd.DataFrame) -> list[str]:
     for name in _COUNTS:
         above = ">" if timed_out and name in _GROW_WHILE_SOLVING else ""
         row.append(cells.on_some(f"{above}{runs[name].mean():.0f}", runs[name].count(), len(runs)))
-    return [*row, cells.median_seconds(runs)]
+    row.append(cells.median_seconds(runs))
+    if INTEGRAL in runs:
+        row.append(cells.on_some(f"{runs[INTEGRAL].mean():.3g}", runs[INTEGRAL].count(), len(runs)))
+    return row
 
 
 def _mean_gap_below(runs: pd.DataFrame, bound: str, cost: str) -> str:

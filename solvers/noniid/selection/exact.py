@@ -32,9 +32,11 @@ def exact_selection(instance: Instance, options: Options) -> Outcome:
                 break
             options.raise_at_limit(0)
             if size > SMALL_FLEET:
-                tree = tree or SelectionTree(instance, best.cutoff, dominance=True)
+                if tree is None:
+                    options.report_bound(quick_bound(instance))
+                    tree = SelectionTree(instance, best.cutoff, dominance=True)
                 tree.cutoff, turn = best.cutoff, TREE_STEPS_PER_PAIR * size**2
-                for rows in tree.promising_sets(options, most_steps=tree.steps + turn):
+                for rows in tree.promising_sets(options, tree.steps + turn, ordered.report_bound):
                     tree.cutoff = ordered.add(rows)
         bound = ordered.bound
     except LimitReachedError as limit:
@@ -53,6 +55,9 @@ class _OrderedSets:
         self.bound = self.best.cutoff
         """No set that was ordered costs less, and nor does one that a cutoff ruled out."""
         self.count = 0
+
+    def report_bound(self, of_the_other_sets: float) -> None:
+        self.options.report_bound(min(self.bound, of_the_other_sets))
 
     def add(self, rows: Rows) -> float:
         """Returns the new cutoff."""

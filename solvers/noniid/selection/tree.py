@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -58,10 +58,16 @@ class SelectionTree:
     def finished(self) -> bool:
         return not self._open or self._open[0][0] >= self.cutoff
 
-    def promising_sets(self, options: Options, most_steps: float = math.inf) -> Iterator[Rows]:
+    def promising_sets(
+        self,
+        options: Options,
+        most_steps: float = math.inf,
+        on_bound: Callable[[float], None] = lambda bound: None,
+    ) -> Iterator[Rows]:
         """Each comes once. Raises LimitReachedError at a limit of `options`."""
         while not self.finished and self.steps < most_steps:
             self.bound, _, node = heapq.heappop(self._open)
+            on_bound(self.bound)
             options.raise_at_limit(self._bytes)
             if not options.has_time_for(len(node.places)):
                 raise LimitReachedError(OUT_OF_TIME)

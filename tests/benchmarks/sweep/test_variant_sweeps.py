@@ -10,7 +10,7 @@ import pytest
 import wflopt
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.report import reporting
-from wflopt.solvers.run.task import MOST_TRACE_POINTS
+from wflopt.solvers.run.traces import MOST_TRACE_POINTS
 
 MINE = """
 import time

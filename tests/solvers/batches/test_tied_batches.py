@@ -9,11 +9,11 @@ import pytest
 from tied_cases import cost_of_every_order, tied_instance
 
 from wflopt import Constraint, Fleet, Instance, InvalidScheduleError, Weights, evaluate, solve
+from wflopt.benchmarks.audit.optima import second_opinion
 from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS
 from wflopt.solvers.batches import one_row
 from wflopt.solvers.batches import step as batches
 from wflopt.solvers.batches import under_rows as search
-from wflopt.solvers.modelling.unaided import solve_unaided
 
 SEEDS = {*range(int(os.environ.get("WFLOPT_TIED_CASES", "20"))), 266, 552}
 EXACT_METHODS = ["exact", "pyomo", "cvxpy", "enumerate"]
@@ -48,7 +48,7 @@ def test_evaluate_and_every_proof_agree_with_a_brute_force(seed):
         assert {result.status for result in results} == {"no_schedule"}
         return
     assert results[-1].status == "optimal"
-    for result in [*results, solve_unaided(instance, "cvxpy", 10, results[0].schedule)]:
+    for result in [*results, second_opinion(results[0], "cvxpy", 10)]:
         assert not (result.reason or "").startswith(NO_SCHEDULE_EXISTS), result.method
         assert (result.lower_bound or 0) <= optimum * (1 + 1e-6), result.method
         if result.status == "optimal":
@@ -107,7 +107,7 @@ def test_a_row_that_is_missed_by_a_hair_is_judged_as_the_checker_does(miss, has_
 
 
 def test_the_unaided_model_does_without_the_step_to_an_orders_batches(two_tied, monkeypatch):
-    poor = solve(two_tied, lambda instance, rng: [1, 0]).schedule
+    poor = solve(two_tied, lambda instance, rng: [1, 0])
     monkeypatch.setattr(batches, "check_set", None)  # The step begins with it.
-    result = solve_unaided(two_tied, "cvxpy", 10, poor)
+    result = second_opinion(poor, "cvxpy", 10)
     assert (result.status, result.objective) == ("optimal", pytest.approx(18.645507, rel=1e-6))

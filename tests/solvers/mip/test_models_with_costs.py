@@ -24,7 +24,6 @@ from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.mip.reference import reference_of
 from wflopt.solvers.mip.search import search
-from wflopt.solvers.modelling.unaided import solve_unaided
 
 TOOLS = ["pyomo", "cvxpy"]
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
@@ -77,7 +76,7 @@ def test_the_other_models_agree_or_are_refused(problem, goal, method):
 def test_unaided_models_and_files_agree(problem, goal, tmp_path):
     for seed, tool, path in ((0, "pyomo", tmp_path / "m.mps"), (2, "cvxpy", tmp_path / "m.lp")):
         instance, optimum = case(seed, problem, goal)
-        assert_agrees(solve_unaided(instance, tool, 60, None), optimum)
+        assert_agrees(solve(instance, tool, parameters={"warm_start": False}), optimum)
         scale = wflopt.export_model(instance, path).stats["objective_scale"]
         assert highs_optimum(path, mip_rel_gap=0) / scale == pytest.approx(optimum, rel=1e-5)
 
