@@ -71,6 +71,7 @@ nav:
           - docs/formulations.md
           - docs/models-iid.md
           - docs/models-noniid.md
+          - docs/models-halving.md
           - docs/model-solving.md
           - docs/model-editing.md
       - Our algorithms:

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from wflopt.core import Instance
+from wflopt.formulations.data.halving import HalvingData
 from wflopt.formulations.data.noniid import OrderData, SelectionData
 from wflopt.formulations.data.precedence import Precedence
 from wflopt.formulations.data.scaling import (
@@ -74,6 +75,12 @@ class Variant:
         return next(candidate for candidate in self.formulations if candidate.takes(instance))
 
     @property
+    def takes_limited_batches(self) -> bool:
+        """In each problem that it takes at all."""
+        ordering = {each.problem for each in self.formulations if each.chooses_order}
+        return ordering == self.most_devices.keys()
+
+    @property
     def most_devices(self) -> Mapping[str, int]:
         """For each problem that it takes, where no batch is limited."""
         most: dict[str, int] = {}
@@ -97,20 +104,29 @@ def _of_selection(data: Scaled) -> int:
     return SelectionData(data).precedence.in_cycles() + 10 * data.size**2
 
 
+def _of_halving(data: Scaled) -> int:
+    return HalvingData(data).precedence.in_cycles() + 10 * data.size**2 + 100 * data.size
+
+
 _STRONG = Formulation("strong", "iid", lambda data: 32 * data.size, 5000, chooses_order=False)
 _TEXTBOOK = Formulation("textbook", "iid", lambda data: 12 * data.size, 5000, chooses_order=False)
 _FREE_ORDER = Formulation("free_order", "iid", _of_free_order, MOST_FOR_PAIRS)
 _ORDERING = Formulation("ordering", "noniid", _of_ordering, 400)
 _SELECTION = Formulation("selection", "noniid-select", _of_selection, MOST_FOR_PAIRS)
+_HALVING = Formulation("halving", "iid", _of_halving, MOST_FOR_PAIRS)
+_HALVING_SELECTION = Formulation("halving_selection", "noniid-select", _of_halving, MOST_FOR_PAIRS)
 
-BEST = Variant("", "the best mixed-integer model", (_STRONG, _FREE_ORDER, _ORDERING, _SELECTION))
+BEST = Variant(
+    "", "the best mixed-integer model", (_STRONG, _HALVING, _ORDERING, _HALVING_SELECTION)
+)
+TEXTBOOK = Variant("-textbook", "the big-M model", (_TEXTBOOK, _SELECTION), dominance=False)
 ANY_ORDER = Variant(
     "-free-order",
     "the model that assumes no rule about the order",
     (_FREE_ORDER, replace(_ORDERING, most_devices=MOST_FOR_PAIRS), _SELECTION),
     dominance=False,
 )
-VARIANTS = (BEST, Variant("-textbook", "the big-M model", (_TEXTBOOK,), dominance=False), ANY_ORDER)
+VARIANTS = (BEST, TEXTBOOK, ANY_ORDER)
 
 
 @dataclass(frozen=True)

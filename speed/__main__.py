@@ -18,6 +18,7 @@ PARTS = {
         reach.tardiness,
         variants.rules,
         variants.counts,
+        variants.halving,
         variants.orders,
         runs.whole_runs,
         runs.long_runs,

@@ -38,6 +38,42 @@ def counts(files: argparse.Namespace) -> Lines:
                 yield f"{problem}, {side} {count} of {size:,}: {_proof(result)}"
 
 
+def halving(files: argparse.Namespace) -> Lines:
+    """The halving models with 60 s, and the root gaps of the models that they build on. In `iid`,
+    a round has half of the energy that it would spend."""
+    for problem, tool, size in (
+        ("noniid-select", "cvxpy", 40),
+        ("noniid-select", "pyomo", 25),
+        ("iid", "cvxpy", 30),
+        ("iid", "pyomo", 30),
+    ):
+        for seed, loss_weight in enumerate(3 * (500, 4000), start=20):
+            fleet = generate("cell", size, seed=seed).fleet
+            instance = Instance(fleet, problem, Weights(loss_weight, 0.5, 1))
+            if problem == "iid":
+                instance = _with_half_the_energy(instance)
+            result, older = (
+                solve(instance, tool),
+                solve(instance, f"{tool}-free-order", time_limit=5),
+            )
+            assert result.objective is not None
+            root, older_root = (
+                1 - r.stats["root_bound"] / result.objective for r in (result, older)
+            )
+            yield (
+                f"{tool}, {problem}, n = {size}, A = {loss_weight}: {_proof(result)}; "
+                f"root gap {root:.1%}, and {older_root:.1%} with a free order"
+            )
+
+
+def _with_half_the_energy(plain: Instance) -> Instance:
+    usual = solve(plain).schedule
+    assert usual is not None
+    upload, sample = plain.fleet.extra["upload_energy"], plain.fleet.extra["sample_energy"]
+    joules = float(upload[usual.order].sum() + sample[usual.order] @ usual.batch)
+    return replace(plain, constraints=[Constraint("energy", upload, sample, at_most=joules / 2)])
+
+
 def orders(files: argparse.Namespace) -> Lines:
     """Everyone, with half of the energy that they would spend on computing."""
     for problem in ("iid", "noniid"):

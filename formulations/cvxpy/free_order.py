@@ -47,7 +47,8 @@ from wflopt.formulations.data.scaling import Scaled
 def build(data: Scaled) -> CvxpyModel:
     built = CvxpyModel(data)
     parts.add_selection(built)
-    parts.add_order_of_selected(built, Precedence.free(data.size))
+    parts.add_order_if_both(built, Precedence.free(data.size))
+    parts.add_no_other_order(built)
     parts.add_batches(built)
     parts.add_goal_on_total_batch(built)
     m = built.model

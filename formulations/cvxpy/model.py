@@ -8,6 +8,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
+from wflopt.core import Rows
 from wflopt.core.constraint_rows import ConstraintRows
 from wflopt.core.costs import Charges
 from wflopt.formulations.data.encoding import DECISIONS, Values
@@ -68,12 +69,15 @@ class CvxpyModel:
         if instance.charges_samples:
             m.cost += charges.batch @ m.scaled_batch
 
-    def exclude(self, values: Values) -> None:
-        """Forbid the binaries to have these values again. They are those that they now hold."""
-        binaries = [x for x in self.variables() if x.attributes["boolean"]]
-        changes = [cp.sum(cp.multiply(1 - 2 * (x.value > 0.5), x)) for x in binaries]
-        ones = sum(int((x.value > 0.5).sum()) for x in binaries)
-        self.constraints.append(sum(changes) + ones >= 1)
+    def exclude(self, order: Rows) -> None:
+        """Demand another set, or another order."""
+        m, changes = self.model, 0
+        if self.data.instance.selects:
+            changes += cp.sum(m.selected) + cp.sum(1 - 2 * m.selected[order])
+        if hasattr(m, "before") and len(order) > 1:
+            first, second = order[np.array(np.triu_indices(len(order), k=1))]
+            changes += cp.sum(1 - m.before[first, second])
+        self.constraints.append(changes >= 1)
 
     def values(self, value_of: Callable[[Any], Any] = lambda part: part.value) -> Values:
         """The variables' values, as arrays by row. By default, those that they now hold."""

@@ -7,6 +7,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
+from wflopt.core.arrays import Flags
 from wflopt.formulations.cvxpy.cone import cone
 from wflopt.formulations.cvxpy.model import CvxpyModel
 from wflopt.formulations.data.precedence import Precedence
@@ -25,24 +26,39 @@ def add_before(built: CvxpyModel, precedence: Precedence, arcs: Any, fixed: Any 
     """A matrix with a binary for each of these ordered pairs, and no three of them in a cycle."""
     size, m = built.data.size, built.model
     m.before = cp.Constant(np.zeros((size, size)) + fixed)
-    if count := int(arcs.sum()):
-        arc_used = cp.Variable(count, boolean=True, name="before")
-        entries = (np.ones(count), (np.flatnonzero(arcs), np.arange(count)))
-        spread = sparse.csr_array(entries, shape=(size * size, count))
-        m.before += cp.reshape(spread @ arc_used, (size, size), order="C")
+    m.before += _matrix(arcs & precedence.undecided, "before", boolean=True)
+    # The set decides these, so spare the branch.
+    m.before += _matrix(arcs & precedence.forced, "before_if_both", bounds=[0, 1])
     i, j, k = precedence.cycles().T
     if len(i):
         built.require("no_cycle", m.before[i, j] + m.before[j, k] + m.before[k, i] <= 2)
 
 
-def add_order_of_selected(built: CvxpyModel, precedence: Precedence) -> None:
-    """Two devices are ordered, one way or the other, exactly when both take part."""
+def _matrix(places: Flags, name: str, **kind: Any) -> Any:
+    """With a variable in each of these places, and 0 in the others."""
+    if not (count := int(places.sum())):
+        return 0
+    entries = (np.ones(count), (np.flatnonzero(places), np.arange(count)))
+    spread = sparse.csr_array(entries, shape=(places.size, count))
+    return cp.reshape(spread @ cp.Variable(count, name=name, **kind), places.shape, order="C")
+
+
+def add_order_if_both(built: CvxpyModel, precedence: Precedence) -> None:
+    """Two devices that take part are ordered, one way or the other."""
     add_before(built, precedence, precedence.possible)
     before, selected = built.model.before, built.model.selected
     i, j = np.triu_indices(built.data.size, k=1)
     if len(i):
         ordered = before[i, j] + before[j, i]
         built.require("ordered_if_both", ordered >= selected[i] + selected[j] - 1)
+
+
+def add_no_other_order(built: CvxpyModel) -> None:
+    """A device that is left out is in no pair, and no pair is ordered both ways."""
+    before, selected = built.model.before, built.model.selected
+    i, j = np.triu_indices(built.data.size, k=1)
+    if len(i):
+        ordered = before[i, j] + before[j, i]
         built.require("ordered_only_if_selected", ordered <= selected[i], ordered <= selected[j])
 
 

@@ -7,7 +7,7 @@ constraint or a cost mentions one.
 Symbols
     C: rate. M: upload time. p: weight. tau: heterogeneity.
     A, w, B: the weights of loss, drift and time. V: round time.
-    x: binary, takes part. o_ij: binary, both take part and i is before j; dominance removes some.
+    x: binary, takes part. o_ij: binary, both take part and i is before j.
     q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. D: batch. U: cap.
 
 Minimise
@@ -63,17 +63,23 @@ from wflopt.formulations.data.scaling import Scaled
 def build(data: Scaled) -> CvxpyModel:
     built, constants = CvxpyModel(data), SelectionData(data)
     parts.add_selection(built)
-    parts.add_order_of_selected(built, constants.precedence)
+    parts.add_order_if_both(built, constants.precedence)
+    parts.add_no_other_order(built)
     _add_shares(built, constants)
     _add_starts(built, constants)
-    m = built.model
+    add_goal(built)
+    return built
+
+
+def add_goal(built: CvxpyModel) -> None:
+    """The objective of problem (5), in a model that has shares and starts."""
+    data, m = built.data, built.model
     m.loss = cp.Variable(data.size, nonneg=True, name="loss")
     m.cost = cp.sum(m.loss) + data.drift @ m.share + data.time_weight * m.scaled_round_time
     if data.needs_batches:
         _add_batches(built)
     else:
-        _add_loss_cones(built, constants)
-    return built
+        _add_loss_cones(built, SelectionData(data))
 
 
 def _add_shares(built: CvxpyModel, constants: SelectionData) -> None:

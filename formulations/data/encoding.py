@@ -39,6 +39,7 @@ def encode(data: Scaled, schedule: Schedule) -> Values:
     return {
         "selected": selected,
         "before": _before(data.size, order),
+        "scaled_round_time": start[order[-1]] + data.upload_time[order[-1]],
         "scaled_batch": by_row(schedule.batch) / data.batch_unit,
         "whole_batch": by_row(schedule.batch),
         "share": by_row(fleet.weight[order] / fleet.weight[order].sum()),
@@ -56,8 +57,9 @@ def read_order(data: Scaled, values: Values) -> Rows:
     chosen = np.flatnonzero(values.get("selected", np.ones(data.size)) > 0.5)
     if "before" not in values:
         return upload_order(data.instance.fleet, chosen)
-    predecessors = (values["before"] > 0.5).sum(axis=0)
-    return chosen[np.argsort(predecessors[chosen], kind="stable")]
+    before = values["before"][np.ix_(chosen, chosen)] > 0.5
+    before &= ~np.tril(before.T)  # A pair with time to spare may be ordered both ways.
+    return chosen[np.argsort(before.sum(axis=0), kind="stable")]
 
 
 def read_schedule(data: Scaled, values: Values) -> Schedule:

@@ -15,6 +15,8 @@ _CLEARLY = 1 - 1e-9
 class Precedence:
     forced: Flags
     """forced[i, j]: if both take part, i uploads before j. It must be transitive."""
+    fit_together: Flags | bool = True
+    """A pair that cannot both take part has no order."""
 
     @classmethod
     def free(cls, size: int) -> "Precedence":
@@ -48,7 +50,7 @@ class Precedence:
     @property
     def possible(self) -> Flags:
         """possible[i, j]: i may upload before j."""
-        return ~self.forced.T & ~np.eye(len(self.forced), dtype=bool)
+        return ~self.forced.T & ~np.eye(len(self.forced), dtype=bool) & self.fit_together
 
     @property
     def undecided(self) -> Flags:

@@ -49,7 +49,8 @@ from wflopt.formulations.pyomo.model import PyomoModel
 def build(data: Scaled) -> PyomoModel:
     model = parts.new_model("iid_free_order", data)
     parts.add_selection(model, data)
-    parts.add_order_of_selected(model, Precedence.free(data.size))
+    parts.add_order_if_both(model, Precedence.free(data.size))
+    parts.add_no_other_order(model)
     parts.add_batches(model, data)
     model.round_if_selected = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
     model.uploads_fit = pyo.Constraint(expr=parts.uploads(model, data) <= model.scaled_round_time)

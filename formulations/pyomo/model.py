@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.common.modeling import unique_component_name
 
-from wflopt.core import Schedule
+from wflopt.core import Rows, Schedule
 from wflopt.core.constraint_rows import ConstraintRows
 from wflopt.core.costs import Charges
 from wflopt.formulations.data.encoding import DECISIONS, Values, encode
@@ -30,6 +31,8 @@ class PyomoModel:
     """The pairs whose order is settled, and so have no variable."""
     start_unit: Any = 1.0
     """The units of the variable `start`, where they differ from the model's unit of time."""
+    encode_more: Callable[[Values], Values] = lambda values: {}
+    """From a schedule's values of the usual variables, those of the model's own."""
     tangents: Any = None
     """The rows that solving has added."""
     editor: Any = None
@@ -90,13 +93,17 @@ class PyomoModel:
             self.model.add_component(unique_component_name(self.model, "tangent"), self.tangents)
         self.tangents[cone.name, len(self.tangents)] = cone.tangent(slope)
 
-    def exclude(self, values: Values) -> None:
-        """Forbid the binaries to have these values again."""
-        if self.model.component("excluded") is None:
-            self.model.excluded = pyo.ConstraintList()
-        self._assign(values)
-        changes = (1 - x if x.value > 0.5 else x for x in self.variables() if x.is_binary())
-        self.model.excluded.add(sum(changes) >= 1)
+    def exclude(self, order: Rows) -> None:
+        """Demand another set, or another order."""
+        m, rows = self.model, order.tolist()
+        if m.component("excluded") is None:
+            m.excluded = pyo.ConstraintList()
+        changes = []
+        if self.data.instance.selects:
+            changes += [1 - x if i in rows else x for i, x in m.selected.items()]
+        if m.component("before") is not None:
+            changes += [1 - m.before[arc] for arc in combinations(rows, 2) if arc in m.ARCS]
+        m.excluded.add(sum(changes) >= 1)
 
     def values(self, value_of: Callable[[Any], float] = lambda entry: entry.value or 0.0) -> Values:
         """The variables' values, as arrays by row. By default, those that they now hold."""
@@ -113,9 +120,7 @@ class PyomoModel:
 
     def assign_schedule(self, schedule: Schedule) -> None:
         values = encode(self.data, schedule)
-        self._assign(values | {"start": values["start"] / self.start_unit})
-
-    def _assign(self, values: Values) -> None:
+        values |= {"start": values["start"] / self.start_unit} | self.encode_more(values)
         for name, array in values.items():
             variable = self.model.component(name)
             if variable is None:

@@ -1,6 +1,7 @@
 """The variables and rows that several Pyomo models share."""
 
 import math
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,8 @@ def add_before(model: Any, precedence: Precedence, arcs: Any) -> None:
     """A binary for each of these ordered pairs, with no three of them in a cycle."""
     model.ARCS = pyo.Set(initialize=list(map(tuple, np.argwhere(arcs).tolist())), dimen=2)
     model.before = pyo.Var(model.ARCS, domain=pyo.Binary)
+    for i, j in np.argwhere(arcs & precedence.forced).tolist():
+        model.before[i, j].domain = pyo.UnitInterval  # The set decides it, so spare the branch.
 
     @model.Constraint(list(map(tuple, precedence.cycles().tolist())))
     def no_cycle(m: Any, i: int, j: int, k: int) -> Any:
@@ -41,22 +44,26 @@ def add_before(model: Any, precedence: Precedence, arcs: Any) -> None:
         return sum(around) <= 2
 
 
-def add_order_of_selected(model: Any, precedence: Precedence) -> None:
-    """Two devices are ordered, one way or the other, exactly when both take part."""
+def _ordered(model: Any, i: int, j: int) -> Any:
+    """1 if either device is before the other."""
+    return sum(model.before[arc] for arc in ((i, j), (j, i)) if arc in model.ARCS)
+
+
+def add_order_if_both(model: Any, precedence: Precedence) -> None:
+    """Two devices that take part are ordered, one way or the other."""
     add_before(model, precedence, precedence.possible)
 
-    def ordered(m: Any, i: int, j: int) -> Any:
-        return sum(m.before[arc] for arc in ((i, j), (j, i)) if arc in m.ARCS)
-
-    pairs = [(i, j) for i in model.DEVICES for j in model.DEVICES if i != j]
-
-    @model.Constraint([(i, j) for i, j in pairs if i < j])
+    @model.Constraint(list(combinations(model.DEVICES, 2)))
     def ordered_if_both(m: Any, i: int, j: int) -> Any:
-        return ordered(m, i, j) >= m.selected[i] + m.selected[j] - 1
+        return _ordered(m, i, j) >= m.selected[i] + m.selected[j] - 1
 
-    @model.Constraint(pairs)
+
+def add_no_other_order(model: Any) -> None:
+    """A device that is left out is in no pair, and no pair is ordered both ways."""
+
+    @model.Constraint(list(permutations(model.DEVICES, 2)))
     def ordered_only_if_selected(m: Any, i: int, j: int) -> Any:
-        return ordered(m, i, j) <= m.selected[i]
+        return _ordered(m, i, j) <= m.selected[i]
 
 
 def add_batch_variables(model: Any, data: Scaled) -> None:

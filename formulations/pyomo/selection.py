@@ -7,7 +7,7 @@ constraint or a cost mentions one.
 Symbols
     C: rate. M: upload time. p: weight. tau: heterogeneity.
     A, w, B: the weights of loss, drift and time. V: round time.
-    x: binary, takes part. o_ij: binary, both take part and i is before j; dominance removes some.
+    x: binary, takes part. o_ij: binary, both take part and i is before j.
     q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. D: batch. U: cap.
 
 Minimise
@@ -64,14 +64,21 @@ from wflopt.formulations.pyomo.model import PyomoModel
 def build(data: Scaled) -> PyomoModel:
     model, constants = parts.new_model("noniid_selection", data), SelectionData(data)
     parts.add_selection(model, data)
-    parts.add_order_of_selected(model, constants.precedence)
+    parts.add_order_if_both(model, constants.precedence)
+    parts.add_no_other_order(model)
     _add_shares(model, constants)
     _add_starts(model, data, constants)
+    return PyomoModel(data, model, add_goal(model, data), file_rows.for_selection)
+
+
+def add_goal(model: Any, data: Scaled) -> list[Cone]:
+    """The objective of problem (5), in a model that has shares and starts."""
     model.loss = pyo.Var(model.DEVICES, domain=pyo.NonNegativeReals)
     loss_and_drift = sum(model.loss[i] + data.drift[i] * model.share[i] for i in model.DEVICES)
     model.cost = pyo.Objective(expr=loss_and_drift + data.time_weight * model.scaled_round_time)
-    cones = _add_batches(model, data) if data.needs_batches else _loss_cones(model, constants)
-    return PyomoModel(data, model, cones, file_rows.for_selection)
+    if data.needs_batches:
+        return _add_batches(model, data)
+    return _loss_cones(model, SelectionData(data))
 
 
 def _add_shares(model: Any, constants: SelectionData) -> None:

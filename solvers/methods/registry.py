@@ -52,7 +52,7 @@ def _model_row(method: ModelMethod) -> Method:
         checks={SOLVER: require_name, "warm_start": require_flag},
         tags=(MODEL, COMPARE) if variant == BEST else (MODEL,),
         problems=tuple(variant.most_devices),
-        caps=any(formulation.chooses_order for formulation in variant.formulations),
+        caps=variant.takes_limited_batches,
         max_devices={**variant.most_devices, "caps": MOST_FOR_PAIRS},
         implementation="solver",
         warm_up=True,

@@ -167,8 +167,15 @@ class Scip(CvxpySolver):
                 listener(lambda part: part.value)
 
             watch_solutions(model, tell_listener)
-        # It says nothing of solutions above the cutoff.
-        watch_bound(model, lambda bound: self.on_bound(min(bound, cutoff) + compiled.constant))
+        at_the_root = [-math.inf]  # SCIP's own figure for that can rise later, up to the optimum.
+
+        def tell_bound(bound: float) -> None:
+            if model.getNTotalNodes() <= 1:
+                at_the_root.append(bound)
+            # It says nothing of solutions above the cutoff.
+            self.on_bound(min(bound, cutoff) + compiled.constant)
+
+        watch_bound(model, tell_bound)
         with without_scip_notices(), suppress(Exception):  # After an error, its status is unknown.
             model.optimize()
         raise_if_interrupted()  # SCIP swallows one that came while it told of a solution.
@@ -185,8 +192,9 @@ class Scip(CvxpySolver):
         bound = (
             _or_infinite(model.getDualbound()) if result.has_bound else min(result.bound, cutoff)
         )
-        root_bound = min(_or_infinite(model.getDualboundRoot()), bound)
-        return result._replace(bound=bound, root_bound=root_bound, nodes=model.getNTotalNodes())
+        nodes = model.getNTotalNodes()
+        root_bound = min(at_the_root[-1], bound) if nodes > 1 else bound
+        return result._replace(bound=bound, root_bound=root_bound, nodes=nodes)
 
 
 def _or_infinite(value: float) -> float:

@@ -7,12 +7,7 @@ from typing import Any
 from wflopt.core import InputError, Instance, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.data.encoding import Values, read_order, read_schedule
-from wflopt.formulations.data.scaling import (
-    REFERENCE_COST,
-    ReferenceSchedule,
-    Scaled,
-    keeps_order_rules,
-)
+from wflopt.formulations.data.scaling import REFERENCE_COST, ReferenceSchedule, Scaled
 from wflopt.solvers.base.answers import NO_SCHEDULE_EXISTS, Outcome
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME
@@ -67,16 +62,9 @@ def _why_none_exists(instance: Instance) -> str:
     return "no schedule has time for whole batches before the deadline"
 
 
-def reference_may_be_poor(instance: Instance) -> bool:
-    """Whether the heuristic's schedule may be far from the best, or it may find none."""
-    return bool(instance.constraints or instance.costs or instance.integer)
-
-
 def needs_new_units(data: Scaled, better: ReferenceSchedule) -> bool:
     """A model's bounds are no better than its reference."""
     instance = data.instance
-    if not reference_may_be_poor(instance):
-        return False
     much_cheaper = _MUCH_CHEAPER * better.cost_size(instance) < data.reference.cost_size(instance)
     return much_cheaper or not data.reference.feasible
 
@@ -98,9 +86,8 @@ class _Proof:
         self.seen: set[bytes] = set()
         self.least_excluded = math.inf
         """A bound on the cost of the orders that the model has been forbidden."""
-        if instance.constraints and instance.pooled and keeps_order_rules(instance):
-            # In choosing a set under constraints they take half of the time, and add little.
-            solver.sub_searches = False
+        # In choosing a set, they take half of the time and seldom better a heuristic's schedule.
+        solver.sub_searches = not (instance.selects and self.data.has_cutoff)
         if warm_start and not edited:
             self.best.offer(self.data.reference.schedule)
         if edited or self.data.reference.feasible:  # Otherwise its units are not to be trusted.
@@ -187,7 +174,7 @@ class _Proof:
         if not self.size["binaries"]:  # It was the only order.
             self.bound = max(self.bound, self.least_excluded)
             return False
-        self.built.exclude(solution)
+        self.built.exclude(order)
         return self.least_excluded > self.bound
 
     def _raise_bound(self, solvers_bound: float) -> None:

@@ -1,6 +1,7 @@
 """The numbers in the derivations of the models and algorithms are those that the code gives."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pyomo.environ as pyo
@@ -9,6 +10,8 @@ from cases import ROOT
 
 import wflopt
 from wflopt import Deadline, Fleet, Instance, Weights
+from wflopt.formulations.data.halving import Digits
+from wflopt.formulations.pyomo.halving import times_selected
 
 RATE, UPLOAD_TIME = np.array([10, 20, 30]), np.array([4, 1, 1])
 EXAMPLE = Instance(Fleet(RATE, UPLOAD_TIME), "iid", Weights(800, 1))
@@ -85,6 +88,25 @@ def test_the_steps_of_the_strong_model():
         f" $`{linear[1]:g} + {linear[2]:g}`$, which is {lost:g} again",
         rf"reads $`{200 / 50:g} + {squares.sum() / 50:g} + {linear.sum() / 50:g} \le 5.4",
         f"falls to {RATE @ halves:g}, and the cost is at least {cost_of_halves:.2f},",
+    )
+
+
+def test_what_half_a_device_gains_with_and_without_digits():
+    def most_time(digits_settled):
+        model = pyo.ConcreteModel()
+        model.DEVICES, model.selected = pyo.Set(initialize=[0]), pyo.Var([0], bounds=(0.5, 0.5))
+        model.round_time = pyo.Var(bounds=(1.25, 1.25) if digits_settled else (1, 1))
+        product = times_selected(model, "round", model.round_time, TwoDigits(0, 2))[0]
+        model.round_digit.domain = pyo.Binary if digits_settled else pyo.UnitInterval
+        model.gain = pyo.Objective(expr=product - model.round_time / 2, sense=pyo.maximize)
+        pyo.SolverFactory("highs").solve(model)
+        return Fraction(pyo.value(model.gain)).limit_denominator(100)
+
+    class TwoDigits(Digits):
+        binaries = 2
+
+    assert_says(
+        "models-halving.md", f"at most {most_time(True)} s, where it gained {most_time(False)} s"
     )
 
 

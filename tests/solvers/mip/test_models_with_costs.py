@@ -65,7 +65,7 @@ def test_the_best_models_agree(problem, goal, tool):
 def test_the_other_models_agree_or_are_refused(problem, goal, method):
     for seed in (0, 1):
         instance, optimum = case(seed, problem, goal)
-        if "textbook" in method and (instance.limits_batches or not instance.pooled):
+        if "textbook" in method and (instance.limits_batches or not instance.selects):
             assert solve(instance, method).status == "skipped"
         else:
             assert_agrees(solve(instance, method), optimum)

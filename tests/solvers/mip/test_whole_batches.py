@@ -131,7 +131,7 @@ def test_the_mathematics_shows_the_integers(problem):
     described = wflopt.describe_model(instance, "cvxpy")
     assert described.sizes["whole_samples"] == 3
     assert "3 integer" in described.notes[-1]
-    assert set(described.rows) == set(wflopt.build_model(instance, "cvxpy").rows)
+    assert set(described.rows) == set(wflopt.build_model(instance, "cvxpy", dominance=True).rows)
 
 
 def test_a_fixed_order_gives_a_rounded_schedule_but_no_integer_model():

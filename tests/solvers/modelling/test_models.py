@@ -78,7 +78,7 @@ def test_the_model_command(command, phones):
         2,
         2,
     ]
-    assert "no cones" in command("model a.json --method cvxpy --out c.lp")[2]
+    assert "only the pyomo models" in command("model a.json --method cvxpy --out c.lp")[2]
     for problem in PROBLEMS:
         assert command(f"model a.json --problem {problem} --out {problem}.tex")[0] == 0
         if shutil.which("pdflatex"):
