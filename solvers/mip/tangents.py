@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
+
 from wflopt.core import Schedule
+from wflopt.formulations.catalogue import MOST_FOR_PAIRS
 from wflopt.solvers.base.options import Options
 
 _FIRST_SLOPES = (1.0, 0.9, 1.1, 0.7, 1.4, 0.4, 2.5)
+_FINE_SLOPES = tuple(np.geomspace(0.92, 1.08, 160))
+"""A small model with one cone can afford tangents so close that it seldom needs a second solve."""
 _VIOLATION = 1e-7
 """A tangent that cuts off less than this is within the solver's tolerance."""
 _SAME_SLOPE = 1e-5
@@ -29,7 +34,9 @@ class Tangents:
         return sum(map(len, self.slopes.values()))
 
     def add_around(self, schedule: Schedule) -> bool:
-        return self.add_at(schedule, _FIRST_SLOPES)
+        is_small = len(self.built.cones) == 1 and self.built.data.size <= MOST_FOR_PAIRS
+        more = _FINE_SLOPES if is_small else ()
+        return self.add_at(schedule, _FIRST_SLOPES + more)
 
     def add_at(self, schedule: Schedule, factors: tuple[float, ...] = (1.0,)) -> bool:
         if self.built.cones:
