@@ -1,8 +1,10 @@
 """The rows of results.csv: one for each stored run, with its gaps."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -93,7 +95,8 @@ def _judged(
         false_bound = judging.false_bound(run, reference)
         if false_bound and run.status == Status.OPTIMAL:  # It keeps its schedule, and so its gap.
             run = run.model_copy(update={"status": Status.FEASIBLE, "reason": false_bound})
-        credit = judging.credit(run, manifest) | {"course": _course(run, false_bound)}
+        credit = judging.credit(run, manifest)
+        credit["course"] = _course(run, false_bound, credit["solver_bound"])
         if not every_schedule:
             run = judging.without_result(run) if credit["borrowed"] else run
             run = judging.within_limit(run, manifest)
@@ -101,14 +104,18 @@ def _judged(
         yield run, _own_cells(run, reference) | credit | doubts | of_the_instance
 
 
-def _course(run: Record, false_bound: str | None) -> Course | None:
-    """A start counts in it, even if it is not the model's result."""
+def _course(run: Record, false_bound: str | None, solver_bound: float | None) -> Course | None:
+    """A start counts in it, even if it is not the model's result. The bound of ours with which a
+    model's run may end does not."""
     if run.bound_trace is None:
         return None
     pairs = (run.objective, run.controllable), (run.lower_bound, run.controllable_bound)
     fixed = (whole - part for whole, part in pairs if whole is not None and part is not None)
     bounds = [] if false_bound else run.bound_trace
-    return Course.of(run.trace, bounds, fixed_cost=next(fixed, 0.0))
+    course = Course.of(run.trace, bounds, fixed_cost=next(fixed, 0.0))
+    if solver_bound is None:
+        return course
+    return replace(course, bounds=course.bounds.clip(max=[math.inf, solver_bound]))
 
 
 def _own_cells(run: Record, reference: Reference) -> dict[str, object]:

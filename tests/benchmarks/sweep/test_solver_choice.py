@@ -93,3 +93,10 @@ def test_a_report_has_the_integral_and_the_figure_of_bounds(tmp_path):
     made = report(stored(tmp_path, {"exact": [PROOF], "pyomo": [("time_limit", 10, 9, 9, traces)]}))
     assert cells(made, "iid: the models", "pyomo")["primal-dual integral"] == "3.5"
     assert "bounds" in made.figures
+
+
+def test_a_model_is_not_credited_with_the_bound_of_ours_that_ends_its_run(tmp_path):
+    stats = {"variables": 4, "help": ["units", "start"], "borrowed": True, "solver_bound": 5.0}
+    traces = {"stats": stats, "trace": [[1, 10]], "bound_trace": [[2, 5], [4, 9]]}
+    made = report(stored(tmp_path, {"exact": [PROOF], "pyomo": [("time_limit", 10, 9, 9, traces)]}))
+    assert cells(made, "iid: the models", "pyomo")["primal-dual integral"] == "5.5"  # 2 + 7 / 2
