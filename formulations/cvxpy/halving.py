@@ -5,11 +5,11 @@ there. The round time is written in binary digits, so that a branch on one halve
 rows on groups keep fractions of devices from all uploading last.
 
 Symbols
-    Devices are numbered by falling C/M.
+    Group k has the first k devices by falling C/M.
     C: rate. M: upload time. A, B: the weights of loss and time. V: round time.
     x: binary, takes part. o_ij: binary, both take part and i is before j. T: tail. s: upload start.
-    l: a lower bound on V. h: places, each half of the one before. b: digits, all but the last
-    binary. y = x b. H: an upper bound on V. e: loss. D: batch. U: cap.
+    l: a lower bound on V. h: the digits' places. b: digits, all but the last binary. y = x b.
+    G, R: sums over a group. H: an upper bound on V. e: loss. D: batch. U: cap.
 
 Minimise
     e + B V
@@ -22,7 +22,7 @@ Subject to
     ordered_if_both: o_ij + o_ji >= x_i + x_j - 1
         two that take part are ordered
     ordered_only_if_selected: o_ij + o_ji <= x_i
-        in a model that may be edited: one that is left out is not
+        without help: one that is left out is not
     no_cycle: o_ij + o_jk + o_ki <= 2
         no three devices are in a circle
     tail_sum: T_i = M_i x_i + sum_j M_j o_ij
@@ -34,9 +34,9 @@ Subject to
     start_time: s_i = l x_i + sum_k h_k y_ik - T_i
         a start is x V less the tail
     group_time_sum: G_k = G_{k-1} + M_k x_k
-        the upload time of the group of devices 1 to k
+        a group's upload time
     group_tails_sum: R_k = R_{k-1} + 2 M_k T_k - M_k^2 x_k
-        their tails, weighted by their upload times
+        its tails, weighted by their upload times
     crowding: R_k >= 2 c G_k - c^2
         tightens: R is at least G squared, and this is the tangent at a constant c
     no_batch_unless_selected: D_i <= min(C_i (H - M_i), U_i) x_i

@@ -5,12 +5,12 @@ is 1 over the total weight. The scale is written in binary digits too, so that a
 even the shares of fractions of devices in proportion to their weights.
 
 Symbols
-    Devices are numbered by falling p^2/(C M).
+    Group k has the first k devices by falling p^2/(C M).
     C: rate. M: upload time. p: weight. tau: heterogeneity.
     A, w, B: the weights of loss, drift and time. V: round time.
     x: binary, takes part. o_ij: binary, both take part and i is before j. T: tail. s: upload start.
-    l: a lower bound on V. h: places, each half of the one before. b: digits, all but the last
-    binary. y = x b. H: an upper bound on V. e: loss. D: batch. U: cap.
+    l: a lower bound on V. h: the digits' places. b: digits, all but the last binary. y = x b.
+    G, R: sums over a group. H: an upper bound on V. e: loss. D: batch. U: cap.
     q: share. u: scale. m, g, d, z: for u, what l, h, b and y are for V.
 
 Minimise
@@ -24,7 +24,7 @@ Subject to
     ordered_if_both: o_ij + o_ji >= x_i + x_j - 1
         two that take part are ordered
     ordered_only_if_selected: o_ij + o_ji <= x_i
-        in a model that may be edited: one that is left out is not
+        without help: one that is left out is not
     no_cycle: o_ij + o_jk + o_ki <= 2
         no three devices are in a circle
     tail_sum: T_i = M_i x_i + sum_j M_j o_ij
@@ -36,9 +36,9 @@ Subject to
     start_time: s_i = l x_i + sum_k h_k y_ik - T_i
         a start is x V less the tail
     group_time_sum: G_k = G_{k-1} + M_k x_k
-        the upload time of the group of devices 1 to k
+        a group's upload time
     group_tails_sum: R_k = R_{k-1} + 2 M_k T_k - M_k^2 x_k
-        their tails, weighted by their upload times
+        its tails, weighted by their upload times
     crowding: R_k >= 2 c G_k - c^2
         tightens: R is at least G squared, and this is the tangent at a constant c
     scale_digits: u = m + sum_k g_k d_k

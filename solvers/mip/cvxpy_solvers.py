@@ -95,7 +95,9 @@ class CvxpySolver(Solver):
             parts[f"the non-linear constraint {name_of(row)}"] = cp.Problem(cp.Minimize(0), [row])
         refused = (name for name, part in parts.items() if not self._if_taken(part))
         culprit = next(refused, "this model's cones or squares beside its integer variables")
-        raise cp.SolverError(f"the CVXPY solver {self.name} cannot take {culprit}")
+        raise cp.SolverError(
+            f"the CVXPY solver {self.name} cannot take {culprit}; SCIP takes cones"
+        )
 
     def _if_taken(self, problem: Any) -> Compiled | None:
         try:

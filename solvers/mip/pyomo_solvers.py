@@ -25,7 +25,7 @@ from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.mip.process import model_lock, without_own_prints, without_scip_notices
 from wflopt.solvers.mip.pyomo_contents import active, require_usable, used_variables
 from wflopt.solvers.mip.scip_events import watch_bound, watch_solutions
-from wflopt.solvers.mip.solver import Ending, Solver, SolverResult
+from wflopt.solvers.mip.solver import SAFE_SCIP, Ending, Solver, SolverResult
 
 # The direct links would hand the whole model over again for each round of tangents.
 _ALIASES = {
@@ -37,7 +37,8 @@ _LEAST_SECONDS = 1e-3
 _ROWS_AT_ONCE = 200
 _ROOT_ROUNDS = 25
 _LEAST_ROOT_GAIN = 1e-5
-"""Rows that raise the relaxation's bound by less are the last that it gets."""
+"""Two rounds of rows that raise the relaxation's bound by less are the last that it gets. One may
+only move the solution to another that is as cheap."""
 
 
 class PyomoSolver(Solver):
@@ -87,7 +88,7 @@ class PyomoSolver(Solver):
         return result._replace(bound=bound, nodes=nodes)
 
     def relax(self, model: Any, tighten: Callable[[], bool] = lambda: False) -> float:
-        bound = -math.inf
+        bounds = [-math.inf, -math.inf]
         with _relaxed(model):
             for _ in range(_ROOT_ROUNDS):
                 if self.options.out_of_time:
@@ -95,11 +96,11 @@ class PyomoSolver(Solver):
                 result = self.solve(model, gap=0)
                 if result.ending is not Ending.SOLVED or not result.has_solution:
                     break
-                gain, bound = result.bound - bound, result.bound
-                self.on_bound(bound)
-                if not tighten() or gain < _LEAST_ROOT_GAIN:
+                bounds.append(result.bound)
+                self.on_bound(result.bound)
+                if not tighten() or bounds[-1] - bounds[-3] < _LEAST_ROOT_GAIN:
                     break
-        return bound
+        return bounds[-1]
 
     def require_usable(self, model: Any) -> None:
         require_usable(model, takes_sos=self.takes_sos, only_linear=self.only_linear)
@@ -185,7 +186,7 @@ class Scip(PyomoSolver):
     settings: ClassVar = {
         "display/verblevel": 0,
         "numerics/feastol": 1e-8,
-        "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.
+        **SAFE_SCIP,
         "constraints/SOS1/boundcutsfreq": -1,  # These cuts can remove the optimum.
     }
     node_count = "NNodes"

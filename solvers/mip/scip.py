@@ -13,19 +13,15 @@ import pyscipopt
 from cvxpy import settings as key
 
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.mip.solver import SAFE_SCIP
 
 SCIP_SETTINGS: dict[str, Any] = {
+    **SAFE_SCIP,
     "limits/gap": 0.0,
     "numerics/feastol": 1e-7,
-    # At their defaults, SCIP can cut off the optimum when the losses span many decades.
-    "numerics/epsilon": 1e-11,
-    "numerics/sumepsilon": 1e-9,
-    "numerics/dualfeastol": 1e-9,
     "numerics/lpfeastolfactor": 0.1,  # An LP as coarse as the cones' test branches forever.
     "nlp/disable": True,  # SCIP's NLP code can abort the process.
-    "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.
     "heuristics/shiftandpropagate/freq": -1,  # On a large model, it is as deaf for seconds.
-    "misc/allowstrongdualreds": False,  # With cones, these can cut off the optimum.
     "presolving/maxrounds": 0,  # It rewrites cones into forms that are slower to close.
     # Accept the shallow cuts that close the last 1e-4 of the gap.
     "separating/minefficacy": 1e-8,

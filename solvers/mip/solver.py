@@ -15,6 +15,15 @@ from wflopt.solvers.base.options import Options
 
 SOLVER_GAP = 2e-7
 """The relative gap that a solver is asked for, well inside what `optimal` needs."""
+SAFE_SCIP: dict[str, Any] = {
+    # At their defaults, these can cut off the optimum under our tight tolerance on rows.
+    "numerics/epsilon": 1e-11,
+    "numerics/sumepsilon": 1e-9,
+    "numerics/dualfeastol": 1e-9,
+    "misc/allowstrongdualreds": False,
+    "misc/usesymmetry": 0,  # Its search for symmetry can hang, deaf to the time limit.
+}
+"""SCIP's settings in both tools."""
 _SMALLEST, _LARGEST = 1e-9, 1e15
 _HARMLESS = 1e-8
 """A term that is never larger than this is within a solver's tolerance anyway."""

@@ -13,6 +13,7 @@ from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, MeanGap
 from wflopt.core.errors import InputError, unknown_name
 from wflopt.plots.labels import Label, method_titles
 from wflopt.plots.scales import Level
+from wflopt.solvers.base.method import SOLVER
 
 KIND = ("family", "size", "goal_setting", "variant")
 """The columns in which the instances of a problem differ, apart from their random numbers."""
@@ -64,7 +65,8 @@ class Axis:
 
     def with_curves(self, runs: pd.DataFrame) -> pd.DataFrame:
         """The runs on instances that have a value, each with its `curve`."""
-        if self.column != "method":
+        # A model that names no solver has its tool's own, and is not the same on every other.
+        if self.column != "method" or self.name == SOLVER:
             runs = runs[runs[self.column].isin(list(self.values))]
         curves = {method: self.curve_of(method) for method in runs["method"].unique()}
         return runs.assign(curve=runs["method"].map(curves))

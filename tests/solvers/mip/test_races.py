@@ -1,6 +1,7 @@
 """A model with no help, on either solver, and the bounds that it proves on its way."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,17 @@ from cases import KINDS
 from constrained_cases import constrained_instance, with_random_costs
 from model_cases import INSTANCE, OPTIMUM, big_m, in_cvxpy, in_pyomo
 
-from wflopt import Constraint, Fleet, InputError, Instance, TotalBatch, Weights, generate, solve
+from wflopt import (
+    Constraint,
+    Fleet,
+    InputError,
+    Instance,
+    TotalBatch,
+    Weights,
+    generate,
+    read_instance,
+    solve,
+)
 from wflopt.formulations.catalogue import MODEL_METHODS
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.mip import search
@@ -127,3 +138,17 @@ def test_a_users_model_takes_a_solver_and_has_its_bound_traced(method, solver):
 def test_a_wrong_parameter_is_refused(method, parameters, words):
     with pytest.raises(InputError, match=words):
         solve(INSTANCE, method, parameters=parameters)
+
+
+def test_scip_under_pyomo_does_not_presolve_the_optimum_away():
+    instance = read_instance(Path(__file__).with_name("presolved_away.json"))
+    result = solve(instance, "pyomo", solver="scip", parameters=NO_HELP)
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(solve(instance, "enumerate").objective)
+
+
+@pytest.mark.slow
+def test_the_root_bound_of_a_pyomo_model_is_the_same_on_both_solvers():
+    instance = Instance(generate("cell", 12).fleet, "noniid-select", Weights(500, 0.5))
+    on_highs, on_scip = (solve(instance, "pyomo", solver=name) for name in ("highs", "scip"))
+    assert on_scip.stats["root_bound"] == pytest.approx(on_highs.stats["root_bound"], rel=1e-4)
