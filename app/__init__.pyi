@@ -27,8 +27,8 @@ from wflopt.core.checker import check as check
 from wflopt.files.device_files import read_fleet as read_fleet
 from wflopt.files.device_files import read_rounds as read_rounds
 from wflopt.files.json_files import read_instance as read_instance
-from wflopt.files.json_files import read_schedule as read_schedule
 from wflopt.files.json_files import write_instance as write_instance
+from wflopt.files.schedule_files import read_schedule as read_schedule
 from wflopt.lessons.copying import copy_lessons as copy_lessons
 from wflopt.planning.plan import check_plan as check_plan
 from wflopt.planning.plans import compare_plans as compare_plans

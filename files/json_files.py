@@ -17,8 +17,6 @@ from wflopt.core import (
     Goal,
     InputError,
     Instance,
-    InvalidScheduleError,
-    Schedule,
 )
 from wflopt.core.display import some_of
 from wflopt.core.errors import LaterFormatError
@@ -261,53 +259,10 @@ def read_instance(path: str | Path) -> Instance:
         return Instance(Fleet(**columns), stored.problem, goal, stored.integer, constraints, costs)
 
 
-def read_schedule(path: str | Path, fleet: Fleet) -> Schedule:
-    """Read the schedule of a stored result. The file's other fields are not trusted.
-
-    Parameters
-    ----------
-    path : str or Path
-        A JSON file with what `wflopt solve --json` prints, which is `Result.to_dict()`.
-    fleet : Fleet
-        The devices that the file names.
-
-    Returns
-    -------
-    Schedule
-        Not yet checked: give it to `check`.
-
-    Raises
-    ------
-    InputError
-        If the file cannot be read, or holds no result.
-    InvalidScheduleError
-        If it names a device that is not in the fleet.
-
-    Examples
-    --------
-    >>> import json
-    >>> from pathlib import Path
-    >>> import wflopt
-    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
-    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
-    >>> _ = Path("result.json").write_text(json.dumps(wflopt.solve(instance).to_dict()))
-    >>> wflopt.check(instance, wflopt.read_schedule("result.json", fleet)).objective
-    5.0
-    """
-    with reading(path) as file:
-        wanted = "what `wflopt solve --json` prints"
-        content = parse_json(file.read(), RESULT_FORMAT, wanted, ("schedule",))
-        uploads = validated(_ScheduleFile, content).schedule
-    position = {name: row for row, name in enumerate(fleet.name)}
-    for upload in uploads:
-        if upload.name not in position:
-            raise InvalidScheduleError(f"device {upload.name!r} is not in the fleet")
-    return Schedule(
-        [position[upload.name] for upload in uploads],
-        [upload.batch for upload in uploads],
-        [upload.upload_start for upload in uploads],
-        [upload.upload_end for upload in uploads],
-    )
+def stored_uploads(text: str) -> list[_Upload]:
+    """The schedule of a stored result. Its other fields are not trusted."""
+    content = parse_json(text, RESULT_FORMAT, "what `wflopt solve --json` prints", ("schedule",))
+    return validated(_ScheduleFile, content).schedule
 
 
 def parse_json(text: str, newest: int, wanted: str, keys: tuple[str, ...]) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,12 @@ def parse_column(column: str, cells: pd.Series, mark: str | None) -> Floats:
         elif cell:
             raise DeviceError(position, column, _why_no_number(cell, mark or "."))
     return values
+
+
+def last_digit(cell: str, mark: str | None) -> float:
+    """The place of a number's last written digit: 0.01 for 3.40, and 100 for 1.2e3."""
+    exponent = Decimal(_text(cell).translate(_TO_PYTHON[mark or "."])).as_tuple().exponent
+    return float(f"1e{exponent}")
 
 
 def _is_read(cells: pd.Series) -> bool:

@@ -13,6 +13,7 @@ from wflopt.solvers.methods.registry import (
     ONLINE,
     PAPER,
     MethodLike,
+    each_named,
     find_method,
     tagged,
 )
@@ -55,6 +56,7 @@ class Contest:
     def entrants(
         self, listed: Sequence[MethodLike], parameters: Mapping[str, Any]
     ) -> list[Entrant]:
+        listed = each_named(listed)
         listed = [one for k, one in enumerate(listed) if one not in listed[:k]]
         for one in listed:
             if isinstance(one, str) and ":" not in one and one not in (*METHODS, *EXACT_AGAIN):

@@ -11,6 +11,7 @@ import typer
 
 from wflopt.commands import (
     auditing,
+    checking,
     exports,
     instances,
     runs,
@@ -47,7 +48,7 @@ app = typer.Typer(
 for command in (
     scheduling.solve,
     scheduling.compare,
-    scheduling.check,
+    checking.check,
     sweeps.bench,
     sweeps.report,
     auditing.audit,

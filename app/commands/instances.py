@@ -22,6 +22,7 @@ def generate(
     load: Annotated[float, typer.Option(help="Sets the weights, if no goal is given.")] = 100,
     seed: Seed = 0,
     parameters: Parameters = None,
+    digits: Annotated[int | None, typer.Option(help="Round to so many significant digits.")] = None,
     out: Annotated[Path | None, typer.Option(help="A .json or .csv file, else printed.")] = None,
     force: Force = False,
 ) -> None:
@@ -30,6 +31,7 @@ def generate(
     With --rounds T and no goal, write the devices of each of T rounds as CSV.
     """
     from wflopt.benchmarks.families import find_family, weights_for
+    from wflopt.benchmarks.families.instances import with_digits
     from wflopt.files.device_files import fleet_to_csv, rounds_to_csv
     from wflopt.files.json_files import instance_to_dict, to_json
 
@@ -41,11 +43,12 @@ def generate(
     chosen = find_family(family).with_parameters(parse_parameters(parameters))
     if flags.rounds is not None and flags.round is None:
         _require_devices_alone(flags, ending)
-        text = rounds_to_csv(chosen.draw_rounds(size, seed, flags.rounds))
+        fleets = chosen.draw_rounds(size, seed, flags.rounds)
+        text = rounds_to_csv([with_digits(fleet, digits) for fleet in fleets])
     else:
         goal = flags.goal()
-        fleet = chosen.draw(size, seed, flags.round or 1)
-        instance = flags.instance_of(fleet, goal or weights_for(fleet, load))
+        fleet = with_digits(chosen.draw(size, seed, flags.round or 1), digits)
+        instance = flags.instance_of(fleet, goal or weights_for(fleet, load, digits))
         if ending != ".csv":
             text = to_json(instance_to_dict(instance)) + "\n"
         elif instance.constraints or instance.costs:

@@ -1,6 +1,5 @@
-"""The commands `solve`, `compare` and `check`."""
+"""The commands `solve` and `compare`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -121,26 +120,3 @@ def compare(
     if compared.reference.objective is None:
         raise typer.Exit(1)
     draw(compared.results + compared.added, plot, curve)
-
-
-@with_goal_flags
-def check(
-    flags: GoalFlags,
-    file: File,
-    schedule: Annotated[Path, typer.Argument(help="What `solve --json` wrote.")],
-    as_json: AsJson = False,
-) -> None:
-    """Say whether a schedule is feasible, and what it costs."""
-    from wflopt.core import display
-    from wflopt.core.result import cost_lines
-
-    instance = flags.instance(file)
-    try:
-        cost = wflopt.check(instance, wflopt.read_schedule(schedule, instance.fleet))
-    except wflopt.InvalidScheduleError as error:
-        verdict = {"status": "invalid", "reason": str(error)}
-        show(display.printable(f"invalid: {error}"), lambda: verdict, as_json)
-        raise typer.Exit(1) from None
-    figures = f"objective {display.objective(cost.objective)}, round time {cost.round_time:.6g} s"
-    lines = map(display.printable, [f"feasible: {figures}", *cost_lines(cost.costs)])
-    show("\n".join(lines), lambda: {"status": "feasible", **vars(cost)}, as_json)

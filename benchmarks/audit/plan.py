@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import PurePath
 from typing import Any
 
@@ -129,7 +130,8 @@ def departures(suite: Suite, manifest: Manifest) -> Iterator[str]:
 
 
 def _differences(stored: StoredMethod, listed: ListedMethod) -> Iterator[str]:
-    if _short(stored.entry.get("method")) != _short(listed.method):
+    used, named = _short(stored.entry.get("method")), _short(listed.method)
+    if used != named and not (stored.entry.get("submission") and fnmatchcase(used, named)):
         yield "function"
     if stored.repeats != listed.repeats:
         yield "repeats"

@@ -1,20 +1,23 @@
 """From a family's fleet to an instance, or to the rounds of a run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from wflopt.benchmarks.families.family import FamilyLike, draw_fleet, find_family
-from wflopt.core import Fleet, Instance, Weights
+from wflopt.core import Fleet, InputError, Instance, Weights
 from wflopt.core.goals import require_positive
 
 TIME_WEIGHT = 0.5
 DEFAULT_LOAD = 100.0
 _DRIFT_SHARE = 0.3
+_ALL_DIGITS = 17
+"""So many give any float back as it is."""
 
 
-def weights_for(fleet: Fleet, load: float) -> Weights:
+def weights_for(fleet: Fleet, load: float, digits: int | None = None) -> Weights:
     """Weights that mean the same in any units: A = load B C M^2, for the median C and M.
 
     A median device alone would compute for sqrt(load) upload times, and among equal devices
@@ -22,7 +25,7 @@ def weights_for(fleet: Fleet, load: float) -> Weights:
     """
     span = float(np.median(fleet.upload_time)) * require_positive("load", load) ** 0.5
     loss_weight = TIME_WEIGHT * float(np.median(fleet.rate)) * span**2
-    return Weights(loss_weight, TIME_WEIGHT, _DRIFT_SHARE * TIME_WEIGHT * span)
+    return Weights(*_rounded([loss_weight, TIME_WEIGHT, _DRIFT_SHARE * TIME_WEIGHT * span], digits))
 
 
 def generate(
@@ -33,6 +36,7 @@ def generate(
     load: float = DEFAULT_LOAD,
     seed: int = 0,
     parameters: Mapping[str, Any] | None = None,
+    digits: int | None = None,
 ) -> Instance:
     """Draw a random instance, which depends on these arguments alone.
 
@@ -52,6 +56,8 @@ def generate(
         For the draw.
     parameters : mapping, optional
         The family's own parameters, by name.
+    digits : int, optional
+        Round the devices' numbers and the weights to so many significant digits.
 
     Returns
     -------
@@ -65,8 +71,25 @@ def generate(
     >>> len(instance.fleet), instance.goal.time_weight
     (30, 0.5)
     """
-    fleet = draw_fleet(family, size, seed, parameters)
-    return Instance(fleet, problem, weights_for(fleet, load))
+    fleet = with_digits(draw_fleet(family, size, seed, parameters), digits)
+    return Instance(fleet, problem, weights_for(fleet, load, digits))
+
+
+def with_digits(fleet: Fleet, digits: int | None) -> Fleet:
+    """Each number to so many significant digits, for working by hand."""
+    if digits is None:
+        return fleet
+    own, extra = (
+        {name: _rounded(values, digits) for name, values in columns.items()}
+        for columns in (fleet.columns(), fleet.extra)
+    )
+    return fleet.replace(**own, extra=extra)
+
+
+def _rounded(values: Iterable[float], digits: int | None) -> list[float]:
+    if digits is not None and (not isinstance(digits, Integral) or not 1 <= digits <= _ALL_DIGITS):
+        raise InputError(f"digits must be a whole number from 1 to {_ALL_DIGITS}, not {digits!r}")
+    return [float(f"{value:.{digits or _ALL_DIGITS}g}") for value in values]
 
 
 def generate_rounds(

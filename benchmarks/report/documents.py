@@ -48,6 +48,8 @@ class Report:
     """A line for each of a user's methods that gave a bound above a checked schedule."""
     new_bests: list[str] = field(default_factory=list)
     """A line for each open instance of a library whose best known schedule a method beat."""
+    marks: Table | None = field(default=None, repr=False)
+    """A row for each submission, if there are any."""
     folder: Path = Path()
     """For the commands in the terminal. No file mentions it, so that the folder can move."""
 
@@ -132,6 +134,8 @@ class Report:
 
     def csv_texts(self) -> dict[str, str]:
         tables = {"results.csv": self.runs, "paired.csv": self.paired}
+        if self.marks is not None:
+            tables["marks.csv"] = pd.DataFrame(self.marks.rows, columns=self.marks.header)
         return {name: csv_of(table) for name, table in tables.items() if table is not None}
 
     def _page(self, pictures: Mapping[str, bytes]) -> str:

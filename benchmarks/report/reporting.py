@@ -15,7 +15,8 @@ from wflopt.benchmarks.report.measures.scoring import are_known, described, scor
 from wflopt.benchmarks.report.paper_report import paper_report
 from wflopt.benchmarks.report.report_files import Choices, read_index, write_report
 from wflopt.benchmarks.report.tables.comparisons import Comparisons
-from wflopt.benchmarks.report.tables.sections import section
+from wflopt.benchmarks.report.tables.marks import marks_table
+from wflopt.benchmarks.report.tables.sections import Section, section
 from wflopt.core.errors import InputError, unknown_name
 
 
@@ -107,6 +108,8 @@ def sweep_report(
         sections.append(section(comparisons, manifest, choices.baselines, axes, finished=finished))
         if len(comparisons.pairs):
             pairs.append(comparisons.pairs)
+    if marks := marks_table(counted, manifest):
+        sections.append(Section("Marks", ["They are also in marks.csv."], [marks]))
     return Report(
         title=f"wflopt benchmark: {manifest.suite}",
         facts=list(preface.facts(runs, manifest)),
@@ -118,5 +121,6 @@ def sweep_report(
         contradictions=preface.contradictions(runs),
         false_bounds=preface.false_bounds(runs),
         new_bests=list(preface.new_bests(runs, manifest)),
+        marks=marks,
         folder=folder,
     )

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
-from wflopt.benchmarks.provenance.paths import shortened
+from wflopt.benchmarks.provenance.paths import is_absolute, shortened
 from wflopt.benchmarks.provenance.user_functions import anchored
 from wflopt.files.json_files import StrictModel
 from wflopt.solvers.base.method import SOLVER, Method
 from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.plugins.patterns import matches_of
 from wflopt.solvers.run.calling import load_method
 
 
@@ -77,17 +79,32 @@ class ListedMethod(_Listed):
         return self.label or _labelled(self.method, self.parameters)
 
     def entries(self, folder: Path) -> list["Entry"]:
-        """One for each point of the grid. A file's path starts from `folder`."""
+        """One for each point of the grid, and each file of a pattern. Paths start from `folder`."""
+        if (files := matches_of(self.method, folder)) is None:
+            return self._entries(self.method, folder)
+        # An absolute path is never a label, and each student's file may have the same name.
+        common = os.path.commonpath([Path(file).parent for file in files])
+        entries = []
+        for file in files:
+            name = Path(file).relative_to(common).as_posix() if is_absolute(file) else file
+            named = self.model_copy(update={"label": self.label and f"{self.label} {name}"})
+            for entry in named._entries(file, folder, name):
+                entries.append(
+                    entry.model_copy(update={"submission": True, "listed_as": self.name})
+                )
+        return entries
+
+    def _entries(self, target: str, folder: Path, name: str = "") -> list["Entry"]:
         entries = {
             label: Entry(
-                method=anchored(self.method, folder),
+                method=anchored(target, folder),
                 label=label,
                 listed_as=self.name,
                 parameters=parameters,
                 repeats=self.repeats,
                 warm_up=self.warm_up,
             )
-            for label, parameters in self.points(self.method)
+            for label, parameters in self.points(name or target)
         }
         for entry in entries.values():
             method = entry.as_method()
@@ -108,6 +125,8 @@ class Entry(StrictModel):
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
     repeats: int = 1
     warm_up: bool = False
+    submission: bool = False
+    """As in `Method`."""
 
     @property
     def is_plugin(self) -> bool:
@@ -115,7 +134,7 @@ class Entry(StrictModel):
 
     def as_method(self) -> Method:
         method = find_method(self.method).with_parameters(self.parameters)
-        return replace(method, warm_up=method.warm_up or self.warm_up)
+        return replace(method, warm_up=method.warm_up or self.warm_up, submission=self.submission)
 
 
 def as_strict_json(parameters: Mapping[str, Any]) -> Any:

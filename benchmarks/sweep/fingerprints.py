@@ -9,6 +9,7 @@ from typing import NamedTuple
 from wflopt.benchmarks.provenance.digests import digest, json_digest
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.sweep.pool import or_current
+from wflopt.core import InputError
 from wflopt.solvers.plugins.loading import file_of
 from wflopt.solvers.run.calling import load_method
 from wflopt.solvers.run.worker import Worker
@@ -24,23 +25,28 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[str, Fingerprint]:
-    """By label. A user's method that cannot be loaded is refused here, before anything runs."""
+    """By label. A user's method that cannot be loaded is refused here, before anything runs,
+    unless it is a submission."""
 
-    def in_a_worker(entry: Entry) -> Fingerprint:
+    def of(entry: Entry) -> Fingerprint:
+        if entry.submission or not entry.is_plugin:
+            return _fingerprint(entry)
         with closing(Worker(or_current(folder))) as worker:
             return worker.load(entry.label, partial(_fingerprint, entry), megabytes)
 
-    return {one.label: in_a_worker(one) if one.is_plugin else _fingerprint(one) for one in entries}
+    return {one.label: of(one) for one in entries}
 
 
 def _fingerprint(entry: Entry) -> Fingerprint:
-    """For a user's method this loads it, so call it in a fresh worker. Other files that the
-    method reads or imports are followed as it runs, by `used_files`."""
+    """This loads a user's method, other than a submission, so call it in a fresh worker. Other
+    files that the method reads or imports are followed as it runs, by `used_files`."""
     parts = [_our_code(), entry.parameters, entry.warm_up, entry.method.rpartition(":")[2]]
     if not entry.is_plugin:
         return Fingerprint(json_digest(parts))
-    load_method(entry.as_method())
-    file = file_of(entry.method)
+    if not entry.submission:
+        load_method(entry.as_method())
+    if not (file := file_of(entry.method)).is_file():
+        raise InputError(f"{file}: no such file")
     return Fingerprint(json_digest([*parts, digest([file.read_bytes()])]), file)
 
 

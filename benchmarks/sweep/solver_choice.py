@@ -64,6 +64,8 @@ def _smallest_of_each_kind(cases: Sequence[Case]) -> list[Instance]:
 def _uses_its_solver(entry: Entry, samples: list[Instance], *, asked_for: bool) -> bool:
     with naming(entry.label):
         method = entry.as_method()
+        if method.submission:  # One that cannot be tried must not stop the others.
+            return asked_for
         if not method.built_in:
             return _users_method_does(method, samples, asked_for)
         from wflopt.solvers.mip.search import require_solver

@@ -10,7 +10,7 @@ from wflopt.claims.paper.parameters import Parameters, labelled, shared_out
 from wflopt.core import InputError, Result, Status
 from wflopt.files.new_files import numbered
 from wflopt.solvers.base.method import Method
-from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
+from wflopt.solvers.methods.registry import METHODS, MethodLike, each_named, find_method
 from wflopt.solvers.run.calling import load_method
 from wflopt.solvers.run.runner import Runner, failure_of
 
@@ -48,7 +48,7 @@ class Entrant:
 def entrants(methods: Sequence[MethodLike], parameters: Parameters) -> list[Entrant]:
     """Each with a label of its own. Raises InputError for one that cannot take part."""
     found: list[Method] = []
-    for method in map(find_method, methods):
+    for method in map(find_method, each_named(methods)):
         if method not in found:
             found.append(method)
     shares = shared_out(parameters, [method.function for method in found], "method")

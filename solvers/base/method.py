@@ -54,6 +54,8 @@ class Method:
     own_warm_up: Callable[[Instance], None] | None = None
     """Compiles what an instance may need, but a first call on a tiny one does not reach."""
     built_in: bool = True
+    submission: bool = False
+    """Whether a pattern named its file. If that does not load, it fails, and others go on."""
     title: str = ""
     """What a figure or a printed table calls it, where that is not its name."""
     implementation: Implementation | None = None

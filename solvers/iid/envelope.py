@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from wflopt.core import Fleet, Floats, Goal, Rows
 from wflopt.core.arrays import Flags
 from wflopt.core.compiled import compiled
+from wflopt.solvers.base.calls import note_call
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.iid.shortlist import undominated
 
@@ -100,6 +101,7 @@ def tradeoff_curve(fleet: Fleet, longest: float = math.inf) -> Envelope:
     >>> wflopt.tradeoff_curve(fleet).samples([1, 3, 10])
     array([  0.,  40., 220.])
     """
+    note_call("tradeoff_curve")
     return envelope(fleet, undominated(fleet, longest), 0.0, longest, Options(math.inf))
 
 

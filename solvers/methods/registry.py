@@ -1,6 +1,7 @@
 """The built-in methods. A new one is a function and one row here, and every command knows it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from wflopt.solvers.base.method import (
 from wflopt.solvers.methods import paper
 from wflopt.solvers.methods.warm_up import warm_up_exact, warm_up_fast, warm_up_orders
 from wflopt.solvers.plugins.loading import name_of
+from wflopt.solvers.plugins.patterns import matches_of
 
 COMPARE = "compare"
 """The tag of the methods that `compare` runs unless it is told which."""
@@ -274,6 +276,19 @@ def find_method(method: MethodLike) -> Method:
     if method not in METHODS:
         raise unknown_name("method", method, [*METHODS, "path/to/file.py:function"])
     return METHODS[method]
+
+
+def each_named(methods: Iterable[MethodLike]) -> list[MethodLike]:
+    """The same, but with a method for each file in place of a pattern."""
+    found: list[MethodLike] = []
+    for method in methods:
+        files = matches_of(method)
+        found += [method] if files is None else [submission(file) for file in files]
+    return found
+
+
+def submission(target: str) -> Method:
+    return replace(find_method(target), submission=True)
 
 
 def companions(methods: Iterable[Method]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -31,7 +31,7 @@ def load_method(method: Method) -> Run:
     that parameter has a default. A `solver` goes to the function if it takes one, and to any
     `Model` that it returns.
     """
-    function = load_function(method.function)
+    function = _function_of(method)
     accepted = parameters_of(function)
     takes_options = "options" in accepted and accepted["options"].default is inspect.Parameter.empty
     takes_history, parameters = has_history(method), dict(method.parameters)
@@ -48,8 +48,11 @@ def load_method(method: Method) -> Run:
             filled_in["options"] = options
         return filled_in | {key: copy.deepcopy(value) for key, value in parameters.items()}
 
-    if method.parameters or not method.built_in:
-        require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
+    try:
+        if method.parameters or not method.built_in:
+            require_callable_as(function, method.name, ("instance", "rng"), keywords(Options()))
+    except InputError as error:
+        function = _always_failing(method, error)
 
     def run(instance: Instance, options: Options) -> Any:
         return function(instance, np.random.default_rng(options.seed), **keywords(options))
@@ -57,9 +60,31 @@ def load_method(method: Method) -> Run:
     return run if method.built_in else _kept_apart(run, method)
 
 
+class NotLoadedError(Exception):
+    """What each run of a submission raises if its file does not load. It says why."""
+
+
+def _function_of(method: Method) -> Callable[..., Any]:
+    try:
+        return load_function(method.function)
+    except InputError as error:
+        return _always_failing(method, error)
+
+
+def _always_failing(method: Method, error: InputError) -> Callable[..., Any]:
+    """To stand in for a submission. For any other method, this raises the error."""
+
+    def fail(instance: Instance, rng: object, **parameters: Any) -> None:
+        raise NotLoadedError(str(error))
+
+    if not method.submission:
+        raise error
+    return fail
+
+
 def has_history(method: Method) -> bool:
     """Whether the method gets the earlier rounds. A `history` that a user sets is their own."""
-    return "history" in parameters_of(method.function) and "history" not in method.parameters
+    return "history" in parameters_of(_function_of(method)) and "history" not in method.parameters
 
 
 def with_shared_parameters(methods: list[Method], parameters: Mapping[str, Any]) -> list[Method]:
@@ -73,7 +98,7 @@ def with_shared_parameters(methods: list[Method], parameters: Mapping[str, Any])
 
 
 def _takes(method: Method, key: str) -> bool:
-    return key in method.checks if method.checks else takes(method.function, key)
+    return key in method.checks if method.checks else takes(_function_of(method), key)
 
 
 def _kept_apart(run: Run, method: Method) -> Run:

@@ -6,6 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 from wflopt.core import Instance, Result, Status, display
 from wflopt.core.tables import Shown, Table
+from wflopt.solvers.base.calls import CALLS
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import LATE
 from wflopt.solvers.methods.registry import (
@@ -13,6 +14,7 @@ from wflopt.solvers.methods.registry import (
     METHODS,
     MethodLike,
     companions,
+    each_named,
     find_method,
     tagged,
 )
@@ -103,6 +105,7 @@ class Comparison(Shown):
             )
         notes += [f"* {note}" for note in _grouped(results, lambda result: result.outside_claim)]
         notes += _grouped(results, _trouble)
+        notes += _grouped(results, _calls)
         if refuted := [result.method for result in results if self.reference.refutes_bound(result)]:
             notes.append(
                 f"{', '.join(refuted)}: its bound is false, since a checked schedule costs "
@@ -118,6 +121,10 @@ def _trouble(result: Result) -> str | None:
     if result.late:
         return f"{LATE}, and so has no gap"
     return f"skipped ({result.reason})" if result.status == Status.SKIPPED else result.reason
+
+
+def _calls(result: Result) -> str | None:
+    return f"calls wflopt's {result.stats[CALLS]}" if CALLS in result.stats else None
 
 
 def _grouped(results: list[Result], text_of: Callable[[Result], str | None]) -> list[str]:
@@ -203,7 +210,7 @@ def compare_with(
     title: str,
     parameters: Mapping[str, Any] | None = None,
 ) -> Comparison:
-    chosen = [find_method(one) for one in ([methods] if isinstance(methods, str) else methods)]
+    chosen = list(map(find_method, each_named([methods] if isinstance(methods, str) else methods)))
     chosen = with_shared_parameters(chosen, parameters or {})
     for method in chosen:  # One that cannot be loaded should not cost the user a long wait.
         if not method.built_in:

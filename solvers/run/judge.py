@@ -16,6 +16,7 @@ from wflopt.core.tolerances import PROOF_TOLERANCE, SHORT_ROUNDING
 from wflopt.solvers.base.answers import Model, Outcome
 from wflopt.solvers.base.options import LATE, OUT_OF_TIME, Options, last_moment
 from wflopt.solvers.batches.step import NoTimeForBatchesError, UndecidedError, best_schedule
+from wflopt.solvers.run.calling import NotLoadedError
 from wflopt.solvers.run.traces import RisingBound
 
 
@@ -75,6 +76,8 @@ class Judge:
     def hear_crash(self, error: BaseException) -> None:
         self.crash, self.seconds = describe_crash(error), self.options.elapsed
         self.error_type = type(error).__name__
+        if isinstance(error, NotLoadedError):
+            self.crash = str(error)
 
     def _take_bound(self, outcome: Outcome) -> None:
         bound = outcome.controllable_bound

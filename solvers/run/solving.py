@@ -14,6 +14,7 @@ from wflopt.core.checker import check, check_order
 from wflopt.core.interrupts import heeds_interrupts
 from wflopt.core.schedule import as_rows
 from wflopt.solvers.base.answers import Run
+from wflopt.solvers.base.calls import CALLS, note_call, noting_calls
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import (
     DEFAULT_MEMORY_LIMIT,
@@ -162,8 +163,11 @@ def run_checked(
     judge.options = options = replace(
         options, report=judge.hear_progress, report_bound=judge.hear_bound
     )
+    called: set[str] = set()
+    if not users_own:
+        note_call(name)
     try:
-        with seeded_globals(options.seed) if users_own else nullcontext():
+        with seeded_globals(options.seed) if users_own else nullcontext(), noting_calls(called):
             reply = run(instance, options)
             if isinstance(reply, Generator):
                 _hear_until_the_limit(reply, judge, on_progress, most_answers)
@@ -175,6 +179,8 @@ def run_checked(
         if isinstance(error, InputError) and options.solver:
             raise
         judge.hear_crash(error)
+    if called and users_own:
+        judge.stats[CALLS] = ", ".join(sorted(called))
     return judge.result()
 
 

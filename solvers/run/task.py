@@ -20,6 +20,9 @@ from wflopt.solvers.run.seeding import seed_new_processes
 from wflopt.solvers.run.solving import OnProgress, run_checked
 from wflopt.solvers.run.traces import MOST_TRACE_POINTS
 
+LOADING_SECONDS = 300.0
+_LOADING_A_SUBMISSION = 20.0
+"""Its file is not tried before a sweep, so an endless loop in it holds up each of its runs."""
 _PATIENCE = 10
 """A replayed anytime method gets so many times its limit, in case this machine is slower."""
 
@@ -32,6 +35,7 @@ class PackedMethod:
     built_in: bool
     pickled: bytes = field(compare=False)
     import_path: tuple[str, ...] = field(compare=False)
+    loading_seconds: float = field(compare=False)
 
     @classmethod
     def of(cls, method: Method, label: str) -> "PackedMethod":
@@ -41,7 +45,10 @@ class PackedMethod:
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"{label} cannot be sent to another process: {error}") from None
         is_from_here = callable(method.function) and not method.built_in
-        return cls(label, method.built_in, pickled, tuple(sys.path) if is_from_here else ())
+        seconds = _LOADING_A_SUBMISSION if method.submission else LOADING_SECONDS
+        return cls(
+            label, method.built_in, pickled, tuple(sys.path) if is_from_here else (), seconds
+        )
 
     def unpacked(self) -> Method:
         sys.path += [folder for folder in self.import_path if folder not in sys.path]

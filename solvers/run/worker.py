@@ -19,8 +19,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from wflopt.core import InputError, Result, Status
 from wflopt.solvers.run import process_tree
-from wflopt.solvers.run.task import Task
-from wflopt.solvers.run.worker_program import LOADING_SECONDS, LOG_VARIABLE, forward, main
+from wflopt.solvers.run.task import LOADING_SECONDS, Task
+from wflopt.solvers.run.worker_program import LOG_VARIABLE, forward, main
 
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
@@ -86,7 +86,7 @@ class Worker:
         started = time.perf_counter()
         self._send(task)
         try:
-            self._receive(started, LOADING_SECONDS, task.memory_limit)
+            self._receive(started, task.method.loading_seconds, task.memory_limit)
             started = time.perf_counter()
             while len(runs) < len(task.seeds):
                 heard, answers = self._receive(started, task.kill_after, task.memory_limit)

@@ -15,11 +15,10 @@ from typing import IO, Any, NoReturn
 
 from wflopt.core import InputError
 from wflopt.solvers.plugins.file_watch import watch
-from wflopt.solvers.run.task import Task, exit_after
+from wflopt.solvers.run.task import LOADING_SECONDS, Task, exit_after
 
 LOG_VARIABLE = "WFLOPT_FILE_LOG"
 """The environment variable that tells a worker where to note the files that it uses."""
-LOADING_SECONDS = 300.0
 _IDLE_SECONDS = 600.0
 
 

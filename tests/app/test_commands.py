@@ -51,7 +51,7 @@ def test_check_reads_what_solve_wrote_and_trusts_none_of_it(command):
     Path("s.json").write_text(json.dumps(result | {"objective": 0}))
     assert command("check two.csv s.json", GOAL)[:2] == (
         0,
-        "feasible: objective 3.000000000, round time 2 s\n",
+        "feasible: objective 3.000000000, round time 2 s\ngap 0% to the optimum, 3.000000000\n",
     )
     for field, value, cause in [("batch", 2, "cannot compute"), ("name", "x", "not in the fleet")]:
         Path("s.json").write_text(

@@ -116,7 +116,7 @@ def test_the_examples_run(page, shell, capsys):
         elif language == "toml" and not file:
             Path("example.toml").write_text(text)
             read_suite(Path("example.toml"))
-        else:
+        elif page.name != "teaching.md":  # test_homework.py runs its loops in a real shell.
             assert file or language == "math", f"no test runs this: {text}"
 
 
