@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,8 @@ def read_written(path: str | Path, fleet: Fleet) -> Written:
 def rows_named(fleet: Fleet, names: Sequence[str]) -> Rows:
     """Also by the names that `generate` writes to CSV, where none may look like a formula."""
     row_of = {csv_text(name): row for row, name in enumerate(fleet.name)}
+    for form in ("NFD", "NFC"):  # Keyboards and programs differ in how they store an accent.
+        row_of |= {normalize(form, name): row for row, name in enumerate(fleet.name)}
     row_of |= {name: row for row, name in enumerate(fleet.name)}
     for name in names:
         if name not in row_of:

@@ -120,6 +120,11 @@ def test_a_bad_schedule_gets_its_cause(text, cause, check):
     assert cause in check(text)["reason"]
 
 
+def test_an_accent_is_the_same_in_either_encoding(check):
+    instance = Instance(Fleet([20], [1], name=["Zo\u00eb"]), "iid", Weights(80, 1))
+    assert check(HEADER + "Zoe\u0308,40,2", instance)["gap"] == 0
+
+
 def test_an_order_by_names_gets_its_best_batches_and_its_gap(command):
     wflopt.write_instance(TWO, "fleet.json")
 
