@@ -66,6 +66,7 @@ def rows(made, title):
     return {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
 
 
+@pytest.mark.slow
 def test_a_variant_is_reported_and_then_resumed_after_an_edit():
     Path("s.toml").write_text(SUITE)
     made = wflopt.report(wflopt.bench("s.toml", out="out", jobs=1))

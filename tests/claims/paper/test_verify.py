@@ -24,7 +24,7 @@ def test_a_true_claim_holds(claim):
     assert "no counterexample in" in str(verdict)
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(k, marks=pytest.mark.slow) for k in (2, 3))])
 @pytest.mark.parametrize("claim", sorted(REFUTED))
 def test_the_search_finds_its_own_small_counterexample(claim, seed):
     verdict = verify(claim, seed=seed, trials=30 if claim == "theorem6" else None)
@@ -106,6 +106,7 @@ def test_the_full_default_run_gives_the_verdicts_of_the_docs(command):
     assert {row["claim"]: row["verdict"] for row in json.loads(out)} == verdicts_of_the_docs()
 
 
+@pytest.mark.slow
 def test_the_paper_suite_has_nine_figures_and_nothing_beats_its_optimum(command, monkeypatch):
     monkeypatch.setattr(paper_experiments, "FLEETS", 1)
     assert command("bench paper --out out")[0] == 0

@@ -60,6 +60,7 @@ def test_shrinking_leaves_few_devices_and_round_numbers():
     assert (sorted(small.columns["rate"]), small.columns["upload_time"]) == ([1, 50], (1, 1))
 
 
+@pytest.mark.slow
 def test_greedy_has_no_constant_ratio_and_the_files_show_it(command):
     code, out, _ = command("worst-case greedy -n 3 --trials 1200 --out worst.json")
     assert (code, "without limit" in out, "no proof" in out) == (0, True, True)

@@ -32,6 +32,7 @@ def test_exact_proves_the_optimum(case):
 
 @cases(most_devices=12)
 @pytest.mark.parametrize("tool", ["pyomo", "cvxpy"])
+@pytest.mark.slow
 def test_the_models_prove_the_optimum(case, tool):
     result = solve(reference_instance(case), tool, time_limit=300)
     assert result.status == "optimal"

@@ -54,6 +54,7 @@ def test_a_time_limit_gives_a_schedule_and_a_true_bound(problem, method):
 
 
 @pytest.mark.parametrize("method", ["pyomo", "cvxpy"])
+@pytest.mark.slow
 def test_a_solver_stopped_midway_keeps_its_bound_true(method):
     instance = generate("lognormal", 25, "noniid-select", load=3000)
     result = solve(instance, method, time_limit=1.5)
@@ -176,6 +177,7 @@ def test_drift_that_cancels_or_dwarfs_the_rest_is_no_error():
     assert solve(dwarfing, "cvxpy").objective == 5e-21
 
 
+@pytest.mark.slow
 def test_ctrl_c_inside_highs_is_not_taken_for_an_answer():
     instance = generate("uniform", 30, "noniid-select", load=1e4)
     solve(generate(size=3, problem="noniid-select"), "pyomo")

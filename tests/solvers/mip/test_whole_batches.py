@@ -51,6 +51,7 @@ def test_both_tools_prove_the_optimum_of_a_brute_force(problem, goal, method):
 
 
 @kinds
+@pytest.mark.slow
 def test_they_do_under_constraints(problem, goal):
     """Many of these have no schedule. It goes on to one that has, and whose rows bind."""
     for seed in range(20):
