@@ -22,7 +22,7 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"
 
-test-slow: $(READY)
+test-slow: docs
 	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 test-flower: $(FLOWER)/ready
@@ -35,10 +35,9 @@ lessons: $(READY)
 
 docs: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[docs]"
-	rm -rf build/manual
-	mkdir -p build/manual
-	cp -R README.md CHANGELOG.md CONTRIBUTING.md docs examples build/manual
-	PATH="$(CURDIR)/$(BIN):$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build --strict
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/site --doctree-dir build/doctrees . build/site
+	cp build/site/README.html build/site/index.html
 	@echo "Open build/site/index.html"
 
 lint: $(READY)

@@ -1,3 +1,4 @@
+import shutil
 import signal
 
 import pytest
@@ -38,3 +39,13 @@ def no_figures(monkeypatch):
     from wflopt.benchmarks.report import reporting
 
     monkeypatch.setattr(reporting, "figures", lambda *arguments: {})
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "these tests need chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -40,16 +40,6 @@ def evaluation(tmp_path_factory):
     return made, Path(moved)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need chromium on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture(params=[DESKTOP, PHONE])
 def visit(browser, request):
     """Opens a folder's page without a network. No script may fail, or ask for another file."""
