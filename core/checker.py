@@ -94,11 +94,13 @@ def check_order(instance: Instance, order: Rows) -> None:
     ranked = np.sort(order)
     if ranked[0] < 0 or ranked[-1] >= size:
         stranger = ranked[0] if ranked[0] < 0 else ranked[-1]
-        raise InvalidScheduleError(f"position {stranger} is not in a fleet of {size} devices")
+        raise InvalidScheduleError(
+            f"position {stranger} is not in a fleet of {size} devices, which count from 0"
+        )
     _forbid(instance, ranked, ranked[:-1] == ranked[1:], "uploads twice")
     if not instance.selects and len(order) < size:
-        absent = instance.fleet.name[np.setdiff1d(np.arange(size), order)[0]]
-        raise InvalidScheduleError(f"device {absent!r} is left out, but in noniid all take part")
+        absent = instance.fleet.called(np.setdiff1d(np.arange(size), order)[0])
+        raise InvalidScheduleError(f"{absent} is left out, but in noniid all take part")
 
 
 def check_set(instance: Instance, order: Rows) -> None:
@@ -209,5 +211,4 @@ def _costs(instance: Instance, schedule: Schedule) -> tuple[dict[str, float], fl
 
 def _forbid(instance: Instance, order: Rows, broken: Flags, what: str) -> None:
     if broken.any():
-        name = instance.fleet.name[order[np.argmax(broken)]]
-        raise InvalidScheduleError(f"device {name!r} {what}")
+        raise InvalidScheduleError(f"{instance.fleet.called(order[np.argmax(broken)])} {what}")

@@ -6,8 +6,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from wflopt.core.display import printable
 
-class InputError(ValueError):
+
+class _OneLineError(ValueError):
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows these lines in place of a traceback through our code."""
+        return [printable(self)]
+
+
+class InputError(_OneLineError):
     """A value, file or request that cannot be used. The message names the cause.
 
     Examples
@@ -33,10 +41,10 @@ class DeviceError(InputError):
         self.position, self.column, self.cause = position, column, cause
 
     def __str__(self) -> str:
-        return f"{self.column} of device {self.position + 1}: {self.cause}"
+        return f"{self.column}[{self.position}]: {self.cause}"
 
 
-class InvalidScheduleError(ValueError):
+class InvalidScheduleError(_OneLineError):
     """A schedule that cannot be carried out, or that has no finite cost.
 
     Examples
@@ -46,7 +54,7 @@ class InvalidScheduleError(ValueError):
     ...     wflopt.evaluate(wflopt.generate(size=2), [0, 0])
     ... except wflopt.InvalidScheduleError as error:
     ...     print(error)
-    device '1' uploads twice
+    device '1' (index 0) uploads twice
     """
 
 

@@ -114,6 +114,11 @@ class Fleet:
         # Rebuilding keeps the arrays read-only, which pickling alone does not.
         return Fleet, tuple(self._arguments().values())
 
+    def called(self, row: int) -> str:
+        """For a message. A number as a name, such as the default from 1, could pass for the row."""
+        name = self.name[row]
+        return f"device {name!r} (index {row})" if name.isdigit() else f"device {name!r}"
+
     def columns(self) -> dict[str, Floats]:
         return {column: getattr(self, column) for column in NUMBER_COLUMNS}
 

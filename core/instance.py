@@ -72,8 +72,9 @@ class Instance:
         if self.goal.total_batch is not None and not self.pooled:
             raise InputError(f"total_batch is a goal for the problem iid, not for {self.problem}")
         if self.integer and self.fleet.has_caps and self.fleet.max_batch.min() < 1:
-            name, cap = self.fleet.name[np.argmin(self.fleet.max_batch)], self.fleet.max_batch.min()
-            raise InputError(f"max_batch of device {name!r} is {cap:g}, but whole batches need 1")
+            row = int(np.argmin(self.fleet.max_batch))
+            device, cap = self.fleet.called(row), self.fleet.max_batch[row]
+            raise InputError(f"max_batch of {device} is {cap:g}, but whole batches need 1")
         object.__setattr__(self, "constraints", as_tuple_of(Constraint, self.constraints))
         object.__setattr__(self, "costs", as_tuple_of(Cost, self.costs))
         for constraint in self.constraints:

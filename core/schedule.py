@@ -1,13 +1,17 @@
 """Who uploads when, and on how many samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wflopt.core.arrays import Floats, Rows
+from wflopt.core.display import some_of
 from wflopt.core.errors import InvalidScheduleError
 from wflopt.core.fleet import Fleet
+from wflopt.core.tables import csv_text
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -99,9 +103,37 @@ def as_rows(order: ArrayLike) -> Rows:
     except ValueError:  # lists of unequal lengths
         rows = np.array(None)
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
+        hint = ": fleet.name.index(name) gives a name's row" if rows.dtype.kind == "U" else ""
         raise InvalidScheduleError(
-            f"an order is a list of zero-based row positions, but this is {order!r:.60}"
+            f"an order is a list of zero-based row positions, but this is {order!r:.60}{hint}"
         )
     rows = rows.astype(np.int64, copy=False)
     rows.flags.writeable = False
     return rows
+
+
+def rows_or_names(fleet: Fleet, order: ArrayLike) -> Rows:
+    """As `as_rows`, but a text in the order is a device's name."""
+    try:
+        return as_rows(order)
+    except InvalidScheduleError:
+        entries = np.array(order, dtype=object)
+        if entries.ndim != 1:
+            raise
+    names = [entry for entry in entries if isinstance(entry, str)]
+    rows = iter(rows_named(fleet, names))
+    return as_rows([next(rows) if isinstance(entry, str) else entry for entry in entries])
+
+
+def rows_named(fleet: Fleet, names: Sequence[str]) -> Rows:
+    """Also by the names that `generate` writes to CSV, where none may look like a formula."""
+    row_of = {csv_text(name): row for row, name in enumerate(fleet.name)}
+    for form in ("NFD", "NFC"):  # Keyboards and programs differ in how they store an accent.
+        row_of |= {normalize(form, name): row for row, name in enumerate(fleet.name)}
+    row_of |= {name: row for row, name in enumerate(fleet.name)}
+    for name in names:
+        if name not in row_of:
+            raise InvalidScheduleError(
+                f"device {name!r} is not in the fleet, which has {some_of(fleet.name)}"
+            )
+    return np.array([row_of[name] for name in names], dtype=np.int64)

@@ -2,20 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from wflopt.core import Fleet, Floats, InputError, InvalidScheduleError, Rows, Schedule
-from wflopt.core.display import some_of
+from wflopt.core import Fleet, Floats, InputError, Schedule
 from wflopt.core.errors import DeviceError
 from wflopt.core.extra_columns import plain_name
-from wflopt.core.tables import csv_text
+from wflopt.core.schedule import rows_named
 from wflopt.files.json_files import stored_uploads
 from wflopt.files.text_files import DELIMITERS, reading
 from wflopt.files.written_numbers import decimal_mark, last_digit, parse_column
@@ -82,20 +80,6 @@ def read_written(path: str | Path, fleet: Fleet) -> Written:
     order = rows_named(fleet, [upload.name for upload in uploads])
     numbers = ([getattr(upload, column) for upload in uploads] for column in _NUMBERS)
     return Written(Schedule(order, *numbers), np.zeros((len(_NUMBERS), len(order))))
-
-
-def rows_named(fleet: Fleet, names: Sequence[str]) -> Rows:
-    """Also by the names that `generate` writes to CSV, where none may look like a formula."""
-    row_of = {csv_text(name): row for row, name in enumerate(fleet.name)}
-    for form in ("NFD", "NFC"):  # Keyboards and programs differ in how they store an accent.
-        row_of |= {normalize(form, name): row for row, name in enumerate(fleet.name)}
-    row_of |= {name: row for row, name in enumerate(fleet.name)}
-    for name in names:
-        if name not in row_of:
-            raise InvalidScheduleError(
-                f"device {name!r} is not in the fleet, which has {some_of(fleet.name)}"
-            )
-    return np.array([row_of[name] for name in names], dtype=np.int64)
 
 
 def _from_table(text: str, fleet: Fleet) -> Written:

@@ -53,7 +53,7 @@ def check(
 
 def _with_best_batches(instance: "Instance", order: str) -> "Schedule":
     from wflopt.core.checker import check_order
-    from wflopt.files.schedule_files import rows_named
+    from wflopt.core.schedule import rows_named
     from wflopt.solvers.batches.step import best_schedule
 
     # As a line of CSV, so that a name with a comma can be put in quotes.

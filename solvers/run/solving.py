@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import check, check_order
 from wflopt.core.interrupts import heeds_interrupts
-from wflopt.core.schedule import as_rows
+from wflopt.core.schedule import rows_or_names
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.calls import CALLS, note_call, noting_calls
 from wflopt.solvers.base.method import Method
@@ -104,8 +104,8 @@ def evaluate(instance: Instance, order: ArrayLike) -> float:
     ----------
     instance : Instance
         The round to schedule.
-    order : array_like of int
-        The zero-based rows of the devices that take part, in upload order.
+    order : array_like of int or str
+        The devices that take part, in upload order: each by its zero-based row, or by its name.
 
     Returns
     -------
@@ -115,8 +115,8 @@ def evaluate(instance: Instance, order: ArrayLike) -> float:
     Raises
     ------
     InvalidScheduleError
-        If a row is repeated or not in the fleet, or if one is left out in `noniid`. Also if
-        constraints leave it undecided whether the order has any batches.
+        If a device is repeated or not in the fleet, or if one is left out in `noniid`. Also
+        if constraints leave it undecided whether the order has any batches.
 
     Examples
     --------
@@ -126,7 +126,7 @@ def evaluate(instance: Instance, order: ArrayLike) -> float:
     >>> wflopt.evaluate(instance, [0]), wflopt.evaluate(instance, [1, 0])
     (5.0, 6.8)
     """
-    rows = as_rows(order)
+    rows = rows_or_names(instance.fleet, order)
     if len(rows) == 0:
         return math.inf
     check_order(instance, rows)

@@ -12,6 +12,7 @@ from wflopt import (
     TotalBatch,
     Weights,
     check,
+    evaluate,
 )
 
 FLEET = Fleet([2, 3, 4], [1, 2, 1], [1, 1, 2], [4, 0, -1], [np.inf, np.inf, 20])
@@ -54,7 +55,7 @@ def test_idle_time_counts_towards_the_round():
         (IID, Schedule([0], [1], [1], [np.nan]), "does not last"),
         (IID, Schedule([0], [0], [1]), "every batch is 0"),
         (IID, Schedule([2], [21], [10]), "max_batch"),
-        (NONIID, Schedule([0, 1], [2, 6], [1, 2]), "'3' is left out"),
+        (NONIID, Schedule([0, 1], [2, 6], [1, 2]), r"'3' \(index 2\) is left out"),
         (SELECT, Schedule([0, 1], [0, 3], [0, 1]), "batch of 0"),
         (replace(IID, integer=True), Schedule([0], [1.5], [1]), "whole number"),
         (replace(IID, integer=True), Schedule([0, 1], [0, 3], [0, 1]), "whole number"),
@@ -65,6 +66,18 @@ def test_idle_time_counts_towards_the_round():
 def test_broken_schedules_are_rejected(instance, schedule, cause):
     with pytest.raises(InvalidScheduleError, match=cause):
         check(instance, schedule)
+
+
+def test_evaluate_takes_names_beside_rows(phones):
+    for order in (["d", "a"], ("d", 0), np.array(["d", "a"])):
+        assert evaluate(phones, order) == evaluate(phones, [3, 0])
+    for order, cause in [
+        (["a", "z"], "'z' is not in"),
+        (["a", 0], "twice"),
+        ("a", "row positions"),
+    ]:
+        with pytest.raises(InvalidScheduleError, match=cause):
+            evaluate(phones, order)
 
 
 def test_small_overlaps_cannot_add_up():

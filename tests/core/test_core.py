@@ -39,7 +39,7 @@ def test_the_decay_has_a_floor():
         (lambda: Weights(np.nan, 1), "loss_weight"),
         (lambda: Weights(1, 0), "time_weight"),
         (lambda: Weights(1, 1, -1), "drift_weight"),
-        (lambda: Fleet([1, 0], [1, 1]), "rate of device 2"),
+        (lambda: Fleet([1, 0], [1, 1]), r"rate\[1\]: must"),
         (lambda: Fleet([1], [np.inf]), "upload_time"),
         (lambda: Fleet([1], [1e300]), "upload_time"),
         (lambda: Fleet([1, 2], [1, 2, 3]), "upload_time has 3 values"),
@@ -96,7 +96,7 @@ def test_instance_format_1_opens(tmp_path):
         ('"weight"', '"wieght"', "devices.wieght"),
         ('"weight"', '"rate"', "'rate' appears twice"),
         ("25.5", '"25.5"', "devices.rate.0"),
-        ("25.5", "NaN", "rate of device 1"),
+        ("25.5", "NaN", r"rate\[0\]"),
         ("}}", "", "not valid JSON"),
     ],
 )

@@ -81,7 +81,7 @@ def test_a_users_family_is_the_same_by_every_name(command, monkeypatch):
         ("mine.py:short", "asked for 20 devices, but returned 1"),
         ("mine.py:crash", "mine.py:crash failed: ZeroDivisionError: division by zero (mine.py, li"),
         ("mine.py:leaves", "SystemExit"),
-        ("mine.py:negative", "mine.py:negative: rate of device 1: must be greater than 0"),
+        ("mine.py:negative", "mine.py:negative: rate[0]: must be greater than 0"),
         ("mine.py:only_size", "cannot be called with (size, rng)"),
         ("mine.py:absent", "no function 'absent'"),
         ("mine.py", "as in mine.py:function"),
