@@ -30,6 +30,7 @@ from wflopt.files.json_files import read_instance as read_instance
 from wflopt.files.json_files import write_instance as write_instance
 from wflopt.files.schedule_files import read_schedule as read_schedule
 from wflopt.lessons.copying import copy_lessons as copy_lessons
+from wflopt.lessons.exploring import explore as explore
 from wflopt.planning.plan import check_plan as check_plan
 from wflopt.planning.plans import compare_plans as compare_plans
 from wflopt.planning.plans import plan as plan

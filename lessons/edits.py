@@ -16,9 +16,13 @@ _TAUGHT_ROWS = (
     *("back_to_back", "all_uploads", "tangents"),
 )
 _ORDER_MATTERS = (
-    "singles out a phone's batch or start. Another upload order may then be better, and this "
-    "model cannot change its order. Add the constraint to "
-    'wflopt.build_model(instance, "pyomo-free-order"), which chooses the order too.'
+    "singles out a phone's batch. Another upload order may then be better, and this model "
+    "cannot change its order. Add the constraint to "
+    'wflopt.build_model(instance, "pyomo-free-order").model, which chooses the order too.'
+)
+_START_MATTERS = (
+    "limits a phone's start. Another upload order may then be better, and this model cannot "
+    "change its order. It takes rules on who is selected, the total batch and the round time."
 )
 _LOSS_IS_ESTIMATED = (
     "limits m.loss, which is only the tangents' estimate of the loss. "
@@ -45,7 +49,7 @@ def require_fixed_order(model: Any) -> None:
         factor = _factors(row)
         if len({factor.get(batch, 0) for batch in batches}) > 1:
             raise Refusal(f"The constraint {row.name} {_ORDER_MATTERS}")
-    _require_untouched(model, starts, _ORDER_MATTERS)
+    _require_untouched(model, starts, _START_MATTERS)
     _require_untouched(model, losses, _LOSS_IS_ESTIMATED)
 
 

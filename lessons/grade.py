@@ -2,10 +2,11 @@
 
 import html
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import combinations, permutations
+from itertools import permutations
 from statistics import fmean
 from typing import Any
 
@@ -16,27 +17,25 @@ from wflopt.claims.paper.verification import verify
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import Fleet, InputError, Instance, InvalidScheduleError, Result, Status, display
 from wflopt.core.checker import check
-from wflopt.lessons import read
+from wflopt.lessons import read, rules
 from wflopt.lessons.edits import require_back_to_back as require_back_to_back
 from wflopt.lessons.edits import require_big_m as require_big_m
 from wflopt.lessons.edits import require_fixed_order as require_fixed_order
 from wflopt.lessons.naming import named, shown
 from wflopt.lessons.read import Refusal as Refusal
+from wflopt.lessons.rules import Rules
+from wflopt.lessons.rules import everyone as everyone
 from wflopt.solvers.batches.step import best_schedule
+from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.run.runner import Runner
 from wflopt.solvers.run.solving import evaluate, solve
 
 TOLERANCE = 1e-4
 """For an order's cost: what a solver's default settings can be trusted to."""
 NUMBER_TOLERANCE = 1e-3
 """For a number: room for a solver's answer, rounded to four significant digits."""
-MOST_TO_PERMUTE = 8
-"""So many phones have 40,320 orders, which take seconds to try."""
 METHOD_SECONDS = 2.0
-"""On one fleet, so that a method which yields orders without end is stopped."""
-Rule = Callable[[Any], bool]
-"""An extra condition on what there is to choose: the set of places, or in "noniid" their order."""
-Rules = Rule | Mapping[str, Rule] | None
-"""One rule, or several under the words that a comment quotes."""
+"""On one fleet. A method that takes longer is stopped."""
 
 _ORDER_PRECISION = f"Any order within {TOLERANCE:.2%} of the optimum is accepted."
 _NUMBER_PRECISION = (
@@ -60,23 +59,18 @@ class Grade:
         return f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</p>'
 
 
-def everyone(fleet: Fleet) -> Rules:
-    """The rule that no phone is left out."""
-    return {"every phone takes part": lambda phones: len(phones) == len(fleet)}
-
-
 def order(instance: Instance, answer: Any, rule: Rules = None) -> Grade:
     """Is this upload order, or this result's, an optimal one?"""
     try:
         phones = read.order(instance, answer)
         cost = check(instance, best_schedule(instance, np.array(phones))).objective
-        least = _optimum(instance, rule)
+        least = rules.least_cost(instance, rule)
     except Refusal as refusal:
         return Grade(False, f"{refusal} {_ORDER_PRECISION}")
     except InvalidScheduleError as error:
         return Grade(False, f"That order has no schedule: {error}.")
     names = shown(instance.fleet, *phones)
-    if broken := _broken(instance, rule, phones):
+    if broken := rules.broken(instance, rule, phones):
         which = "this rule" if len(broken) == 1 else "these rules"
         return Grade(False, f"The order {names} breaks {which}: {'; '.join(broken)}.")
     gives = f"The order {names} gives {cost:.6g}"
@@ -131,7 +125,7 @@ def dominance(instance: Instance, dominates: Any) -> Grade:
 def optimum(instance: Instance, answer: Any, rule: Rules = None) -> Grade:
     """Is this number the optimal objective?"""
     try:
-        return _number(answer, _optimum(instance, rule), "the optimum")
+        return _number(answer, rules.least_cost(instance, rule), "the optimum")
     except Refusal as refusal:
         return Grade(False, str(refusal))
 
@@ -170,17 +164,19 @@ def counterexample(claim: str, answer: Any, reading: str, devices: int) -> Grade
     return Grade(False, f"The claim holds there: {facts}.")
 
 
-def runs(instances: Sequence[Instance], answer: Any) -> bool:
-    """Whether this is a method that gives a schedule for each of the instances."""
-    return bool(heuristic(instances, answer, math.inf))
+def runs(instances: Sequence[Instance], answer: Any) -> list[Result]:
+    """This method's result on each of the instances, or none at all if it fails on one."""
+    try:
+        return _runs(instances, answer)
+    except Refusal:
+        return []
 
 
 def heuristic(instances: Sequence[Instance], answer: Any, target: float) -> Grade:
     """Is this method's mean gap to the optimum at most `target`, which is a share?"""
     wanted = f"A mean gap of at most {100 * target:g}% is accepted."
     try:
-        method = read.method(answer)
-        gaps = [_gap(instance, method) for instance in instances]
+        gaps = [_gap(result) for result in _runs(instances, answer)]
     except Refusal as refusal:
         return Grade(False, f"{refusal} {wanted}")
     mean = fmean(gaps)
@@ -188,16 +184,38 @@ def heuristic(instances: Sequence[Instance], answer: Any, target: float) -> Grad
     return Grade(mean <= target, f"{found} {wanted}")
 
 
-def _gap(instance: Instance, method: Any) -> float:
+def _runs(instances: Sequence[Instance], answer: Any) -> list[Result]:
+    """In a process of its own, where an endless loop can be stopped."""
+    method, results = find_method(read.method(answer)), []
     try:
-        result = solve(instance, method, time_limit=METHOD_SECONDS)
+        with closing(Runner(method, METHOD_SECONDS)) as runner:
+            runner.load(instances[0])
+            for instance in instances:
+                results += runner.solve(instance, seeds=[0])
+                if results[-1].status not in (Status.FEASIBLE, Status.OPTIMAL):
+                    break
+            else:
+                return results
     except InputError as error:
         raise Refusal(f"That function cannot be used: {error}.") from None
-    if result.status not in (Status.FEASIBLE, Status.OPTIMAL):
-        size = len(instance.fleet)
-        raise Refusal(f"It must return an order of all {size} places, and fails: {result.reason}.")
+    raise Refusal(_why_it_failed(results[-1]))
+
+
+def _why_it_failed(result: Result) -> str:
+    size = len(result.instance.fleet)
+    if result.status == Status.TIME_LIMIT:
+        return (
+            f"It ran past the time limit of {METHOD_SECONDS:g} s on a fleet of {size}. "
+            "Does each of its loops end?"
+        )
+    if result.status == Status.ERROR:
+        return f"It crashes on a fleet of {size}: {result.reason}."
+    return f"It must return an order of all {size} places, and fails: {result.reason}."
+
+
+def _gap(result: Result) -> float:
     assert result.objective is not None
-    return result.objective / _optimum(instance, None) - 1
+    return result.objective / rules.least_cost(result.instance) - 1
 
 
 def _saving(result: Result, taking_all: float) -> str:
@@ -222,35 +240,3 @@ def _number(answer: Any, right: float, what: str) -> Grade:
         return Grade(True, f"{value:.6g} is {what}, to {NUMBER_TOLERANCE:.1%}.")
     side = "above" if value > right else "below"
     return Grade(False, f"{value:.6g} is {side} {what}. {_NUMBER_PRECISION}")
-
-
-def _broken(instance: Instance, rule: Rules, phones: Sequence[int]) -> list[str]:
-    if rule is None:
-        return []
-    rules = rule if isinstance(rule, Mapping) else {"see the exercise": rule}
-    choice = set(phones) if instance.selects else list(phones)
-    return [words for words, holds in rules.items() if not holds(choice)]
-
-
-def _optimum(instance: Instance, rule: Rules) -> float:
-    """Infinite if no schedule exists."""
-    if rule is None:
-        result = solve(instance)
-        if result.status not in (Status.OPTIMAL, Status.NO_SCHEDULE):
-            raise Refusal(f"With these numbers the check cannot prove an optimum: {result.reason}.")
-        return math.inf if result.objective is None else result.objective
-    allowed = (phones for phones in _candidates(instance) if not _broken(instance, rule, phones))
-    return min((evaluate(instance, phones) for phones in allowed), default=math.inf)
-
-
-def _candidates(instance: Instance) -> Iterable[Sequence[int]]:
-    """Each set in its best order; or, if all take part, each order."""
-    size = len(instance.fleet)
-    if instance.selects:
-        phones = upload_order(instance.fleet).tolist()
-        return (chosen for count in range(size) for chosen in combinations(phones, count + 1))
-    if size > MOST_TO_PERMUTE:
-        raise Refusal(
-            f"This check tries every order, so it takes at most {MOST_TO_PERMUTE} phones."
-        )
-    return permutations(range(size))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wflopt.core import Fleet, Instance, display
+from wflopt.core import Fleet, InputError, Instance, display
 
 _NAMES = (
     *("Ada", "Bo", "Cy", "Di", "Eli", "Fay", "Gus", "Hal", "Ivy", "Jo", "Kai", "Lea", "Max"),
@@ -12,6 +12,8 @@ _NAMES = (
 
 def phone(place: int) -> str:
     """Ada is at place 0 and Bo at 1. After Zoe come double names: Ada-Ada, Bo-Ada and so on."""
+    if place < 0:
+        raise InputError(f"places count from 0, so there is no phone at {place}")
     lap, letter = divmod(place, len(_NAMES))
     if lap == 0:
         return _NAMES[letter]

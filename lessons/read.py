@@ -13,11 +13,7 @@ from wflopt.lessons.naming import shown
 
 
 class Refusal(InputError):
-    """An error that a notebook shows as its one sentence, with no traceback."""
-
-    def _render_traceback_(self) -> list[str]:
-        """IPython shows these lines in place of its own."""
-        return [str(self)]
+    """What a lesson cannot go on with, in whole sentences for a student."""
 
 
 def number(answer: Any) -> float:

@@ -1,6 +1,16 @@
 import logging
+from functools import partial
 
 import pytest
+
+from wflopt.lessons import grade
+
+
+@pytest.fixture(autouse=True)
+def quick_checks(request, monkeypatch):
+    """Only the slow tests start a process for each check of a heuristic."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(grade, "Runner", partial(grade.Runner, here=True))
 
 
 @pytest.fixture

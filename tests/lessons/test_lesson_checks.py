@@ -1,6 +1,7 @@
 """Whatever a student hands in, the check says what is wrong with it, and nothing breaks."""
 
 import ast
+import builtins
 import re
 from functools import cache
 
@@ -10,7 +11,7 @@ from lesson_answers import ANSWERS
 from notebooks import NUMBERS, QUICK, Lesson
 
 import wflopt
-from wflopt.lessons import grade, naming
+from wflopt.lessons import grade, naming, rules
 
 pytestmark = pytest.mark.usefixtures("no_warnings")
 
@@ -140,6 +141,8 @@ PAIR = "wflopt.Instance(wflopt.Fleet([1, 1], [2, 1]), {}, wflopt.Weights(1, 1))"
         (6, 1, "best", "uploads directly after"),
         (6, 1, "range(9); instance = wflopt.generate(size=9, problem='noniid')", "at most 8"),
         (6, 2, "lambda instance: [0]", "rng"),
+        (6, 2, "lambda instance, rng: 1 / 0", "crashes on a fleet of 8: ZeroDivisionError"),
+        (6, 2, "lambda instance, rng: instance.fleet.name", "fleet.name.index(name)"),
         (6, 2, "lambda instance, rng: best", "'Di' is left out"),
         (6, 2, "lambda instance, rng, held=(i for i in best): range(8)", "cannot be copied"),
     ],
@@ -154,22 +157,25 @@ def test_a_method_that_never_ends_is_stopped(monkeypatch):
     assert "time limit" in verdict(6, 2, endless).comment
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("answer", "says"),
-    [
-        ("None", "urgent_last stands in"),
-        ("lambda instance, rng: 1 / 0", "urgent_last stands in"),
-        ("lambda instance, rng: range(8)", "fails (invalid) on a fleet of 1"),
-        ("lambda instance, rng: rng.permutation(len(instance.fleet))", "The worst gap found"),
-        ("lambda instance, rng: wflopt.solve(instance).schedule.order", "No gap was found"),
-    ],
-)
-def test_the_gap_table_and_the_worst_case_take_any_heuristic(answer, says, capsys):
-    lesson = Lesson(6, QUICK[6])
-    lesson.solutions[-1] = f"my_heuristic = {answer}"
-    lesson.solve()
-    assert says in capsys.readouterr().out
+@pytest.mark.parametrize("number", NUMBERS)
+def test_the_code_in_a_lessons_text_uses_only_names_that_the_lesson_has(number):
+    known = {*solved(number).names, *dir(builtins)}
+    text = "".join(re.findall(r'"markdown".*?\]\n  }', Lesson(number).path.read_text(), re.S))
+    calls = re.findall(r"`((?:wflopt|grade|naming)\.\w+\([^`]*)`", text.replace('\\"', '"'))
+    names = {n.id for call in calls for n in ast.walk(ast.parse(call)) if isinstance(n, ast.Name)}
+    assert names - {"order"} <= known  # An `order` is the student's to supply.
+
+
+def test_a_check_of_many_phones_agrees_with_trying_every_set(monkeypatch):
+    instance = wflopt.generate("lognormal", 6, load=100, seed=2)
+    last, *_, first = wflopt.solve(instance).schedule.order.tolist()
+    cases = [rules.everyone(instance.fleet), [rules.at_most(2)]]
+    cases += [[rules.share_a_charger(first, last), rules.only_if(first, last)]]
+    tried = [rules.least_cost(instance, case) for case in cases]
+    assert min(tried) > rules.least_cost(instance)
+    monkeypatch.setattr(rules, "MOST_TO_COMBINE", 5)
+    assert [rules.least_cost(instance, case) for case in cases] == pytest.approx(tried, rel=1e-6)
+    assert "at most 5 phones" in grade.optimum(instance, 1, rule=lambda phones: True).comment
 
 
 def test_dominance_between_phones_that_are_alike_must_go_one_way():

@@ -5,7 +5,7 @@ import re
 from itertools import permutations
 
 import pytest
-from notebooks import FOUR_PHONES, QUICK, Lesson
+from notebooks import FOUR_PHONES, QUICK, RATES, UPLOADS, Lesson
 
 from wflopt.lessons import grade
 
@@ -54,6 +54,8 @@ def assert_bounds_hold(history, optimum, slack):
     [
         ({}, ["m.start[10] <= 8"], 26.8324),
         ({"10_000, 1": "500, 1"}, [], 7.3201),
+        # All take part, and collect 228 V - 2062 samples. The last tangents' slopes are below 1e-9.
+        pytest.param({}, ["m.round_time >= 15_000"], 15_000.002926, marks=pytest.mark.slow),
         ({"[8, 12,": "[80, 12,"}, [], 20.1217),
         ({"18, 28]": "18, 28, 60]", "0.8, 1.0]": "0.8, 1.0, 1.0]"}, [], 18.27146),
     ],
@@ -97,9 +99,9 @@ def test_selection_follows_numbers_set_in_a_later_cell_and_solves_twice():
         ("m.mine = pyo.Constraint(expr=m.round_time <= 0.5)", "No schedule meets"),
         ("m.mine = pyo.Constraint(expr=sum(m.selected.values()) == 0)", "No schedule meets"),
         ("m.mine = pyo.Constraint(expr=m.batch[0] <= 20)", "pyomo-free-order"),
-        ("m.mine = pyo.Constraint(expr=m.start[0] <= 2)", "pyomo-free-order"),
+        ("m.mine = pyo.Constraint(expr=m.start[0] <= 2)", "start.*the round time.$"),
         ("m.batch[0].setub(20)", "pyomo-free-order"),
-        ("m.start[0].fix(2)", "pyomo-free-order"),
+        ("m.start[0].fix(2)", "start.*the round time.$"),
         ("m.mine = pyo.Constraint(expr=m.loss <= 5)", "m.total >= A / L"),
         ("m.mine = pyo.Constraint(expr=m.selected[0] * m.selected[2] == 0)", "not linear"),
     ],
@@ -109,6 +111,29 @@ def test_selection_names_what_it_cannot_honour(edit, says):
     lesson.run(f"m = selection_model(); {edit}")
     with pytest.raises(grade.Refusal, match=says):
         lesson["solve_by_tangents(m)"]
+
+
+def test_the_model_that_a_refusal_points_to_takes_the_limit_on_a_batch():
+    lesson = selection(FOUR_PHONES)
+    with pytest.raises(grade.Refusal) as refusal:
+        solve_with(lesson, "m.batch[0] <= 20")
+    lesson.run("built = " + re.search(r"(wflopt.build_model.*)\.model", str(refusal.value))[1])
+    lesson.run("built.model.mine = pyo.Constraint(expr=built.model.batch[0] <= 20)")
+    assert lesson["built.model.mine.upper"] == 20
+
+
+def test_an_exercise_says_if_it_needs_more_phones():
+    with pytest.raises(grade.Refusal, match="at least three phones"):
+        Lesson(3, {RATES: "[8]", UPLOADS: "[4.0]"}).solve()
+    one = {"[10, 20, 30]": "[10]", "[2.0, 1.0, 1.5]": "[2.0]", "[0.15, 0.15, 0.2]": "[1]"}
+    with pytest.raises(grade.Refusal, match="at least two phones"):
+        Lesson(6, QUICK[6] | one).solve()
+
+
+@pytest.mark.slow
+def test_the_checks_of_lesson_3_take_thirty_phones():
+    more = {RATES: "np.linspace(8, 40, 30)", UPLOADS: "0.8 + np.arange(30) * 7 % 30"}
+    assert [bool(verdict) for verdict in Lesson(3, more).solve()] == [True, True]
 
 
 def test_a_big_m_that_is_too_small_is_refused():

@@ -43,21 +43,6 @@ def test_lesson_6s_model_finds_the_optimum_of_its_random_fleets():
     assert cost == pytest.approx(lesson["optima[2]"], rel=1e-6)
 
 
-@pytest.mark.slow
-def test_lesson_6_charts_the_run_whose_gap_it_states(capsys):
-    lesson = Lesson(6, QUICK[6]).run_through("optima =")
-    lesson.run("def mine(instance, rng): return np.random.permutation(len(instance.fleet))")
-    (cell,) = (cell for cell in lesson.cells if "wflopt.worst_case" in cell)
-    printed = []
-    for _ in range(2):
-        capsys.readouterr()
-        lesson.run(cell)
-        printed.append(capsys.readouterr().out)
-        assert lesson["yours.objective"] == lesson["worst.witness.result.objective"]
-    assert printed[0] == printed[1]
-    assert f"has a gap of {lesson['yours.objective / optimal.objective - 1']:.3%}" in printed[0]
-
-
 def run_in_a_kernel(sources, folder):
     notebook = new_notebook(cells=list(map(new_code_cell, sources)))
     resources = {"metadata": {"path": folder}}
@@ -96,12 +81,17 @@ def test_a_whole_lesson_runs_twice_in_a_kernel_with_each_kind_of_answer(number, 
 
 
 @pytest.mark.slow
-def test_a_notebook_shows_a_refusal_as_one_sentence(tmp_path):
-    code = (
-        "from wflopt.lessons import grade; raise grade.Refusal('No order meets the constraints.')"
-    )
-    [[error]] = run_in_a_kernel([code], tmp_path)
-    assert error.traceback == ["No order meets the constraints."]
+def test_a_notebook_shows_an_input_error_as_one_line_that_counts_from_0(tmp_path):
+    lines = {
+        "raise grade.Refusal('No order meets them.')": "No order meets them.",
+        "wflopt.Fleet([5, 0], 1)": "rate[1]: must be greater than 0, but is 0",
+        "wflopt.Deadline(-1)": "deadline must be greater than 0, but is -1",
+        "wflopt.evaluate(two, [0, 0])": "device '1' (index 0) uploads twice",
+        "wflopt.evaluate(two, ['Bo'])": "device 'Bo' is not in the fleet, which has '1', '2'",
+    }
+    start = "import wflopt; from wflopt.lessons import grade; two = wflopt.generate(size=2)"
+    _, *shown = run_in_a_kernel([start, *lines], tmp_path)
+    assert [error.traceback for [error] in shown] == [[line] for line in lines.values()]
 
 
 def test_copying_keeps_a_students_work_and_leaves_out_the_solutions(command):
