@@ -87,12 +87,14 @@ def _table(
     body.seek(next(islice(line_ends, header_lines - 1, None)).end())
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            warnings.filterwarnings("ignore", "The 'float_precision' argument is deprecated")
             table = pd.read_csv(
                 body,
                 sep=header.delimiter,
                 names=range(width),
                 dtype=types,
                 decimal=mark or ".",
+                float_precision="round_trip",  # Before 3.1, pandas would misread the last digit.
                 skipinitialspace=True,
                 skip_blank_lines=False,
                 keep_default_na=False,  # a phone may be called NA

@@ -43,7 +43,7 @@ def paper_report(folder: Path, manifest: store.Manifest, style: str) -> Report:
     for number, (title, experiment, measure) in _FIGURES.items():
         own = runs[runs["experiment"] == experiment]
         points = own.groupby(["method", "x"], sort=False)[measure]
-        means = points.mean(skipna=False).unstack(sort=False)
+        means = points.agg(pd.Series.mean, skipna=False).unstack(sort=False)
         x_name = "loss weight A" if experiment == "orders" else "total batch"
         y_name = measure.replace("_", " ")
         cells = points.apply(_cell).unstack(sort=False)
