@@ -56,7 +56,7 @@ def assert_bounds_hold(history, optimum, slack):
         ({"10_000, 1": "500, 1"}, [], 7.3201),
         # All take part, and collect 228 V - 2062 samples. The last tangents' slopes are below 1e-9.
         pytest.param({}, ["m.round_time >= 15_000"], 15_000.002926, marks=pytest.mark.slow),
-        ({"[8, 12,": "[80, 12,"}, [], 20.1217),
+        pytest.param({"[8, 12,": "[80, 12,"}, [], 20.1217, marks=pytest.mark.slow),
         ({"18, 28]": "18, 28, 60]", "0.8, 1.0]": "0.8, 1.0, 1.0]"}, [], 18.27146),
     ],
 )
@@ -81,6 +81,16 @@ def test_selection_agrees_with_brute_force_under_constraints(rows, limits):
     _, cost, history = solve_with(lesson, *rows)
     optimum = brute_force(lesson, **limits)
     assert cost == pytest.approx(optimum, rel=1e-6)
+    assert_bounds_hold(history, optimum, slack=1e-8 * optimum)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("weights", "length"), [("20, 0.01", 2000), ("0.1, 0.001", 300)])
+def test_the_bounds_meet_where_a_sample_saves_next_to_nothing(weights, length):
+    lesson = selection(FOUR_PHONES | {"10_000, 1": weights})
+    _, cost, history = solve_with(lesson, f"m.round_time >= {length}")
+    optimum = brute_force(lesson, time=(length, math.inf))
+    assert cost == pytest.approx(optimum, rel=1e-7)
     assert_bounds_hold(history, optimum, slack=1e-8 * optimum)
 
 
@@ -119,7 +129,10 @@ def test_the_model_that_a_refusal_points_to_takes_the_limit_on_a_batch():
         solve_with(lesson, "m.batch[0] <= 20")
     lesson.run("built = " + re.search(r"(wflopt.build_model.*)\.model", str(refusal.value))[1])
     lesson.run("built.model.mine = pyo.Constraint(expr=built.model.batch[0] <= 20)")
-    assert lesson["built.model.mine.upper"] == 20
+    result = lesson["wflopt.solve_model(built)"]
+    batch = {row["name"]: row["batch"] for row in result.schedule_rows()}
+    assert result.status == "optimal"
+    assert batch["Ada"] == pytest.approx(20)
 
 
 def test_an_exercise_says_if_it_needs_more_phones():

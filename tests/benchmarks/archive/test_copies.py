@@ -86,7 +86,7 @@ def test_only_what_is_named_travels_and_include_adds_what_a_replay_lacks(monkeyp
     runs = store.read_records(out, store.read_manifest(out))
     crashed, good, invalid = (run for run in runs if run.method != "exact")
     assert crashed.reason.startswith("ValueError: refused $LOGIN with key = <from notes.txt>")
-    assert invalid.reason == "device '1' (index 0) uploads twice"
+    assert invalid.reason == "device '1' uploads twice"
     made = wflopt.audit(out, sample=0)
     assert made.passed
     assert "only digests: helper.py and notes.txt." in str(made)
