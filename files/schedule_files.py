@@ -92,16 +92,21 @@ def _from_table(text: str, fleet: Fleet) -> Written:
     except DeviceError as error:
         place = f"row {table.index[error.position]}, column {error.column}"
         raise InputError(f"{place}: {error.cause}") from None
-    digits = np.array([[last_digit(cell, mark) for cell in cells] for cells in texts.values()])
     leeway = np.zeros((len(_NUMBERS), len(table)))
-    leeway[: len(texts)] = np.where(
-        digits < 1,
-        _HALF * digits,
-        np.minimum(_HALF * digits, _MOST_OF_A_WHOLE_NUMBER * np.abs(numbers)),
-    )
+    leeway[: len(texts)] = [
+        _leeway(*one, mark) for one in zip(texts.values(), numbers, strict=True)
+    ]
     by_start = np.argsort(numbers[1], kind="stable")
     order = rows_named(fleet, list(table["name"]))[by_start]
     return Written(Schedule(order, *numbers[:, by_start]), leeway[:, by_start])
+
+
+def _leeway(cells: pd.Series, numbers: Floats, mark: str | None) -> Floats:
+    """A spreadsheet drops the decimals of 1.0, so a whole number has those of its column."""
+    half = _HALF * np.array([last_digit(cell, mark) for cell in cells])
+    of_the_column = half.min() if half.min() < _HALF else 0
+    if_whole = np.clip(_MOST_OF_A_WHOLE_NUMBER * np.abs(numbers), of_the_column, half)
+    return np.where(half < _HALF, half, if_whole)
 
 
 def _filled(column: str, cells: pd.Series, mark: str | None) -> Floats:
@@ -136,7 +141,12 @@ def _readings(text: str) -> Iterator[tuple[str, list[list[str]]]]:
             raise InputError(f"cannot be read as a table: {error}") from None
     # A printed table has decimal points, a rule below its header, and the status below its rows.
     printed = takewhile(lambda line: not re.match(r".+: [a-z_]+( \(.*\))?$", line), lines)
-    yield ",", [[] if re.fullmatch(r"[-\s]+", one) else re.split(" {2,}", one) for one in printed]
+    yield ",", [_printed_cells(line) if line.strip("- \n") else [] for line in printed]
+
+
+def _printed_cells(line: str) -> list[str]:
+    """Two or more spaces part its four cells, and may be within the first as well."""
+    return [cell[::-1] for cell in re.split(" {2,}", line.strip()[::-1], maxsplit=3)][::-1]
 
 
 def _table(columns: list[str | None], rows: dict[int, list[str]]) -> pd.DataFrame:

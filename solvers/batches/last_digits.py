@@ -16,6 +16,17 @@ def within_rounding(instance: Instance, written: Schedule, leeway: Floats) -> Sc
     if accepts(instance, written) or not leeway.any():
         return written
     check_order(instance, written.order)
+    # Of two starts that round to the same number, the shorter upload is the likelier to be first.
+    by_length = np.lexsort((instance.fleet.upload_time[written.order], written.upload_start))
+    columns = {name: one[by_length] for name, one in vars(written).items() if one is not None}
+    return (
+        _nearest(instance, written, leeway)
+        or _nearest(instance, Schedule(**columns), leeway[:, by_length])
+        or written
+    )
+
+
+def _nearest(instance: Instance, written: Schedule, leeway: Floats) -> Schedule | None:
     size, fleet = len(written), instance.fleet
     numbers = np.concatenate((written.batch, written.upload_start))
     room = np.concatenate((0 * leeway[0] if instance.integer else leeway[0], leeway[1]))
@@ -32,10 +43,10 @@ def within_rounding(instance: Instance, written: Schedule, leeway: Floats) -> Sc
         moves, rules.at_least - rules.sums(numbers), rules.at_most - rules.sums(numbers)
     )
     if (move := program.minimise(1 / unit).point) is None:
-        return written
+        return None
     batch, start = np.split(numbers + move[up] - move[len(up) + up], 2)
     moved = Schedule(written.order, np.minimum(batch, fleet.max_batch[written.order]), start)
-    return moved if accepts(instance, moved) else written
+    return moved if accepts(instance, moved) else None
 
 
 def _rules(instance: Instance, written: Schedule, leeway_of_ends: Floats) -> LinearRows:

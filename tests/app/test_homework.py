@@ -120,6 +120,18 @@ def test_a_bad_schedule_gets_its_cause(text, cause, check):
     assert cause in check(text)["reason"]
 
 
+@pytest.mark.parametrize("rows", ["a  b,20,1.0\nlong,20,1.0", "long,20,1.0\na  b,20,1.0"])
+def test_starts_that_round_alike_may_be_in_either_order(rows, check):
+    instance = Instance(Fleet(20, [0.01, 2], name=["a  b", "long"]), "iid", Weights(20, 1))
+    assert check(HEADER + rows, instance)["status"] == "feasible"
+    assert check(str(wflopt.solve(instance)), instance)["gap"] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_whole_number_has_the_decimals_of_its_column(check):
+    assert check(HEADER + 'Ada,20.8,1\n"Bo, jr",60,2.1')["status"] == "feasible"
+    assert check(HEADER + 'Ada,20.8,1\n"Bo, jr",60,2.11')["status"] == "invalid"
+
+
 def test_an_accent_is_the_same_in_either_encoding(check):
     instance = Instance(Fleet([20], [1], name=["Zo\u00eb"]), "iid", Weights(80, 1))
     assert check(HEADER + "Zoe\u0308,40,2", instance)["gap"] == 0
