@@ -149,6 +149,13 @@ def test_the_checks_of_lesson_3_take_thirty_phones():
     assert [bool(verdict) for verdict in Lesson(3, more).solve()] == [True, True]
 
 
+@pytest.mark.slow
+def test_lesson_3_gives_up_on_thirty_phones_that_are_alike():
+    alike = {RATES: "np.linspace(20, 30, 30)", UPLOADS: "1 + np.arange(30) * 7 % 30 / 30"}
+    with pytest.raises(grade.Refusal, match="too weak for so many phones"):
+        Lesson(3, alike).solve()
+
+
 def test_a_big_m_that_is_too_small_is_refused():
     lesson = selection(FOUR_PHONES | {"rate[i] * (m.horizon - upload_time[i])": "100"})
     with pytest.raises(grade.Refusal, match="big-M of Cy is 100"):
