@@ -46,6 +46,7 @@ from wflopt.solvers.modelling.export import export_model as export_model
 from wflopt.solvers.modelling.models import build_model as build_model
 from wflopt.solvers.modelling.models import describe_model as describe_model
 from wflopt.solvers.run.comparison import compare as compare
-from wflopt.solvers.run.solving import evaluate as evaluate
+from wflopt.solvers.run.evaluating import evaluate as evaluate
+from wflopt.solvers.run.evaluating import evaluate_many as evaluate_many
 from wflopt.solvers.run.solving import solve as solve
 from wflopt.training.experiment import train as train

@@ -91,7 +91,9 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with contextlib.suppress(Exception):  # Unpickling damaged bytes can raise any.
-            return super().load_overload(signature, context)
+            if (stored := super().load_overload(signature, context)) is not None:
+                return stored
+        _explain_the_wait()
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -101,6 +103,13 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
             except Exception:  # Saving reads the index first.
                 self.flush()
                 super().save_overload(signature, result)
+
+
+@functools.cache
+def _explain_the_wait() -> None:
+    """Once, and only to a person: a script's messages must not depend on the cache."""
+    if sys.stderr is not None and sys.stderr.isatty():
+        print("Compiling a search. This can take a minute, but only once.", file=sys.stderr)
 
 
 @functools.cache

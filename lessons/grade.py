@@ -27,8 +27,9 @@ from wflopt.lessons.rules import Rules
 from wflopt.lessons.rules import everyone as everyone
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.run.evaluating import evaluate
 from wflopt.solvers.run.runner import Runner
-from wflopt.solvers.run.solving import evaluate, solve
+from wflopt.solvers.run.solving import solve
 
 TOLERANCE = 1e-4
 """For an order's cost: what a solver's default settings can be trusted to."""

@@ -17,7 +17,8 @@ from wflopt.core import Constraint, Fleet, Instance, Status
 from wflopt.core.checker import accepts_set
 from wflopt.lessons.naming import phone
 from wflopt.lessons.read import Refusal
-from wflopt.solvers.run.solving import evaluate, solve
+from wflopt.solvers.run.evaluating import evaluate
+from wflopt.solvers.run.solving import solve
 
 MOST_TO_PERMUTE = 8
 """So many phones have 40,320 orders, which take seconds to try."""

@@ -10,6 +10,7 @@ PARTS = {
     part.__name__: part
     for part in (
         methods.compilation,
+        methods.swaps,
         methods.models,
         methods.million,
         methods.exact,

@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 
 from speed.measures import PROBLEMS, SEEDS, Lines, drawn_instance, peak_megabytes, seconds, tally
-from wflopt import Fleet, Instance, Result, Weights, generate, read_fleet, solve
+from wflopt import (
+    Fleet,
+    Instance,
+    Result,
+    Weights,
+    evaluate,
+    evaluate_many,
+    generate,
+    read_fleet,
+    solve,
+)
 
 
 def compilation(files: argparse.Namespace) -> Lines:
@@ -22,6 +32,22 @@ def compilation(files: argparse.Namespace) -> Lines:
         run = partial(subprocess.run, command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
         cold, cached = seconds(run, 1), seconds(run, 1)
     yield f"a new process, all three problems: {cold:.1f} s at first, {cached:.1f} s once cached"
+
+
+def swaps(files: argparse.Namespace) -> Lines:
+    """All the swaps in an order of 50 devices, one by one and at once."""
+    one, other = np.triu_indices(50, k=1)
+    orders, each = np.tile(np.arange(50), (len(one), 1)), np.arange(len(one))
+    orders[each, one], orders[each, other] = other, one
+    for problem in PROBLEMS:
+        instance = generate("cell", 50, problem)
+        singly = seconds(partial(_one_by_one, instance, orders))
+        at_once = seconds(partial(evaluate_many, instance, orders), 51)
+        yield f"{problem}: {len(orders) / at_once:,.0f} a second, {singly / at_once:.0f} times"
+
+
+def _one_by_one(instance: Instance, orders: Any) -> list[float]:
+    return [evaluate(instance, order) for order in orders]
 
 
 def models(files: argparse.Namespace) -> Lines:

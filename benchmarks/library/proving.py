@@ -16,8 +16,9 @@ from wflopt.core.result import refutes
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.planning.solvable import rounds_of
 from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.run.evaluating import evaluate
 from wflopt.solvers.run.gaps import Reference
-from wflopt.solvers.run.solving import evaluate, prepare, solve
+from wflopt.solvers.run.solving import prepare, solve
 
 
 def prove(

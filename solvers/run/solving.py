@@ -1,18 +1,14 @@
 """Running one method on one instance."""
 
 import itertools
-import math
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
-from wflopt.core.checker import check, check_order
+from wflopt.core.checker import check
 from wflopt.core.interrupts import heeds_interrupts
-from wflopt.core.schedule import rows_or_names
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.calls import CALLS, note_call, noting_calls
 from wflopt.solvers.base.method import Method
@@ -23,7 +19,7 @@ from wflopt.solvers.base.options import (
     Options,
     check_limits,
 )
-from wflopt.solvers.batches.step import UndecidedError, best_schedule, why_no_schedule
+from wflopt.solvers.batches.step import why_no_schedule
 from wflopt.solvers.methods.registry import MethodLike, find_method
 from wflopt.solvers.methods.warm_up import warm_up
 from wflopt.solvers.run.calling import load_method
@@ -95,47 +91,6 @@ def solve(
     result = run_checked(instance, chosen.name, run, options, users_own=not chosen.built_in)
     outside_claim = chosen.outside_claim(instance)
     return replace(result, outside_claim=outside_claim) if outside_claim else result
-
-
-def evaluate(instance: Instance, order: ArrayLike) -> float:
-    """The objective of an upload order with its best batches.
-
-    Parameters
-    ----------
-    instance : Instance
-        The round to schedule.
-    order : array_like of int or str
-        The devices that take part, in upload order: each by its zero-based row, or by its name.
-
-    Returns
-    -------
-    float
-        Infinite if the order is empty, or cannot meet the goal and the constraints.
-
-    Raises
-    ------
-    InvalidScheduleError
-        If a device is repeated or not in the fleet, or if one is left out in `noniid`. Also
-        if constraints leave it undecided whether the order has any batches.
-
-    Examples
-    --------
-    >>> import wflopt
-    >>> fleet = wflopt.Fleet(rate=[20, 10], upload_time=[1, 5])
-    >>> instance = wflopt.Instance(fleet, "iid", wflopt.Weights(80, 1))
-    >>> wflopt.evaluate(instance, [0]), wflopt.evaluate(instance, [1, 0])
-    (5.0, 6.8)
-    """
-    rows = rows_or_names(instance.fleet, order)
-    if len(rows) == 0:
-        return math.inf
-    check_order(instance, rows)
-    try:
-        return check(instance, best_schedule(instance, rows)).objective
-    except UndecidedError:
-        raise
-    except InvalidScheduleError:
-        return math.inf
 
 
 def prepare(method: Method, instance: Instance) -> Run:

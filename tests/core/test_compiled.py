@@ -10,7 +10,7 @@ import pytest
 from numba import config
 
 from wflopt import closed_form, core, solvers
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import _explain_the_wait, compiled
 
 COMPILING = re.compile(r"njit|numba\.jit|Dispatcher")
 
@@ -32,6 +32,16 @@ def test_a_function_compiles_where_no_cache_can_be_written(tmp_path):
     run = [sys.executable, tmp_path / "kernel.py"]
     done = subprocess.run(run, env=os.environ | homes, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("inf 1\n", "")
+
+
+def test_a_terminal_is_told_once_of_compiling_and_not_of_loading(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    for lines in (1, 0):
+        _explain_the_wait.cache_clear()
+        kernel = compiled(inverse)
+        assert (kernel(2.0), kernel(4)) == (0.5, 0.25)
+        assert capsys.readouterr().err.count("Compiling") == lines
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")

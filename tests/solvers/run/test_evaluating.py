@@ -1,0 +1,63 @@
+"""Many orders at once get the objectives that the checker gives each."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from cases import KINDS, random_instance
+from constrained_cases import constrained_instance
+
+from wflopt import (
+    Deadline,
+    Fleet,
+    Instance,
+    InvalidScheduleError,
+    evaluate,
+    evaluate_many,
+    generate,
+)
+
+
+def random_orders(instance, seed, count=8):
+    rng, size = np.random.default_rng(seed), len(instance.fleet)
+    lengths = rng.integers(0, size + 1, count) if instance.selects else count * [size]
+    return [rng.permutation(size)[:length] for length in lengths]
+
+
+def assert_as_one_by_one(instance, orders):
+    one_by_one = [evaluate(instance, order) for order in orders]
+    assert evaluate_many(instance, orders).tolist() == pytest.approx(one_by_one, rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize(("problem", "goal"), KINDS)
+def test_they_agree_on_mild_and_wild_fleets(problem, goal):
+    for seed in range(60):
+        instance = random_instance(seed, problem, goal=goal, caps=seed % 10 == 0)
+        assert_as_one_by_one(instance, random_orders(instance, seed))
+    for variant in (constrained_instance(0, problem, goal), replace(instance, integer=True)):
+        assert_as_one_by_one(variant, random_orders(variant, 0, 3))
+
+
+def test_an_array_of_more_orders_than_go_at_once():
+    instance = generate("lognormal", 200, "noniid")
+    assert_as_one_by_one(instance, np.array(random_orders(instance, 0, 160)))
+
+
+@pytest.mark.parametrize("problem", ["iid", "noniid-select"])
+def test_uploads_that_just_fill_a_deadline(problem):
+    instance = Instance(Fleet(1, [0.1, 0.2, 0.3], name="abc"), problem, Deadline(0.3))
+    assert_as_one_by_one(instance, [[0, 1], [2], [0, 2], ["b"]])
+
+
+@pytest.mark.parametrize(
+    ("order", "cause"),
+    [
+        ([0, 0, 1], "twice"),
+        ([0, 1, 3], "3 is not"),
+        ([-1, 0, 1], "-1 is not"),
+        ([0, 1], "left out"),
+    ],
+)
+def test_a_bad_order_is_named(order, cause):
+    with pytest.raises(InvalidScheduleError, match=cause):
+        evaluate_many(generate(size=3, problem="noniid"), [[0, 1, 2], order])
