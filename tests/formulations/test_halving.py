@@ -4,6 +4,7 @@ Each search begins at a schedule that is not the best, so the model has to conta
 """
 
 import math
+import os
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
@@ -70,7 +71,8 @@ def test_they_agree_with_enumerate(tool):
 @pytest.mark.slow
 @pytest.mark.parametrize("tool", TOOLS)
 def test_they_agree_with_enumerate_on_more(tool):
-    assert [seed for seed in range(5, 60) if not agrees(halving_instance(seed), seed, tool)] == []
+    seeds = range(5, int(os.environ.get("WFLOPT_HALVING_CASES", "60")))
+    assert [seed for seed in seeds if not agrees(halving_instance(seed), seed, tool)] == []
 
 
 def crowd_more(patch, tool):
