@@ -60,6 +60,7 @@ def assert_bounds_hold(history, optimum, slack):
         ({"18, 28]": "18, 28, 60]", "0.8, 1.0]": "0.8, 1.0, 1.0]"}, [], 18.27146),
     ],
 )
+@pytest.mark.slow
 def test_selection_gives_the_known_optimum_after_an_edit(edits, rows, optimum):
     _, cost, history = solve_with(selection(edits), *rows)
     assert cost == pytest.approx(optimum, abs=5e-5)
@@ -202,6 +203,7 @@ CHANGES = [
 
 
 @pytest.mark.parametrize(("number", "edits", "equal"), CHANGES)
+@pytest.mark.slow
 def test_the_solutions_pass_under_changed_numbers(number, edits, equal, capsys):
     lesson = Lesson(number, QUICK.get(number, {}) | edits)
     verdicts = lesson.solve()
@@ -242,6 +244,7 @@ def test_without_its_rows_against_circles_the_order_model_beats_the_optimum(caps
         ("m.before[0, 1] * m.before[1, 2] == 0", "not linear"),
     ],
 )
+@pytest.mark.slow
 def test_the_order_model_names_what_it_cannot_honour(row, says):
     lesson = Lesson(6, QUICK[6]).run_through("def order_model")
     lesson.run(f"m = order_model(instance); m.mine = pyo.Constraint(expr={row})")

@@ -15,6 +15,7 @@ from wflopt import Instance
 
 @pytest.mark.usefixtures("no_warnings")
 @pytest.mark.parametrize("number", NUMBERS)
+@pytest.mark.slow
 def test_a_cell_prints_the_same_when_it_runs_again_after_later_ones(number, capsys):
     lesson = Lesson(number, QUICK.get(number))
     solutions = iter(lesson.solutions)

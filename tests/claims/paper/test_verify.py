@@ -24,8 +24,9 @@ def test_a_true_claim_holds(claim):
     assert "no counterexample in" in str(verdict)
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(k, marks=pytest.mark.slow) for k in (2, 3))])
+@pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("claim", sorted(REFUTED))
+@pytest.mark.slow
 def test_the_search_finds_its_own_small_counterexample(claim, seed):
     verdict = verify(claim, seed=seed, trials=30 if claim == "theorem6" else None)
     for name, reading in verdict.readings.items():
@@ -65,6 +66,7 @@ def test_an_instance_with_constraints_is_refused():
         verify("theorem4", instance=replace(generate(size=4), constraints=[two]))
 
 
+@pytest.mark.slow
 def test_the_study_reports_what_its_rows_hold():
     study = study_theorem4(fleets=1)
     own = study.of("algorithm1")

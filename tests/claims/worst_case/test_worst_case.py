@@ -101,6 +101,7 @@ def test_a_false_optimum_would_be_noticed(monkeypatch):
         worst_case("exact", size=2, trials=40)
 
 
+@pytest.mark.slow
 def test_a_random_method_is_judged_by_its_mean_on_fresh_seeds():
     def sometimes_everyone(instance, rng):
         return wflopt.solve(instance, "closed-form" if rng.random() < 0.25 else "greedy").schedule
@@ -367,6 +368,7 @@ def test_what_cannot_be_searched_is_refused(arguments, words):
         ([1.1, 1, 1.8, 1.1, 1.13, 6.8, 1.07, 3.13, 7], [1.5, 1, 2, 1, 1, 3.65, 1, 2.65, 10], 8),
     ],
 )
+@pytest.mark.slow
 def test_fast_solves_fleets_that_need_two_devices_changed_at_once(rate, upload_time, loss_weight):
     fleet = wflopt.Fleet(rate, upload_time)
     instance = wflopt.Instance(fleet, "iid", wflopt.Weights(loss_weight, 1))

@@ -37,6 +37,7 @@ def two_tied():
 
 
 @pytest.mark.parametrize("seed", sorted(SEEDS))
+@pytest.mark.slow
 def test_evaluate_and_every_proof_agree_with_a_brute_force(seed):
     instance = tied_instance(seed)
     costs = cost_of_every_order(instance)

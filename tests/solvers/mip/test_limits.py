@@ -265,6 +265,7 @@ print("end", file=sys.stderr)
 """
 
 
+@pytest.mark.slow
 def test_threads_solve_and_lose_no_output():
     run = [sys.executable, "-c", THREADS]
     ended = subprocess.run(run, capture_output=True, text=True, check=True, timeout=300)

@@ -76,6 +76,7 @@ def test_exact_agrees(problem, goal):
 
 @kinds
 @pytest.mark.parametrize("method", MODEL_METHODS)
+@pytest.mark.slow
 def test_each_model_agrees_from_a_poor_start_or_none(problem, goal, method, monkeypatch):
     monkeypatch.setattr(reference, "search_under_constraints", lambda *_: None)
     for seed in range(6):
@@ -88,6 +89,7 @@ def test_each_model_agrees_from_a_poor_start_or_none(problem, goal, method, monk
 
 
 @pytest.mark.parametrize(("problem", "size"), [("iid", 5), ("noniid", 6), ("noniid-select", 5)])
+@pytest.mark.slow
 def test_larger_fleets_agree(problem, size):
     instance, optimum = case(1, problem, "weights", size)
     for method in ("exact", *TOOLS):
@@ -95,6 +97,7 @@ def test_larger_fleets_agree(problem, size):
 
 
 @kinds
+@pytest.mark.slow
 def test_built_models_and_files_agree(problem, goal, tmp_path):
     for seed, tool, path in ((2, "pyomo", tmp_path / "m.lp"), (3, "cvxpy", tmp_path / "m.mps")):
         instance, optimum = case(seed, problem, goal)

@@ -110,6 +110,7 @@ def test_an_edit_keeps_batches_whole(problem, method):
 
 @kinds
 @pytest.mark.parametrize("suffix", [".lp", ".mps"])
+@pytest.mark.slow
 def test_a_file_has_the_whole_optimum_also_after_an_edit(problem, goal, suffix, tmp_path):
     instance, path = whole_instance(0, problem, goal), tmp_path / f"m{suffix}"
     wflopt.export_model(instance, path)

@@ -43,6 +43,7 @@ def assert_every_edit_is_right(instance, path, scale):
 
 
 @variants
+@pytest.mark.slow
 def test_an_edited_file_has_that_edits_optimum(problem, goal, variant, tmp_path):
     instance, path = random_instance(3, problem, 4, goal, spread=2), tmp_path / "m.lp"
     result = wflopt.export_model(instance, path, "pyomo" + variant)

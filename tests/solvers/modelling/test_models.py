@@ -23,6 +23,7 @@ variants = pytest.mark.parametrize(("problem", "goal", "variant"), VARIANTS)
 
 @variants
 @pytest.mark.parametrize("tool", ["pyomo", "cvxpy"])
+@pytest.mark.slow
 def test_an_edited_model_finds_the_optimum_under_the_new_constraint(problem, goal, variant, tool):
     instance = random_instance(7, problem, 5, goal, spread=0.7)
     built, best = (

@@ -167,6 +167,7 @@ def test_fast_gains_from_the_relaxation():
 
 
 @pytest.mark.parametrize("case", SELECTION, ids=lambda case: case["id"])
+@pytest.mark.slow
 def test_the_optima_of_an_independent_program(case):
     result = solve(reference_instance(case), time_limit=math.inf)
     assert result.status == "optimal"

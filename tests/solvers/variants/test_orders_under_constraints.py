@@ -24,6 +24,7 @@ def test_an_order_gets_its_best_batches(problem, goal):
 
 
 @kinds
+@pytest.mark.slow
 def test_enumerate_finds_the_optimum_and_fast_comes_close(problem, goal):
     gaps = []
     for seed in range(10):
