@@ -54,7 +54,10 @@ def test_the_python_page_links_its_names_and_shows_values(visit):
         (signature.locator("+ dd"), "METHODS"),
         (page.locator("table"), "evaluate"),
     ]:
-        assert place.get_by_role("link", name=name).get_attribute("href") == f"#wflopt.{name}"
+        assert (
+            place.get_by_role("link", name=name, exact=True).get_attribute("href")
+            == f"#wflopt.{name}"
+        )
     text = page.locator("article").inner_text()
     assert "The built-in methods, by the names" in text
     assert [raw for raw in ("<factory>", "<function", "_SupportsArray") if raw in text] == []
