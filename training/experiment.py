@@ -178,10 +178,11 @@ def _curves(
 
 
 def _why_left_out(entrant: Entrant, plans: list[Plan]) -> str | None:
-    """Raises InputError if the method failed for a cause other than the constraints."""
+    """Raises InputError if it failed for a cause other than the constraints, unless it is one of a
+    pattern's files."""
     for one in plans:
         if one.status in (Status.ERROR, Status.INVALID):
-            if one.broken_constraint:
+            if one.broken_constraint or entrant.method.submission:
                 return one.reason
             raise InputError(f"{entrant.name} gave no plan: {one.reason}")
         if one.run.limits and one.objective is None:  # Idle rounds must not evade those rules.

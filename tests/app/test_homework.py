@@ -171,6 +171,16 @@ def test_a_pattern_names_each_file_and_a_broken_one_fails_alone(command):
         wflopt.compare(TWO, ["answers/*.py:solve"])
 
 
+@pytest.mark.slow
+def test_training_leaves_out_a_submission_that_does_not_load(command):
+    hand_in([EVERYONE, "def solve(instance, rng)\n"])
+    code, out, err = command(
+        "train --split iid --rounds 2 --seeds 1 --methods submissions/*.py:solve"
+    )
+    assert (code, "s00.py:solve" in out) == (0, True)
+    assert "s01.py:solve is left out" in err
+
+
 def marks_in(folder):
     with Path(folder, "marks.csv").open() as file:
         return list(csv.DictReader(file))
