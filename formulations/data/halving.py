@@ -65,7 +65,7 @@ class HalvingData:
         else:
             self.precedence, gain = SelectionData(data).precedence, self.weight**2 / data.rate
         if data.has_cutoff:  # Otherwise an edit may mention any pair.
-            fit = np.add.outer(data.upload_time, data.upload_time) <= self.round.most
+            fit = np.add.outer(data.upload_time, data.upload_time) <= self.round.most * (1 + PAD)
             self.precedence = replace(self.precedence, fit_together=fit)
 
         last_first = np.argsort(-gain / data.upload_time, kind="stable")

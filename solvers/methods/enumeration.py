@@ -106,7 +106,8 @@ class Orders:
         goal = self.instance.goal
         if goal.deadline is not None:
             uploads: Floats = np.array([math.fsum(times) for times in self.upload_time.T.tolist()])
-            return goal.deadline - uploads
+            spare = goal.deadline - uploads  # 0.1 and 0.2 just fit into 0.3, apart from rounding.
+            return np.where(uploads > goal.deadline * (1 + LONG_ROUNDING), spare, spare.clip(0))
         if goal.total_batch is not None:
             high: Floats = goal.total_batch / self.rate.min(axis=0)
         else:

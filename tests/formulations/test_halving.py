@@ -144,6 +144,16 @@ def test_the_ranges_hold_the_optimum(problem, goal):
         assert constants.scale.least <= 1 <= constants.scale.most
 
 
+@pytest.mark.parametrize("method", [*TOOLS, "enumerate"])
+def test_two_uploads_that_just_fill_a_deadline_fit_together(method):
+    both = wflopt.Constraint("both", selected=1, at_least=2)
+    fleet = wflopt.Fleet([10, 30], [0.1, 0.2], max_batch=1000)
+    result = wflopt.solve(
+        wflopt.Instance(fleet, "iid", wflopt.Deadline(0.3), constraints=[both]), method
+    )
+    assert (result.status, result.objective) == ("optimal", pytest.approx(1 / 3))
+
+
 def test_digits_leave_less_than_the_last_place():
     digits = Digits(0.5, 2.1)
     assert digits.places.tolist() == pytest.approx([0.8, 0.4, 0.2, 0.1, 0.1])
