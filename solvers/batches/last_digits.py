@@ -39,9 +39,8 @@ def _nearest(instance: Instance, written: Schedule, leeway: Floats) -> Schedule 
         (rules.row, rules.column, rules.coefficient),
         (rules.row, rules.column + len(up), -rules.coefficient),
     ]
-    program.add_rows(
-        moves, rules.at_least - rules.sums(numbers), rules.at_most - rules.sums(numbers)
-    )
+    as_written = rules.sums(numbers)
+    program.add_rows(moves, rules.at_least - as_written, rules.at_most - as_written)
     if (move := program.minimise(1 / unit).point) is None:
         return None
     batch, start = np.split(numbers + move[up] - move[len(up) + up], 2)

@@ -282,13 +282,11 @@ def each_named(methods: Iterable[MethodLike]) -> list[MethodLike]:
     """The same, but with a method for each file in place of a pattern."""
     found: list[MethodLike] = []
     for method in methods:
-        files = matches_of(method)
-        found += [method] if files is None else [submission(file) for file in files]
+        if (files := matches_of(method)) is None:
+            found.append(method)
+        else:
+            found += [replace(find_method(file), submission=True) for file in files]
     return found
-
-
-def submission(target: str) -> Method:
-    return replace(find_method(target), submission=True)
 
 
 def companions(methods: Iterable[Method]) -> list[str]:

@@ -68,8 +68,8 @@ def set_aside(run: Record, why: str) -> Record:
         "controllable_bound": None,
         "infeasible": False,
         "late": False,
+        "bound_trace": None if run.bound_trace is None else [],
     }
-    nothing["bound_trace"] = run.bound_trace and []
     reason = f"contradicts the optimum: {why}"
     return without_result(run, status=Status.INVALID, reason=reason, **nothing)
 
