@@ -226,6 +226,13 @@ def objective_lines(objective: float | None, lower_bound: float | None) -> list[
     return lines
 
 
+def best_so_far(objective: float, lower_bound: float | None) -> str:
+    """For the line of progress."""
+    gap = relative_gap(objective, lower_bound)
+    proof = "" if gap is None else f", gap at most {display.percent(max(gap, 0))}"
+    return f"best {objective:.7g}{proof}"
+
+
 def cost_lines(costs: dict[str, float]) -> list[str]:
     return [f"of which     {display.objective(value)} for {name}" for name, value in costs.items()]
 

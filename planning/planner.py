@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from wflopt.core import Status, WholeRun
 from wflopt.core.errors import BrokenConstraintError, ContradictionError
+from wflopt.core.progress import stage
 from wflopt.core.result import refutes
 from wflopt.planning.plan import Plan, check_plan
 from wflopt.planning.rounds import solve_rounds
@@ -31,6 +32,11 @@ def warm_up_for(method: Method, run: WholeRun) -> None:
 
 
 def plan_run(run: WholeRun, method: Method, options: Options) -> Plan:
+    with stage(lambda: f"{method.name}, {options.time_used()}"):
+        return _judged(replace(_planned(run, method, options), seconds=options.elapsed))
+
+
+def _planned(run: WholeRun, method: Method, options: Options) -> Plan:
     """Our own searches see all rounds at once. Any other method gets them one by one."""
     if run.limits and OFFLINE in method.tags and not _one_price_will_do(run):
         from wflopt.planning.offline.search import plan_ahead  # HiGHS is slow to import.
@@ -47,7 +53,7 @@ def plan_run(run: WholeRun, method: Method, options: Options) -> Plan:
         made = replace(made, objective=whole.objective, lower_bound=whole.lower_bound)
         infeasible = whole.status == Status.NO_SCHEDULE and any(one.infeasible for one in rounds)
         made = replace(made, broken_constraint=whole.broken_constraint, infeasible=infeasible)
-    return _judged(replace(made, seconds=options.elapsed))
+    return made
 
 
 def _one_price_will_do(run: WholeRun) -> bool:

@@ -28,9 +28,11 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def guarded(**flags: Any) -> None:
         from wflopt.core.interrupts import heeds_interrupts
+        from wflopt.core.progress import shown
 
         try:
-            heeds_interrupts(command)(**flags)
+            with shown():
+                heeds_interrupts(command)(**flags)
         except EOFError as error:  # Typer would take it for Ctrl-D, and say only "Aborted!".
             raise OSError(f"a file or stream ends too soon: {error}") from error
 

@@ -89,11 +89,6 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Show each method's gap to the proven optimum."""
-    from rich.console import Console
-    from rich.text import Text
-
-    from wflopt.core.display import printable
-
     require_pictures(plot, curve, force)
     if all_rounds and (plot or curve):
         raise wflopt.InputError(
@@ -106,16 +101,14 @@ def compare(
         "methods": None if methods is None else method_names(methods),
         "time_limit": time_limit,
     }
-    with Console(stderr=True).status("loading") as progress:
-        compared = run(
-            **subject,
-            **{key: value for key, value in given.items() if value is not None},
-            on_start=lambda name: progress.update(Text(f"running {printable(name)}")),
-            parameters=parse_parameters(param),
-            memory_limit=memory_limit,
-            seed=seed,
-            solver=solver,
-        )
+    compared = run(
+        **subject,
+        **{key: value for key, value in given.items() if value is not None},
+        parameters=parse_parameters(param),
+        memory_limit=memory_limit,
+        seed=seed,
+        solver=solver,
+    )
     show(compared, compared.to_list, as_json)
     if compared.reference.objective is None:
         raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """Making the runs that a sweep's folder lacks, and storing each as it ends."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
@@ -27,9 +28,9 @@ from wflopt.benchmarks.suites.libraries import KNOWN
 from wflopt.benchmarks.sweep.executors import HOW_TO_RESUME, Executor
 from wflopt.benchmarks.sweep.plan_task import PlanTask
 from wflopt.benchmarks.sweep.pool import Finished, packed
-from wflopt.benchmarks.sweep.progress import progress
 from wflopt.core import Fleet, InputError, Instance, Status, WholeRun
 from wflopt.core.interrupts import uninterrupted
+from wflopt.core.progress import counting, shown
 from wflopt.planning.solvable import Solvable, outside_claim, rounds_of, why_unfit
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.run.task import Task
@@ -118,7 +119,10 @@ def run_missing(sweep: OpenSweep, entries: list[Entry]) -> None:
         owner = run.entry.label if run.entry.is_plugin else ""
         return owner, run.case.about.size if manifest.scaling else 0
 
-    with store.open_log(folder) as log, progress(len(runs) - len(missing), len(runs)) as advance:
+    kept = len(runs) - len(missing)
+    print(f"{len(missing):,} runs to do, {kept:,} stored already", file=sys.stderr)
+    progress = counting(len(runs), "runs", kept, logged=True)
+    with store.open_log(folder) as log, shown(), progress as advance:
 
         def finish(record: Record, rounds: Sequence[Instance], finished: Finished) -> None:
             entry, fleets = by_label[record.method], [instance.fleet for instance in rounds]

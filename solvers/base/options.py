@@ -94,6 +94,11 @@ class Options:
     def elapsed(self) -> float:
         return time.perf_counter() - self.clock.started
 
+    def time_used(self) -> str:
+        """For the line of progress."""
+        limit = f" of {self.time_limit:.0f} s" if self.time_limit < math.inf else ""
+        return f"{self.elapsed:.0f} s{limit}"
+
     @property
     def seconds_left(self) -> float:
         raise_if_interrupted()

@@ -10,7 +10,7 @@ import numpy as np
 from wflopt.core import Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import Figures, check
 from wflopt.core.errors import BrokenConstraintError, describe_crash
-from wflopt.core.result import proves
+from wflopt.core.result import best_so_far, proves
 from wflopt.core.schedule import as_rows
 from wflopt.core.tolerances import PROOF_TOLERANCE, SHORT_ROUNDING
 from wflopt.solvers.base.answers import Model, Outcome
@@ -78,6 +78,13 @@ class Judge:
         self.error_type = type(error).__name__
         if isinstance(error, NotLoadedError):
             self.crash = str(error)
+
+    def progress(self) -> str:
+        text = f"{self.name}, {self.options.time_used()}"
+        if self.cost is None:
+            return text
+        bound = self._on_the_objective(self.rises.points[-1][1]) if self.rises.points else None
+        return f"{text}, {best_so_far(self.cost.objective, bound)}"
 
     def _take_bound(self, outcome: Outcome) -> None:
         bound = outcome.controllable_bound

@@ -9,6 +9,7 @@ from typing import Any
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import check
 from wflopt.core.interrupts import heeds_interrupts
+from wflopt.core.progress import stage
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.calls import CALLS, note_call, noting_calls
 from wflopt.solvers.base.method import Method
@@ -121,8 +122,9 @@ def run_checked(
     called: set[str] = set()
     if not users_own:
         note_call(name)
+    seeded = seeded_globals(options.seed) if users_own else nullcontext()
     try:
-        with seeded_globals(options.seed) if users_own else nullcontext(), noting_calls(called):
+        with seeded, noting_calls(called), stage(judge.progress):
             reply = run(instance, options)
             if isinstance(reply, Generator):
                 _hear_until_the_limit(reply, judge, on_progress, most_answers)
