@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from wflopt.core.display import printable
 
@@ -34,7 +35,7 @@ class LaterFormatError(InputError):
 
 
 class DeviceError(InputError):
-    """A bad value of one device. A file reader turns `position` into the row of its file."""
+    """A bad value of one device. `naming_rows` says where it is in a file."""
 
     def __init__(self, position: int, column: str, cause: str) -> None:
         super().__init__(position, column, cause)
@@ -79,7 +80,18 @@ def naming(subject: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}") from error.__cause__
+        kind = LaterFormatError if isinstance(error, LaterFormatError) else InputError
+        raise kind(f"{subject}: {error}") from error.__cause__
+
+
+@contextmanager
+def naming_rows(rows: Any, advice: str = "") -> Iterator[None]:
+    """Turn the position in a DeviceError into a file's row. `rows` has one for each position."""
+    try:
+        yield
+    except DeviceError as error:
+        place = f"row {rows[error.position]}, column {error.column}"
+        raise InputError(f"{place}: {error.cause}{advice}") from None
 
 
 def describe_crash(error: BaseException) -> str:

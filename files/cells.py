@@ -2,8 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from wflopt.core import Fleet, Floats, InputError, Rows
-from wflopt.core.errors import DeviceError
+from wflopt.core.errors import DeviceError, naming_rows
 from wflopt.files.header import HEAD_LINES, REQUIRED, Header
 from wflopt.files.summary_rows import refuse_summary_labels, refuse_summary_values
 from wflopt.files.written_numbers import decimal_mark, may_be_number, parse_column
@@ -65,7 +63,7 @@ def fleets_in(cells: Cells) -> Fleet | list[Fleet]:
     rows: Rows = cells.table.index.to_numpy()
     if len(rows) == 0:
         raise InputError("there are no devices below the header")
-    with _naming_rows(rows):
+    with naming_rows(rows):
         own, extra = _own_columns(cells), _other_columns(cells)
         if "round" not in own:
             return Fleet(**own, extra=extra)
@@ -74,18 +72,9 @@ def fleets_in(cells: Cells) -> Fleet | list[Fleet]:
         own["name"] = np.array(own["name"], dtype=object)
     fleets = []
     for positions in rounds:
-        with _naming_rows(rows[positions]):
+        with naming_rows(rows[positions]):
             fleets.append(Fleet(**_at(positions, own), extra=_at(positions, extra)))
     return fleets
-
-
-@contextmanager
-def _naming_rows(rows: Rows) -> Iterator[None]:
-    try:
-        yield
-    except DeviceError as error:
-        place = f"row {rows[error.position]}, column {error.column}"
-        raise InputError(f"{place}: {error.cause}") from None
 
 
 def _own_columns(cells: Cells) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from wflopt.core import Floats, InputError, Rows
 from wflopt.core.display import some_of
-from wflopt.core.errors import DeviceError
+from wflopt.core.errors import DeviceError, naming_rows
 from wflopt.core.extra_columns import plain_name
 from wflopt.files.header import HEAD_LINES
 from wflopt.files.text_files import DELIMITERS, ENCODING, SAVE_AS_UTF8, reading
@@ -159,13 +159,8 @@ def _numbers(column: str, cells: pd.Series, mark: str | None) -> Floats:
                 return np.asarray(numbers)
     if (words := cells.str.lower()).isin(("true", "false")).all():
         return np.asarray(words == "true", dtype=float)
-    try:
+    with naming_rows(cells.index, ". Every column but label is a feature"):
         numbers = parse_column(column, cells, mark)
         if not (finite := np.isfinite(numbers)).all():
             raise DeviceError(int(finite.argmin()), column, "the cell has no finite number")
-    except DeviceError as error:
-        raise InputError(
-            f"row {cells.index[error.position]}, column {column}: {error.cause}. "
-            "Every column but label is a feature"
-        ) from None
     return numbers

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from wflopt.core import Fleet, Floats, InputError, Schedule
-from wflopt.core.errors import DeviceError
+from wflopt.core.errors import DeviceError, naming_rows
 from wflopt.core.extra_columns import plain_name
 from wflopt.core.schedule import rows_named
 from wflopt.files.json_files import stored_uploads
@@ -87,11 +87,8 @@ def _from_table(text: str, fleet: Fleet) -> Written:
     delimiter, table = _cells(text)
     texts = {column: table[column] for column in _NUMBERS if column in table}
     mark = decimal_mark(texts, delimiter)
-    try:
+    with naming_rows(table.index):
         numbers = np.array([_filled(column, cells, mark) for column, cells in texts.items()])
-    except DeviceError as error:
-        place = f"row {table.index[error.position]}, column {error.column}"
-        raise InputError(f"{place}: {error.cause}") from None
     leeway = np.zeros((len(_NUMBERS), len(table)))
     leeway[: len(texts)] = [
         _leeway(*one, mark) for one in zip(texts.values(), numbers, strict=True)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from wflopt.core import Fleet, InputError
+from wflopt.core.errors import naming
 from wflopt.files.cells import Cells, fleets_in
 from wflopt.files.header import HEAD_LINES, REQUIRED, Header, find_header
 from wflopt.files.workbook_cells import UNCALCULATED, Grid, first_sheet
@@ -11,14 +12,12 @@ from wflopt.files.workbook_layout import Layout, address
 
 def devices_in_workbook(content: bytes) -> Fleet | list[Fleet]:
     title, grid, layout = first_sheet(content)
-    try:
+    with naming(f"first sheet {title!r}"):
         header = _header(grid)
         body = {row: cells for row, cells in grid.items() if row > header.row}
         _refuse_what_is_hidden(layout, header, body)
         _refuse_totals(layout, header, body)
         return fleets_in(_cells(header, body))
-    except InputError as error:
-        raise InputError(f"first sheet {title!r}: {error}") from None
 
 
 def _header(grid: Grid) -> Header:

@@ -14,6 +14,7 @@ from wflopt.core import PROBLEMS, Constraint, Cost, Fleet, InputError, Status
 from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
+from wflopt.core.progress import each, stage
 from wflopt.planning.plan import Plan
 from wflopt.planning.plans import plan
 from wflopt.planning.runs import make_run, require_a_fleet_for_each_round
@@ -121,7 +122,8 @@ def train(
     task = load_task(data, np.random.default_rng(seed))
     contest = Contest(split, problem, cover)
     rules = Rules(constraints, costs, min_participation=min_participation)
-    with threadpool_limits(1):  # On matrices this small, threads only wait for each other.
+    # On matrices this small, threads only wait for each other.
+    with threadpool_limits(1), stage(f"split {split}"):
         federation = Federation.of(
             fleet, task, split, xi, rounds, concentration or USUAL_CONCENTRATION, seed
         )
@@ -160,7 +162,7 @@ def _curves(
 ) -> list[Curves]:
     """Methods that the constraints rule out are left out, unless that is so for all."""
     curves, left_out = [], {}
-    for entrant in entrants:
+    for entrant in each(entrants, "methods"):
         plans = _plans(federation, entrant, seeds, rules)
         if reason := _why_left_out(entrant, plans):
             left_out[entrant.name] = reason

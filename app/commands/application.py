@@ -21,7 +21,7 @@ from wflopt.commands import (
     verifying,
     worst_cases,
 )
-from wflopt.commands.output import say
+from wflopt.commands.output import reconfigure, say
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -101,7 +101,7 @@ class _Saying(logging.Handler):
 
 def run(arguments: list[str] | None) -> None:
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        reconfigure(stream, errors="backslashreplace")
     logging.getLogger("wflopt").handlers = [_Saying()]
     logging.getLogger("wflopt").propagate = False
     try:

@@ -37,9 +37,7 @@ def generate(
 
     ending = None if out is None else out.suffix.lower()
     if out is not None:
-        if ending not in (".json", ".csv"):
-            raise wflopt.InputError(f"--out must end in .json or .csv, but is {out}")
-        require_new(out, force)
+        require_new(out, force, ".json", ".csv")
     chosen = find_family(family).with_parameters(parse_parameters(parameters))
     if flags.rounds is not None and flags.round is None:
         _require_devices_alone(flags, ending)

@@ -4,16 +4,21 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import wflopt
+
+if TYPE_CHECKING:
+    from wflopt.plots.picture import Picture
 
 
 def show(text: object, content: Callable[[], Any], as_json: bool) -> None:
     """A command's result: its text, or its content as JSON."""
-    from wflopt.files.json_files import to_json
+    if as_json:
+        from wflopt.files.json_files import to_json
 
-    print(to_json(content()) if as_json else text)
+        text = to_json(content())
+    print(text)
 
 
 def say(message: str) -> None:
@@ -22,8 +27,16 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def require_new(path: Path, force: bool) -> None:
+def reconfigure(stream: Any, **settings: str) -> None:
+    """A stream that is no file, such as a StringIO, takes any text as it is."""
+    if hasattr(stream, "reconfigure"):
+        stream.reconfigure(**settings)
+
+
+def require_new(path: Path, force: bool, *endings: str) -> None:
     """Refuse a file that may not or cannot be written: before the work, not after it."""
+    if endings and path.suffix.lower() not in endings:
+        raise wflopt.InputError(f"--out must end in {' or '.join(endings)}, but is {path}")
     if path.is_dir():
         raise wflopt.InputError(f"{path} is a folder. Choose another name")
     if path.exists() and not force:
@@ -53,6 +66,17 @@ def require_pictures(plot: Path | None, curve: Path | None, force: bool) -> None
 
         require_format(path)
         require_new(path, force)
+
+
+def save_figure(figure: "Picture", out: Path, name: str, force: bool, *endings: str) -> str:
+    """Returns the name that it got, which is free for files with the other endings too."""
+    from wflopt.files.new_files import free_name
+
+    if not force:
+        name = free_name(out, name, (".png", ".pdf", *endings))
+    figure.save_pdf_and_png(out, name)
+    say(f"wrote {out / name}.png, and the same as {' and '.join(['.pdf', *endings])}")
+    return name
 
 
 def draw(results: "list[wflopt.Result]", plot: Path | None, curve: Path | None) -> None:

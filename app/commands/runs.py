@@ -24,7 +24,7 @@ from wflopt.commands.flags import (
     method_names,
     with_goal_flags,
 )
-from wflopt.commands.output import require_folder, say, show
+from wflopt.commands.output import reconfigure, require_folder, save_figure, say, show
 from wflopt.commands.parameters import Parameters, parse_parameters
 
 
@@ -65,7 +65,7 @@ def plan(
         solver=solver,
     )
     if as_csv:
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        reconfigure(sys.stdout, encoding="utf-8")
         made.write_csv(sys.stdout)
         for line in made.summary():
             say(line)
@@ -119,7 +119,6 @@ def train(
     """Train for real under each method's schedules."""
     from wflopt.benchmarks.families import draw_fleet
     from wflopt.files.device_files import read_devices
-    from wflopt.files.new_files import free_name
 
     require_folder(out)
     read = None if file is None else read_devices(file)
@@ -134,7 +133,6 @@ def train(
     trainings = []
     usual_splits = ("iid", "label") if concentration is None else ("dirichlet",)
     for name in usual_splits if split is None else (split,):
-        say(f"training on the split {name}")
         training = wflopt.train(
             fleet,
             name,
@@ -153,10 +151,6 @@ def train(
             **flags.rules(read.instance if read else None).as_functions(),
         )
         trainings.append(training)
-        stem = f"training-{name}"
-        if not force:
-            stem = free_name(out, stem, (".png", ".pdf"))
-        training.figure().save_pdf_and_png(out, stem)
-        say(f"wrote {out / stem}.png, and the same as .pdf")
+        save_figure(training.figure(), out, f"training-{name}", force)
     rows = [row for training in trainings for row in training.summary()]
     show("\n\n".join(map(str, trainings)), lambda: rows, as_json)

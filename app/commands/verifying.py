@@ -1,16 +1,14 @@
 """The command `verify`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import wflopt
 from wflopt.commands.flags import AsJson, Force, GoalFlags, Seed, with_goal_flags
-from wflopt.commands.output import require_folder, say
+from wflopt.commands.output import require_folder, save_figure, show
 from wflopt.commands.parameters import Parameters, parse_parameters
-
-if TYPE_CHECKING:
-    from wflopt.claims.paper.study.outcome import Study
 
 _TRIALS = "Trials for each reading. With --instance: the fleet, and then parts of it."
 _FAMILY = "For theorem4: a built-in family, file.py:function or a device file. Repeatable."
@@ -40,16 +38,14 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Test the paper's claims. `verify theorem4` studies the 1/3, for your method too."""
-    from wflopt.claims.paper import verification
-    from wflopt.claims.paper.catalogue import CLAIMS
     from wflopt.claims.paper.entrants import entrants
     from wflopt.claims.paper.verdicts import verdict_table
-    from wflopt.core import InputError
-    from wflopt.files.json_files import to_json
+    from wflopt.claims.paper.verification import verify_method
+    from wflopt.core.progress import each
     from wflopt.solvers.run.runner import RUN_LIMIT
 
     if instance is None and flags != GoalFlags():
-        raise InputError("a goal or problem is for --instance; the search chooses its own")
+        raise wflopt.InputError("a goal or problem is for --instance; the search chooses its own")
     for_study = {"--family": family, "--family-param": family_param, "--fleets": fleets}
     for_method = {"--method": method, "--param": param, "--run-limit": run_limit}
     if claim != "theorem4":
@@ -67,6 +63,7 @@ def verify(
 
     study = searched = None
     if claim == "theorem4" and own is None:
+        from wflopt.benchmarks.report.documents import csv_of
         from wflopt.claims.paper.study.fleets import with_own_columns
         from wflopt.claims.paper.study.measuring import FLEETS, study_theorem4
 
@@ -79,7 +76,8 @@ def verify(
             family_parameters=parse_parameters(family_param),
             run_limit=run_limit,
         )
-        _save_study(study, out, force)
+        name = save_figure(study.figure(), out, "theorem4-study", force, ".csv")
+        (out / f"{name}.csv").write_text(csv_of(study.runs), encoding="utf-8")
         searched = with_own_columns(family or (), parse_parameters(family_param))
 
     named = entrants(methods, parameters)
@@ -87,15 +85,12 @@ def verify(
         named += entrants(["greedy"], {})
     others = []
     for entrant in named:
-        say(f"testing {entrant.label}")
         devices = None if entrant.method.built_in else searched
-        others.append(verification.verify_method(entrant, own, seed, trials, run_limit, devices))
+        others.append(verify_method(entrant, own, seed, trials, run_limit, devices))
         others[-1].save(out)
     verdicts = []
-    for name in CLAIMS if claim is None else [claim]:
-        if claim is None:
-            say(f"testing {name}")
-        verdicts.append(verification.verify(name, instance=own, seed=seed, trials=trials))
+    for name in each(wflopt.CLAIMS, "claims") if claim is None else [claim]:
+        verdicts.append(wflopt.verify(name, instance=own, seed=seed, trials=trials))
         verdicts[-1].save(out)
 
     rows = [verdict.to_dict() for verdict in (*verdicts, *others)]
@@ -103,27 +98,13 @@ def verify(
     if claim is None:
         parts.append(verdict_table(verdicts))
     if study is not None:
-        repaired = verification.verify("theorem4-repaired", seed=seed, trials=trials)
+        repaired = wflopt.verify("theorem4-repaired", seed=seed, trials=trials)
         parts = [study.answer(verdicts[0], repaired, others), *study.tables(), *parts, repaired]
         rows[0]["study"] = study.summary()
-    print(to_json(rows) if as_json else "\n\n".join(map(str, parts)))
+    show("\n\n".join(map(str, parts)), lambda: rows, as_json)
 
 
 def _refuse(flags: dict[str, Any], reason: str) -> None:
-    from wflopt.core import InputError
-
     for flag, value in flags.items():
         if value is not None:
-            raise InputError(f"{flag} {reason}")
-
-
-def _save_study(study: "Study", out: Path, force: bool) -> None:
-    from wflopt.benchmarks.report.documents import csv_of
-    from wflopt.files.new_files import free_name
-
-    stem = "theorem4-study"
-    if not force:
-        stem = free_name(out, stem, (".png", ".pdf", ".csv"))
-    study.figure().save_pdf_and_png(out, stem)
-    (out / f"{stem}.csv").write_text(csv_of(study.runs), encoding="utf-8")
-    say(f"Wrote {out / stem}.png, and the same as .pdf and .csv")
+            raise wflopt.InputError(f"{flag} {reason}")

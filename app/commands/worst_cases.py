@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import wflopt
 from wflopt.commands.flags import AsJson, Constraints, Costs, Force, MaxDevices, MinDevices, Seed
-from wflopt.commands.output import require_folder, require_new, say
+from wflopt.commands.output import require_folder, require_new, say, show
 from wflopt.commands.parameters import Parameters, parse_parameters
 
 if TYPE_CHECKING:
@@ -45,17 +46,11 @@ def worst_case(
     as_json: AsJson = False,
 ) -> None:
     """Search for the instance on which a method does worst."""
-    from wflopt.claims.worst_case import finding
-    from wflopt.core import InputError
-    from wflopt.files.json_files import to_json
-
     if out is None:
         require_folder(_RESULTS)
-    elif out.suffix.lower() != ".json":
-        raise InputError(f"an instance file must end in .json, but is {out}")
     else:
-        require_new(out, force)
-    found = finding.worst_case(
+        require_new(out, force, ".json")
+    found = wflopt.worst_case(
         method,
         problem,
         size,
@@ -77,11 +72,10 @@ def worst_case(
     files = _save(found, out, force)
     if out is not None and not files:
         say(f"There is no gap or failure to save, so {out} was not written.")
-    if as_json:
-        print(to_json(found.to_dict() | {"files": {key: str(at) for key, at in files.items()}}))
-    else:
-        flags = [f"--method={method}", *(f"--param={pair}" for pair in parameters or ())]
-        print(found.text(_commands(found, files, [*flags, "--time-limit", f"{run_limit:.15g}"])))
+    flags = [f"--method={method}", *(f"--param={pair}" for pair in parameters or ())]
+    text = found.text(_commands(found, files, [*flags, "--time-limit", f"{run_limit:.15g}"]))
+    paths = {key: str(path) for key, path in files.items()}
+    show(text, lambda: found.to_dict() | {"files": paths}, as_json)
     if found.interrupted:
         raise KeyboardInterrupt
 
@@ -103,9 +97,7 @@ def _commands(found: "WorstCase", files: dict[str, Path], flags: list[str]) -> d
 def _save(found: "WorstCase", out: Path | None, force: bool) -> dict[str, Path]:
     """By "gap", "gantt" or a kind of failure. Only `out` was asked for, so the others take a name
     that is free."""
-    from wflopt.files.json_files import write_instance
     from wflopt.files.new_files import free_name
-    from wflopt.plots.gantt import gantt
 
     name = re.sub(r"[^\w-]+", "-", found.method.rpartition(":")[2])
     folder, stem = (out.parent, out.stem) if out else (_RESULTS, f"{name}-{found.problem}")
@@ -117,13 +109,13 @@ def _save(found: "WorstCase", out: Path | None, force: bool) -> dict[str, Path]:
     files = {}
     if (witness := found.witness) is not None:
         files["gap"] = out or place(stem, ".json")
-        write_instance(witness.result.instance, files["gap"])
+        wflopt.write_instance(witness.result.instance, files["gap"])
         files["gantt"] = place(files["gap"].stem, ".png")
-        gantt([witness.result, witness.optimum]).save(files["gantt"])
+        wflopt.gantt([witness.result, witness.optimum]).save(files["gantt"])
     for failure in found.failures:
         # Where there is no gap, the first failure is the worst case.
         files[failure.kind] = out if out and not files else place(f"{stem}-{failure.kind}", ".json")
-        write_instance(failure.instance, files[failure.kind])
+        wflopt.write_instance(failure.instance, files[failure.kind])
     for path in files.values():
         say(f"wrote {path}")
     return files

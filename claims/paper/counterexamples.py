@@ -17,6 +17,7 @@ from wflopt.claims.search.climbing import NO_SCORE, Search, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Range, Trial
 from wflopt.claims.worst_case.spaces import of_family
+from wflopt.core.progress import counting
 
 _SIZES = range(2, 6)
 _VALUES, _LOSS_WEIGHTS = Range(1, 1000, whole=True), Range(1, 10**9, whole=True)
@@ -54,12 +55,14 @@ def _attempt(test: Test, space: Space, trials: int, rng: Generator) -> ReadingRe
     def counted_excess(trial: Trial) -> float:
         score = excess(trial)
         reading.trials += score > NO_SCORE
+        advance()
         return score
 
     def confirmed(trial: Trial) -> Find | None:
         return counterexample(test, space.instance(trial))
 
-    peaks = Search(space, counted_excess, rng).peaks((trials + 1) // 2, trials // 2, _CLIMBS)
+    with counting(trials, "trials") as advance:
+        peaks = Search(space, counted_excess, rng).peaks((trials + 1) // 2, trials // 2, _CLIMBS)
     failures = [(one, find) for one, score in peaks if score > 0 and (find := confirmed(one))]
     if not failures:
         return reading

@@ -13,6 +13,7 @@ from wflopt.claims.paper.verdicts import ReadingResult, Verdict
 from wflopt.claims.search.trial import describe
 from wflopt.core import InputError, Instance, Weights
 from wflopt.core.display import counted
+from wflopt.core.progress import each
 
 _SAMPLES = 50
 """So many parts of a fleet are tested if it is too large for a claim's test, unless told."""
@@ -60,8 +61,11 @@ def _test_all(test: Test, instances: list[Instance], first_is_whole: bool) -> Re
     """A failure on the whole fleet is the one to show, even if a part fails by more."""
     whole = instances[0] if first_is_whole else None
     # Floats only say which of the many parts are worth judging.
-    findings = [judged(test, one) if one is whole else test(Oracle(one)) for one in instances]
-    finds = [Find(one, found) for one, found in zip(instances, findings, strict=True) if found]
+    finds = [
+        Find(one, found)
+        for one in each(instances, "trials")
+        if (found := judged(test, one) if one is whole else test(Oracle(one)))
+    ]
     if not finds:
         return ReadingResult(0)
     if finds[0].finding.refutes:

@@ -18,6 +18,7 @@ from wflopt.claims.paper.verdicts import Verdict
 from wflopt.core import InputError, Instance
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
+from wflopt.core.progress import stage
 from wflopt.solvers.methods.registry import MethodLike
 from wflopt.solvers.run.runner import RUN_LIMIT
 
@@ -93,7 +94,7 @@ def verify_method(
     family: Family | None = None,
 ) -> MethodVerdict:
     """With a family, the search takes that family's devices."""
-    with running(entrant, run_limit) as runner:
+    with stage(entrant.label), running(entrant, run_limit) as runner:
         test = MethodTest(runner, seed, searching=instance is None)
         claim = replace(
             CLAIMS["theorem4"],
@@ -120,6 +121,7 @@ def _test(
     if trials is not None:
         require_positive("trials", trials)
     rng = np.random.default_rng([seed, zlib.crc32(claim.name.encode())])
-    if instance is not None:
-        return verify_on_own_fleet(claim, instance, rng, trials)
-    return search_for_counterexamples(claim, trials or claim.trials, rng, family)
+    with stage(claim.name):
+        if instance is not None:
+            return verify_on_own_fleet(claim, instance, rng, trials)
+        return search_for_counterexamples(claim, trials or claim.trials, rng, family)

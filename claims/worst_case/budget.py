@@ -46,11 +46,18 @@ class Budget:
         """More, if the search has left some."""
         return max((1 - _SEARCH_SHARE) * self.seconds, self.limits.seconds_left / 2)
 
+    @property
+    def most_trials(self) -> float:
+        return self.trials_if_random if self.meter.random else self.trials
+
+    def progress(self) -> str:
+        of = f" of {self.most_trials:,}" if self.most_trials < math.inf else ""
+        return f"{self.meter.trials:,}{of} trials, {self.limits.time_used()}"
+
     def has_used(self, share: float) -> bool:
         """Whether so much of the search is over. All of it is, if it has to end early."""
-        trials = self.trials_if_random if self.meter.random else self.trials
         return (
-            self.meter.trials >= share * trials
+            self.meter.trials >= share * self.most_trials
             or self.too_many_processes_lost
             or self.interrupted
             or self._is_past(share * _SEARCH_SHARE * self.seconds)

@@ -19,6 +19,7 @@ from wflopt.claims.worst_case.spaces import instance_of_size, sizes_that_fit, sp
 from wflopt.core import Constraint, Cost, InputError, Instance
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import GOALS, require_positive
+from wflopt.core.progress import stage
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import check_limits
 from wflopt.solvers.methods.registry import METHODS, MethodLike, find_method
@@ -142,7 +143,8 @@ def worst_case(
         runner.load(largest)
         meter = Meter(runner, prover, first_seed=seed * _SEEDS_APART)
         budget = Budget(meter, time_limit, trials or math.inf, trials_if_random or math.inf)
-        with budget.ended_by_interrupt(), seeded_globals(seed):  # For a user's rules.
+        # The globals are seeded for a user's rules.
+        with budget.ended_by_interrupt(), seeded_globals(seed), stage(budget.progress):
             found = _search(by_spread, budget, seed)
     return replace(found, notes=[*notes, *found.notes])
 

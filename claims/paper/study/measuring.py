@@ -26,6 +26,7 @@ from wflopt.claims.paper.study.fleets import Drawn, draw_instances
 from wflopt.claims.paper.study.outcome import Study
 from wflopt.core import Fleet, Status
 from wflopt.core.goals import require_positive
+from wflopt.core.progress import each
 from wflopt.solvers.methods.registry import MethodLike
 from wflopt.solvers.run.runner import RUN_LIMIT, Runner
 from wflopt.solvers.run.solving import solve
@@ -98,7 +99,8 @@ def study_theorem4(
         for label, entrant in lineup.items():
             runners[label] = stack.enter_context(running(entrant, run_limit))
         # The smallest go first, so that a method which hangs on large fleets has run on the rest.
-        for place in sorted(range(len(drawn)), key=lambda at: len(drawn[at].instance.fleet)):
+        by_size = sorted(range(len(drawn)), key=lambda at: len(drawn[at].instance.fleet))
+        for place in each(by_size, "instances"):
             with precise_oracle(drawn[place].instance) as oracle:
                 rows[place] = _rows(drawn[place], oracle, runners, run_seeds[place])
     return Study(pd.DataFrame([row for place in sorted(rows) for row in rows[place]]))
