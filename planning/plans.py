@@ -122,6 +122,7 @@ def compare_plans(
     constraints: PartsLike[Constraint] = (),
     costs: PartsLike[Cost] = (),
     min_participation: float | None = None,
+    time_budget: float | None = None,
     **options: Any,
 ) -> Comparison:
     """Measure several methods' gaps in the objective summed over all rounds of a run.
@@ -135,7 +136,7 @@ def compare_plans(
         whole run, it adds `virtual-queues`.
     integer : bool
         Whether batches are whole. The default is the paper's problem, where they are not.
-    constraints, costs, min_participation
+    constraints, costs, min_participation, time_budget
         As in `plan`.
     **options
         `time_limit`, in seconds for all rounds of one method; and `parameters`,
@@ -156,7 +157,7 @@ def compare_plans(
     0.53
     """
     rules = Rules(constraints, costs, min_participation=min_participation)
-    whole = make_run(fleet, constants, problem, integer, rules)
+    whole = make_run(fleet, constants, problem, integer, rules, time_budget)
     on_start = options.pop("on_start", lambda name: None)
     parameters = options.pop("parameters", None)
     limits = Options(**options)

@@ -30,6 +30,7 @@ MaxDevices = Annotated[int | None, typer.Option(help="At most so many devices ta
 MinParticipation = Annotated[
     float | None, typer.Option(help="Each device takes part in at least this share of the rounds.")
 ]
+TimeBudget = Annotated[float | None, typer.Option(help="Seconds for all rounds of the run.")]
 Constraints = Annotated[str | None, typer.Option(help="Your own rules: file.py:function.")]
 Costs = Annotated[str | None, typer.Option(help="More terms of the objective: file.py:function.")]
 
@@ -115,7 +116,7 @@ class GoalFlags:
         rules = self.rules(stored).made_for(fleet)
         return wflopt.Instance(fleet, goal=goal, **rules, **self._variant(stored))
 
-    def whole_run(self, file: Path) -> dict[str, Any]:
+    def whole_run(self, file: Path, time_budget: float | None) -> dict[str, Any]:
         """The arguments of `plan` and `compare_plans` that say what all rounds are made from."""
         from wflopt.files.device_files import read_devices
 
@@ -123,9 +124,11 @@ class GoalFlags:
             raise wflopt.InputError(
                 f"{flag} is for one round; all rounds need the paper's constants"
             )
-        constants, read = self.constants(), read_devices(file)
+        needs_no_xi = time_budget is not None and self.xi is None  # It plays no part there.
+        constants = (replace(self, xi=0.5) if needs_no_xi else self).constants()
+        read = read_devices(file)
         run = {"fleet": read.devices, "constants": constants, **self._variant(read.instance)}
-        return run | self.rules(read.instance).as_functions()
+        return run | self.rules(read.instance).as_functions() | {"time_budget": time_budget}
 
     def rules(self, stored: "Instance | None") -> "Rules":
         from wflopt.solvers.plugins.rules import Rules

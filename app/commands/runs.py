@@ -1,7 +1,6 @@
 """The commands `plan` and `train`."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +20,7 @@ from wflopt.commands.flags import (
     MinParticipation,
     Seed,
     Solver,
+    TimeBudget,
     method_names,
     with_goal_flags,
 )
@@ -34,7 +34,7 @@ def plan(
     file: File,
     method: Method = "exact",
     param: Parameters = None,
-    time_budget: Annotated[float | None, typer.Option(help="Seconds for all rounds.")] = None,
+    time_budget: TimeBudget = None,
     initial_distance: Annotated[float | None, typer.Option(help="|w_0 - w*|.")] = None,
     fractional: Annotated[
         bool, typer.Option("--fractional", help="Allow parts of samples.")
@@ -50,15 +50,12 @@ def plan(
         raise wflopt.InputError("give --json or --csv, not both")
     if fractional and flags.integer:
         raise wflopt.InputError("give --integer or --fractional, not both")
-    if time_budget is not None and flags.xi is None:
-        flags = replace(flags, xi=0.5)  # Under a budget, xi plays no part.
-    run = flags.whole_run(file)
+    run = flags.whole_run(file, time_budget)
     run["integer"] = not fractional
     made = wflopt.plan(
         **run,
         method=method,
         parameters=parse_parameters(param),
-        time_budget=time_budget,
         initial_distance=initial_distance,
         time_limit=time_limit,
         seed=seed,

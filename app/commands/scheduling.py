@@ -16,6 +16,7 @@ from wflopt.commands.flags import (
     Plot,
     Seed,
     Solver,
+    TimeBudget,
     TimeLimit,
     method_names,
     with_goal_flags,
@@ -72,6 +73,7 @@ def compare(
     file: File,
     methods: Annotated[str | None, typer.Option(help="Names with commas between.")] = None,
     all_rounds: Annotated[bool, typer.Option("--all-rounds", help="Sum over T rounds.")] = False,
+    time_budget: TimeBudget = None,
     param: Parameters = None,
     time_limit: Annotated[
         float | None,
@@ -94,7 +96,9 @@ def compare(
         raise wflopt.InputError(
             "--plot and --curve draw one round, so they do not go with --all-rounds"
         )
-    subject = flags.whole_run(file) if all_rounds else {"instance": flags.instance(file)}
+    if time_budget is not None and not all_rounds:
+        raise wflopt.InputError("--time-budget is for a whole run, so it needs --all-rounds")
+    subject = flags.whole_run(file, time_budget) if all_rounds else {"instance": flags.instance(file)}
     run: Any = wflopt.compare_plans if all_rounds else wflopt.compare
     # Each of the two has its own defaults for these.
     given = {
