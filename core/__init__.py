@@ -1,34 +1,21 @@
-"""Instances, schedules, results, the checker, and the files that hold them."""
+"""Instances, schedules, results and the checker."""
 
-from wflopt.core.arrays import Floats, Rows
-from wflopt.core.constraints import Constraint, RunConstraint
-from wflopt.core.costs import Cost
-from wflopt.core.errors import InputError, InvalidScheduleError
-from wflopt.core.fleet import Fleet
-from wflopt.core.goals import Constants, Deadline, Goal, TotalBatch, Weights
-from wflopt.core.instance import PROBLEMS, Instance
-from wflopt.core.result import Result, Status
-from wflopt.core.schedule import Schedule
-from wflopt.core.whole_run import WholeRun
-
-__all__ = [
-    "PROBLEMS",
-    "Constants",
-    "Constraint",
-    "Cost",
-    "Deadline",
-    "Fleet",
-    "Floats",
-    "Goal",
-    "InputError",
-    "Instance",
-    "InvalidScheduleError",
-    "Result",
-    "Rows",
-    "RunConstraint",
-    "Schedule",
-    "Status",
-    "TotalBatch",
-    "Weights",
-    "WholeRun",
-]
+from wflopt.core.arrays import Floats as Floats
+from wflopt.core.arrays import Rows as Rows
+from wflopt.core.constraints import Constraint as Constraint
+from wflopt.core.constraints import RunConstraint as RunConstraint
+from wflopt.core.costs import Cost as Cost
+from wflopt.core.errors import InputError as InputError
+from wflopt.core.errors import InvalidScheduleError as InvalidScheduleError
+from wflopt.core.fleet import Fleet as Fleet
+from wflopt.core.goals import Constants as Constants
+from wflopt.core.goals import Deadline as Deadline
+from wflopt.core.goals import Goal as Goal
+from wflopt.core.goals import TotalBatch as TotalBatch
+from wflopt.core.goals import Weights as Weights
+from wflopt.core.instance import PROBLEMS as PROBLEMS
+from wflopt.core.instance import Instance as Instance
+from wflopt.core.result import Result as Result
+from wflopt.core.result import Status as Status
+from wflopt.core.schedule import Schedule as Schedule
+from wflopt.core.whole_run import WholeRun as WholeRun

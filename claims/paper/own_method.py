@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp
 
 from wflopt.claims.oracle import Oracle
 from wflopt.claims.paper.claim import Finding, numbered
@@ -112,7 +111,7 @@ def _are_beyond_luck(shortfalls: list[float]) -> bool:
     """
     payouts = np.maximum(shortfalls, 0) / (2 / 3)
     fortunes = [np.log(1 - stake + stake * payouts).sum() for stake in _STAKES]
-    return bool(logsumexp(fortunes) >= np.log(_ODDS * len(_STAKES)))
+    return bool(np.logaddexp.reduce(fortunes) >= np.log(_ODDS * len(_STAKES)))
 
 
 @dataclass(kw_only=True)

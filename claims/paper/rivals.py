@@ -4,13 +4,11 @@ The solver only proposes. The oracle makes a feasible schedule of its batches an
 none of its numbers is handed back. So its error can hide a failure, but cannot make one.
 """
 
-import cvxpy as cp
 import numpy as np
 
 from wflopt.claims.oracle import Oracle
 from wflopt.claims.paper.claim import Finding, above
 from wflopt.core import InputError, Schedule
-from wflopt.solvers.methods.convex import convex_schedule
 
 
 def against_rivals(oracle: Oracle, papers: Schedule, subject: str) -> Finding:
@@ -24,6 +22,10 @@ def against_rivals(oracle: Oracle, papers: Schedule, subject: str) -> Finding:
 
 
 def _solvers_batches(oracle: Oracle, papers: Schedule) -> list[list[float]]:
+    import cvxpy as cp  # Slow to import, and most claims have no use for it.
+
+    from wflopt.solvers.methods.convex import convex_schedule
+
     try:
         with np.errstate(all="ignore"):  # It may give a batch of 0, which the oracle prices.
             return [convex_schedule(oracle.instance, papers.order).batch.tolist()]

@@ -10,9 +10,10 @@ import pytest
 import wflopt
 from wflopt import CLAIMS, Fleet, Instance, Schedule, TotalBatch, Weights, verify
 from wflopt.claims.oracle import Oracle, precise_oracle
-from wflopt.claims.paper import guarantee_claims, rivals
+from wflopt.claims.paper import guarantee_claims
 from wflopt.claims.paper.claim import Finding
 from wflopt.closed_form import iid, noniid, ordering, selection
+from wflopt.solvers.methods import convex
 
 
 def scaled(function, factor):
@@ -112,7 +113,7 @@ def test_theorem5_holds_where_the_solver_misses_a_first_batch_that_hardly_matter
 
 @pytest.mark.parametrize("factor", [1 - 1e-6, 1.001, 0.5, -1, 0, None])
 def test_a_solvers_error_neither_refutes_a_true_claim_nor_saves_a_false_one(factor, monkeypatch):
-    usual = rivals.convex_schedule
+    usual = convex.convex_schedule
 
     def faulty(instance, order):
         if factor is None:
@@ -120,7 +121,7 @@ def test_a_solvers_error_neither_refutes_a_true_claim_nor_saves_a_false_one(fact
         found = usual(instance, order)
         return Schedule(order, factor * found.batch, found.upload_start / 2)
 
-    monkeypatch.setattr(rivals, "convex_schedule", faulty)
+    monkeypatch.setattr(convex, "convex_schedule", faulty)
     instance = wflopt.generate(size=3)
     for claim in ("theorem2", "theorem3", "proposition2", "theorem5", "theorem6-corrected"):
         assert verify(claim, instance=instance).verdict == "holds"
