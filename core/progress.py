@@ -112,7 +112,7 @@ class _Line:
     def __init__(self, terminal: TextIO) -> None:
         from rich.console import Console
 
-        self.console = Console(file=terminal, markup=False, emoji=False, highlight=False)
+        self.console = Console(file=terminal, highlight=False)
         self.started, self.ended = time.monotonic(), threading.Event()
         self.is_drawn = self.is_taken = False
         """It is taken by a print that has not ended its line, such as a question."""
@@ -123,13 +123,15 @@ class _Line:
                 self.draw([str(one) for one in _stages.copy() if one.started < long_ago])
 
     def draw(self, stages: list[str]) -> None:
+        from rich.cells import set_cell_size
+
         clock = timedelta(seconds=int(time.monotonic() - self.started))
         text = printable(f"{clock}  {' | '.join(stages) or 'working'}")
         with _writing, self.console:  # Which writes it all at once.
             if not (self.is_taken or self.ended.is_set()):
                 self.erase()
                 # At full width, so that what another process prints starts on a line of its own.
-                self.console.print(text, end="", justify="left", no_wrap=True, overflow="crop")
+                self.console.out(set_cell_size(text, self.console.width), end="")
                 self.is_drawn = True
 
     def erase(self) -> None:
