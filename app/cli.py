@@ -1,5 +1,7 @@
 """The command `wflopt`. It is ready for Ctrl-C before it imports anything slow."""
 
+import atexit
+import gc
 import os
 import signal
 from types import FrameType
@@ -27,6 +29,8 @@ def main(arguments: list[str] | None = None) -> None:
     is_the_program = arguments is None
     if is_the_program and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _hear_ctrl_c)
+    if is_the_program:  # Or Python would end by freeing each library's objects, for half a second.
+        atexit.register(gc.freeze)
     from wflopt.commands.application import run
 
     run(arguments)

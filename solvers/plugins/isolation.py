@@ -1,7 +1,9 @@
 """Running a user's code so that the ordinary things it does cannot reach anyone else's results."""
 
+import atexit
 import contextlib
 import ctypes
+import gc
 import os
 import sys
 import threading
@@ -18,6 +20,7 @@ import numpy as np
 def isolated() -> Iterator[None]:
     """Inside, all that is printed goes to standard error, and a forked child ends with the block.
     Afterwards the current folder and the handling of warnings are as they were."""
+    atexit.unregister(gc.freeze)  # The command's quick exit would not close a file left open.
     process, folder = os.getpid(), Path.cwd()
     error = None
     with _process_settings.shared(), np.errstate():

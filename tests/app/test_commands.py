@@ -171,6 +171,16 @@ def test_help_imports_nothing_heavy():
     assert "numpy" not in imports
 
 
+def test_a_file_that_a_users_method_leaves_open_is_written():
+    Path("f.csv").write_text("rate,upload_time\n1,1\n")
+    Path("m.py").write_text(
+        "log = open('log.txt', 'w')\nlog.write('kept')\ndef mine(instance, rng):\n    return [0]\n"
+    )
+    run = [sys.executable, "-m", "wflopt", "solve", "f.csv", "--method", "m.py:mine"]
+    subprocess.run([*run, *GOAL.split()], capture_output=True, check=True)
+    assert Path("log.txt").read_text() == "kept"
+
+
 def test_names_survive_a_windows_console(monkeypatch):
     Path("names.csv").write_text("name,rate,upload_time\n\u624b\u673a,1,1\n", encoding="utf-8")
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
