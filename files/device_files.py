@@ -3,6 +3,8 @@
 Each kind's reader is imported when it is needed, since pandas and openpyxl are slow to load.
 """
 
+import csv
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -155,7 +157,11 @@ def _columns_of(fleet: Fleet) -> dict[str, Any]:
 
 def _as_csv(columns: dict[str, Any]) -> str:
     """A spreadsheet finds no formula in it."""
-    import pandas as pd
-
-    table = pd.DataFrame(columns).replace(np.inf, np.nan).rename(columns=csv_text)
-    return str(table.dropna(axis="columns", how="all").to_csv(index=False, lineterminator="\n"))
+    cells = {csv_text(label): values.tolist() for label, values in columns.items()}
+    cells["max_batch"] = [None if cap == np.inf else cap for cap in cells["max_batch"]]
+    if not any(cells["max_batch"]):
+        del cells["max_batch"]
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(cells)
+    writer.writerows(zip(*cells.values(), strict=True))
+    return text.getvalue()

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -101,6 +102,12 @@ def test_a_terminal_gets_an_escape_spelt_out(command, monkeypatch):
     assert "a\x1b[2Jb" in command("plan f.csv --csv", CONSTANTS)[1]
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert "a\\x1b[2Jb" in command("plan f.csv --csv", CONSTANTS)[1]
+
+
+def test_the_output_may_be_a_string(command):
+    with redirect_stdout(io.StringIO()) as output:
+        assert command("plan a.json --csv", CONSTANTS)[0] == 0
+    assert output.getvalue().startswith("round,name,batch")
 
 
 def test_a_warning_gets_an_escape_spelt_out(command, capsys):

@@ -8,6 +8,7 @@ from cases import KINDS, random_instance
 
 from wflopt import Constants, Fleet, InputError, Weights, read_instance, write_instance
 from wflopt.core import display
+from wflopt.core.errors import LaterFormatError, naming
 from wflopt.core.tables import Table, csv_text, latex_text
 from wflopt.files.json_files import instance_to_dict
 
@@ -19,6 +20,11 @@ def test_weights_follow_from_the_papers_constants():
     assert weights.loss_weight == pytest.approx(0.25 * 2 * 0.81 * 0.01 * 9)
     assert weights.drift_weight == pytest.approx(0.25 * 16 * 0.01 * 0.81)
     assert weights.time_weight == 0.75
+
+
+def test_a_named_error_still_tells_of_a_later_format():
+    with pytest.raises(LaterFormatError, match=r"^a\.json: too new$"), naming("a.json"):
+        raise LaterFormatError("too new")
 
 
 def test_the_decay_has_a_floor():

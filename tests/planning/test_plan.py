@@ -127,6 +127,15 @@ def test_the_plan_command(command):
     assert (gaps[0]["objective"], gaps[0]["gap"]) == (pytest.approx(made["objective"]), 0)
     assert gaps[1]["gap"] == pytest.approx(gaps[1]["objective"] / made["objective"] - 1)
 
+    budget = f"--time-budget {0.9 * made['total_time']} --json"
+    within = json.loads(command("plan f.csv", FLAGS, budget)[1])
+    (best,) = json.loads(
+        command("compare f.csv --all-rounds --integer --methods exact", FLAGS, budget)[1]
+    )
+    assert best["objective"] == pytest.approx(within["objective"])
+    assert best["round_time"] <= 0.9 * made["total_time"]
+    assert "needs --all-rounds" in command("compare f.csv", FLAGS, budget)[2]
+
     code, out, _ = command("plan f.csv --time-budget 2", FLAGS)
     assert (code, "no plan meets 'time_budget'" in out) == (1, True)
     for more, cause in [
