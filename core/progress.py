@@ -88,7 +88,7 @@ def each(items: Collection[Item], things: str) -> Iterator[Item]:
 @contextmanager
 def shown() -> Iterator[None]:
     """Only if standard error is a terminal, and nothing has taken its place."""
-    if sys.stderr is not sys.__stderr__ or not os.isatty(2):
+    if sys.stderr is None or sys.stderr is not sys.__stderr__ or not os.isatty(2):
         yield
         return
     # A descriptor of our own, since some solvers divert the usual one while they work.

@@ -98,7 +98,9 @@ def compare(
         )
     if time_budget is not None and not all_rounds:
         raise wflopt.InputError("--time-budget is for a whole run, so it needs --all-rounds")
-    subject = flags.whole_run(file, time_budget) if all_rounds else {"instance": flags.instance(file)}
+    subject = (
+        flags.whole_run(file, time_budget) if all_rounds else {"instance": flags.instance(file)}
+    )
     run: Any = wflopt.compare_plans if all_rounds else wflopt.compare
     # Each of the two has its own defaults for these.
     given = {

@@ -39,7 +39,7 @@ def on_a_terminal(script, wait=0, folder=None):
     ) as process:
         os.close(device)
         received = b""
-        with open(screen, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+        with os.fdopen(screen, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
             while chunk := terminal.read(4096):  # Linux ends it with an error.
                 received += chunk
         return process.stdout.read(), received.decode()
