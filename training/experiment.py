@@ -166,11 +166,8 @@ def _curves(
         plans = _plans(federation, entrant, seeds, rules)
         if reason := _why_left_out(entrant, plans):
             left_out[entrant.name] = reason
-            continue
-        rngs = (np.random.default_rng([seed, 1]) for seed in seeds)
-        excess, accuracy = zip(*map(federation.run, plans, rngs), strict=True)
-        bounds = list(map(federation.bound, plans))
-        curves.append(Curves.of(entrant, plans, excess, accuracy, bounds))
+        else:
+            curves.append(Curves.of(federation, entrant, plans, seeds))
     if not curves:
         name, reason = next(iter(left_out.items()))
         raise InputError(f"there is no plan to train on. For {name}: {reason}")

@@ -1,6 +1,5 @@
 """What training measured, as a table, a figure and JSON."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,14 +46,11 @@ class Curves:
 
     @classmethod
     def of(
-        cls,
-        entrant: Entrant,
-        plans: Sequence[Plan],
-        excess_loss: Sequence[Floats],
-        accuracy: Sequence[Floats],
-        bound: Sequence[Floats],
+        cls, federation: Federation, entrant: Entrant, plans: list[Plan], seeds: range
     ) -> "Curves":
-        """From a plan and its measurements for each seed."""
+        """Train under each seed's plan."""
+        rngs = (np.random.default_rng([seed, 1]) for seed in seeds)
+        excess_loss, accuracy = zip(*map(federation.run, plans, rngs), strict=True)
         rounds = [result for plan in plans for result in plan.rounds]
         round_times = [[0, *(result.round_time or 0 for result in plan.rounds)] for plan in plans]
         indices = [plan.jain_index for plan in plans if plan.jain_index is not None]
@@ -70,7 +66,7 @@ class Curves:
             time=np.cumsum(round_times, axis=1),
             excess_loss=np.array(excess_loss),
             accuracy=np.array(accuracy),
-            bound=np.array(bound),
+            bound=np.array([federation.bound(plan) for plan in plans]),
         )
 
     @property

@@ -116,17 +116,13 @@ def train(
     """Train for real under each method's schedules."""
     from wflopt.benchmarks.families import draw_fleet
     from wflopt.files.device_files import read_devices
+    from wflopt.solvers.plugins.rules import Rules
 
     require_folder(out)
     read = None if file is None else read_devices(file)
     fleet = draw_fleet("lognormal", 20, seed) if read is None else read.devices
-    flags = GoalFlags(
-        min_devices=min_devices,
-        max_devices=max_devices,
-        min_participation=min_participation,
-        constraints=constraints,
-        costs=costs,
-    )
+    stored = read.instance if read else None
+    rules = Rules(constraints, costs, min_devices, max_devices, stored, min_participation)
     trainings = []
     usual_splits = ("iid", "label") if concentration is None else ("dirichlet",)
     for name in usual_splits if split is None else (split,):
@@ -145,7 +141,7 @@ def train(
             methods=None if methods is None else method_names(methods),
             add=add or (),
             parameters=parse_parameters(param),
-            **flags.rules(read.instance if read else None).as_functions(),
+            **rules.as_functions(),
         )
         trainings.append(training)
         save_figure(training.figure(), out, f"training-{name}", force)
