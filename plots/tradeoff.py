@@ -8,6 +8,7 @@ import numpy as np
 
 from wflopt.core import Deadline, Floats, InputError, Instance, Result, Status, display
 from wflopt.core.checker import check
+from wflopt.core.progress import each
 from wflopt.plots.looks import NO_LOOK, Look, looks
 from wflopt.plots.picture import Picture
 from wflopt.plots.scales import fit_axis
@@ -54,7 +55,8 @@ def loss_curve(results: Result | Iterable[Result]) -> Picture:
         raise InputError("there is no schedule to draw")
     instance = shown[0].instance
     deadlines = _deadlines_around(round_times, instance.least_upload_time)
-    curve = [solve(_within(instance, time), time_limit=_SECONDS_FOR_A_POINT) for time in deadlines]
+    points = each(deadlines, "points of the curve")
+    curve = [solve(_within(instance, time), time_limit=_SECONDS_FOR_A_POINT) for time in points]
     losses = np.array([result.objective for result in curve], dtype=float)
     proved = all(result.status in (Status.OPTIMAL, Status.NO_SCHEDULE) for result in curve)
 
