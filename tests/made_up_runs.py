@@ -7,7 +7,7 @@ import pandas as pd
 def run(method, gap, fleet=0, **fields):
     """On an instance whose optimum is 10. A gap of None is a failure."""
     row = {"problem": "iid", "family": "f", "size": 10, "setting": "load=1", "seconds": 1.0}
-    row |= {"course": None, "controllable_best": 10.0, "model_help": None}
+    row |= {"bounds": None, "controllable_best": 10.0, "model_help": None}
     row |= {"optimum": 10.0, "outside_claim": None, "anytime": False, "trace": []}
     row |= {"best": 10.0, "bound": 10.0, "goal": "load=1", "rules": "", "drawn": True} | fields
     row["goal_setting"], _, row["variant"] = row["setting"].partition(", ")

@@ -27,6 +27,7 @@ def bench(
     solver: Annotated[str | None, typer.Option(help="For each model that names none.")] = None,
 ) -> None:
     """Run or resume a sweep, and report on it."""
+    from wflopt.benchmarks.report.index import standing_report
     from wflopt.benchmarks.sweep import bench as sweep
     from wflopt.benchmarks.sweep.executors import HOW_TO_RESUME
 
@@ -46,7 +47,10 @@ def bench(
     except KeyboardInterrupt:
         say(f"Interrupted. {HOW_TO_RESUME}.")
         raise
-    report(folder)
+    if index := standing_report(folder):
+        _conclude(folder, index.summary, index.contradictions)
+    else:
+        report(folder)
 
 
 def report(
@@ -59,9 +63,15 @@ def report(
     from wflopt.benchmarks.report import reporting
 
     made = reporting.report(folder, against=against, x=x, style=style)
-    print(made)
+    _conclude(folder, made.summary, made.contradictions)
+
+
+def _conclude(folder: Path, summary: str, contradictions: list[str]) -> None:
+    from wflopt.benchmarks.report.index import with_folder
+
+    print(with_folder(summary, folder))
     say("")
     say(f"The rest, with what the terms mean, is in {folder / 'report.html'}")
     say("Beside it are the figures, the tables as LaTeX in tables/, and the runs in results.csv.")
-    if made.contradictions:
+    if contradictions:
         raise typer.Exit(1)

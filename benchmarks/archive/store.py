@@ -11,6 +11,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
@@ -21,7 +22,8 @@ from wflopt.benchmarks.provenance.digests import DIGEST
 from wflopt.benchmarks.suites.cases import Description
 from wflopt.benchmarks.suites.suite import MEMORY_LIMIT
 from wflopt.core import InputError, Status
-from wflopt.core.errors import LaterFormatError
+from wflopt.core.errors import LaterFormatError, naming
+from wflopt.core.progress import each, stage
 from wflopt.files.json_files import Model, require_format, validated
 from wflopt.files.new_files import DRAFT_PREFIX, replacing
 from wflopt.files.text_files import reading
@@ -32,6 +34,8 @@ SWEEP_FORMAT = 4
 whole runs, and a sweep without any is written in format 3."""
 FIRST_WITH_ARCHIVE, FIRST_WITH_WHOLE_RUNS = 3, 4
 RESULTS_TABLE = "results.csv"
+POINTS = "points.json"
+"""What the suite `paper` stores in place of runs."""
 MANIFEST, LOG, _LOCK = "sweep.json", "runs.jsonl", ".wflopt.lock"
 DROPPED = "dropped after a timeout on fewer devices"
 
@@ -243,27 +247,60 @@ def read_manifest(folder: Path) -> Manifest:
         return parsed(Manifest, file.read())
 
 
-def read_records(folder: Path, manifest: Manifest) -> list[Record]:
-    """The runs that still hold."""
-    log, damage = read_log(folder)
-    if damage:
-        raise InputError(f"{folder / LOG}: {damage[0]}")
-    return current_records(log, manifest)
+def read_records(folder: Path, manifest: Manifest) -> Iterator[Record]:
+    """The runs that still hold, instance by instance. A record takes many times the memory of its
+    row in a table, so only the places of the lines are kept meanwhile."""
+    if not (folder / LOG).exists():
+        return
+    with (folder / LOG).open("rb") as file, naming(folder / LOG):
+        places = defaultdict(list)
+        for number, offset, line in _lines(file):
+            places[_on_line(number, _OnAnInstance, line).instance].append((number, offset))
+
+        def runs_on(name: str) -> list[Record]:
+            runs = []
+            for number, offset in places[name]:
+                file.seek(offset)
+                runs.append(_completed(_on_line(number, Record, file.readline())))
+            return _latest(runs, manifest)
+
+        everywhere = chain.from_iterable(map(runs_on, manifest.instances))
+        timeouts = Timeouts(manifest.scaling, everywhere if manifest.scaling else ())
+        for name in each(manifest.instances, "instances' runs read"):
+            yield from filter(timeouts.keeps, runs_on(name))
 
 
 def read_log(folder: Path) -> tuple[list[Record], list[str]]:
-    """Every run that was ever stored, and what is wrong with each line that holds none. A last
-    line that was cut off is neither."""
+    """Every run that was ever stored, and what is wrong with each line that holds none."""
     records, damage = [], []
     if (folder / LOG).exists():
-        with (folder / LOG).open("rb") as file, no_garbage_collection():
-            for number, line in enumerate(file, start=1):
-                if line.endswith(b"\n") and not line.isspace():
-                    try:
-                        records.append(_completed(parsed(Record, line)))
-                    except InputError as error:
-                        damage.append(f"line {number}: {error}")
+        with (folder / LOG).open("rb") as file, no_garbage_collection(), stage("reading the runs"):
+            for number, _, line in _lines(file):
+                try:
+                    records.append(_completed(_on_line(number, Record, line)))
+                except InputError as error:
+                    damage.append(str(error))
     return records, damage
+
+
+class _OnAnInstance(BaseModel):
+    instance: str
+
+
+def _lines(log: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
+    """Each after its number and offset. A last line that was cut off is none."""
+    offset = 0
+    for number, line in enumerate(log, start=1):
+        if line.endswith(b"\n") and not line.isspace():
+            yield number, offset, line
+        offset += len(line)
+
+
+def _on_line(number: int, model: type[Model], line: bytes) -> Model:
+    try:
+        return parsed(model, line)
+    except InputError as error:
+        raise InputError(f"line {number}: {error}") from None
 
 
 @contextmanager
@@ -279,9 +316,12 @@ def no_garbage_collection() -> Iterator[None]:
 
 
 def current_records(log: Iterable[Record], manifest: Manifest) -> list[Record]:
-    records = {record.key: record for record in log if manifest.covers(record)}
-    timeouts = Timeouts(manifest.scaling, records.values())
-    return [run for run in records.values() if not run.dropped or timeouts.drops(run)]
+    records = _latest(log, manifest)
+    return list(filter(Timeouts(manifest.scaling, records).keeps, records))
+
+
+def _latest(log: Iterable[Record], manifest: Manifest) -> list[Record]:
+    return list({record.key: record for record in log if manifest.covers(record)}.values())
 
 
 class Timeouts:
@@ -303,6 +343,10 @@ class Timeouts:
             self.infeasible.add(record.instance)
         if self.dropping and record.status == Status.TIME_LIMIT and not record.anytime:
             self.timed_out[record.series].append(record)
+
+    def keeps(self, record: Record) -> bool:
+        """A run that was dropped holds only while its cause does."""
+        return not record.dropped or self.drops(record)
 
     def drops(self, record: Record) -> bool:
         return any(

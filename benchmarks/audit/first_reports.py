@@ -22,7 +22,7 @@ from wflopt.benchmarks.report.documents import Report
 from wflopt.benchmarks.report.measures import paired
 from wflopt.benchmarks.report.measures.axes import Axis, find_axes
 from wflopt.benchmarks.report.measures.scoring import scored
-from wflopt.benchmarks.report.report_files import Choices
+from wflopt.benchmarks.report.index import Choices
 from wflopt.benchmarks.report.reporting import sweep_report
 from wflopt.benchmarks.report.tables import by_method
 from wflopt.benchmarks.report.tables.sections import BREAKDOWNS, Section, standing_alone

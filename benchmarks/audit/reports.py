@@ -11,7 +11,8 @@ from wflopt.benchmarks.audit.report_texts import Content, Expected
 from wflopt.benchmarks.report.documents import csv_of, name_for
 from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.measures.scoring import described, scored
-from wflopt.benchmarks.report.report_files import KEPT, Choices, read_index
+from wflopt.benchmarks.report.index import Choices, read_index
+from wflopt.benchmarks.report.report_files import KEPT
 from wflopt.benchmarks.report.reporting import sweep_report
 from wflopt.core import PROBLEMS, InputError
 from wflopt.core.display import counted, listed
@@ -59,9 +60,12 @@ def _compare(sweep: StoredSweep, present: list[str], audit: Audit) -> list[str]:
             f"{counted(len(earlier), 'run')}. `wflopt report` renews it"
         )
     is_first_version = "late" not in results.header
-    table = run_table(manifest, earlier or sweep.runs, every_schedule=is_first_version)
+    place = {name: number for number, name in enumerate(manifest.instances)}
+    planned = (run for run in earlier or sweep.runs if run.instance in place)
+    in_order = sorted(planned, key=lambda run: place[run.instance])
+    table = run_table(manifest, in_order, every_schedule=is_first_version)
     _compare_results(results, Rows(csv_of(table.rows), OF_A_RUN), sweep, audit)
-    if not table.records:
+    if table.rows.empty:
         return [RESULTS_TABLE]
 
     # A byte that is no text is in a user's own words, or else it spoils the cell that it is in.

@@ -13,7 +13,6 @@ from numpy.random import Generator
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.families import draw_fleet
 from wflopt.benchmarks.provenance import machine
-from wflopt.benchmarks.report.paper_report import POINTS
 from wflopt.closed_form import baselines, iid, ordering
 from wflopt.core import Fleet, InputError, Instance, Rows, Schedule, TotalBatch, Weights
 from wflopt.core.checker import check
@@ -58,7 +57,7 @@ def run_paper_suite(folder: Path, seed: int) -> None:
             raise InputError(f"{folder} holds another sweep. Choose another --out")
         store.write_manifest(folder, manifest)
         made = {"processor": machine.processor(), "packages": machine.packages()}
-        store.write_whole(folder / POINTS, to_json(made | {"points": run_experiments(seed)}))
+        store.write_whole(folder / store.POINTS, to_json(made | {"points": run_experiments(seed)}))
 
 
 def run_experiments(seed: int) -> list[dict[str, Any]]:

@@ -22,10 +22,11 @@ _NOT_LOCAL = re.compile(
     r"|^/(proc|sys|dev|etc|(usr/)?(share|s?bin|lib|lib64))/"
 )
 """Installed packages, Numba's caches, and the system's own files."""
-_OUR_PACKAGES = (
+OUR_PACKAGES = (
     *("benchmarks", "claims", "closed_form", "core", "files", "formulations", "lessons"),
     *("planning", "plots", "solvers", "training"),
 )
+_OF_A_PACKAGE = {".py", ".html", ".css", ".js"}
 _CODE = {".py", ".sh", ".jl", ".R", ".m", ".jar", ".so", ".dylib", ".dll", ".pyd", ".exe"}
 _QUOTED_NAME = re.compile(rb"""["'](_*[A-Za-z]\w*)["']""")
 
@@ -46,6 +47,13 @@ def code_digest(folder: Path) -> str:
     paths = (path for pattern in ("*", "*/*", "*/*/*") for path in folder.glob(pattern))
     names = {path.relative_to(folder).as_posix(): path for path in paths if _is_code(path)}
     return json_digest({name: digest_of(path) for name, path in names.items() if name[0] != "."})
+
+
+@cache
+def our_code(packages: tuple[str, ...]) -> str:
+    """A digest of these packages of wflopt."""
+    files = (file for name in packages for file in sorted(_folder_of(f"wflopt.{name}").rglob("*")))
+    return json_digest([file.read_text("utf-8") for file in files if file.suffix in _OF_A_PACKAGE])
 
 
 def _is_code(path: Path) -> bool:
@@ -72,9 +80,14 @@ def is_users(path: str | Path) -> bool:
 
 @cache
 def _our_folders() -> tuple[str, ...]:
-    names = ["wflopt", *(f"wflopt.{name}" for name in _OUR_PACKAGES)]
-    specs = filter(None, map(importlib.util.find_spec, names))
-    return tuple(f"{Path(str(spec.origin)).resolve().parent}{os.sep}" for spec in specs)
+    names = ["wflopt", *(f"wflopt.{name}" for name in OUR_PACKAGES)]
+    return tuple(f"{_folder_of(name)}{os.sep}" for name in names)
+
+
+def _folder_of(package: str) -> Path:
+    """This does not import it."""
+    spec = importlib.util.find_spec(package)
+    return Path(str(spec and spec.origin)).resolve().parent
 
 
 @dataclass(frozen=True)

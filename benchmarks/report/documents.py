@@ -13,6 +13,7 @@ import jinja2
 import pandas as pd
 
 from wflopt.benchmarks.report import latex
+from wflopt.benchmarks.report.index import FOLDER, with_folder
 from wflopt.benchmarks.report.measures.scoring import TROUBLES
 from wflopt.benchmarks.report.tables.by_method import WorstRun
 from wflopt.benchmarks.report.tables.cells import NO_RESULT
@@ -78,14 +79,19 @@ class Report:
         return list(map(printable, lines))
 
     def __str__(self) -> str:
+        return with_folder(self.summary, self.folder)
+
+    @cached_property
+    def summary(self) -> str:
+        """For a terminal, with FOLDER in place of the folder."""
         parts = ["\n".join(map(printable, [self.title, *self.alerts, *self.facts]))]
         for answer in self.answers:
             parts.append("\n".join([f"== {answer.heading}", *map(_wrapped, answer.sentences)]))
             parts += map(str, answer.tables)
             worst = {run.method: run for run in reversed(answer.worst)}
             for run in filter(None, map(worst.get, answer.users_methods)):
-                lines = f"Worst of {run.method}: {run.gap}", f"  {run.command(str(self.folder))}"
-                parts.append("\n".join(map(printable, lines)))
+                heading = printable(f"Worst of {run.method}: {run.gap}")
+                parts.append(f"{heading}\n  {run.command(FOLDER)}")
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -132,11 +138,11 @@ class Report:
             texts[f"{name}.tex"] = latex.figure_fragment(name, caption, figure.get_figwidth())
         return {name: text + "\n" for name, text in texts.items()}
 
-    def csv_texts(self) -> dict[str, str]:
+    def csv_tables(self) -> dict[str, pd.DataFrame]:
         tables = {"results.csv": self.runs, "paired.csv": self.paired}
         if self.marks is not None:
             tables["marks.csv"] = pd.DataFrame(self.marks.rows, columns=self.marks.header)
-        return {name: csv_of(table) for name, table in tables.items() if table is not None}
+        return {name: table for name, table in tables.items() if table is not None}
 
     def _page(self, pictures: Mapping[str, bytes]) -> str:
         """One HTML file that needs no network. `pictures` has each figure as a PNG."""
@@ -163,7 +169,7 @@ class Report:
             parts += ["## In detail", *map(self._table_markdown, self.details)]
         if self.worst:
             parts.append("In this folder, these commands run the worst instances again:")
-            parts.append("\n".join(f"    {printable(run.command())}" for run in self.worst))
+            parts.append("\n".join(f"    {run.command()}" for run in self.worst))
         for name, (caption, _) in self.figures.items():
             parts += [f"![{name}]({name}.png)", markdown_text(caption)]
         return "\n\n".join(parts)
@@ -197,10 +203,11 @@ def _paragraph(text: str) -> str:
     return f"<p>{html.escape(printable(text))}</p>"
 
 
-def csv_of(table: pd.DataFrame) -> str:
-    """Safe to open in a spreadsheet."""
-    table = table.copy()
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        if any(csv_text(cell) is not cell for cell in table[name].unique()):
-            table[name] = pd.Series(map(csv_text, table[name].tolist()), table.index, dtype=object)
-    return str(table.rename(columns=csv_text).to_csv(index=False, lineterminator="\n"))
+def csv_of(table: pd.DataFrame, path: Path | None = None) -> str:
+    """Safe to open in a spreadsheet. With a path, the text goes there in parts instead."""
+    table = table.copy(deep=False)
+    for name, column in table.items():
+        if column.dtype.kind == "O" and any(csv_text(cell) is not cell for cell in column.unique()):
+            table[name] = pd.Series(map(csv_text, column.tolist()), table.index, dtype=object)
+    header = list(map(csv_text, table.columns))
+    return table.to_csv(path, header=header, index=False, lineterminator="\n") or ""

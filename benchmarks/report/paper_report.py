@@ -19,7 +19,6 @@ from wflopt.plots.looks import Look, looks
 from wflopt.plots.picture import Picture, Style, find_style
 from wflopt.plots.scales import fit_axis
 
-POINTS = "points.json"
 _FIGURES = {
     3: ("IID: the split of a total batch", "iid-batches", "round_time"),
     4: ("Non-IID: the split of a total batch", "noniid-batches", "objective"),
@@ -35,7 +34,7 @@ _FIGURES = {
 
 def paper_report(folder: Path, manifest: store.Manifest, style: str) -> Report:
     chosen = find_style(style)
-    with reading(folder / POINTS) as file:
+    with reading(folder / store.POINTS) as file:
         runs = pd.DataFrame(json.load(file)["points"])
     runs["time_share"] = 1 - runs["loss"] / runs["objective"]
     look_of = looks(map(_method_of, runs["method"].unique()))

@@ -13,7 +13,8 @@ from wflopt.benchmarks.report.measures.paired import COLUMNS, Pairing
 from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.measures.scoring import are_known, described, scored
 from wflopt.benchmarks.report.paper_report import paper_report
-from wflopt.benchmarks.report.report_files import Choices, read_index, write_report
+from wflopt.benchmarks.report.index import Choices, basis_of, read_index
+from wflopt.benchmarks.report.report_files import write_report
 from wflopt.benchmarks.report.tables.comparisons import Comparisons
 from wflopt.benchmarks.report.tables.marks import marks_table
 from wflopt.benchmarks.report.tables.sections import Section, section
@@ -66,14 +67,14 @@ def report(
     """
     manifest = store.read_manifest(folder := Path(folder))
     choices = read_index(folder).with_flags(against, x, style)
+    basis = basis_of(folder, manifest)  # First, since a running sweep may store more meanwhile.
     if not manifest.instances:
-        write_report(made := paper_report(folder, manifest, choices.style), folder, choices)
-        return made
-    with store.no_garbage_collection():
+        made = paper_report(folder, manifest, choices.style)
+    else:
         table = run_table(manifest, store.read_records(folder, manifest))
         labels = list(table.rows.loc[~are_known(table.rows, manifest), "method"].unique())
         if not labels:
-            apart = ", apart from a library's results" if table.records else ""
+            apart = ", apart from a library's results" if len(table.rows) else ""
             raise InputError(f"{folder} holds no finished run yet{apart}")
         if against is not None and against not in labels:
             raise unknown_name("method to compare with", against, labels)
@@ -81,7 +82,7 @@ def report(
         if x is not None:
             find_axes(counted, x)  # Which refuses an unknown one.
         made = sweep_report(folder, manifest, table.rows, counted, choices)
-        write_report(made, folder, choices)
+    write_report(made, folder, choices, basis)
     return made
 
 

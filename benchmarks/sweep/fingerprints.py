@@ -1,12 +1,12 @@
 """A digest of a method's code and settings, so that a sweep can tell when they have changed."""
 
 from contextlib import closing
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from wflopt.benchmarks.provenance.digests import digest, json_digest
+from wflopt.benchmarks.provenance.used_files import our_code
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.sweep.pool import or_current
 from wflopt.core import InputError
@@ -14,7 +14,7 @@ from wflopt.solvers.plugins.loading import file_of
 from wflopt.solvers.run.calling import load_method
 from wflopt.solvers.run.worker import Worker
 
-_OUR_PACKAGES = ("core", "closed_form", "formulations", "solvers", "planning")
+_SOLVING = ("core", "closed_form", "formulations", "solvers", "planning")
 """The code that decides a run's result, whoever wrote the method."""
 
 
@@ -40,7 +40,7 @@ def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[s
 def _fingerprint(entry: Entry) -> Fingerprint:
     """This loads a user's method, other than a submission, so call it in a fresh worker. Other
     files that the method reads or imports are followed as it runs, by `used_files`."""
-    parts = [_our_code(), entry.parameters, entry.warm_up, entry.method.rpartition(":")[2]]
+    parts = [our_code(_SOLVING), entry.parameters, entry.warm_up, entry.method.rpartition(":")[2]]
     if not entry.is_plugin:
         return Fingerprint(json_digest(parts))
     if not entry.submission:
@@ -48,10 +48,3 @@ def _fingerprint(entry: Entry) -> Fingerprint:
     if not (file := file_of(entry.method)).is_file():
         raise InputError(f"{file}: no such file")
     return Fingerprint(json_digest([*parts, digest([file.read_bytes()])]), file)
-
-
-@cache
-def _our_code() -> str:
-    folders = (Path(import_module(f"wflopt.{name}").__path__[0]) for name in _OUR_PACKAGES)
-    files = (file for folder in folders for file in sorted(folder.rglob("*.py")))
-    return json_digest([file.read_text(encoding="utf-8") for file in files])

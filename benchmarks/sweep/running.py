@@ -30,7 +30,7 @@ from wflopt.benchmarks.sweep.plan_task import PlanTask
 from wflopt.benchmarks.sweep.pool import Finished, packed
 from wflopt.core import Fleet, InputError, Instance, Status, WholeRun
 from wflopt.core.interrupts import uninterrupted
-from wflopt.core.progress import counting, shown
+from wflopt.core.progress import counting
 from wflopt.planning.solvable import Solvable, outside_claim, rounds_of, why_unfit
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.run.task import Task
@@ -107,11 +107,13 @@ def run_missing(sweep: OpenSweep, entries: list[Entry]) -> None:
         if runs_on(entry, case)
         for repeat in range(entry.repeats)
     ]
-    stored = store.read_records(folder, manifest)
-    arrays.share(record.schedule for record in stored)
-    done = {record.key for record in stored}
+    done, timeouts = set(), Timeouts(manifest.scaling, [])
+    for record in store.read_records(folder, manifest):
+        arrays.share([record.schedule])
+        timeouts.note(record)
+        done.add(record.key)
     missing = [run for run in runs if (run.case.name, run.entry.label, run.repeat) not in done]
-    timeouts, by_label = Timeouts(manifest.scaling, stored), {one.label: one for one in entries}
+    by_label = {one.label: one for one in entries}
 
     def wave(run: _PlannedRun) -> tuple[str, int]:
         """The built-in methods come first, and then each user's method in its own workers. One
@@ -122,7 +124,7 @@ def run_missing(sweep: OpenSweep, entries: list[Entry]) -> None:
     kept = len(runs) - len(missing)
     print(f"{len(missing):,} runs to do, {kept:,} stored already", file=sys.stderr)
     progress = counting(len(runs), "runs", kept, logged=True)
-    with store.open_log(folder) as log, shown(), progress as advance:
+    with store.open_log(folder) as log, progress as advance:
 
         def finish(record: Record, rounds: Sequence[Instance], finished: Finished) -> None:
             entry, fleets = by_label[record.method], [instance.fleet for instance in rounds]

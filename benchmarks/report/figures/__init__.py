@@ -21,7 +21,7 @@ _NEEDED = [
     *("instance", "problem", *KIND, "setting", "goal", "rules", "optimum", "drawn"),
     *("method", *GAP_COLUMNS, "best", "bound", "controllable_gap", "outside_claim"),
     *("seconds", "charged", "stopped_with_answer", "anytime", "trace"),
-    *("course", "controllable_best", "model_help"),
+    *("bounds", "controllable_best", "model_help"),
 ]
 
 

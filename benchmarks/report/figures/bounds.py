@@ -3,6 +3,7 @@
 import pandas as pd
 
 from wflopt.benchmarks.report.figures.chart import Captioned, Chart
+from wflopt.benchmarks.report.measures.run_table import Bounds
 from wflopt.benchmarks.report.measures.scoring import TIMED_OUT
 from wflopt.plots.bounds import HEIGHT_LABEL, draw_bounds
 from wflopt.plots.picture import Style
@@ -17,12 +18,13 @@ _CAPTION = (
 
 def bounds(runs: pd.DataFrame, style: Style) -> Captioned | None:
     """Of the methods that give bounds. None unless some problem has a race."""
-    runs = runs[runs["course"].notna() & runs["controllable_best"].notna()]
-    rises = runs["course"].map(lambda course: len(course.bounds)).astype(int)
+    runs = runs[runs["bounds"].notna() & runs["controllable_best"].notna()]
+    rises = runs["bounds"].map(lambda bounds: len(bounds.rises)).astype(int)
     runs = runs.assign(rises=rises)[rises.groupby(runs["method"]).transform("max") > 0]
     if runs.empty or not (chart := Chart(runs, style, has_panel=_has_a_race)).runs:
         return None
     for panel, own in chart.panels():
+        own = own.assign(course=own["bounds"].map(Bounds.course))
         curves = [
             (chart.looks[method], list(zip(its["course"], its["controllable_best"], strict=True)))
             for method, its in own.groupby("method", sort=False)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from scipy.stats import rankdata
 
 from wflopt.benchmarks.report.measures.intervals import mean_interval
 from wflopt.benchmarks.report.measures.scoring import PENDING
@@ -50,7 +49,7 @@ def signed_ranks(differences: Floats) -> Floats:
     """Zeros and missing values are left out, as Wilcoxon did. Equal sizes share their ranks."""
     values = differences.round(_DECIMALS)
     values = values[np.abs(values) > 0]
-    return np.sign(values) * rankdata(np.abs(values))  # type: ignore[no-any-return]
+    return np.sign(values) * pd.Series(np.abs(values)).rank().to_numpy()  # type: ignore[no-any-return]
 
 
 def wilcoxon(ranks: Floats) -> float:

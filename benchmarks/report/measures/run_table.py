@@ -2,9 +2,11 @@
 
 import json
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,7 +15,7 @@ from wflopt.benchmarks.archive.store import Manifest, Record
 from wflopt.benchmarks.report.measures import judging
 from wflopt.core import InputError, Status
 from wflopt.solvers.run.gaps import Reference
-from wflopt.solvers.run.traces import Course
+from wflopt.solvers.run.traces import Course, Trace
 
 _MODEL_STATS = ("root_bound", "nodes", "variables", "binaries", "constraints", "cones", "tangents")
 _COLUMNS = (
@@ -34,6 +36,9 @@ _FLOATS = (
     *("seconds_to_best", "controllable_best_bound", "solver_found", "solver_bound", *_MODEL_STATS),
 )
 """Even if all their cells are empty."""
+_UNLISTED = ("trace", "bounds", "goal_setting", "goal_kind", "goal_value", "variant_parts", "drawn")
+_PREFIXES = {"method_parameters": "method.", "family_parameters": "family.", "costs": "cost."}
+"""Each key of these fields gets a column."""
 INTEGRAL = "primal_dual_integral"
 _LARGEST_EXACT = 2**53
 """Above this, a column of floats would change a whole number's last digits."""
@@ -41,45 +46,69 @@ _LARGEST_EXACT = 2**53
 
 class RunTable(NamedTuple):
     rows: pd.DataFrame
-    records: list[Record]
-    """What counts of each run, in the order of the rows."""
-    courses: list[Course | None]
-    """Each run's two bounds over time, if it recorded them."""
+    unlisted: pd.DataFrame
+    """Further columns, which tables and figures need."""
+
+
+class Bounds(NamedTuple):
+    """A run's `Course`, which is worked out only where it is needed. A start counts in it, even if
+    it is not the model's result. The bound of ours with which a model's run may end does not."""
+
+    trace: Trace
+    rises: Trace
+    fixed_cost: float
+    solver_bound: float | None
+
+    @classmethod
+    def of(cls, run: Record, is_false: bool, solver_bound: float | None) -> "Bounds | None":
+        if run.bound_trace is None:
+            return None
+        pairs = (run.objective, run.controllable), (run.lower_bound, run.controllable_bound)
+        fixed = (whole - part for whole, part in pairs if whole is not None and part is not None)
+        return cls(run.trace, [] if is_false else run.bound_trace, next(fixed, 0.0), solver_bound)
+
+    def course(self) -> Course:
+        course = Course.of(self.trace, self.rises, self.fixed_cost)
+        if self.solver_bound is None:
+            return course
+        return replace(course, bounds=course.bounds.clip(max=[math.inf, self.solver_bound]))
+
+    def integral(self, time_limit: float) -> float:
+        """Without a bound, the gap is 1 all along."""
+        return self.course().integral(time_limit) if self.rises else time_limit
 
 
 def run_table(
-    manifest: Manifest, records: list[Record], *, every_schedule: bool = False
+    manifest: Manifest, records: Iterable[Record], *, every_schedule: bool = False
 ) -> RunTable:
-    """A run that contradicts the optimum becomes a failure.
+    """The records come instance by instance. One that contradicts the optimum becomes a failure.
 
     A schedule that is late or borrowed helps to know the optimum. But it is not its method's
     result, unless `every_schedule` is.
     """
-    by_instance: dict[str, list[Record]] = defaultdict(list)
+    names = [*_COLUMNS, *_UNLISTED, *_PREFIXES, "stats"]
     place = {label: index for index, label in enumerate(manifest.methods)}
-    for run in sorted(records, key=lambda run: (place[run.method], run.repeat)):
-        by_instance[run.instance].append(run)
-    records, rows = [], []
-    for name in manifest.instances:
-        if len({run.fleet_digest for run in by_instance[name]}) > 1:
+    cells_of, rows = itemgetter(*names), list[tuple[Any, ...]]()
+    for name, group in groupby(records, key=lambda run: run.instance):
+        runs = sorted(group, key=lambda run: (place[run.method], run.repeat))
+        if len({run.fleet_digest for run in runs}) > 1:
             raise InputError(
                 f"the runs on {name} had different fleets. Run `wflopt bench` with a new --out"
             )
-        for run, row in _judged(by_instance[name], manifest, every_schedule):
-            records.append(run)
-            rows.append(row)
-    table = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FLOATS, float))
-    courses = [row["course"] for row in rows]
-    if any(courses):  # Those of an older sweep were not recorded.
-        integrals = [course and course.integral(manifest.time_limit) for course in courses]
+        rows += map(cells_of, _judged(runs, manifest, every_schedule))
+    cells = pd.DataFrame(rows, columns=names)
+    rows.clear()
+    table = cells[list(_COLUMNS)].astype(dict.fromkeys(_FLOATS, float))
+    if cells["bounds"].count():  # Those of an older sweep were not recorded.
+        integrals = [one and one.integral(manifest.time_limit) for one in cells["bounds"]]
         table[INTEGRAL] = pd.Series(integrals, dtype=float).mask(table["infeasible"])
-    return RunTable(table.join(_users_columns(records, manifest)), records, courses)
+    return RunTable(table.join(_users_columns(cells)), cells[list(_UNLISTED)].copy())
 
 
 def _judged(
     runs: list[Record], manifest: Manifest, every_schedule: bool
-) -> Iterator[tuple[Record, dict[str, Any]]]:
-    """What counts of each run on one instance, and its row."""
+) -> Iterator[dict[str, Any]]:
+    """The cells of each run on one instance."""
     why = judging.contradictions(runs, manifest)
     runs = [judging.set_aside(run, why[run.key]) if run.key in why else run for run in runs]
     reference = Reference.of(runs)
@@ -96,31 +125,20 @@ def _judged(
         if false_bound and run.status == Status.OPTIMAL:  # It keeps its schedule, and so its gap.
             run = run.model_copy(update={"status": Status.FEASIBLE, "reason": false_bound})
         credit = judging.credit(run, manifest)
-        credit["course"] = _course(run, false_bound, credit["solver_bound"])
+        credit["bounds"] = Bounds.of(run, bool(false_bound), credit["solver_bound"])
         if not every_schedule:
             run = judging.without_result(run) if credit["borrowed"] else run
             run = judging.within_limit(run, manifest)
         doubts = {"contradiction": why.get(run.key), "false_bound": false_bound}
-        yield run, _own_cells(run, reference) | credit | doubts | of_the_instance
+        yield _own_cells(run, reference, manifest) | credit | doubts | of_the_instance
 
 
-def _course(run: Record, false_bound: str | None, solver_bound: float | None) -> Course | None:
-    """A start counts in it, even if it is not the model's result. The bound of ours with which a
-    model's run may end does not."""
-    if run.bound_trace is None:
-        return None
-    pairs = (run.objective, run.controllable), (run.lower_bound, run.controllable_bound)
-    fixed = (whole - part for whole, part in pairs if whole is not None and part is not None)
-    bounds = [] if false_bound else run.bound_trace
-    course = Course.of(run.trace, bounds, fixed_cost=next(fixed, 0.0))
-    if solver_bound is None:
-        return course
-    return replace(course, bounds=course.bounds.clip(max=[math.inf, solver_bound]))
-
-
-def _own_cells(run: Record, reference: Reference) -> dict[str, object]:
+def _own_cells(run: Record, reference: Reference, manifest: Manifest) -> dict[str, object]:
     gaps = reference.gaps(run)
     to_best, to_bound = gaps.gap_range or (gaps.gap, gaps.gap)
+    of_a_model = {name: value for name, value in run.stats.items() if _has_a_column(name, value)}
+    has_others = run.is_of_a_whole_run or judging.is_users(run.method, manifest)
+    others = run.stats.items() if has_others else ()
     return vars(run) | {
         "status": run.status.value,
         "seconds": run.build_seconds + run.solve_seconds,
@@ -129,8 +147,10 @@ def _own_cells(run: Record, reference: Reference) -> dict[str, object]:
         "gap_to_best": to_best,
         "gap_to_bound": to_bound,
         "seconds_to_best": run.trace[-1][0] if run.trace else None,
-        "packages": ", ".join(map(" ".join, run.packages.items())),
-        **{name: value for name, value in run.stats.items() if _has_a_column(name, value)},
+        "packages": sys.intern(", ".join(map(" ".join, run.packages.items()))),
+        "stats": {name: value for name, value in others if name not in of_a_model},
+        **dict.fromkeys(_MODEL_STATS),
+        **of_a_model,
     }
 
 
@@ -143,24 +163,19 @@ def _is_number_or_none(value: object) -> bool:
     return isinstance(value, float | None) or (type(value) is int and abs(value) <= _LARGEST_EXACT)
 
 
-def _users_columns(runs: list[Record], manifest: Manifest) -> pd.DataFrame:
-    """Parameters are `method.NAME` and `family.NAME`, and costs `cost.NAME`. A statistic keeps its
-    own name, or is `stats.NAME` where another column has that."""
-    columns = _columns([run.method_parameters for run in runs], "method.")
-    columns |= _columns([run.family_parameters for run in runs], "family.")
-    columns |= _columns([run.costs for run in runs], "cost.")
-    own = (
-        run.stats if run.is_of_a_whole_run or judging.is_users(run.method, manifest) else {}
-        for run in runs
-    )
-    stats = _columns([{k: v for k, v in one.items() if not _has_a_column(k, v)} for one in own])
+def _users_columns(cells: pd.DataFrame) -> pd.DataFrame:
+    """A statistic keeps its own name, or is `stats.NAME` where another column has that."""
+    columns: dict[str, pd.Series] = {}
+    for field, prefix in _PREFIXES.items():
+        columns |= _columns(cells[field].tolist(), prefix)
+    stats = _columns(cells["stats"].tolist())
     for name, values in stats.items():
         if not name.strip() or name in (*_COLUMNS, INTEGRAL, *columns):
             name = f"stats.{name}"
             while name in columns or name in stats:
                 name = f"stats.{name}"
         columns[name] = values
-    return pd.DataFrame(columns, index=range(len(runs)))
+    return pd.DataFrame(columns, index=cells.index)
 
 
 def _columns(rows: list[dict[str, Any]], prefix: str = "") -> dict[str, pd.Series]:

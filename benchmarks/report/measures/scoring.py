@@ -49,11 +49,9 @@ def are_known(runs: pd.DataFrame, manifest: Manifest) -> pd.Series:
 
 
 def described(table: RunTable, folder: Path, manifest: Manifest) -> pd.DataFrame:
-    """The rows, with more fields of their records; `fleet`, a name that the order of the devices
+    """The rows, with their unlisted columns; `fleet`, a name that the order of the devices
     does not change; and the `goal` and the `rules` in words."""
-    fields = ("trace", "goal_setting", "goal_kind", "goal_value", "variant_parts", "drawn")
-    runs = table.rows.assign(**{key: [vars(run)[key] for run in table.records] for key in fields})
-    runs["course"] = pd.Series(table.courses, dtype=object)
+    runs = table.rows.assign(**table.unlisted)
     stored: dict[str, StoredInstance] = {}
     with suppress(InputError):  # Format 1 stores none, and damage is for `audit` to name.
         stored = read_instances(folder)

@@ -16,7 +16,7 @@ from wflopt.benchmarks.report.measures.scoring import BROKE_A_RULE, FAILED, FOUN
 from wflopt.benchmarks.report.tables import cells, notes
 from wflopt.benchmarks.suites.suite import RunSetting
 from wflopt.core import Status
-from wflopt.core.display import listed
+from wflopt.core.display import listed, printable
 from wflopt.core.tables import Table
 from wflopt.plots.scales import level_texts
 
@@ -207,8 +207,7 @@ class WorstRun(NamedTuple):
         return shlex.join([*words, "--seed", str(self.seed)])
 
     def command(self, folder: str = ".") -> str:
-        folder = f"./{folder}" if folder.startswith("-") else folder
-        return f"wflopt replay {shlex.quote(folder)} {self.flags}"
+        return f"wflopt replay {folder} {printable(self.flags)}"
 
 
 def worst_runs(runs: pd.DataFrame) -> list[WorstRun]:

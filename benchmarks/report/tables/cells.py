@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from scipy.stats import gmean
 
 from wflopt.benchmarks.report.measures import statistics as stats
 from wflopt.benchmarks.report.measures.scoring import FAILED, PENDING, SKIPPED, TROUBLES
@@ -101,7 +100,7 @@ def median_seconds(runs: pd.DataFrame) -> str:
 def typical_seconds(runs: pd.DataFrame) -> str:
     if stats.attempted(runs).empty:
         return "-"
-    return display.significant(gmean(runs["charged"].dropna() + TIME_SHIFT) - TIME_SHIFT)
+    return display.significant(np.exp(np.log(runs["charged"] + TIME_SHIFT).mean()) - TIME_SHIFT)
 
 
 def runs_made(runs: pd.DataFrame) -> str:

@@ -43,7 +43,7 @@ def moved(tmp_path_factory):
 
 
 def stored_runs(folder):
-    return store.read_records(Path(folder), store.read_manifest(Path(folder)))
+    return list(store.read_records(Path(folder), store.read_manifest(Path(folder))))
 
 
 def test_the_folder_has_the_users_files_but_no_absolute_path_and_no_secret(moved):

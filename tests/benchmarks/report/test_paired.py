@@ -2,6 +2,8 @@
 
 import itertools
 import shlex
+from pathlib import Path
+from wflopt.benchmarks.report.index import FOLDER, with_folder
 
 import numpy as np
 import pandas as pd
@@ -178,7 +180,7 @@ def test_the_worst_instances_are_named_with_the_seed_of_their_run(tmp_path):
         ("i5", 105, "20.0%"),
     ]
     words = ["wflopt", "replay", "a b", "--instance", "i3", "--method=-my 'own'", "--seed", "103"]
-    assert shlex.split(made.worst[1].command("a b")) == words
+    assert shlex.split(with_folder(made.worst[1].command(FOLDER), Path("a b"))) == words
 
 
 def test_one_fleet_under_many_seeds_is_one_draw(tmp_path):
