@@ -9,6 +9,7 @@ from wflopt.benchmarks.suites import libraries
 from wflopt.benchmarks.suites.cases import Case, cases_of
 from wflopt.benchmarks.suites.suite import Suite, read_suite, suite_file
 from wflopt.core import InputError, Instance, Result, Status
+from wflopt.core.progress import each
 from wflopt.files.json_files import validated
 from wflopt.files.new_files import numbered, replacing
 from wflopt.solvers.modelling.export import Exporter
@@ -38,7 +39,7 @@ class SuiteExport:
         """Each instance in turn, with its file, or with the reason why it has none."""
         self.folder.mkdir(parents=True, exist_ok=True)
         lines = []
-        for path, case in self.cases.items():
+        for path, case in each(self.cases.items(), "instances"):
             try:
                 result = self._write_one(case, path)
             except InputError as reason:

@@ -17,6 +17,7 @@ from wflopt.benchmarks.suites.entries import as_strict_json
 from wflopt.benchmarks.suites.suite import GoalSetting
 from wflopt.core import Constraint, Cost, Fleet, InputError, Instance, WholeRun
 from wflopt.core.goals import GOALS
+from wflopt.core.progress import each
 from wflopt.files.text_files import reading
 from wflopt.planning.solvable import Solvable, rounds_of
 
@@ -116,12 +117,12 @@ def read_instances(folder: Path) -> dict[str, StoredInstance]:
     return instances
 
 
-def write_instances(folder: Path, cases: Iterable[Case], arrays: BlockWriter) -> None:
+def write_instances(folder: Path, cases: list[Case], arrays: BlockWriter) -> None:
     earlier: list[StoredInstance] = []
     with suppress(InputError):  # A new sweep has no such file, and a damaged one is replaced.
         earlier += read_instances(folder).values()
     arrays.share(address for one in earlier for address in one.addresses())
-    stored = {case.name: _stored(case, arrays) for case in cases}
+    stored = {case.name: _stored(case, arrays) for case in each(cases, "instances stored")}
     store.write_whole(folder / INSTANCES, _InstanceList(stored).model_dump_json(exclude_none=True))
     # An earlier fleet may hold names, or numbers that its owner has since taken out.
     replaced = {address for one in earlier for address in one.fleet_addresses()}

@@ -11,6 +11,7 @@ from wflopt.benchmarks.audit.optima import check_optima
 from wflopt.benchmarks.audit.reports import check_reports
 from wflopt.core.errors import InputError, LaterFormatError
 from wflopt.core.interrupts import heeds_interrupts
+from wflopt.core.progress import shown
 from wflopt.solvers.base.options import check_limits
 
 _NEVER_CHECKED = (
@@ -20,6 +21,7 @@ _NEVER_CHECKED = (
 
 
 @heeds_interrupts
+@shown()
 def audit(
     folder: str | Path, *, sample: int | None = 20, seed: int = 0, time_limit: float = 10.0
 ) -> Audit:

@@ -19,10 +19,10 @@ from scipy.stats import rankdata
 from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.audit.report_texts import Columns, Expected, squeezed
 from wflopt.benchmarks.report.documents import Report
+from wflopt.benchmarks.report.index import Choices
 from wflopt.benchmarks.report.measures import paired
 from wflopt.benchmarks.report.measures.axes import Axis, find_axes
 from wflopt.benchmarks.report.measures.scoring import scored
-from wflopt.benchmarks.report.index import Choices
 from wflopt.benchmarks.report.reporting import sweep_report
 from wflopt.benchmarks.report.tables import by_method
 from wflopt.benchmarks.report.tables.sections import BREAKDOWNS, Section, standing_alone

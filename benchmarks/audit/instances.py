@@ -17,6 +17,7 @@ from wflopt.benchmarks.suites.cases import Draw
 from wflopt.benchmarks.suites.suite import Block
 from wflopt.core import Fleet, InputError, WholeRun
 from wflopt.core.display import counted
+from wflopt.core.progress import each
 from wflopt.core.tolerances import MACHINE_ROUNDING
 from wflopt.planning.solvable import Solvable, fleets_of, parts_of, rounds_of
 
@@ -24,7 +25,7 @@ from wflopt.planning.solvable import Solvable, fleets_of, parts_of, rounds_of
 def check_instances(sweep: StoredSweep, draws: dict[str, Draw], audit: Audit) -> list[str]:
     """Returns the names of those that could be made."""
     at_hand, doubts = [], Doubts()
-    for name, runs in sweep.runs_on.items():
+    for name, runs in each(sweep.runs_on.items(), "instances checked"):
         instance = _instance(sweep, name, audit, doubts)
         audit.findings += check_runs(sweep, runs, instance)
         if instance is not None:

@@ -11,6 +11,7 @@ from wflopt.benchmarks.audit.findings import Audit, Doubts, Finding
 from wflopt.benchmarks.audit.runs import cheapest, has_our_proof, refuted_claims
 from wflopt.core import Instance, Result, Status, WholeRun
 from wflopt.core.display import counted
+from wflopt.core.progress import each
 from wflopt.core.result import proves, refutes
 from wflopt.formulations.catalogue import MODEL_METHODS, MOST_FOR_PAIRS
 from wflopt.planning.solvable import Solvable, solve_exactly
@@ -42,7 +43,7 @@ def check_optima(
     doubts, second_proofs = Doubts(), Counter[str]()
     claimed = proved_again = sampled = not_sampled = 0
     no_proof = f"which found no proof in {time_limit:g} s"
-    for name in shuffled:
+    for name in each(shuffled, "optima checked"):
         runs = sweep.runs_on[name]
         if not _is_settled(runs):
             doubts.add(name, "the optimum, since the sweep claims none")

@@ -9,13 +9,14 @@ from wflopt.benchmarks.audit.first_reports import ExpectedOfFirstVersion, first_
 from wflopt.benchmarks.audit.report_rows import OF_A_PAIR, OF_A_RUN, Rows, earlier_runs
 from wflopt.benchmarks.audit.report_texts import Content, Expected
 from wflopt.benchmarks.report.documents import csv_of, name_for
+from wflopt.benchmarks.report.index import Choices, read_index
 from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.measures.scoring import described, scored
-from wflopt.benchmarks.report.index import Choices, read_index
 from wflopt.benchmarks.report.report_files import KEPT
 from wflopt.benchmarks.report.reporting import sweep_report
 from wflopt.core import PROBLEMS, InputError
 from wflopt.core.display import counted, listed
+from wflopt.core.progress import stage
 from wflopt.files.text_files import reading
 
 _NEEDED = (*OF_A_RUN, "version", "solve_seconds", "objective", "gap")
@@ -24,6 +25,7 @@ _PAIRS = "paired.csv"
 _MOST_NAMED = 8
 
 
+@stage("checking the report")
 def check_reports(sweep: StoredSweep, audit: Audit) -> None:
     folder = sweep.folder
     paths = (path for pattern in _REPORT_FILES for path in sorted(folder.glob(pattern)))

@@ -16,6 +16,7 @@ from wflopt.benchmarks.provenance import machine
 from wflopt.closed_form import baselines, iid, ordering
 from wflopt.core import Fleet, InputError, Instance, Rows, Schedule, TotalBatch, Weights
 from wflopt.core.checker import check
+from wflopt.core.progress import each
 from wflopt.files.json_files import to_json
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.methods.convex import convex_schedule
@@ -63,7 +64,7 @@ def run_paper_suite(folder: Path, seed: int) -> None:
 def run_experiments(seed: int) -> list[dict[str, Any]]:
     """A row for each schedule, with the checker's figures."""
     rows = []
-    for own_seed in range(seed, seed + FLEETS):
+    for own_seed in each(range(seed, seed + FLEETS), "fleets"):
         fleet, rng = draw_fleet("uniform", DEVICES, own_seed), np.random.default_rng(own_seed)
         points = [*_orders(draw_fleet("equal-upload", DEVICES, own_seed), rng)]
         for total in TOTALS:

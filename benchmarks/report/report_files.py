@@ -8,6 +8,7 @@ from wflopt.benchmarks.provenance.digests import digest_of
 from wflopt.benchmarks.report.documents import Report, csv_of
 from wflopt.benchmarks.report.index import INDEX, Choices, Index, read_index
 from wflopt.core.display import listed, printable
+from wflopt.core.progress import each, stage
 from wflopt.files.new_files import numbered, replacing
 
 KEPT = "kept"
@@ -16,6 +17,7 @@ _MOST_NAMED = 3
 _log = logging.getLogger("wflopt")
 
 
+@stage("writing the report")
 def write_report(report: Report, folder: Path, choices: Choices, basis: str) -> None:
     """No file is replaced until all are written, so a failure leaves the earlier report."""
     earlier, drafts, moved = read_index(folder), {}, []
@@ -28,7 +30,7 @@ def write_report(report: Report, folder: Path, choices: Choices, basis: str) -> 
 
         index_draft = stack.enter_context(replacing(folder / INDEX))  # First in, so last replaced.
         pictures = {}
-        for name, (_, figure) in report.figures.items():
+        for name, (_, figure) in each(report.figures.items(), "figures"):
             with figure.laid_out():
                 figure.save(draft(f"{name}.pdf"))
                 figure.save(png := draft(f"{name}.png"))

@@ -8,19 +8,21 @@ from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.report import preface
 from wflopt.benchmarks.report.documents import Report
 from wflopt.benchmarks.report.figures import figures
+from wflopt.benchmarks.report.index import Choices, basis_of, read_index
 from wflopt.benchmarks.report.measures.axes import find_axes
 from wflopt.benchmarks.report.measures.paired import COLUMNS, Pairing
 from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.measures.scoring import are_known, described, scored
 from wflopt.benchmarks.report.paper_report import paper_report
-from wflopt.benchmarks.report.index import Choices, basis_of, read_index
 from wflopt.benchmarks.report.report_files import write_report
 from wflopt.benchmarks.report.tables.comparisons import Comparisons
 from wflopt.benchmarks.report.tables.marks import marks_table
 from wflopt.benchmarks.report.tables.sections import Section, section
 from wflopt.core.errors import InputError, unknown_name
+from wflopt.core.progress import shown, stage
 
 
+@shown()
 def report(
     folder: str | Path,
     *,
@@ -86,6 +88,7 @@ def report(
     return made
 
 
+@stage("making the tables and figures")
 def sweep_report(
     folder: Path,
     manifest: store.Manifest,

@@ -19,6 +19,7 @@ from wflopt.benchmarks.suites.entries import as_strict_json
 from wflopt.benchmarks.suites.suite import Block, GoalSetting, RunSetting, Setting, Suite, matches
 from wflopt.core import Fleet, InputError, Instance
 from wflopt.core.errors import naming
+from wflopt.core.progress import stage
 from wflopt.files.device_files import DeviceFile, read_devices
 from wflopt.planning.runs import require_a_fleet_for_each_round
 from wflopt.planning.solvable import Solvable, parts_of, rounds_of
@@ -153,7 +154,7 @@ def cases_of(suite: Suite, folder: Path) -> list[Case]:
     """Each is made once here, so that a mistake shows now and not midway through the sweep."""
     cases: dict[str, Case] = {}
     room = BYTES_KEPT
-    with importing_afresh(suite.functions(folder)):
+    with importing_afresh(suite.functions(folder)), stage(lambda: f"{len(cases):,} instances made"):
         for block in suite.instances:
             for planned in _cases_in(block, folder, suite.seed):
                 case = planned.settled(room)

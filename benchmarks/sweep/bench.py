@@ -28,6 +28,7 @@ from wflopt.core.display import printable
 from wflopt.core.errors import unknown_name
 from wflopt.core.goals import require_positive
 from wflopt.core.interrupts import heeds_interrupts
+from wflopt.core.progress import shown
 from wflopt.files.text_files import ENCODING
 from wflopt.solvers.plugins.file_watch import watching
 from wflopt.solvers.plugins.loading import file_of
@@ -37,6 +38,7 @@ _log = logging.getLogger("wflopt")
 
 
 @heeds_interrupts
+@shown()
 def bench(
     suite: str | Path = "gaps",
     *,

@@ -10,6 +10,7 @@ from wflopt.benchmarks.provenance.used_files import our_code
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.benchmarks.sweep.pool import or_current
 from wflopt.core import InputError
+from wflopt.core.progress import each
 from wflopt.solvers.plugins.loading import file_of
 from wflopt.solvers.run.calling import load_method
 from wflopt.solvers.run.worker import Worker
@@ -34,7 +35,7 @@ def fingerprints(entries: list[Entry], megabytes: float, folder: Path) -> dict[s
         with closing(Worker(or_current(folder))) as worker:
             return worker.load(entry.label, partial(_fingerprint, entry), megabytes)
 
-    return {one.label: of(one) for one in entries}
+    return {one.label: of(one) for one in each(entries, "methods loaded")}
 
 
 def _fingerprint(entry: Entry) -> Fingerprint:

@@ -12,6 +12,7 @@ from wflopt.benchmarks.sweep.pool import Finished
 from wflopt.benchmarks.sweep.running import OpenSweep, run_all, task_for
 from wflopt.core import Status
 from wflopt.core.display import printable
+from wflopt.core.progress import counting
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.run.task import Task
 
@@ -122,8 +123,10 @@ class _Repeater:
             now = run.model_copy(update=finished.fields)
             if not _are_alike(expected or run, now, manifest.time_limit):
                 differing.append((run, now))
+            advance()
 
-        run_all(((run, task(run)) for run in runs), self.sweep.executor, compare)
+        with counting(len(runs), f"runs of {self.entry.label}") as advance:
+            run_all(((run, task(run)) for run in runs), self.sweep.executor, compare)
         return differing
 
 

@@ -20,6 +20,7 @@ from wflopt.benchmarks.sweep.running import task_for
 from wflopt.core import InputError, Result, Status, display
 from wflopt.core.errors import ContradictionError, naming
 from wflopt.core.interrupts import heeds_interrupts, uninterrupted
+from wflopt.core.progress import stage
 from wflopt.core.tables import Shown, Table
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.files.json_files import validated
@@ -134,6 +135,7 @@ def _require_among(kind: str, name: str, known: list[str], folder: Path) -> None
         raise InputError(f"{folder} has no {kind} {name!r}. {hint}")
 
 
+@stage("making the run again")
 def _run_again(
     sweep: StoredSweep, label: str, instance: Solvable, seed: int, stored: Record | None
 ) -> tuple[Result, list[str]]:

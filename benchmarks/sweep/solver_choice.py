@@ -10,6 +10,7 @@ from wflopt.benchmarks.suites.cases import Case
 from wflopt.benchmarks.suites.entries import Entry
 from wflopt.core import InputError, Instance, Result, Status
 from wflopt.core.errors import naming
+from wflopt.core.progress import stage
 from wflopt.planning.solvable import rounds_of
 from wflopt.plots.labels import Label
 from wflopt.solvers.base.method import SOLVER, Method
@@ -62,7 +63,7 @@ def _smallest_of_each_kind(cases: Sequence[Case]) -> list[Instance]:
 
 
 def _uses_its_solver(entry: Entry, samples: list[Instance], *, asked_for: bool) -> bool:
-    with naming(entry.label):
+    with naming(entry.label), stage(f"trying the solver of {entry.label}"):
         method = entry.as_method()
         if method.submission:  # One that cannot be tried must not stop the others.
             return asked_for

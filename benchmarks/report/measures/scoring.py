@@ -18,6 +18,7 @@ from wflopt.benchmarks.suites.cases import OWN_GOAL, OWN_PARTS
 from wflopt.benchmarks.suites.libraries import KNOWN
 from wflopt.core import InputError, Status
 from wflopt.core.display import listed
+from wflopt.core.progress import stage
 from wflopt.planning.solvable import Solvable, parts_of, rounds_of
 
 FAILED, TIMED_OUT, SKIPPED, PENDING = "failed", "timed out", "skipped", "pending"
@@ -48,6 +49,7 @@ def are_known(runs: pd.DataFrame, manifest: Manifest) -> pd.Series:
     return (runs["method"] == KNOWN) & (stored is not None and stored.entry.get("method") == KNOWN)
 
 
+@stage("reading the instances")
 def described(table: RunTable, folder: Path, manifest: Manifest) -> pd.DataFrame:
     """The rows, with their unlisted columns; `fleet`, a name that the order of the devices
     does not change; and the `goal` and the `rules` in words."""

@@ -3,7 +3,6 @@
 import itertools
 import shlex
 from pathlib import Path
-from wflopt.benchmarks.report.index import FOLDER, with_folder
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from scipy import stats
 from stored_runs import FAILED, PROOF, cells, costs, stored
 
 from wflopt import InputError, report
+from wflopt.benchmarks.report.index import FOLDER, with_folder
 from wflopt.benchmarks.report.measures import paired
 from wflopt.benchmarks.report.measures.paired import Pairing
 
