@@ -2,6 +2,7 @@
 
 import colorsys
 from collections.abc import Iterable, Sequence
+from itertools import chain, cycle
 from typing import Any, NamedTuple
 
 from matplotlib.colors import to_hex, to_rgb
@@ -45,14 +46,14 @@ class _Choice(NamedTuple):
 
 
 def _built_in_choices() -> dict[str, _Choice]:
-    """Methods that run together by default are neighbours here, so they share no colour."""
+    """Methods that run together by default are neighbours here, so they share no colour.
+    Black is for `exact` alone."""
     methods = sorted(
         METHODS.values(), key=lambda method: (QUICK not in method.tags, COMPARE not in method.tags)
     )
+    colours = chain(_COLOURS[:1], cycle(_COLOURS[1:]))
     return {
-        method.name: _Choice(
-            _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)], place % len(_DASHES)
-        )
+        method.name: _Choice(next(colours), _MARKERS[place % len(_MARKERS)], place % len(_DASHES))
         for place, method in enumerate(methods)
     }
 

@@ -13,3 +13,9 @@ def test_methods_that_appear_together_are_distinct_even_in_grey():
     assert all(everyone[name] == looks([name])[name] for name in METHODS)
     usual = looks([*tagged(QUICK)[:10], "mine", "yours"])
     assert len({look["color"] for look in usual.values()}) == len(usual)
+
+
+def test_only_exact_is_black():
+    assert [name for name, look in looks(METHODS).items() if look["color"] == "#000000"] == [
+        "exact"
+    ]
