@@ -13,7 +13,7 @@ from wflopt.core.progress import each
 from wflopt.files.json_files import validated
 from wflopt.files.new_files import numbered, replacing
 from wflopt.solvers.modelling.export import Exporter
-from wflopt.solvers.modelling.model_files import files_of
+from wflopt.solvers.modelling.model_files import FORMATS, files_of, format_of
 
 OPTIMA = "optima.solu"
 _LONGEST_NAME = 120
@@ -35,16 +35,28 @@ class SuiteExport:
         """All that may be written."""
         return [self.folder / OPTIMA, *(file for path in self.cases for file in files_of(path))]
 
+    def earlier_files(self) -> list[Path]:
+        """The models that the folder's list of optima names. They go when that is replaced."""
+        if not (optima := self.folder / OPTIMA).is_file():
+            return []
+        names = set(re.findall(r"^=\w+= (\S+)", optima.read_text("ascii", "replace"), re.MULTILINE))
+        models = (path for path in self.folder.iterdir() if path.stem in names)
+        files = (file for path in models if format_of(path) in FORMATS for file in files_of(path))
+        return list(filter(Path.is_file, files))
+
     def write(self) -> Iterator[tuple[Case, Path | InputError]]:
         """Each instance in turn, with its file, or with the reason why it has none."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        lines = []
+        lines, earlier = list[str](), self.earlier_files()
         for path, case in each(self.cases.items(), "instances"):
             try:
                 result = self._write_one(case, path)
             except InputError as reason:
                 yield case, reason
                 continue
+            while earlier:  # Only now that there is something to take their place.
+                if (stale := earlier.pop()) not in files_of(path):
+                    stale.unlink(missing_ok=True)
             lines.append(_solu_line(path.stem, result))
             with replacing(self.folder / OPTIMA) as draft:  # So that Ctrl-C loses no optimum.
                 draft.write_text("".join(lines), encoding="ascii")

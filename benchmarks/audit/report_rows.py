@@ -1,4 +1,4 @@
-"""The rows of results.csv and paired.csv, against those that the runs give."""
+"""The rows of a report's CSV files, against those that the runs give."""
 
 import csv
 import io
@@ -12,8 +12,8 @@ from wflopt.benchmarks.provenance.digests import digest_of
 from wflopt.core.tables import csv_text
 
 Key = tuple[str, ...]
-OF_A_RUN, OF_A_PAIR = ("instance", "method", "repeat"), ("method", "against", "problem")
-"""The columns whose cells are a row's key."""
+OF_A_RUN = ("instance", "method", "repeat")
+"""The columns whose cells are a row's key in results.csv."""
 _RELATIVE, _ABSOLUTE = 1e-9, 1e-12
 """A spreadsheet keeps 15 digits, and the gap between two equal costs is rounding noise."""
 _LONGEST_CELL = 2**31 - 1

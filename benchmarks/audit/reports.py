@@ -1,12 +1,14 @@
 """The report's files against the runs: the report is made again, and the two are compared."""
 
 from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 
 from wflopt.benchmarks.archive.store import RESULTS_TABLE, Manifest, Record
 from wflopt.benchmarks.archive.stored_sweep import StoredSweep
 from wflopt.benchmarks.audit.findings import Audit, Finding
 from wflopt.benchmarks.audit.first_reports import ExpectedOfFirstVersion, first_reports
-from wflopt.benchmarks.audit.report_rows import OF_A_PAIR, OF_A_RUN, Rows, earlier_runs
+from wflopt.benchmarks.audit.report_rows import OF_A_RUN, Rows, earlier_runs
 from wflopt.benchmarks.audit.report_texts import Content, Expected
 from wflopt.benchmarks.report.documents import csv_of, name_for
 from wflopt.benchmarks.report.index import Choices, read_index
@@ -21,7 +23,11 @@ from wflopt.files.text_files import reading
 
 _NEEDED = (*OF_A_RUN, "version", "solve_seconds", "objective", "gap")
 _REPORT_FILES = ("*.csv", "*.md", "*.tex", "tables/*.*", "*.html", f"{KEPT}/*", f"tables/{KEPT}/*")
-_PAIRS = "paired.csv"
+_KEYS = {
+    "paired.csv": (("method", "against", "problem"), "{} against {} on {}"),
+    "marks.csv": (("submission",), "{}"),
+}
+"""The columns whose cells are a row's key, and how a finding names that row."""
 _MOST_NAMED = 8
 
 
@@ -91,10 +97,10 @@ def _compare(sweep: StoredSweep, present: list[str], audit: Audit) -> list[str]:
     contents = {name: content for name, content in contents.items() if name in expected.files}
     # An older report's sentences count runs that were planned then.
     _compare_documents(contents, expected, audit, sentences_too=not earlier)
-    if _PAIRS not in present:
-        return [RESULTS_TABLE, *contents]
-    _compare_pairs(sweep, expected, audit)
-    return [RESULTS_TABLE, _PAIRS, *contents]
+    others = [name for name in expected.report.csv_tables() if name in _KEYS and name in present]
+    for name in others:
+        _compare_rows(folder / name, expected, audit)
+    return [RESULTS_TABLE, *others, *contents]
 
 
 def _as_planned_then(manifest: Manifest, earlier: list[Record]) -> Manifest:
@@ -129,13 +135,13 @@ def _compare_results(results: Rows, right: Rows, sweep: StoredSweep, audit: Audi
         audit.findings.append(Finding(fault, RESULTS_TABLE, instance, method, number))
 
 
-def _compare_pairs(sweep: StoredSweep, expected: Expected, audit: Audit) -> None:
-    with reading(sweep.folder / _PAIRS) as file:
-        pairs = Rows(file.read(), OF_A_PAIR)
-    right = Rows(csv_of(expected.report.paired), OF_A_PAIR)
-    if first := next(pairs.faults(right, expected.unchecked_columns), None):
-        (method, against, problem), fault = first
-        audit.findings.append(Finding(f"{method} against {against} on {problem}: {fault}", _PAIRS))
+def _compare_rows(path: Path, expected: Expected, audit: Audit) -> None:
+    key_columns, in_words = _KEYS[path.name]
+    with reading(path) as file:
+        rows = Rows(file.read(), key_columns)
+    right = Rows(csv_of(expected.report.csv_tables()[path.name]), key_columns)
+    for key, fault in islice(rows.faults(right, expected.unchecked_columns), 1):
+        audit.findings.append(Finding(f"{in_words.format(*key)}: {fault}", path.name))
 
 
 def _compare_documents(

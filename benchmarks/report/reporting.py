@@ -119,7 +119,7 @@ def sweep_report(
         facts=list(preface.facts(runs, manifest)),
         runs=runs,
         answers=sections,
-        figures=figures(counted, axes, choices.style) if drawn else {},
+        figures=figures(counted, axes, choices.style, choices.x is not None) if drawn else {},
         paired=pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=COLUMNS),
         terms=preface.terms(manifest, list(counted["method"].unique())),
         contradictions=preface.contradictions(runs),

@@ -198,6 +198,10 @@ def test_a_file_that_never_ends_loading_fails_and_a_mended_one_runs_again(comman
     assert "to do, 2 stored" in command("bench one.toml --out sweep --add", pattern)[2]
     assert [row["submission"] for row in marks_in("sweep")] == ["s00.py:solve", "s01.py:solve"]
     assert [row["answered"] for row in marks_in("sweep")] == ["1 of 1", "1 of 1"]
+    marks = Path("sweep/marks.csv")
+    marks.write_text(marks.read_text().replace("1 of 1", "0 of 1", 1))
+    (finding,) = wflopt.audit("sweep", sample=0).findings
+    assert str(finding).startswith("marks.csv: s00.py:solve: its answered is '0 of 1'")
 
 
 @pytest.mark.slow

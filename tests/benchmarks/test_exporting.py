@@ -116,6 +116,16 @@ def test_nothing_is_replaced_without_force(name, command):
     assert mine.read_text() != "mine"
 
 
+def test_force_leaves_no_model_of_the_earlier_export(command):
+    save_suite("{ sizes = [2], count = 2 }")
+    command("export s.toml --out out")
+    Path("out/mine.nl").write_text("mine")
+    save_suite(TINY)
+    assert command("export s.toml --out out --force --format lp")[0] == 0
+    (name,) = optima()
+    assert {path.name for path in Path("out").iterdir()} == {f"{name}.lp", "mine.nl", "optima.solu"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -14,6 +14,7 @@ from wflopt.benchmarks.report.figures.runtime import runtime
 from wflopt.benchmarks.report.measures.axes import KIND, Axis
 from wflopt.benchmarks.report.measures.statistics import GAP_COLUMNS, attempted, by_variant
 from wflopt.benchmarks.report.tables import cells
+from wflopt.files.new_files import numbered
 from wflopt.plots.picture import find_style
 
 _LONGEST_KEY = 60
@@ -26,15 +27,18 @@ _NEEDED = [
 
 
 def figures(
-    runs: pd.DataFrame, axes: Sequence[Axis], style: str = "screen"
+    runs: pd.DataFrame, axes: Sequence[Axis], style: str = "screen", axis_is_chosen: bool = False
 ) -> dict[str, Captioned]:
-    """By file name: the caption and the figure. The first axis is that of `gap`."""
+    """By file name: the caption and the figure. The first axis is that of `gap`. But a mean over
+    several variants is of no problem that a reader has, so by default those are its axis."""
     chosen = find_style(style)
     if attempted(runs).empty:
         return {}
     runs = runs[_NEEDED].reset_index(drop=True)
-    made = {"gap": gaps_along(runs, axes[0], chosen)}
-    for variant, own in by_variant(runs).items():
+    variants = by_variant(runs)
+    apart = Axis("variant", "variant", "variant", {one: cells.variant(one) for one in variants})
+    made = {"gap": gaps_along(runs, apart if variants and not axis_is_chosen else axes[0], chosen)}
+    for variant, own in variants.items():
         if axes[0].levels(own) and len(attempted(own)):
             name = _file_name(f"{axes[0].key} {cells.variant(variant)}", taken=made)
             made[name] = gaps_along(own, axes[0], chosen)
@@ -52,9 +56,5 @@ def figures(
 
 def _file_name(key: str, taken: Collection[str]) -> str:
     """Safe on any file system and in LaTeX, whatever a user called the parameter."""
-    name = stem = "gap-by-" + re.sub(r"[^a-z0-9_]+", "-", key.lower())[:_LONGEST_KEY]
-    copies = 1
-    while name in taken:
-        copies += 1
-        name = f"{stem}-{copies}"
-    return name
+    stem = "gap-by-" + re.sub(r"[^a-z0-9_]+", "-", key.lower())[:_LONGEST_KEY]
+    return next(name for name in numbered(stem) if name not in taken)

@@ -46,7 +46,7 @@ class Chart:
         axis: Axis | None = None,
         has_panel: Callable[[pd.DataFrame], object] = len,
     ) -> None:
-        axis = axis or Axis.of_size(runs)
+        self.axis = axis = axis or Axis.of_size(runs)
         self.style, self.titles = style, axis.curve_titles(runs)
         self.looks = looks(label for own in grids(self.titles).values() for label in _spread(own))
         self.runs: dict[str, pd.DataFrame] = {}
@@ -123,7 +123,7 @@ class Chart:
                 )
         if self.drawn["outside_claim"].notna().any():
             yield "An asterisk marks a method also run where the paper does not claim it."
-        yield variant_note(self.drawn)
+        yield variant_note(self.drawn, pooled=self.axis.column != "variant")
 
 
 def _spread(points: list[str]) -> list[str]:

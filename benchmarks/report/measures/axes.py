@@ -32,7 +32,7 @@ class Axis:
     name: str
     """As a suite spells it."""
     column: str
-    """The column that decides a run's value: size, goal_setting, method or family."""
+    """The column that decides a run's value: size, goal_setting, variant, method or family."""
     values: dict[str | int, Level] = field(repr=False)
     """By what that column holds. A run that is not listed has no value."""
 

@@ -181,3 +181,11 @@ def test_a_large_grid_is_whole_on_its_own_axis_and_thinned_elsewhere(values):
     assert f"Of the {len(values)} settings of a, 6 are drawn" in made["gap"][0]
     assert_fits_a_column(made["gap"][1])
     assert_fits_a_column(made["gap-by-k"][1])
+
+
+def test_the_gap_is_not_pooled_over_variants():
+    made = drawn(run("a", 0.1, setting="load=1, met"), run("a", None, setting="load=1, broken"))
+    caption, figure = made["gap"]
+    assert [text.get_text() for text in figure.axes[0].get_xticklabels()] == ["met", "broken"]
+    assert list(line(figure, "a").get_ydata()) == pytest.approx([0.1, np.nan], nan_ok=True)
+    assert "pools" not in caption

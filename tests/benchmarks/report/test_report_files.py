@@ -21,7 +21,7 @@ def edit(path):
 def test_flags_hold_until_others_are_given(tmp_path, monkeypatch):
     drawn = []
 
-    def figures(runs, axes, style):
+    def figures(runs, axes, style, _):
         drawn.append((axes[0].key, style))
         return {}
 
