@@ -4,7 +4,7 @@ import base64
 import html
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ import pandas as pd
 
 from wflopt.benchmarks.report import latex
 from wflopt.benchmarks.report.index import FOLDER, with_folder
+from wflopt.benchmarks.report.measures.run_table import ROWS_AT_A_TIME
 from wflopt.benchmarks.report.measures.scoring import TROUBLES
 from wflopt.benchmarks.report.tables.by_method import WorstRun
 from wflopt.benchmarks.report.tables.cells import NO_RESULT
@@ -203,11 +204,19 @@ def _paragraph(text: str) -> str:
     return f"<p>{html.escape(printable(text))}</p>"
 
 
-def csv_of(table: pd.DataFrame, path: Path | None = None) -> str:
-    """Safe to open in a spreadsheet. With a path, the text goes there in parts instead."""
-    table = table.copy(deep=False)
-    for name, column in table.items():
-        if column.dtype.kind == "O" and any(csv_text(cell) is not cell for cell in column.unique()):
-            table[name] = pd.Series(map(csv_text, column.tolist()), table.index, dtype=object)
-    header = list(map(csv_text, table.columns))
-    return table.to_csv(path, header=header, index=False, lineterminator="\n") or ""
+def csv_of(table: pd.DataFrame) -> str:
+    return "".join(csv_in_parts(table))
+
+
+def csv_in_parts(table: pd.DataFrame) -> Iterator[str]:
+    """Safe to open in a spreadsheet. The whole text would take more memory than the table."""
+    yield table.head(0).rename(columns=csv_text).to_csv(index=False, lineterminator="\n")
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    risky = [
+        name for name in texts if any(csv_text(one) is not one for one in texts[name].unique())
+    ]
+    for start in range(0, len(table), ROWS_AT_A_TIME):
+        part = table.iloc[start : start + ROWS_AT_A_TIME].astype(object)  # These print quicker.
+        for name in risky:
+            part[name] = pd.Series(map(csv_text, part[name]), part.index, dtype=object)
+        yield part.to_csv(header=False, index=False, lineterminator="\n")

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from wflopt.benchmarks.provenance.digests import digest_of
-from wflopt.benchmarks.report.documents import Report, csv_of
+from wflopt.benchmarks.report.documents import Report, csv_in_parts
 from wflopt.benchmarks.report.index import INDEX, Choices, Index, read_index
 from wflopt.core.display import listed, printable
 from wflopt.core.progress import each, stage
@@ -38,7 +38,8 @@ def write_report(report: Report, folder: Path, choices: Choices, basis: str) -> 
         for name, text in report.texts(pictures).items():
             draft(name).write_text(text, encoding="utf-8", newline="")
         for name, table in report.csv_tables().items():
-            csv_of(table, draft(name))
+            with draft(name).open("w", encoding="utf-8", newline="") as file:
+                file.writelines(csv_in_parts(table))
         digests = {name: digest_of(path) for name, path in drafts.items()}
         index = Index(**choices.model_dump(), parts=list(drafts), digests=digests)
         index.summary, index.contradictions = report.summary, report.contradictions

@@ -23,6 +23,7 @@ from wflopt.core.progress import shown, stage
 
 
 @shown()
+@store.no_garbage_collection()
 def report(
     folder: str | Path,
     *,
@@ -105,6 +106,7 @@ def sweep_report(
         axes = find_axes(counted, choices.x)
     except InputError:
         axes = find_axes(counted, None)
+    pictures = figures(counted, axes, choices.style, choices.x is not None) if drawn else {}
     finished = len(runs) == preface.planned_runs(manifest)
     sections, pairs = [], []
     for problem, own in counted.groupby("problem", sort=False):
@@ -119,7 +121,7 @@ def sweep_report(
         facts=list(preface.facts(runs, manifest)),
         runs=runs,
         answers=sections,
-        figures=figures(counted, axes, choices.style, choices.x is not None) if drawn else {},
+        figures=pictures,
         paired=pd.concat(pairs, ignore_index=True) if pairs else pd.DataFrame(columns=COLUMNS),
         terms=preface.terms(manifest, list(counted["method"].unique())),
         contradictions=preface.contradictions(runs),

@@ -5,10 +5,11 @@ import math
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from wflopt.benchmarks.archive.store import Manifest, Record
@@ -34,19 +35,23 @@ _FLOATS = (
     *("objective", "controllable", "selected", "optimum", "controllable_optimum", "gap"),
     *("controllable_gap", "gap_to_best", "gap_to_bound", "controllable_bound", "controllable_best"),
     *("seconds_to_best", "controllable_best_bound", "solver_found", "solver_bound", *_MODEL_STATS),
+    *("seconds", "build_seconds", "solve_seconds", "lower_bound", "round_time", "memory_limit"),
 )
 """Even if all their cells are empty."""
 _UNLISTED = ("trace", "bounds", "goal_setting", "goal_kind", "goal_value", "variant_parts", "drawn")
 _PREFIXES = {"method_parameters": "method.", "family_parameters": "family.", "costs": "cost."}
 """Each key of these fields gets a column."""
+_EMPTY: dict[str, Any] = {}
+"""One for all runs, to save memory."""
 INTEGRAL = "primal_dual_integral"
+ROWS_AT_A_TIME = 5000
 _LARGEST_EXACT = 2**53
 """Above this, a column of floats would change a whole number's last digits."""
 
 
 class RunTable(NamedTuple):
     rows: pd.DataFrame
-    unlisted: pd.DataFrame
+    unlisted: dict[str, pd.Series]
     """Further columns, which tables and figures need."""
 
 
@@ -86,23 +91,36 @@ def run_table(
     A schedule that is late or borrowed helps to know the optimum. But it is not its method's
     result, unless `every_schedule` is.
     """
+    cells = _by_column(_cells_of_each(records, manifest, every_schedule))
+    listed = {name: cells[name] for name in _COLUMNS}
+    if cells["bounds"].count():  # Those of an older sweep were not recorded.
+        integrals = [one and one.integral(manifest.time_limit) for one in cells["bounds"]]
+        listed[INTEGRAL] = pd.Series(integrals, dtype=float).mask(cells["infeasible"])
+    rows = pd.DataFrame(listed | _users_columns(cells), copy=False)
+    return RunTable(rows, {name: cells[name] for name in _UNLISTED})
+
+
+def _by_column(rows: Iterator[dict[str, Any]]) -> dict[str, pd.Series]:
+    """A few rows at a time, since a row takes many times the memory of its cells in columns."""
     names = [*_COLUMNS, *_UNLISTED, *_PREFIXES, "stats"]
+    parts = {name: [np.empty(0, float if name in _FLOATS else object)] for name in names}
+    while some := list(map(itemgetter(*names), islice(rows, ROWS_AT_A_TIME))):
+        for own, cells in zip(parts.values(), zip(*some, strict=True), strict=True):
+            own.append(np.fromiter(cells, own[0].dtype))
+    return {name: pd.Series(np.concatenate(parts.pop(name))).infer_objects() for name in names}
+
+
+def _cells_of_each(
+    records: Iterable[Record], manifest: Manifest, every_schedule: bool
+) -> Iterator[dict[str, Any]]:
     place = {label: index for index, label in enumerate(manifest.methods)}
-    cells_of, rows = itemgetter(*names), list[tuple[Any, ...]]()
     for name, group in groupby(records, key=lambda run: run.instance):
         runs = sorted(group, key=lambda run: (place[run.method], run.repeat))
         if len({run.fleet_digest for run in runs}) > 1:
             raise InputError(
                 f"the runs on {name} had different fleets. Run `wflopt bench` with a new --out"
             )
-        rows += map(cells_of, _judged(runs, manifest, every_schedule))
-    cells = pd.DataFrame(rows, columns=names)
-    rows.clear()
-    table = cells[list(_COLUMNS)].astype(dict.fromkeys(_FLOATS, float))
-    if cells["bounds"].count():  # Those of an older sweep were not recorded.
-        integrals = [one and one.integral(manifest.time_limit) for one in cells["bounds"]]
-        table[INTEGRAL] = pd.Series(integrals, dtype=float).mask(table["infeasible"])
-    return RunTable(table.join(_users_columns(cells)), cells[list(_UNLISTED)].copy())
+        yield from _judged(runs, manifest, every_schedule)
 
 
 def _judged(
@@ -130,7 +148,13 @@ def _judged(
             run = judging.without_result(run) if credit["borrowed"] else run
             run = judging.within_limit(run, manifest)
         doubts = {"contradiction": why.get(run.key), "false_bound": false_bound}
-        yield _own_cells(run, reference, manifest) | credit | doubts | of_the_instance
+        yield {
+            **vars(run),
+            **_own_cells(run, reference, manifest),
+            **credit,
+            **doubts,
+            **of_the_instance,
+        }
 
 
 def _own_cells(run: Record, reference: Reference, manifest: Manifest) -> dict[str, object]:
@@ -139,7 +163,7 @@ def _own_cells(run: Record, reference: Reference, manifest: Manifest) -> dict[st
     of_a_model = {name: value for name, value in run.stats.items() if _has_a_column(name, value)}
     has_others = run.is_of_a_whole_run or judging.is_users(run.method, manifest)
     others = run.stats.items() if has_others else ()
-    return vars(run) | {
+    return {
         "status": run.status.value,
         "seconds": run.build_seconds + run.solve_seconds,
         "gap": gaps.gap,
@@ -148,7 +172,8 @@ def _own_cells(run: Record, reference: Reference, manifest: Manifest) -> dict[st
         "gap_to_bound": to_bound,
         "seconds_to_best": run.trace[-1][0] if run.trace else None,
         "packages": sys.intern(", ".join(map(" ".join, run.packages.items()))),
-        "stats": {name: value for name, value in others if name not in of_a_model},
+        "stats": {name: value for name, value in others if name not in of_a_model} or _EMPTY,
+        **{field: getattr(run, field) or _EMPTY for field in _PREFIXES},
         **dict.fromkeys(_MODEL_STATS),
         **of_a_model,
     }
@@ -163,7 +188,7 @@ def _is_number_or_none(value: object) -> bool:
     return isinstance(value, float | None) or (type(value) is int and abs(value) <= _LARGEST_EXACT)
 
 
-def _users_columns(cells: pd.DataFrame) -> pd.DataFrame:
+def _users_columns(cells: dict[str, pd.Series]) -> dict[str, pd.Series]:
     """A statistic keeps its own name, or is `stats.NAME` where another column has that."""
     columns: dict[str, pd.Series] = {}
     for field, prefix in _PREFIXES.items():
@@ -175,7 +200,7 @@ def _users_columns(cells: pd.DataFrame) -> pd.DataFrame:
             while name in columns or name in stats:
                 name = f"stats.{name}"
         columns[name] = values
-    return pd.DataFrame(columns, index=cells.index)
+    return columns
 
 
 def _columns(rows: list[dict[str, Any]], prefix: str = "") -> dict[str, pd.Series]:

@@ -38,6 +38,12 @@ _OF_THE_INSTANCE = [
     *("goal_kind", "goal_value", "fleet", "draw", "drawn", "goal", "rules", "optimum"),
     "infeasible",
 ]
+_ONLY_LISTED = [
+    *("format", "version", "processor", "packages", "memory_limit", "instance_digest"),
+    *("fleet_digest", "lower_bound", "controllable_bound", "users_bound", "contradiction"),
+    *("round_time", "build_seconds", "solve_seconds", "variant_parts"),
+]
+"""No table or figure needs these columns, and each would copy them."""
 _MOST_NAMED = 3
 _A_FILE = re.compile(r"\.\w+$")
 
@@ -57,6 +63,10 @@ def described(table: RunTable, folder: Path, manifest: Manifest) -> pd.DataFrame
     stored: dict[str, StoredInstance] = {}
     with suppress(InputError):  # Format 1 stores none, and damage is for `audit` to name.
         stored = read_instances(folder)
+    if all(
+        one.recipe for one in stored.values()
+    ):  # No built-in family shuffles a fleet, or caps it.
+        stored = {}
     fleets: dict[str, str] = {}
     words = {}
     for run in runs.drop_duplicates("instance").itertuples():
@@ -113,7 +123,7 @@ def scored(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     Those two are measured from the objectives `best` and `bound`.
     `draw` is what tests and intervals count.
     """
-    runs = runs[~are_known(runs, manifest)]
+    runs = runs.drop(columns=_ONLY_LISTED)[~are_known(runs, manifest)]
     trouble = runs["status"].map(_TROUBLE).astype(object)
     trouble = trouble.mask(trouble.isna() & runs["objective"].isna(), FAILED)
     charged = runs["seconds"].where(trouble.isna(), runs["seconds"].clip(lower=manifest.time_limit))

@@ -27,7 +27,7 @@ _NOTES = [
 def marks_table(runs: pd.DataFrame, manifest: Manifest) -> Table | None:
     """Over all the problems, and in the order of the names."""
     labels = [label for label, one in manifest.methods.items() if one.entry.get("submission")]
-    rows = [_row(label, own) for label, own in runs.groupby("method") if label in labels]
+    rows = [_row(label, own) for label, own in runs[runs["method"].isin(labels)].groupby("method")]
     return Table("marks", _HEADER, rows, _NOTES, text_columns=(0, 5, 6)) if rows else None
 
 
