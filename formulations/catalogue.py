@@ -1,9 +1,9 @@
 """The formulations, and the methods that solve them. Nothing here imports Pyomo or CVXPY.
 
-To add one, write a module for each tool with a function `build(data)` and its mathematics in its
-docstring, and add an entry to `VARIANTS`. The constraints are added for it, over its `selected`,
-`round_time` and, if it chooses the order, `batch`. So are the costs, which join its `cost`, and the
-rows that make that batch whole.
+To add one, write a module for each tool with a function `build(data)`, state the mathematics in the
+Pyomo module's docstring, and add an entry to `VARIANTS`. The constraints are added for it, over its
+`selected`, `round_time` and, if it chooses the order, `batch`. So are the costs, which join its
+`cost`, and the rows that make that batch whole.
 """
 
 from collections.abc import Callable, Mapping

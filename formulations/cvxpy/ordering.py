@@ -1,33 +1,6 @@
 """Problem (5) with everyone: the ordering model.
 
-A binary for each ordered pair of devices chooses the order. Each device computes until its upload,
-so its loss depends only on its start. The model has batches only if they are whole, or a constraint
-or a cost mentions one. The objective leaves out what no order can change.
-
-Symbols
-    C: rate. M: upload time. q: share of the data. A, B: the weights of loss and time.
-    o_ij: binary, i is before j; pairs that dominance settles are constants. t: first start.
-    s: upload start. e: loss, at least its value at the cap. a = A q^2 / C.
-    D: batch, at most its cap. The uploads and drift are constant, and left out.
-
-Minimise
-    sum_i e_i + B t
-
-Subject to
-    no_cycle: o_ij + o_jk + o_ki <= 2
-        no three devices are in a circle
-    one_way: o_ij + o_ji = 1
-        of two devices, one is first
-    start_time: s_i = t + sum_j M_j o_ji
-        uploads go back to back
-    loss: e_i s_i >= a_i
-        cone: each device's loss
-    compute_first: D_i <= C_i s_i
-        with whole or constrained batches: a batch is computed before its upload
-    batch_loss: e_i D_i >= A q_i^2
-        cone: each device's loss, in place of the other
-    crowding: sum_{i in G} e_i M_i / a_i >= F_G(t_0) + F_G'(t_0) (t - t_0)
-        tightens: F_G(t) is the sum of M/s if the group G uploads last, shortest first
+../pyomo/ordering.py explains each row, under the same name.
 """
 
 import cvxpy as cp

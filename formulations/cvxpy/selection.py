@@ -1,53 +1,6 @@
 """Problem (5) in full: the selection model.
 
-As in the ordering model, a binary for each ordered pair chooses the order. Devices may now be left
-out, so the shares of the data are variables too. It has batches only if they are whole, or a
-constraint or a cost mentions one.
-
-Symbols
-    C: rate. M: upload time. p: weight. tau: heterogeneity.
-    A, w, B: the weights of loss, drift and time. V: round time.
-    x: binary, takes part. o_ij: binary, both take part and i is before j.
-    q: share. t: first start, at most H. t_i = x t. s: upload start. e: loss. D: batch. U: cap.
-
-Minimise
-    sum_i e_i + w sum_i tau_i q_i + B V
-
-Subject to
-    someone: sum_i x_i >= 1
-        someone takes part
-    ordered_if_both: o_ij + o_ji >= x_i + x_j - 1
-        two that take part are ordered
-    ordered_only_if_selected: o_ij + o_ji <= x_i
-        one that is left out is not
-    no_cycle: o_ij + o_jk + o_ki <= 2
-        no three devices are in a circle
-    shares_sum: sum_i q_i = 1
-        the shares sum to 1
-    no_share_unless_selected: q_i <= x_i
-        a device left out has no share
-    least_share: q_i >= x_i p_i / sum_j p_j
-        tightens: a share is least when all take part
-    proportional: p_j q_i - p_i q_j <= p_j (1 - x_j)
-        shares are in proportion to the weights
-    round_length: V = t + sum_i M_i x_i
-        the round time
-    within_first_start: t_i <= t
-        a device has at most the first start
-    no_start_unless_selected: t_i <= H x_i
-        and none of it if left out
-    start_time: s_i = t_i + sum_j M_j o_ji
-        uploads go back to back
-    loss: e_i s_i >= A q_i^2 / C_i
-        cone: each device's loss
-    cap: e_i U_i >= A q_i^2
-        cone: its loss at the cap
-    no_batch_unless_selected: D_i <= min(C_i (H - M_i), U_i) x_i
-        with whole or constrained batches: a device left out has none, and none exceeds its cap
-    compute_first: D_i <= C_i s_i
-        and a batch is computed before its upload
-    batch_loss: e_i D_i >= A q_i^2
-        cone: each device's loss, in place of the other two
+../pyomo/selection.py explains each row, under the same name.
 """
 
 import cvxpy as cp

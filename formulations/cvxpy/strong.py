@@ -1,46 +1,4 @@
-"""Problem (3): the strong model.
-
-A set with the total rate c would collect c V samples if all computed for the whole round. It loses
-Q of them, because each device stops when its upload starts. In Theorem 1's order, Q/c is convex in
-the selection. So this model needs no batches and no big-M row on them, and its relaxation is tight.
-
-Symbols
-    Devices are numbered by rising r = C/M, with r_0 = 0.
-    C: rate. M: upload time. A, B: the weights of loss and time. V: round time.
-    x: binary, takes part. c: total rate, between l and h. u = 1/c. y = x/c. T: tail. v: delay.
-    z: mean computing time. e: loss.
-
-Minimise
-    e + B V
-
-Subject to
-    someone: sum_i x_i >= 1
-        someone takes part
-    rate_sum: c = sum_i C_i x_i
-        the total rate
-    rate_shares: sum_i C_i y_i = 1
-        with the next rows, this makes u = 1/c
-    product: x_i / h <= y_i <= x_i / l, (1 - x_i) / h <= u - y_i <= (1 - x_i) / l
-        y = x u, exactly, for a binary x
-    tail_sum: T_k = T_{k+1} + M_k x_k
-        the upload time from device k on
-    delay: 2 v_k c >= (r_k - r_{k-1}) T_k^2
-        cone: the convex part of Q/c
-    computing_time: z + sum_k v_k + sum_i C_i M_i y_i / 2 <= V
-        the mean device computes for V - Q/c
-    uploads_fit: T_1 <= V
-        no upload starts before time 0
-    root_rate: c >= b^2
-        cone: b is at most the root of c
-    inverse_root: g b >= 1
-        cone: g is at least 1/b
-    loss: e z >= A g^2
-        cone: the loss is A over the total batch c z
-    enough_samples: z >= D u
-        under a total batch, in place of the last three
-    dominance: x_j <= x_i
-        if i computes and uploads no slower than j
-"""
+"""Problem (3): the strong model. ../pyomo/strong.py explains each row, under the same name."""
 
 import math
 

@@ -155,7 +155,7 @@ def describe_model(instance: Instance, method: str = "pyomo") -> Mathematics:
         f"For {instance.describe()}: {size['variables']} variables ({kinds}), "
         f"{size['constraints']} linear rows and {size['cones']} cones."
     )
-    module = chosen.variant.formulation(instance).module(chosen.tool)
+    module = chosen.variant.formulation(instance).module(Tool.PYOMO)
     return mathematics(module).on_instance(instance, sizes, note)
 
 

@@ -32,12 +32,6 @@ def test_the_mathematics_names_every_row_of_both_tools(problem, goal, caps):
     assert_the_mathematics_names_every_row(random_instance(1, problem, 6, goal, caps))
 
 
-@pytest.mark.parametrize("name", FORMULATIONS)
-def test_twins_state_the_same_mathematics(name):
-    in_pyomo, in_cvxpy = (mathematics(FORMULATIONS[name].module(tool)) for tool in Tool)
-    assert in_pyomo == in_cvxpy
-
-
 def test_the_docs_hold_each_models_mathematics():
     pages = [ROOT / "docs/formulations.md", *ROOT.glob("docs/models-*.md")]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
