@@ -1,11 +1,10 @@
 """Solving many rounds. For IID data, one envelope serves them all."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,44 +22,32 @@ from wflopt.solvers.run.solving import prepare, run_checked
 _LEAST_SECONDS = 1e-3
 _SECONDS_TO_BORROW = 2e-4
 """About what it takes to check one round's schedule for another."""
+_Key = TypeVar("_Key")
 
 
-@dataclass(frozen=True)
-class DistinctRounds:
-    """The rounds that a method must solve. Equal rounds, as the earliest are, count as one,
-    unless the method is random or remembers."""
-
-    instances: list[Instance]
-    places: list[int]
-    """For each round of the run, its place in `instances`."""
-
-    @classmethod
-    def of(cls, rounds: Sequence[Instance], method: Method) -> "DistinctRounds":
-        if method.random or has_history(method):
-            return cls(list(rounds), list(range(len(rounds))))
-        place_of: dict[Instance, int] = {}
-        places = [place_of.setdefault(instance, len(place_of)) for instance in rounds]
-        return cls(list(place_of), places)
-
-    def for_all_rounds(self, results: Sequence[Result]) -> list[Result]:
-        return [results[place] for place in self.places]
+def places_of(keys: Iterable[_Key]) -> dict[_Key, list[int]]:
+    """For each distinct key, the places at which it stands."""
+    places: dict[_Key, list[int]] = {}
+    for place, key in enumerate(keys):
+        places.setdefault(key, []).append(place)
+    return places
 
 
 @heeds_interrupts
 def solve_rounds(whole: WholeRun, method: Method, options: Options) -> list[Result]:
     """One by one, with no price on the rules that span them. The rounds share the time limit. A
-    method with `history` gets them in their order.
+    method with `history` gets them in their order. Equal rounds, as the earliest are, count as one,
+    unless the method is random or remembers.
 
     If time runs short, the rounds that are left borrow the schedule of a nearby round on the same
     fleet. It is feasible for them too, since only the weights differ.
     """
-    rounds = DistinctRounds.of(whole.rounds, method)
-    distinct, remembers = rounds.instances, has_history(method)
+    remembers = has_history(method)
+    each_counts = method.random or remembers
+    distinct = list(whole.rounds if each_counts else dict.fromkeys(whole.rounds))
     # The others soon end by themselves, and a share of a millisecond would only cut them short.
     needs_shares = not {BASELINE, ONLINE, PAPER} & set(method.tags)
-    by_fleet: dict[Fleet, list[int]] = defaultdict(list)
-    for place, instance in enumerate(distinct):
-        by_fleet[instance.fleet].append(place)
+    by_fleet = places_of(instance.fleet for instance in distinct)
 
     @cache
     def prepared(fleet: Fleet) -> tuple[Run, str | None]:
@@ -95,7 +82,10 @@ def solve_rounds(whole: WholeRun, method: Method, options: Options) -> list[Resu
                 used += whole.terms[instance.fleet].usage(result.schedule, result.round_time)
             # A user's method gets copies, as NumPy's read-only flag does not stop every write.
             history = extended(history, result if method.built_in else deepcopy(result, copied))
-    return rounds.for_all_rounds([results[place] for place in range(len(distinct))])
+    if each_counts:
+        return [results[place] for place in range(len(distinct))]
+    result_of = {distinct[place]: result for place, result in results.items()}
+    return [result_of[instance] for instance in whole.rounds]
 
 
 def _in_order(instances: list[Instance]) -> Iterator[tuple[int, int | None]]:
@@ -107,19 +97,14 @@ def _in_order(instances: list[Instance]) -> Iterator[tuple[int, int | None]]:
 
 
 def _spread_out(groups: Iterable[list[int]]) -> Iterator[tuple[int, int | None]]:
-    """The places of each group in turn, coarse to fine, each with a nearby one of its group."""
+    """Each group in turn, coarse to fine: its members 0, 8, 4, 12, 2, 6 and so on, each with a
+    nearby one that came before it."""
     for group in groups:
-        for member, nearby in _coarse_to_fine(len(group)):
-            yield group[member], None if nearby is None else group[nearby]
-
-
-def _coarse_to_fine(count: int) -> Iterator[tuple[int, int | None]]:
-    """The places 0, 8, 4, 12, 2, 6, ..., each with a nearby one that came before it."""
-    yield 0, None
-    for power in reversed(range(count.bit_length())):
-        step = 2**power
-        for place in range(step, count, 2 * step):
-            yield place, place - step
+        yield group[0], None
+        for power in reversed(range(len(group).bit_length())):
+            step = 2**power
+            for member in range(step, len(group), 2 * step):
+                yield group[member], group[member - step]
 
 
 def _borrowed(instance: Instance, nearby: Result) -> Result:

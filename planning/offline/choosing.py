@@ -14,6 +14,7 @@ from wflopt.core import Floats, Schedule
 from wflopt.core.whole_run import RunLimits
 from wflopt.planning.offline.columns import Column, Slot
 from wflopt.planning.offline.prices import PriceSearch
+from wflopt.planning.rounds import places_of
 from wflopt.solvers.base.linear import LinearProgram
 
 
@@ -98,10 +99,8 @@ def choose(
 def _blendable(slot: Slot, columns: list[Column]) -> list[list[Column]]:
     if slot.instance.integer:
         return [[column] for column in columns]
-    of_order: dict[bytes, list[Column]] = {}
-    for column in columns:
-        of_order.setdefault(column.schedule.order.tobytes(), []).append(column)
-    return list(of_order.values())
+    of_order = places_of(column.schedule.order.tobytes() for column in columns)
+    return [[columns[place] for place in places] for places in of_order.values()]
 
 
 def _blend(columns: list[Column], shares: Floats) -> Schedule:

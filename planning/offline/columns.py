@@ -23,6 +23,7 @@ from wflopt.core.run_checker import check_run
 from wflopt.core.whole_run import RunTerms
 from wflopt.formulations.data.constraints import forced_round
 from wflopt.planning.offline.outlook import rules_in_conflict
+from wflopt.planning.rounds import places_of
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.priced.search import Checked, RoundPrices, RoundSearch, usual_round
 
@@ -81,11 +82,8 @@ class Slot:
 
 def slots_of(run: WholeRun, options: Options) -> list[Slot]:
     """Raises LimitReachedError at a limit."""
-    rounds_of: dict[Instance, list[int]] = {}
-    for number, instance in enumerate(run.rounds):
-        rounds_of.setdefault(instance, []).append(number)
     slots = []
-    for instance, rounds in rounds_of.items():
+    for instance, rounds in places_of(run.rounds).items():
         options.raise_at_limit(0)
         longest = run.time_budget or _longest_round(instance, run.terms[instance.fleet])
         search = RoundSearch(valued(run, instance, instance.time_weight), longest)

@@ -11,6 +11,7 @@ from wflopt.planning.offline.choosing import choose, likely_columns
 from wflopt.planning.offline.columns import BestPlan, Column, Slot
 from wflopt.planning.offline.outlook import any_plan
 from wflopt.planning.offline.prices import PriceSearch, schedules_of
+from wflopt.planning.rounds import places_of
 from wflopt.solvers.base.options import Options
 
 _LIKELY_COLUMNS = 1500
@@ -83,12 +84,11 @@ def retime(
     options: Options,
 ) -> Floats:
     """Offers the plan that has these orders and the best batches. Returns their prices."""
-    split = []
-    for slot in slots:
-        rounds_of: dict[bytes, list[int]] = {}
-        for number in slot.rounds:
-            rounds_of.setdefault(like[number].order.tobytes(), []).append(number)
-        split += [replace(slot, rounds=rounds, keeps_order=True) for rounds in rounds_of.values()]
+    split = [
+        replace(slot, rounds=[slot.rounds[place] for place in places], keeps_order=True)
+        for slot in slots
+        for places in places_of(like[number].order.tobytes() for number in slot.rounds).values()
+    ]
     columns = [slot.column(slot.search.checked(like[slot.rounds[0]])) for slot in split]
     search = PriceSearch(split, best.run.limits, [columns], prices)
     _finish(best, search, accuracy, options)
