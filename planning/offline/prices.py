@@ -132,8 +132,7 @@ class PriceSearch:
     def _priced(self, prices: Floats, options: Options) -> list[Column]:
         columns = []
         for slot, known in zip(self.slots, self.cheapest_at(prices), strict=True):
-            if options.out_of_time:
-                raise LimitReachedError(OUT_OF_TIME)
+            options.raise_at_limit(0)
             columns.append(slot.best(prices, known.schedule.order, options) or known)
         return columns
 

@@ -21,7 +21,7 @@ from wflopt.core.errors import unknown_name
 from wflopt.core.interrupts import heeds_interrupts
 from wflopt.formulations.pyomo.model import size_of
 from wflopt.solvers.base.linear import WITHOUT_ELIMINATION
-from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.mip.process import model_lock, without_own_prints, without_scip_notices
 from wflopt.solvers.mip.pyomo_contents import active, require_usable, used_variables
 from wflopt.solvers.mip.scip_events import watch_bound, watch_solutions
@@ -121,8 +121,7 @@ class PyomoSolver(Solver):
     def _run(self, model: Any, gap: float, has_start: bool) -> Any:
         """Pyomo's results. Raises LimitReachedError if time ran out before the solver began."""
         self._hand_over(model)
-        if self.options.out_of_time:
-            raise LimitReachedError(OUT_OF_TIME)
+        self.options.raise_at_limit(0)
         seconds = max(self.options.seconds_left, _LEAST_SECONDS)
         return self.link.solve(
             model,
@@ -322,8 +321,7 @@ class _TimelyHighs(highs.Highs):  # type: ignore[misc]
 
     def add_constraints(self, cons: list[Any]) -> None:
         for first in range(0, len(cons), _ROWS_AT_ONCE):
-            if self.solver.options.out_of_time:
-                raise LimitReachedError(OUT_OF_TIME)
+            self.solver.options.raise_at_limit(0)
             super().add_constraints(cons[first : first + _ROWS_AT_ONCE])
 
     def _solve(self) -> Any:

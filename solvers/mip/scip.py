@@ -12,7 +12,7 @@ from typing import Any
 import pyscipopt
 from cvxpy import settings as key
 
-from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
+from wflopt.solvers.base.options import Options
 from wflopt.solvers.mip.solver import SAFE_SCIP
 
 SCIP_SETTINGS: dict[str, Any] = {
@@ -82,6 +82,5 @@ def _new_variables(model: Any, matrices: Any) -> Iterator[Any]:
 def _left_sides(matrix: Any, variables: list[Any], options: Options) -> Iterator[Any]:
     columns, values = matrix.indices.tolist(), matrix.data.tolist()
     for first, end in pairwise(matrix.indptr.tolist()):
-        if options.out_of_time:
-            raise LimitReachedError(OUT_OF_TIME)
+        options.raise_at_limit(0)
         yield pyscipopt.quicksum(values[k] * variables[columns[k]] for k in range(first, end))
