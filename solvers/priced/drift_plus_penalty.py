@@ -10,8 +10,9 @@ from wflopt.core import Instance, Weights
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.history import History, Standing
 from wflopt.solvers.base.options import Options
-from wflopt.solvers.priced.queues import KnownRound, Queues, without_queues
+from wflopt.solvers.priced.queues import KnownRound, Queues
 from wflopt.solvers.priced.search import usual_order
+from wflopt.solvers.variants.heuristic import rounded_heuristic
 
 _FIRST_STEPS = 4.0 ** np.arange(1, -7, -1)
 _LATER_STEPS = np.array([6.25, 2.5, 1, 0.4])
@@ -34,7 +35,7 @@ def virtual_queues(
     """By default it chooses its step."""
     standing = history.standing
     if standing is None or not standing.terms.limits:
-        return without_queues(instance, options)
+        return rounded_heuristic(instance, options)
     options = options.for_another_instance()  # What its parts find is not its answer.
     now = KnownRound(instance, standing.terms)
     if "scheduler" not in history.memory:

@@ -12,9 +12,7 @@ import numpy as np
 from wflopt.core import Floats, Instance, Rows, Schedule
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.core.whole_run import RunTerms
-from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import Options
-from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.priced.guards import guards_for
 from wflopt.solvers.priced.search import (
     Checked,
@@ -23,7 +21,7 @@ from wflopt.solvers.priced.search import (
     priced_instance,
     usual_order,
 )
-from wflopt.solvers.variants.heuristic import heuristic
+from wflopt.solvers.variants.heuristic import rounded_heuristic
 
 _MOST_REWARD = 0.9
 """For a second more, as a share of what it costs."""
@@ -88,7 +86,7 @@ class Queues:
             search = RoundSearch(own)
             if (found := search.best(prices, start, options)) or not thorough:
                 return found
-            answer = without_queues(priced_instance(own, prices)[0], options).answer
+            answer = rounded_heuristic(priced_instance(own, prices)[0], options).answer
             return search.checked(answer) if isinstance(answer, Schedule) else None
 
         if (free := best(instance, order)) is None:
@@ -111,9 +109,3 @@ def _tamed(now: KnownRound, prices: Floats) -> RoundPrices:
     reward = -own.time_weight - float(np.minimum(own.per_sample, 0) @ growing)
     scale = min(_MOST_REWARD * instance.time_weight / reward, 1) if reward > 0 else 1
     return RoundPrices.of(terms, scale * prices, instance.time_weight)
-
-
-def without_queues(instance: Instance, options: Options) -> Outcome:
-    return search_then_round(
-        lambda own, limits: Outcome(heuristic(own, limits).schedule), instance, options
-    )

@@ -15,7 +15,7 @@ from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.caps.exact import briefly_under_caps, exact_under_caps
 from wflopt.solvers.caps.subsets import MOST_DEVICES
-from wflopt.solvers.variants.heuristic import heuristic
+from wflopt.solvers.variants.heuristic import heuristic, rounded_heuristic
 from wflopt.solvers.variants.listing import by_listing, can_be_listed
 
 _SECONDS_WITHOUT_RULES = 2.0
@@ -47,7 +47,7 @@ def exact_whole_variant(instance: Instance, options: Options) -> Outcome:
     if best.schedule is not None and proves(bound, best.value):
         return rounded
     # The order of `fast` may happen to round better.
-    best.offer(search_then_round(_quickly, instance, options).answer)
+    best.offer(rounded_heuristic(instance, options).answer)
     plain_whole = instance.without_rules_or_costs()
     if len(instance.fleet) <= MOST_DEVICES:  # Its search proves most quickly, if rows do not bind.
         brief = options.for_a_relaxation(options.seconds_left / 2)
@@ -56,10 +56,6 @@ def exact_whole_variant(instance: Instance, options: Options) -> Outcome:
         bound = max(bound, loose.controllable_bound or bound)
     usual = heuristic(plain_whole.with_fractional_batches(), options.for_another_instance())
     return _searched(best, usual.order, bound, options)
-
-
-def _quickly(instance: Instance, options: Options) -> Outcome:
-    return Outcome(heuristic(instance, options).schedule)
 
 
 def _searched(best: Incumbent, usual: Rows, bound: float, options: Options) -> Outcome:

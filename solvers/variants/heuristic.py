@@ -1,12 +1,14 @@
-"""A good schedule for any instance with fractional batches."""
+"""A good schedule for any instance."""
 
 from contextlib import suppress
 
 from wflopt.core import Instance, Rows
 from wflopt.solvers import plain
+from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.search import accepts, first_that_accepts
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.caps.heuristic import good_under_caps
 
 
@@ -22,7 +24,16 @@ def _good_for_a_variant(instance: Instance, options: Options) -> Incumbent:
 
 
 heuristic = first_that_accepts(*plain.HEURISTICS, good_under_caps, _good_for_a_variant)
-"""The best schedule that is found in time. Only under constraints may there be none."""
+"""The best fractional schedule that is found in time. Only under constraints may there be none."""
+
+
+def rounded_heuristic(instance: Instance, options: Options) -> Outcome:
+    """The same for batches that may be whole."""
+
+    def search(fractional: Instance, options: Options) -> Outcome:
+        return Outcome(heuristic(fractional, options).schedule)
+
+    return search_then_round(search, instance, options)
 
 
 def search_under_constraints(best: Incumbent, usual: Rows, options: Options) -> None:
