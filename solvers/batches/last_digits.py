@@ -16,14 +16,14 @@ def within_rounding(instance: Instance, written: Schedule, leeway: Floats) -> Sc
     if accepts(instance, written) or not leeway.any():
         return written
     check_order(instance, written.order)
+    if nearest := _nearest(instance, written, leeway):
+        return nearest
     # Of two starts that round to the same number, the shorter upload is the likelier to be first.
     by_length = np.lexsort((instance.fleet.upload_time[written.order], written.upload_start))
+    if np.array_equal(written.order[by_length], written.order):
+        return written
     columns = {name: one[by_length] for name, one in vars(written).items() if one is not None}
-    return (
-        _nearest(instance, written, leeway)
-        or _nearest(instance, Schedule(**columns), leeway[:, by_length])
-        or written
-    )
+    return _nearest(instance, Schedule(**columns), leeway[:, by_length]) or written
 
 
 def _nearest(instance: Instance, written: Schedule, leeway: Floats) -> Schedule | None:
