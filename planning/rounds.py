@@ -22,15 +22,21 @@ from wflopt.solvers.run.solving import prepare, run_checked
 _LEAST_SECONDS = 1e-3
 _SECONDS_TO_BORROW = 2e-4
 """About what it takes to check one round's schedule for another."""
-_Key = TypeVar("_Key")
+_Any = TypeVar("_Any")
 
 
-def places_of(keys: Iterable[_Key]) -> dict[_Key, list[int]]:
+def places_of(keys: Iterable[_Any]) -> dict[_Any, list[int]]:
     """For each distinct key, the places at which it stands."""
-    places: dict[_Key, list[int]] = {}
+    places: dict[_Any, list[int]] = {}
     for place, key in enumerate(keys):
         places.setdefault(key, []).append(place)
     return places
+
+
+def by_round(groups: Iterable[tuple[Iterable[int], _Any]]) -> list[_Any]:
+    """A value for each round, from groups of rounds' numbers that each share one."""
+    of_round = {number: value for numbers, value in groups for number in numbers}
+    return [of_round[number] for number in range(len(of_round))]
 
 
 @heeds_interrupts
@@ -43,8 +49,9 @@ def solve_rounds(whole: WholeRun, method: Method, options: Options) -> list[Resu
     fleet. It is feasible for them too, since only the weights differ.
     """
     remembers = has_history(method)
-    each_counts = method.random or remembers
-    distinct = list(whole.rounds if each_counts else dict.fromkeys(whole.rounds))
+    keys = range(len(whole.rounds)) if method.random or remembers else whole.rounds
+    alike = places_of(keys).values()
+    distinct = [whole.rounds[numbers[0]] for numbers in alike]
     # The others soon end by themselves, and a share of a millisecond would only cut them short.
     needs_shares = not {BASELINE, ONLINE, PAPER} & set(method.tags)
     by_fleet = places_of(instance.fleet for instance in distinct)
@@ -82,10 +89,7 @@ def solve_rounds(whole: WholeRun, method: Method, options: Options) -> list[Resu
                 used += whole.terms[instance.fleet].usage(result.schedule, result.round_time)
             # A user's method gets copies, as NumPy's read-only flag does not stop every write.
             history = extended(history, result if method.built_in else deepcopy(result, copied))
-    if each_counts:
-        return [results[place] for place in range(len(distinct))]
-    result_of = {distinct[place]: result for place, result in results.items()}
-    return [result_of[instance] for instance in whole.rounds]
+    return by_round((numbers, results[place]) for place, numbers in enumerate(alike))
 
 
 def _in_order(instances: list[Instance]) -> Iterator[tuple[int, int | None]]:

@@ -14,7 +14,7 @@ from wflopt.core import Floats, Schedule
 from wflopt.core.whole_run import RunLimits
 from wflopt.planning.offline.columns import Column, Slot
 from wflopt.planning.offline.prices import PriceSearch
-from wflopt.planning.rounds import places_of
+from wflopt.planning.rounds import by_round, places_of
 from wflopt.solvers.base.linear import LinearProgram
 
 
@@ -87,13 +87,13 @@ def choose(
     if point is None:
         return Chosen(None, bound)
 
-    waiting, schedules = [iter(slot.rounds) for slot in slots], dict[int, Schedule]()
+    waiting, chosen = [iter(slot.rounds) for slot in slots], []
     ends = np.cumsum([len(group) for _, group in groups])
     for (place, group), end, count in zip(groups, ends, point[counts].round(), strict=True):
         if count:
-            blend = _blend(group, point[end - len(group) : end])
-            schedules |= {next(waiting[place]): blend for _ in range(int(count))}
-    return Chosen([schedules[number] for number in range(len(schedules))], bound)
+            numbers = [next(waiting[place]) for _ in range(int(count))]
+            chosen.append((numbers, _blend(group, point[end - len(group) : end])))
+    return Chosen(by_round(chosen), bound)
 
 
 def _blendable(slot: Slot, columns: list[Column]) -> list[list[Column]]:

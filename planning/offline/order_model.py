@@ -16,6 +16,7 @@ from wflopt.core import Floats, Rows, Schedule
 from wflopt.core.objective import cost_of_set
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.planning.offline.columns import BestPlan, Slot
+from wflopt.planning.rounds import by_round
 from wflopt.solvers.base.linear import LinearProgram
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.order_program import FIRST_START, OrderProgram
@@ -41,10 +42,8 @@ class _Choice:
         self.program = program = OrderProgram(instance, order)
         unpaid = instance.time_weight - slot.time_weight
         self.cost = np.concatenate(([0], program.slope, np.ones(len(program.lossy))))
-        self.cost[[0, 1 + FIRST_START]] = (
-            cost_of_set(instance, order) - unpaid * program.uploads,
-            slot.time_weight,
-        )
+        self.cost[0] = cost_of_set(instance, order) - unpaid * program.uploads
+        self.cost[1 + FIRST_START] = slot.time_weight
         seconds = program.uploads + min(usual_round(instance), slot.search.longest) / 4
         batch = np.minimum(program.rate * seconds, program.cap)
         if likely := replace(slot, keeps_order=True).best(prices, order, options):
@@ -63,29 +62,19 @@ class _Choice:
         for sign, limit in ((1, program.at_most), (-1, program.at_least)):
             has_limit = np.isfinite(limit)
             number, kept = has_limit.cumsum() - 1, has_limit[program.row]
-            terms = [
-                (
-                    number[program.row[kept]],
-                    unknowns + program.column[kept],
-                    sign * program.coefficient[kept],
-                ),
-                (number[has_limit], first, -sign * limit[has_limit]),
-            ]
-            model.add_rows(terms, at_most=np.zeros(has_limit.sum()))
+            row, column = number[program.row[kept]], unknowns + program.column[kept]
+            of_unknowns = (row, column, sign * program.coefficient[kept])
+            of_binary = (number[has_limit], first, -sign * limit[has_limit])
+            model.add_rows([of_unknowns, of_binary], at_most=np.zeros(has_limit.sum()))
         if longest < math.inf:
             model.add_rows([(0, unknowns + FIRST_START, 1), (0, first, -longest)], at_most=0)
         each, lossy = np.arange(len(program.lossy)), unknowns + program.lossy
         # The tangent at t is loss >= 2 a / t - a x / t^2. Its first term is times the binary.
         rows = np.arange(self.tangents.size).reshape(self.tangents.shape)
         at_places = program.numerator[program.lossy] / self.tangents
-        of_loss, of_binary = (
-            (rows, unknowns + program.unknowns + each, 1),
-            (rows, first, -2 * at_places),
-        )
-        model.add_rows(
-            [of_loss, of_binary, (rows, lossy, at_places / self.tangents)],
-            at_least=0 * rows.ravel(),
-        )
+        of_loss = (rows, unknowns + program.unknowns + each, 1)
+        terms = [of_loss, (rows, first, -2 * at_places), (rows, lossy, at_places / self.tangents)]
+        model.add_rows(terms, at_least=np.zeros(rows.size))
 
     def usage(self) -> Floats:
         """For each of the run's rules, the coefficients of its variables."""
@@ -124,12 +113,11 @@ def search_orders(
     options: Options,
 ) -> None:
     """`orders` has, for each slot, all that a best plan may need. Raises LimitReachedError."""
-    of_round = {
-        number: [_Choice(slot, order, prices, options) for order in own]
+    rounds = by_round(
+        ([number], [_Choice(slot, order, prices, options) for order in own])
         for slot, own in zip(slots, orders, strict=True)
         for number in slot.rounds
-    }
-    rounds = [of_round[number] for number in range(len(of_round))]
+    )
     ruled_out: list[list[_Choice]] = []
     least_settled = math.inf
     for _ in range(_MOST_SUGGESTIONS):

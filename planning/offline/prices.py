@@ -14,6 +14,7 @@ from wflopt.core import Floats, Rows, Schedule
 from wflopt.core.arrays import Flags
 from wflopt.core.whole_run import RunLimits
 from wflopt.planning.offline.columns import Column, Slot
+from wflopt.planning.rounds import by_round
 from wflopt.solvers.base.linear import LinearProgram
 from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 
@@ -109,8 +110,12 @@ class PriceSearch:
         fits = np.flatnonzero(((limits.at_least <= usage) & (usage <= limits.at_most)).all(axis=1))
         if len(fits) == 0:
             return None
-        columns = self.passes[fits[self._value.sum(axis=1)[fits].argmin()]]
-        return schedules_of(self.slots, columns)
+        return self.plan_of(self.passes[fits[self._value.sum(axis=1)[fits].argmin()]])
+
+    def plan_of(self, columns: list[Column]) -> list[Schedule]:
+        """From a column for each slot."""
+        pairs = zip(self.slots, columns, strict=True)
+        return by_round((slot.rounds, column.schedule) for slot, column in pairs)
 
     def _size_at_the_centre(self) -> float:
         values = np.take_along_axis(self._value, self.cheapest_passes(self.centre)[None], axis=0)
@@ -171,13 +176,3 @@ class PriceSearch:
         )
         promise = float(cost @ point + self._value[best, blocks].sum()) - self.estimate(self.centre)
         return prices, promise, point[over] + point[under] > _LEAST_SHARE * unit
-
-
-def schedules_of(slots: Sequence[Slot], columns: Sequence[Column]) -> list[Schedule]:
-    """For each round of the run, from a column for each slot."""
-    of_round = {
-        number: column.schedule
-        for slot, column in zip(slots, columns, strict=True)
-        for number in slot.rounds
-    }
-    return [of_round[number] for number in range(len(of_round))]

@@ -10,7 +10,7 @@ from wflopt.core import Floats, Schedule
 from wflopt.planning.offline.choosing import choose, likely_columns
 from wflopt.planning.offline.columns import BestPlan, Column, Slot
 from wflopt.planning.offline.outlook import any_plan
-from wflopt.planning.offline.prices import PriceSearch, schedules_of
+from wflopt.planning.offline.prices import PriceSearch
 from wflopt.planning.rounds import places_of
 from wflopt.solvers.base.options import Options
 
@@ -44,7 +44,7 @@ def offer_plans(best: BestPlan, search: PriceSearch, accuracy: float, options: O
 def offer_any_plan(best: BestPlan, search: PriceSearch, options: Options) -> None:
     """If there is none yet. The known columns may make no plan, as under a tight equation."""
     if best.schedules is None:
-        like = schedules_of(search.slots, search.cheapest_at(search.centre))
+        like = search.plan_of(search.cheapest_at(search.centre))
         best.offer(any_plan(best.run, like, options.for_a_share(0.6)))
         if best.schedules is not None:
             retime(best, search.slots, best.schedules, search.centre, _CLOSE, options)
