@@ -18,6 +18,7 @@ from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.solvers.base.linear import LinearProgram, has_time_to_solve
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.priced.search import usual_round
+from wflopt.solvers.variants.sets import limit_batches
 
 _ENTRIES_PER_DEVICE = 12
 _EASED = 100 * RULE_TOLERANCE
@@ -71,7 +72,7 @@ class _RunProgram(LinearProgram):
         self.add_rows([uploads, (0, own.first_start, 1), (0, own.round_time, -1)], 0, 0)
         computing, upload = (each, batch, 1 / fleet.rate), (each, takes_part, fleet.upload_time)
         self.add_rows([computing, upload, (each, own.round_time, -1)], at_most=nothing)
-        self.limit_batches(own, fleet.max_batch)
+        limit_batches(self, takes_part, batch, fleet.max_batch)
         if instance.integer:
             self.add_rows([(each, batch, 1), (each, takes_part, -1)], at_least=nothing)
         if instance.constraints:
@@ -81,12 +82,6 @@ class _RunProgram(LinearProgram):
             terms = [(entries.row, first + entries.col, entries.data)]
             self.add_rows(terms, *self._eased(rows.at_least, rows.at_most))
         return own
-
-    def limit_batches(self, own: _Variables, most: Floats) -> None:
-        limited = np.flatnonzero(most < math.inf)
-        each = np.arange(len(limited))
-        terms = [(each, own.batch[limited], 1), (each, own.takes_part[limited], -most[limited])]
-        self.add_rows(terms, at_most=np.zeros(len(limited)))
 
 
 def _units_of(instance: Instance) -> Floats:
@@ -121,19 +116,16 @@ def any_plan(run: WholeRun, like: Sequence[Schedule], options: Options) -> list[
         fleet, each = instance.fleet, np.arange(len(instance.fleet))
         program.whole[own.takes_part], program.whole[own.batch] = True, instance.integer
         in_time = [(each, own.batch, 1 / fleet.rate), (each, own.first_start, -1)]
-        program.add_rows(in_time, at_most=np.zeros(len(fleet)))
+        nothing = np.zeros(len(fleet))
+        program.add_rows(in_time, at_most=nothing)
         seconds, mean = float(model.ends(fleet)[-1]), float(model.batch.mean())
-        program.limit_batches(own, _LARGEST_BATCH * fleet.rate * seconds)
+        limit_batches(program, own.takes_part, own.batch, _LARGEST_BATCH * fleet.rate * seconds)
         wanted = np.full(len(fleet), mean)
         wanted[model.order] = np.maximum(model.batch, _LEAST_BATCH * mean)
-        short = [
-            (each, own.batch, 1 / wanted),
-            (each, own.shortfall, 1),
-            (each, own.takes_part, -1),
-        ]
-        program.add_rows(short, at_least=np.zeros(len(fleet)))
-        some = [(each, own.batch, 1 / wanted), (each, own.takes_part, -_LEAST_BATCH)]
-        program.add_rows(some, at_least=np.zeros(len(fleet)))
+        reached = (each, own.batch, 1 / wanted)
+        short = [reached, (each, own.shortfall, 1), (each, own.takes_part, -1)]
+        program.add_rows(short, at_least=nothing)
+        program.add_rows([reached, (each, own.takes_part, -_LEAST_BATCH)], at_least=nothing)
         cost[own.takes_part], cost[own.takes_part[model.order]] = 1, -1
         cost[own.shortfall], cost[own.round_time] = 1, 1 / seconds
     point = program.minimise(cost, options.seconds_left, _ROUGHLY * len(run.rounds)).point

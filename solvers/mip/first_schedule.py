@@ -23,7 +23,7 @@ from wflopt.formulations.data.precedence import Precedence
 from wflopt.solvers.base.linear import LinearProgram, Solved
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.variants.sets import add_constraints
+from wflopt.solvers.variants.sets import add_rules_of_a_round, limit_batches
 
 _LEAST_BATCH = 1e-8
 """As a share of a batch's unit. HiGHS cannot tell a much smaller one from 0."""
@@ -79,7 +79,7 @@ class _Feasibility:
         self.program.whole[self.selected] = self.program.whole[self.before] = True
         self._add_order()
         self._add_batches()
-        add_constraints(self.program, instance)
+        add_rules_of_a_round(self.program, instance)
 
     def solve(self, branch: _Branch, seconds: float) -> Solved:
         program, left_out = self.program, list(branch.left_out)
@@ -116,7 +116,6 @@ class _Feasibility:
 
     def _add_order(self) -> None:
         program, selected, before = self.program, self.selected, self.before
-        program.add_rows([(0, selected, 1)], at_least=1)
         i, j = np.triu_indices(len(selected), k=1)
         pairs, zeros = np.arange(len(i)), np.zeros(len(i))
         ordered = [(pairs, before[i, j], 1), (pairs, before[j, i], 1)]
@@ -140,19 +139,13 @@ class _Feasibility:
             (devices, self.round_time, -1),
         ]
         program.add_rows(computed_in_time, at_most=zeros)
-        program.add_rows(
-            [(0, self.selected, fleet.upload_time), (0, self.round_time, -1)], at_most=0
-        )
 
-        bounded = np.flatnonzero(self.limits.batch <= _MOST_BIG_M * unit)
-        places, big_m = np.arange(len(bounded)), np.maximum(self.limits.batch, unit)[bounded]
-        only_if_selected = [(places, self.batch[bounded], 1), (places, bounded, -big_m)]
-        program.add_rows(only_if_selected, at_most=zeros[bounded])
+        big_m = np.maximum(self.limits.batch, unit)
+        big_m[big_m > _MOST_BIG_M * unit] = math.inf
+        limit_batches(program, self.selected, self.batch, big_m)
 
-        if instance.goal.total_batch is not None:
-            program.add_rows([(0, self.batch, 1)], at_least=instance.goal.total_batch)
-        elif instance.pooled:
+        if instance.pooled and instance.goal.total_batch is None:
             program.add_rows([(0, self.batch, 1 / unit)], at_least=_LEAST_BATCH)
-        else:
+        elif not instance.pooled:
             not_zero = [(devices, self.batch, 1 / unit), (devices, self.selected, -_LEAST_BATCH)]
             program.add_rows(not_zero, at_least=zeros)
