@@ -1,16 +1,18 @@
-"""What a node's mixture passes on to its children. It affects only speed."""
+"""What a node's mixture suggests: guesses for its children, and orders. They affect only speed."""
 
 import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows, Schedule
+from wflopt.core.arrays import Flags
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.solvers.tree.bound import Market
 from wflopt.solvers.tree.mixture import Mixture
 from wflopt.solvers.tree.node import Bids, Guess
-from wflopt.solvers.tree.terms import Terms
+from wflopt.solvers.tree.terms import FEWEST, Terms
 
 _FEWEST_KNOTS, _MOST_KNOTS = 8, 160
 _FEW_UPLOADS = 30
@@ -18,6 +20,9 @@ _FEW_UPLOADS = 30
 every two, which is quicker, and close enough while the box is wide."""
 _AT_THE_FRONT = np.array([0.96, 0.98, 0.99, 0.997, 1.003, 1.01, 1.03, 1.08, 1.16, 1.3, 1.5, 2, 3])
 """Further knots, as multiples of the time that the uploads take. The first start matters most."""
+_MOST_IN_DOUBT = 10
+"""Every choice among so many devices is tested at once."""
+_MOST_ROWS = 200
 
 
 def first_guess(terms: Terms, instance: Instance, like: Schedule) -> Guess:
@@ -84,3 +89,30 @@ def _knots_for(market: Market, mixture: Mixture, is_fine: bool) -> Floats:
     knots = np.interp(np.linspace(0, len(present), steps + 1), np.arange(len(meetings)), meetings)
     knots = np.union1d(knots, knots[-1] * _AT_THE_FRONT)
     return np.asarray(knots[np.diff(knots, prepend=-math.inf) > PROOF_TOLERANCE * knots[-1]])
+
+
+def rounded_orders(market: Market, mixture: Mixture) -> Iterator[Rows]:
+    """The devices with the largest shares, about as many as the mixture has; and the nearest set
+    that meets the user's rows on who takes part."""
+    order = likely_order(market, mixture)
+    share, in_fleet = mixture.by_device()[order], market.node.places[order]
+    rank, total = np.argsort(np.argsort(-share)), round(share.sum(), 3)
+    for count in {math.floor(total), math.ceil(total)} - {0}:
+        yield in_fleet[rank < count]
+    if (chosen := _nearest_allowed(market, order, share)) is not None:
+        yield in_fleet[chosen]
+
+
+def _nearest_allowed(market: Market, places: Rows, share: Floats) -> Flags | None:
+    terms, devices = market.terms, market.devices.take(places)
+    users = np.arange(FEWEST + 1, len(terms.limit))
+    rows = users[~devices.of_seconds[users].any(axis=1) & (terms.of_round[users] == 0)]
+    if not 0 < len(rows) <= _MOST_ROWS:
+        return None
+    in_doubt = np.argsort(np.abs(share - 0.5))[:_MOST_IN_DOUBT]
+    choices = np.arange(2 ** len(in_doubt))[:, None] >> np.arange(len(in_doubt)) & 1
+    sets = np.tile(share > 0.5, (len(choices), 1))
+    sets[:, in_doubt] = choices
+    meets_the_rows = (sets @ devices.of_selected[rows].T <= terms.limit[rows]).all(axis=1)
+    sets = sets[meets_the_rows & sets.any(axis=1)]
+    return sets[np.abs(sets - share).sum(axis=1).argmin()] if len(sets) else None

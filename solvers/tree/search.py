@@ -18,12 +18,11 @@ from wflopt.solvers.tree import branching
 from wflopt.solvers.tree.all_sets import best_of_all_sets
 from wflopt.solvers.tree.bound import Market, without_the_hopeless
 from wflopt.solvers.tree.dominance import without_the_outclassed
-from wflopt.solvers.tree.guesses import guess_from
+from wflopt.solvers.tree.guesses import guess_from, rounded_orders
 from wflopt.solvers.tree.mixture import new_solver
 from wflopt.solvers.tree.node import Node, few_sets, narrowed
 from wflopt.solvers.tree.relaxation import Relaxed, relax
 from wflopt.solvers.tree.root import ENDLESS, roots
-from wflopt.solvers.tree.rounding import rounded_orders
 from wflopt.solvers.tree.terms import Terms, terms_of
 
 _PRECISION = PROOF_TOLERANCE / 4
