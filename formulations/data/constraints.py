@@ -125,10 +125,8 @@ def allowed_round_of_all(instance: Instance) -> Range:
     """With everyone taking part: the round times that the rows without batches allow."""
     rows = upper_rows(instance)
     room = rows.limit - rows.selected.sum(axis=1)
-    below, above = (
-        ~rows.on_batches & (rows.round_time < 0),
-        ~rows.on_batches & (rows.round_time > 0),
-    )
+    below = ~rows.on_batches & (rows.round_time < 0)
+    above = ~rows.on_batches & (rows.round_time > 0)
     return Range(
         float((room[below] / rows.round_time[below]).max(initial=0)),
         float((room[above] / rows.round_time[above]).min(initial=math.inf)),

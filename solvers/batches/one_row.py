@@ -64,10 +64,8 @@ def _first_starts(
     if (timed := (rows.round_time != 0) & ~rows.on_batches).any():
         limits = np.array([rows.at_least, rows.at_most]) - settled
         ends = limits[:, timed] / rows.round_time[timed]
-        earliest, latest = (
-            max(earliest, ends.min(axis=0).max()),
-            min(latest, ends.max(axis=0).min()),
-        )
+        earliest = max(earliest, ends.min(axis=0).max())
+        latest = min(latest, ends.max(axis=0).min())
     return float(earliest), float(latest)
 
 

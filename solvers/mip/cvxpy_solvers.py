@@ -251,10 +251,8 @@ class Highs(CvxpySolver):
         }
 
     def _read(self, raw: Any, status: str, has_solution: bool) -> SolverResult:
-        own_status, info = (
-            status if status in _WITHOUT_OPTIMUM else raw["model_status"],
-            raw["info"],
-        )
+        info = raw["info"]
+        own_status = status if status in _WITHOUT_OPTIMUM else raw["model_status"]
         # At any limit CVXPY offers the variables' values, whether or not they are a solution.
         is_feasible = info.primal_solution_status == highspy.kSolutionStatusFeasible
         result = self.ended(own_status, has_solution and is_feasible)

@@ -44,11 +44,8 @@ def scip_model(matrices: Any, options: Options) -> tuple[Any, list[Any]]:
     variables = list(_new_variables(model, matrices))
 
     # The entries of b - A x are 0, then at least 0, then in one cone after another.
-    left_sides, counts = (
-        _left_sides(matrices[key.A].tocsr(), variables, options),
-        matrices[key.DIMS],
-    )
-    rows = zip(left_sides, matrices[key.B].tolist(), strict=True)
+    left_sides = _left_sides(matrices[key.A].tocsr(), variables, options)
+    rows, counts = zip(left_sides, matrices[key.B].tolist(), strict=True), matrices[key.DIMS]
     for left, right in islice(rows, counts.zero):
         model.addCons(left == right)
     for left, right in islice(rows, counts.nonneg):

@@ -172,11 +172,8 @@ class Judge:
         if instance.selects or self.users_own:  # Otherwise the bound never held the fixed cost.
             slack += SHORT_ROUNDING * largest_term
         if self.bound > cost.controllable + slack:
-            claimed = self.bound + instance.fixed_cost
-            return (
-                None,
-                f"its bound {claimed:.10g} is above its own schedule's {cost.objective:.10g}",
-            )
+            claimed, found = self.bound + instance.fixed_cost, cost.objective
+            return None, f"its bound {claimed:.10g} is above its own schedule's {found:.10g}"
         return min(self.bound, cost.controllable), None
 
     def _verdict(self, bound: float | None, false_bound: str | None) -> tuple[Status, str | None]:
