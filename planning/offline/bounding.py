@@ -19,7 +19,6 @@ from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.methods.registry import METHODS
 from wflopt.solvers.priced.search import priced_instance
 from wflopt.solvers.tree.search import plant
-from wflopt.solvers.variants.listing import by_listing, can_be_listed
 
 _LEAST_PRICE = 0.1
 """Of a time budget, as a share of the allowance."""
@@ -99,9 +98,6 @@ class _RoundTree:
         self.tree = None
         if not options.out_of_time:
             self.best.offer(like.order, options.seconds_left)
-            if can_be_listed(self.instance):
-                listed = by_listing(self.best, options).controllable_bound
-                self.least = max(self.least, listed or self.least)
             self.tree = plant(self.best, self.best.schedule or like)
 
     @property

@@ -44,11 +44,8 @@ def warm_up_fast(instance: Instance) -> None:
 def warm_up_exact(instance: Instance) -> None:
     """The same relaxation, and the searches for caps and whole batches."""
     from wflopt.solvers.caps.exact import compile_searches
-    from wflopt.solvers.variants.listing import compile_listing
 
     warm_up_fast(instance)
-    if instance.constraints and instance.selects and not instance.pooled:
-        compile_listing()
     if instance.limits_batches or instance.integer:
         _load_variant_search()
         _once(

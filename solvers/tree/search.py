@@ -15,7 +15,7 @@ from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.step import price_order
 from wflopt.solvers.noniid.exact import settle_set
 from wflopt.solvers.tree import branching
-from wflopt.solvers.tree.all_sets import best_of_all_sets
+from wflopt.solvers.tree.all_sets import least_sets
 from wflopt.solvers.tree.bound import Market, without_the_hopeless
 from wflopt.solvers.tree.dominance import without_the_outclassed
 from wflopt.solvers.tree.guesses import guess_from, rounded_orders
@@ -34,7 +34,9 @@ _FEW_ORDERS = 4
 _SETS_PER_DEVICE = 20
 """So are so few sets, for each device taken, where the best order of a set is quickly found."""
 _FEW_OPEN = 22
-"""And all the sets of so many open devices, where compiled code can try them."""
+"""And all the sets of so many open devices, where compiled code can try them. In
+problem (5), where each set takes a search, that holds only for a fleet of so many."""
+_SETS_KEPT = 500
 _STILL_OPEN = 0.3
 """A bound that leaves open at most this part of the open devices is worth taking again."""
 _WORK_PER_ROUND, _DEVICES_PER_WORK, _SQUARED_BIDS_PER_WORK = 10, 50, 200
@@ -59,7 +61,8 @@ class VariantTree:
         self._set_bounds: dict[bytes, float] = {}
         self._knows_best_orders = _has_a_search_for_orders(best.instance)
         about_sets = best.instance.constraint_rows.on_the_set.all()
-        self._can_try_all_sets = self._knows_best_orders and best.instance.pooled and about_sets
+        is_quick = best.instance.pooled or len(best.instance.fleet) <= _FEW_OPEN
+        self._can_try_all_sets = self._knows_best_orders and about_sets and is_quick
         self._highs, self._has_schedule = new_solver(), best.schedule is not None
         self._may_outclass = not terms.has_shares  # Weights that count are seldom equal.
         for node in roots(terms, best.instance, like):
@@ -142,13 +145,10 @@ class VariantTree:
 
     def _settle(self, node: Node, options: Options) -> float | None:
         """The node's least cost, if it needs no more branching."""
-        instance = self.best.instance
         if self._can_try_all_sets and node.open_count <= _FEW_OPEN:
-            order, least = best_of_all_sets(self.terms, instance, node, self.cutoff)
-            self.work += 2**node.open_count // _SETS_PER_WORK
-            if len(order):
-                self._price(order, options)
-            return least
+            if (least := self._try_all_sets(node, options)) is not None:
+                return least
+            self._can_try_all_sets = False
         most = 1 + _SETS_PER_DEVICE * int(node.taken.sum())
         if self._knows_best_orders and (sets := few_sets(self.terms, node, most)) is not None:
             return min((self._best_of_a_set(rows, options) for rows in sets), default=math.inf)
@@ -162,6 +162,17 @@ class VariantTree:
         if followers.sum() < size * (size - 1) // 2:
             return None
         return self._price(node.places[np.argsort(-followers)], options)
+
+    def _try_all_sets(self, node: Node, options: Options) -> float | None:
+        """By rising bound. None if too many come close to the best."""
+        instance, least = self.best.instance, math.inf
+        count = 1 if instance.pooled else _SETS_KEPT
+        sets = least_sets(self.terms, instance, node, self.cutoff, count)
+        self.work += 2**node.open_count // _SETS_PER_WORK
+        for bound, rows in sets:
+            if bound < self.cutoff:
+                least = min(least, self._best_of_a_set(rows, options))
+        return least if len(sets) < count or sets[-1][0] >= self.cutoff else None
 
     def _best_of_a_set(self, rows: Rows, options: Options) -> float:
         instance = self.best.instance

@@ -16,7 +16,6 @@ from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.caps.exact import briefly_under_caps, exact_under_caps
 from wflopt.solvers.caps.subsets import MOST_DEVICES
 from wflopt.solvers.variants.heuristic import heuristic, rounded_heuristic
-from wflopt.solvers.variants.listing import by_listing, can_be_listed
 
 _SECONDS_WITHOUT_RULES = 2.0
 _without_rules = first_that_accepts(*plain.EXACT, briefly_under_caps)
@@ -66,11 +65,6 @@ def _searched(best: Incumbent, usual: Rows, bound: float, options: Options) -> O
         return Outcome(best.schedule, controllable_bound=bound)
     if options.out_of_time:
         return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME)
-    if can_be_listed(best.instance):
-        listed = by_listing(best, options)
-        bound = max(bound, listed.controllable_bound or bound)
-        if listed.infeasible or listed.stopped or (best.schedule and proves(bound, best.value)):
-            return replace(listed, controllable_bound=None if listed.infeasible else bound)
     search, stopped = VariantSearch(best, usual, options, options.report_bound), None
     try:
         search.look()

@@ -140,7 +140,8 @@ def test_trying_the_last_sets_one_by_one_changes_no_optimum(seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", SEEDS[::2])
 def test_trying_all_sets_finds_the_optimum_from_no_schedule(seed):
-    instance = with_random_costs(constrained_instance(seed, *KINDS[seed // 2 % 3], size=4), seed)
+    kind = KINDS[seed // 2 % len(KINDS)]
+    instance = with_random_costs(constrained_instance(seed, *kind, size=4), seed)
     rng, costs = np.random.default_rng(seed), [replace(one, batch=0) for one in instance.costs]
     rows = [Constraint("some", selected=rng.normal(size=4), at_least=rng.normal())]
     rows += [Constraint("the second", selected={1: 1}, at_least=1)] * (seed % 4 == 0)
