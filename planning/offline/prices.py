@@ -27,6 +27,8 @@ _FIRST_RADIUS, _WIDER, _NARROWER = 0.3, 2.0, 0.8
 _RUNAWAY = 1e7
 """If prices have made the run so many times as dear, its rules can hardly be met."""
 _LEAST_SHARE = 1e-9
+_URGENT = 1e4
+"""A reward of so many times a rule's usual price outweighs any cost."""
 
 
 class PriceSearch:
@@ -111,6 +113,24 @@ class PriceSearch:
         if len(fits) == 0:
             return None
         return self.plan_of(self.passes[fits[self._value.sum(axis=1)[fits].argmin()]])
+
+    def paying_debts_first(self, options: Options) -> list[Schedule] | None:
+        """A quick plan, which may break upper limits. The first rounds get a large reward for what
+        the lower limits are still owed, and the others keep their cheapest columns."""
+        if not (self.limits.at_least > 0).any():
+            return None
+        owed, reward, rounds = self.limits.at_least, _URGENT * self._price_units(), []
+        for slot, known in zip(self.slots, self.cheapest_at(self.centre), strict=True):
+            for number in slot.rounds:
+                column = known
+                if (owed > 0).any():
+                    if options.out_of_time:
+                        return None
+                    prices = self.centre - reward * np.maximum(owed / owed.max(), 0)
+                    column = slot.best(prices, known.schedule.order, options) or known
+                owed = owed - column.usage
+                rounds.append(([number], column.schedule))
+        return by_round(rounds)
 
     def plan_of(self, columns: list[Column]) -> list[Schedule]:
         """From a column for each slot."""

@@ -36,6 +36,7 @@ def plan_ahead(run: WholeRun, method: Method, options: Options) -> BestPlan:
     if isinstance(columns, Result):
         return replace(best, failure=columns, bound=math.inf if columns.infeasible else best.bound)
     search = PriceSearch(slots, run.limits, [columns], prices)
+    last_resort = search.paying_debts_first(options.for_a_share(0.8))
     best.stopped = not search.converge(_ROUGH, options.for_a_share(0.5))
     if best.stopped:
         best.offer(search.pass_that_fits())
@@ -46,6 +47,8 @@ def plan_ahead(run: WholeRun, method: Method, options: Options) -> BestPlan:
     best.look_for_a_conflict(options)
     if not best.is_settled and (best.schedules is None or method is METHODS["exact"]):
         settle_if_small(best, slots, search.centre, options)
+    if best.schedules is None:  # Only now, since the searches try harder while they have no plan.
+        best.offer(last_resort)
     return best
 
 

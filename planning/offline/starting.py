@@ -19,6 +19,8 @@ _LONG_RUN, _SAMPLED_ROUNDS = 400, 100
 _SAMPLE_ACCURACY = 1e-4
 _MARGIN = 1.1
 """Slightly high prices may give a plan at once, should there be no time for another."""
+_HURRIED = 0.2
+"""As a share of the time limit."""
 
 
 def first_prices(run: WholeRun, slots: Sequence[Slot], options: Options) -> Floats:
@@ -57,7 +59,10 @@ def first_columns(slots: Sequence[Slot], prices: Floats, options: Options) -> li
     order: Rows | None = None
     for place, slot in enumerate(slots):
         options.raise_at_limit(0)
-        if order is None or slot.instance.fleet is not slots[place - 1].instance.fleet:
+        fleet, last = slot.instance.fleet, slots[place - 1].instance.fleet
+        # In a hurry, the last order will do as a start on another fleet of the same size.
+        will_do = len(fleet) == len(last) and options.elapsed > _HURRIED * options.time_limit
+        if order is None or not (fleet is last or will_do):
             instance, _ = priced_instance(slot.instance, slot.prices_of(prices))
             order = usual_order(instance, options.for_a_share(0.2))
         if (column := slot.best(prices, order, options)) is None:

@@ -16,6 +16,7 @@ from wflopt import (
     Fleet,
     RunConstraint,
     check_plan,
+    generate,
     generate_rounds,
     plan,
 )
@@ -112,3 +113,14 @@ def test_a_run_whose_optimum_one_search_of_the_solver_cuts_off():
     )
     # From all plans.
     assert (made.status, made.objective) == ("optimal", pytest.approx(68.2567437, rel=1e-7))
+
+
+def test_a_search_that_runs_out_of_time_still_meets_a_participation(monkeypatch):
+    monkeypatch.setattr("wflopt.planning.offline.search.PriceSearch.converge", lambda *_: False)
+    for step in ("offer_any_plan", "offer_plans"):
+        monkeypatch.setattr(f"wflopt.planning.offline.search.{step}", lambda *_: None)
+    fleet, constants = generate("lognormal", 20).fleet, Constants(0.9, 2, 0.5, 0.02, 100, 20)
+    few = [Constraint("few", selected=1, at_most=6)]
+    made = plan(fleet, constants, method="fast", constraints=few, min_participation=0.25)
+    assert made.status == "time_limit"
+    assert min(check_plan(made).sums.values()) == 5
