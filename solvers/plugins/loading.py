@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import wflopt
 from wflopt.core.errors import InputError, describe_crash
 from wflopt.solvers.plugins.isolation import isolated
 from wflopt.solvers.plugins.user_files import import_file
@@ -27,7 +28,8 @@ def load_function(target: str | Callable[..., Any]) -> Callable[..., Any]:
     ours = source.startswith("wflopt.") and not source.endswith(".py")
     module = importlib.import_module(source) if ours else _import_users_code(target)
     function: Callable[..., Any] | None = getattr(module, name, None)
-    if not callable(function):
+    # After `from wflopt import *`, a file has our `solve` even if it lacks one of its own.
+    if not callable(function) or (source.endswith(".py") and function is vars(wflopt).get(name)):
         raise InputError(f"{source} has no function {name!r}")
     return function
 

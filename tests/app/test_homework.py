@@ -25,6 +25,7 @@ BROKEN = {
     "def solve(instance, rng)\n": "SyntaxError",
     "import no_such_module\n": "No module named",
     "def slove(instance, rng): ...\n": "has no function 'solve'",
+    "from wflopt import *\ndef slove(instance, rng): ...\n": "has no function 'solve'",
     "def solve(instance): ...\n": "cannot be called with (instance, rng)",
     "raise SystemExit(3)\n": "SystemExit",
 }
