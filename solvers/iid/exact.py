@@ -20,10 +20,8 @@ _PASSES_SHARE = 0.08
 the heuristic's overtime, less a little for checking their schedule."""
 _LONG_SHORTLIST = 2000
 """A shorter one's envelope is done so soon that checking a first schedule would slow the solve."""
-_PATIENCE = 3
-"""The envelope always has so many times the seconds that it leaves to the trimmed passes."""
 _HOPELESS_SPEED_UP = 2
-"""It is given up only if it would have to get so many times quicker to end in time."""
+"""The envelope is given up only if it would have to get so many times quicker to end in time."""
 
 
 @accepts(problems=["iid"])
@@ -52,12 +50,13 @@ def exact_iid(instance: Instance, options: Options) -> Outcome:
 
 
 def _giving_up_if_hopeless(options: Options) -> Callable[[float], None]:
-    """Ends an envelope that is far behind near the time limit, while there is time for a bound."""
+    """Ends an envelope that is far behind after half of its time. The trimmed passes often prove
+    the optimum in the other half."""
     began = options.elapsed
 
     def watch(share_done: float) -> None:
         spent, left = options.elapsed - began, options.seconds_left
-        if share_done > 0 and spent > _PATIENCE * left:
+        if share_done > 0 and spent > left:
             needed = spent * (1 - share_done) / share_done
             if needed > _HOPELESS_SPEED_UP * left:
                 raise LimitReachedError(OUT_OF_TIME)

@@ -239,7 +239,7 @@ class StoppedClock(Options):
 
 @pytest.mark.parametrize(
     ("seconds", "share_done", "gives_up"),
-    [(70, 0.01, False), (80, 0.01, True), (80, 0.7, False), (95, 0.95, False), (95, 0.85, True)],
+    [(45, 0.01, False), (55, 0.01, True), (55, 0.4, False), (95, 0.95, False), (95, 0.85, True)],
 )
 def test_exact_gives_up_only_a_hopeless_envelope(seconds, share_done, gives_up, monkeypatch):
     def slow_envelope(*given, on_progress):
