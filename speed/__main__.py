@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 import speed
-from speed import methods, reach, runs, tools, training, variants
+from speed import methods, reach, runs, tools, training, variants, waits
 
 PARTS = {
     part.__name__: part
     for part in (
-        methods.compilation,
+        waits.waits,
         methods.swaps,
         methods.models,
         methods.million,
@@ -40,6 +40,7 @@ def main() -> None:
     parser.add_argument(
         "--reference", type=Path, nargs="+", default=[], help="cases with known optima"
     )
+    parser.add_argument("--features", nargs="+", help="those that the part waits times")
     parser.add_argument("--fleet", type=Path, help="a device file, for the parts that need one")
     parser.add_argument("--tardiness", type=Path, help="weighted tardiness instances, as JSON")
     parser.add_argument("--rules", type=Path, help="cells under rules, with known schedules")
