@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import os
 import pickle
 import stat
@@ -11,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numba import config
+from numba import config, types
 from numba.core import event, serialize
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.registry import CPUDispatcher
@@ -19,12 +20,15 @@ from numba.extending import register_jitable
 
 from wflopt.core import objective, tolerances
 from wflopt.core.interrupts import raise_if_interrupted, uninterrupted
+from wflopt.core.pauses import paused
+
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 for formula in objective.FORMULAS:
-    register_jitable(error_model="numpy")(formula)
+    register_jitable(**_OPTIONS)(formula)
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], inline: str = "never") -> Any:
     """The function as machine code, in which a division by zero gives inf or nan, as in NumPy.
 
     Numba keeps the code in the first folder that it can write: NUMBA_CACHE_DIR, the __pycache__
@@ -32,7 +36,7 @@ def compiled(function: Callable[..., Any]) -> Any:
     """
     if config.DISABLE_JIT:
         return function
-    kernel = _Kernel(function, targetoptions={"nopython": True, "error_model": "numpy"})
+    kernel = _Kernel(function, targetoptions=_OPTIONS | {"inline": inline})
     with contextlib.suppress(RuntimeError):  # Numba found no folder.
         cache = _HealingCache(function)
         if not _open_to_others(Path(cache.cache_path)):
@@ -40,10 +44,30 @@ def compiled(function: Callable[..., Any]) -> Any:
     return kernel
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """For a step with one compiled caller. Written into that, it is quicker to compile."""
+    return compiled(function, inline="always")
+
+
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """Only a call from Python comes here. Compiled functions call each other directly."""
         return uninterrupted(super().__call__, *arguments, **keywords)
+
+    def get_call_template(self, argument_types: Any, keywords: Any) -> Any:
+        """A compiled caller's constant, such as 0, would get a version of its own."""
+        return super().get_call_template(tuple(map(types.unliteral, argument_types)), keywords)
+
+    def compile(self, signature: Any) -> Any:
+        """Or load. Numba makes so many objects that looking for garbage would slow it down."""
+        collects = gc.isenabled()
+        gc.disable()
+        try:
+            with paused():
+                return super().compile(signature)
+        finally:
+            if collects:
+                gc.enable()
 
 
 class _BetweenPasses(event.Listener):  # type: ignore[misc]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from wflopt.core import Status, WholeRun
 from wflopt.core.errors import BrokenConstraintError, ContradictionError
+from wflopt.core.pauses import paused
 from wflopt.core.progress import stage
 from wflopt.core.result import refutes
 from wflopt.planning.plan import Plan, check_plan
@@ -14,21 +15,13 @@ from wflopt.planning.totals import whole_run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.methods.registry import OFFLINE
-from wflopt.solvers.methods.warm_up import warm_up_for_a_run
-from wflopt.solvers.run.solving import checked_result, prepare
+from wflopt.solvers.run.solving import checked_result
 
 if TYPE_CHECKING:
     from wflopt.planning.offline.columns import BestPlan
 
 _LARGE_RUN = 3000
 """Devices in all its distinct rounds."""
-
-
-def warm_up_for(method: Method, run: WholeRun) -> None:
-    """Gets the compiling and importing done, so that it is not timed."""
-    prepare(method, run.rounds[0])
-    if run.limits:
-        warm_up_for_a_run(run.rounds[0])
 
 
 def plan_run(run: WholeRun, method: Method, options: Options) -> Plan:
@@ -39,11 +32,13 @@ def plan_run(run: WholeRun, method: Method, options: Options) -> Plan:
 def _planned(run: WholeRun, method: Method, options: Options) -> Plan:
     """Our own searches see all rounds at once. Any other method gets them one by one."""
     if run.limits and OFFLINE in method.tags and not _one_price_will_do(run):
-        from wflopt.planning.offline.search import plan_ahead  # HiGHS is slow to import.
+        with paused():  # HiGHS is slow to import.
+            from wflopt.planning.offline.search import plan_ahead
 
         made = _as_plan(plan_ahead(run, method, options), method)
     elif run.time_budget is not None:
-        from wflopt.planning.one_price import plan_at_one_price
+        with paused():
+            from wflopt.planning.one_price import plan_at_one_price
 
         made = _as_plan(plan_at_one_price(run, method, options), method)
     else:

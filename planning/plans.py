@@ -6,8 +6,9 @@ from typing import Any
 
 from wflopt.core import Constants, Constraint, Cost, Fleet, InputError, Result, Status, WholeRun
 from wflopt.core.goals import require_positive
+from wflopt.core.pauses import paused
 from wflopt.planning.plan import Plan
-from wflopt.planning.planner import plan_run, warm_up_for
+from wflopt.planning.planner import plan_run
 from wflopt.planning.runs import MAX_ROUNDS, make_run
 from wflopt.planning.solvable import why_unfit
 from wflopt.solvers.base.method import Method
@@ -15,6 +16,7 @@ from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, Options, check_limit
 from wflopt.solvers.methods.registry import ONLINE, QUICK, MethodLike, find_method, tagged
 from wflopt.solvers.plugins.rules import PartsLike, Rules
 from wflopt.solvers.run.comparison import Comparison, compare_with
+from wflopt.solvers.run.solving import prepare
 
 _ROUND_SECONDS = 5e-5
 """About what it takes to set up a round and add it to the totals, with no solving."""
@@ -107,8 +109,8 @@ def plan(
     run = make_run(fleet, constants, problem, integer, rules, time_budget)
     if reason := why_unfit(row, run):
         raise InputError(f"{row.name} does not fit this fleet: {reason}")
-    with options.clock.paused():
-        warm_up_for(row, run)
+    with paused():
+        prepare(row, run.rounds[0])
     return replace(plan_run(run, row, options), initial_distance=initial_distance)
 
 
@@ -167,7 +169,7 @@ def compare_plans(
         on_start(method.name)
         if reason := why_unfit(method, whole):
             return Result(whole.rounds[-1], method.name, Status.SKIPPED, reason=reason)
-        warm_up_for(method, whole)
+        prepare(method, whole.rounds[0])
         return plan_run(whole, method, Options(**options)).as_result()
 
     if methods is None:

@@ -19,11 +19,11 @@ from wflopt.core import (
 from wflopt.core.run_checker import check_run
 from wflopt.core.tables import Table
 from wflopt.planning.plan import Plan
-from wflopt.planning.planner import plan_run, warm_up_for
+from wflopt.planning.planner import plan_run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.methods.registry import METHODS
-from wflopt.solvers.run.solving import checked_result, solve
+from wflopt.solvers.run.solving import checked_result, prepare, solve
 
 Solvable = Instance | WholeRun
 
@@ -115,5 +115,5 @@ def checked(solvable: Solvable, name: str, schedules: Sequence[Schedule]) -> Res
 def solve_exactly(solvable: Solvable, time_limit: float) -> Result:
     if isinstance(solvable, Instance):
         return solve(solvable, time_limit=time_limit)
-    warm_up_for(METHODS["exact"], solvable)
+    prepare(METHODS["exact"], solvable.rounds[0])
     return PlanResult.of(plan_run(solvable, METHODS["exact"], Options(time_limit)))

@@ -6,12 +6,12 @@ from functools import cache
 
 from wflopt.benchmarks.provenance.user_functions import UserFunction
 from wflopt.core import Instance, Result, WholeRun
-from wflopt.planning.planner import plan_run, warm_up_for
+from wflopt.planning.planner import plan_run
 from wflopt.planning.solvable import PlanResult
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.methods.registry import METHODS
-from wflopt.solvers.run.solving import OnProgress
+from wflopt.solvers.run.solving import OnProgress, prepare
 from wflopt.solvers.run.task import PackedMethod, Task
 
 
@@ -27,7 +27,7 @@ class PlanTask(Task):
 
     def prepared(self) -> Callable[[Options, OnProgress], Result]:
         method = _loaded(self.method)
-        warm_up_for(method, self.run)
+        prepare(method, self.run.rounds[0])
 
         def plan(options: Options, _: OnProgress) -> Result:
             made = plan_run(self.run, method, options)

@@ -50,9 +50,7 @@ class Method:
     shown_with: tuple[str, ...] = ()
     """The methods that a table must show beside it, to be fair to the paper."""
     warm_up: bool = False
-    """Whether a first call compiles or imports, which must not be timed."""
-    own_warm_up: Callable[[Instance], None] | None = None
-    """Compiles what an instance may need, but a first call on a tiny one does not reach."""
+    """Whether a first call is slow, and must not be timed."""
     built_in: bool = True
     submission: bool = False
     """Whether a pattern named its file. If that does not load, it fails, and others go on."""

@@ -2,14 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from wflopt.core import InputError, Rows, Schedule
 from wflopt.core.goals import require_positive
 from wflopt.core.interrupts import raise_if_interrupted
+from wflopt.core.pauses import pauses_of_this_thread
 from wflopt.solvers.base.history import History
 
 DEFAULT_TIME_LIMIT = 60.0
@@ -32,9 +32,13 @@ class Clock:
     """Shared by all the steps of one run."""
 
     def __init__(self) -> None:
-        self.started = time.perf_counter()
+        self.pauses = pauses_of_this_thread()
+        self.started = self.now()
         self.cut_short = False
         """Whether `Options.must_stop` has made the method leave work undone."""
+
+    def now(self) -> float:
+        return time.perf_counter() - self.pauses.seconds
 
     @cached_property
     def slowness(self) -> float:
@@ -42,15 +46,6 @@ class Clock:
         started = time.perf_counter()
         sum(step * step for step in range(_TRIAL_STEPS))
         return max(1.0, (time.perf_counter() - started) / _TRIAL_SECONDS)
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """For time that is not the method's own, such as waiting for another thread."""
-        paused_at = time.perf_counter()
-        try:
-            yield
-        finally:
-            self.started += time.perf_counter() - paused_at
 
 
 @dataclass(frozen=True)
@@ -92,7 +87,7 @@ class Options:
 
     @property
     def elapsed(self) -> float:
-        return time.perf_counter() - self.clock.started
+        return self.clock.now() - self.clock.started
 
     def time_used(self) -> str:
         """For the line of progress."""

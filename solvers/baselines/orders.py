@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -197,14 +196,3 @@ class Orders:
 @cache
 def _all_orders(count: int) -> Rows:
     return np.array(list(itertools.permutations(range(count))))
-
-
-def compile_orders(tiny: Instance) -> None:
-    """A tiny instance has too few devices to reach the searches, so some are taken twice."""
-    fleet = tiny.fleet.take(np.arange(_MOST_LISTED + 1) % len(tiny.fleet), renamed=True)
-    fleet = fleet.replace(upload_time=fleet.upload_time / 2)  # All must meet its deadline.
-    for count in (2, len(fleet)):
-        orders, rows = Orders(replace(tiny, fleet=fleet), Options(math.inf)), np.arange(count)
-        orders.estimate(rows)
-        orders.bound(rows)
-        orders.offer(rows)

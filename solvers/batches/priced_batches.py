@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective
 
 _START_PRECISION, _PRICE_PRECISION = 1e-13, 1e-11
@@ -149,7 +149,7 @@ def _cost(objective: Objective, devices: Uploads, start: float, batch: Floats) -
     return float(loss + (devices.charge * batch).sum() + objective.time_weight * start)
 
 
-@compiled
+@inlined
 def _best_start(
     objective: Objective, devices: Uploads, prices: _Prices, guess: float, batch: Floats
 ) -> tuple[float, float]:
@@ -177,7 +177,7 @@ def _best_start(
     return here.at, bound
 
 
-@compiled
+@inlined
 def _at_start(
     objective: Objective, devices: Uploads, prices: _Prices, start: float, batch: Floats
 ) -> _Point:

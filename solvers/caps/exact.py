@@ -3,6 +3,7 @@
 import math
 
 from wflopt.core import Instance
+from wflopt.core.pauses import paused
 from wflopt.core.result import proves
 from wflopt.core.tolerances import CLEAR_GAIN, PROOF_TOLERANCE
 from wflopt.solvers import plain
@@ -119,19 +120,10 @@ def close_the_gap(instance: Instance, first: Outcome, options: Options) -> Outco
     return subsets.search_subsets(best, bound, options)
 
 
-def compile_searches(tiny: Instance) -> None:
-    """A tiny instance is often proved before it gets to them."""
-    best = Incumbent(tiny)
-    best.offer(range(len(tiny.fleet))[::-1])
-    subsets.search_subsets(best, -math.inf, Options(math.inf))
-    Walker(best, Options(math.inf)).walk()
-    if tiny.selects:
-        PriceBound(best).tighten(Options(math.inf))
-
-
 def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:
     """Walks and a bound take turns. The bound gets half of the time, or more if it is a tree's."""
-    from wflopt.solvers.caps.tree_bound import TreeBound  # HiGHS is slow to import.
+    with paused():  # HiGHS is slow to import.
+        from wflopt.solvers.caps.tree_bound import TreeBound
 
     if options.time_limit == math.inf:  # A proof may never come.
         options = options.for_a_relaxation(DEFAULT_TIME_LIMIT)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Columns, Objective, cost, term
 from wflopt.core.tolerances import CLEAR_GAIN, LONG_ROUNDING, RULE_TOLERANCE, SHORT_ROUNDING
 
@@ -61,7 +61,7 @@ def least_costs(devices: Columns, objective: Objective, orders: Rows) -> Floats:
     return costs
 
 
-@compiled
+@inlined
 def _best_first_start(
     devices: Columns, objective: Objective, order: Rows, least_rate: float
 ) -> float:

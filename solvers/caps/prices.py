@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from wflopt.core import Floats
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Columns, columns_of
 from wflopt.core.tolerances import LAST_DIGITS, SHORT_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.options import Options
@@ -172,7 +172,7 @@ def most_samples(
     return samples * (1 + LAST_DIGITS * (len(devices.rate) + len(prices))), overbooked
 
 
-@compiled
+@inlined
 def _best_wait(
     devices: Columns,
     whole: bool,
@@ -217,7 +217,7 @@ def _best_wait(
     return most, best_wait
 
 
-@compiled
+@inlined
 def _ideal_start(rate: float, cap: float, slope: float, earliest: float, latest: float) -> float:
     """For a fractional batch, if each second later is charged `slope`."""
     if slope >= rate:

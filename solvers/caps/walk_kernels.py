@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from wflopt.core import Floats, Rows
 from wflopt.core import objective as formulas
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Columns, Objective
 
 _FARTHEST = 100
@@ -76,7 +76,8 @@ def walk(
             )
             new_cost = _cost(objective, there)
             if new_cost <= cost or new_cost < earlier:
-                line[first:last] = trial[first:last]
+                for place in range(first, last):
+                    line[place] = trial[place]
                 _fill_starts(devices, line[first:last], starts[first], starts[first:])
                 here, cost = there, new_cost
         else:
@@ -92,11 +93,13 @@ def walk(
             work -= here.size // 8  # A copy is that much quicker than a term.
         history[moves % len(history)] = min(earlier, cost)
         moves += 1
-    history[:] = np.roll(history, -(moves % len(history)))
+    latest = history.copy()
+    for place in range(len(history)):
+        history[place] = latest[(place + moves) % len(history)]
     return here.size, here.first_start, least, best_order, best_start
 
 
-@compiled
+@inlined
 def _reorder(line: Rows, size: int, trial: Rows, rng: Generator) -> tuple[int, int]:
     """Swap two devices, or move one to the other's place. Writes only the places that change to
     `trial`, and returns their range."""
@@ -119,7 +122,7 @@ def _reorder(line: Rows, size: int, trial: Rows, rng: Generator) -> tuple[int, i
     return first, last + 1
 
 
-@compiled
+@inlined
 def _change(
     devices: Columns,
     objective: Objective,
@@ -140,7 +143,7 @@ def _change(
     return change
 
 
-@compiled
+@inlined
 def _reshape(
     devices: Columns, objective: Objective, line: Rows, here: Position, trial: Rows, rng: Generator
 ) -> tuple[Position, int, int]:
@@ -172,7 +175,7 @@ def _reshape(
     return _position(devices, objective, trial[:size], first_start), joining, leaving
 
 
-@compiled
+@inlined
 def _take_set(line: Rows, size: int, order: Rows, joining: int, leaving: int) -> None:
     """Put a new order at the head of the line, and keep everyone else behind it."""
     if joining >= 0:

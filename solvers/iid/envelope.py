@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from wflopt.core import Fleet, Floats, Goal, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.solvers.base.calls import note_call
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.iid.shortlist import undominated
@@ -173,7 +173,7 @@ def _add_devices(
     return lines, np.array(switches), device
 
 
-@compiled
+@inlined
 def _merge(lines: _Lines, rate: float, upload_time: float, longest: float) -> tuple[_Lines, Flags]:
     """The envelope of the lines without a device and with it, and which of its lines take it."""
     size = len(lines)
@@ -204,7 +204,7 @@ def _merge(lines: _Lines, rate: float, upload_time: float, longest: float) -> tu
     return merged[: top + 1], takes[: top + 1]
 
 
-@compiled
+@inlined
 def _trimmed(lines: _Lines, longest: float, trim: float) -> _Lines:
     """Replace each run of lines by its chord, for as long as that is at most 1 + `trim` times as
     high. It works in place. The first line stays, since it may have no beginning."""

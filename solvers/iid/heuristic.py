@@ -10,7 +10,7 @@ from wflopt.closed_form.iid import upload_order
 from wflopt.closed_form.selection import Reading, algorithm1
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import SHORT_ROUNDING
 from wflopt.solvers.base.options import Options
@@ -99,7 +99,7 @@ def _descend(
     return float(_value(objective, total_rate, lost))
 
 
-@compiled
+@inlined
 def _sweep(
     devices: _Candidates, objective: Objective, chosen: Flags, value_if_flipped: Floats, held: int
 ) -> bool:

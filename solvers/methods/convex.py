@@ -41,7 +41,7 @@ def convex_schedule(
     instance = replace(instance, integer=False)
     reference = reference_of(instance, _guide(instance, order))
     convex = fixed_order(Scaled(instance, reference), **fixed)
-    with model_lock(options), warnings.catch_warnings():  # Those filters are the whole process's.
+    with model_lock(), warnings.catch_warnings():  # Those filters are the whole process's.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
         warnings.filterwarnings("ignore", "divide by zero")  # An early stop may leave a batch at 0.
         seconds = math.inf if options is None else max(options.seconds_left, 0.0)

@@ -18,7 +18,6 @@ from wflopt.solvers.base.method import (
     require_number,
 )
 from wflopt.solvers.methods import paper
-from wflopt.solvers.methods.warm_up import warm_up_exact, warm_up_fast, warm_up_orders
 from wflopt.solvers.plugins.loading import name_of
 from wflopt.solvers.plugins.patterns import matches_of
 
@@ -92,7 +91,6 @@ _ranking = partial(
     _baseline,
     checks={"devices": require_count},
     implementation="compiled",
-    own_warm_up=warm_up_orders,
 )
 _ROWS = [
     _ours(
@@ -100,14 +98,12 @@ _ROWS = [
         "our own exact algorithms",
         "wflopt.solvers.methods.exact:exact",
         title="Exact",
-        own_warm_up=warm_up_exact,
     ),
     _ours(
         "fast",
         "our own heuristics",
         "wflopt.solvers.methods.fast:fast",
         title="Fast",
-        own_warm_up=warm_up_fast,
     ),
     Method(
         "approximate",

@@ -11,10 +11,10 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import Any
 
-from wflopt.solvers.base.options import Options
+from wflopt.core.pauses import paused
 
 _LOCK = threading.RLock()
 _NOTICE = re.compile(
@@ -23,9 +23,9 @@ _NOTICE = re.compile(
 
 
 @contextmanager
-def model_lock(options: Options | None = None) -> Iterator[None]:
-    """Wait until no other thread is at a model. The clock of `options` stands still meanwhile."""
-    with nullcontext() if options is None else options.clock.paused():
+def model_lock() -> Iterator[None]:
+    """Wait until no other thread is at a model. The clock stands still meanwhile."""
+    with paused():
         _LOCK.acquire()
     try:
         yield

@@ -46,7 +46,7 @@ def prove(
 
     Without a `warm_start`, the reference schedule does not count, and nor does a bound of ours.
     """
-    with model_lock(solver.options):
+    with model_lock():
         proof = _Proof(built, solver, edited, check, warm_start)
         try:
             proof.close_gap()

@@ -240,7 +240,7 @@ def find_pyomo_solver(options: Options) -> PyomoSolver:
     if asked not in SolverFactory and asked not in _ALIASES:
         raise unknown_name("Pyomo solver", asked, sorted([*SolverFactory, *_ALIASES]))
     maker = asked.partition("_")[0]
-    with model_lock(options):  # Pyomo redirects the standard streams while it checks a licence.
+    with model_lock():  # Pyomo redirects the standard streams while it checks a licence.
         solver = _SOLVERS.get(maker, PyomoSolver)(_ALIASES.get(maker, asked), options)
         if not solver.link.available():
             raise InputError(f"the Pyomo solver {asked!r} is not installed, or has no licence")

@@ -131,7 +131,7 @@ def search(
             built, find_solver(method.tool, options), edited=own_batches, warm_start=warm_start
         )
 
-    with model_lock(options):
+    with model_lock():
         heard = options if warm_start else options.for_another_instance()
         reference = reference or find_reference(instance, heard)
         if reference.none_exists and warm_start:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from wflopt.core import Instance
+from wflopt.core.pauses import paused
 from wflopt.solvers.base.answers import Model, Outcome
 from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
@@ -34,8 +35,8 @@ def solve_users_model(given: Model, instance: Instance, options: Options) -> Out
         )
     options = replace(options, solver=given.solver or options.solver)
     new_solver = partial(find_solver, tool_of(model), options)
-    with model_lock(options):
-        with options.clock.paused():  # As for our own models, importing and checks are not timed.
+    with model_lock():
+        with paused():  # As for our own models, importing and checks are not timed.
             solver = new_solver()
             solver.require_usable(model)
         result = _solve(model, instance, solver, new_solver)

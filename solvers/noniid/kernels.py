@@ -10,7 +10,7 @@ import numpy as np
 
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective
 from wflopt.core.tolerances import SHORT_ROUNDING
 
@@ -162,7 +162,7 @@ def improve_set(
     return cost, trials
 
 
-@compiled
+@inlined
 def _add_or_drop(
     devices: Devices, chosen: Flags, objective: Objective, cost: float, trials: int
 ) -> tuple[float, int]:
@@ -178,7 +178,7 @@ def _add_or_drop(
     return cost, trials
 
 
-@compiled
+@inlined
 def _swap(
     devices: Devices, chosen: Flags, objective: Objective, cost: float, trials: int
 ) -> tuple[float, int]:

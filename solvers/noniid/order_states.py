@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.base.options import OUT_OF_MEMORY, LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
@@ -125,7 +125,7 @@ def _advance(
     return layer, np.array(trail).reshape(-1, 2), placed
 
 
-@compiled
+@inlined
 def _allowed_moves(kinds: _Kinds, layer: _Layer, most: float) -> list[_Move]:
     """The moves that both rules allow, or none if there are more than `most`."""
     urgency, upload_time, key_slope = kinds
@@ -154,7 +154,7 @@ def _allowed_moves(kinds: _Kinds, layer: _Layer, most: float) -> list[_Move]:
     return moves
 
 
-@compiled
+@inlined
 def _next_layer(
     kinds: _Kinds, layer: _Layer, moves: list[_Move], free_bytes: float
 ) -> tuple[_Layer, Rows]:
@@ -196,7 +196,7 @@ def _next_layer(
     return _Layer(left, next_start, loss[:width], last_kind[:width], hashed[:width]), parent[:width]
 
 
-@compiled
+@inlined
 def _meet(one: _Counts, one_kind: int, other: _Counts, other_kind: int) -> bool:
     """Do these two moves lead to the same state? Equal hashes alone would be no proof."""
     differences = 0
@@ -213,7 +213,7 @@ def _meet(one: _Counts, one_kind: int, other: _Counts, other_kind: int) -> bool:
     )
 
 
-@compiled
+@inlined
 def _scramble(kind: int) -> int:
     """A well-mixed code for each kind; the product wraps around on purpose."""
     code = (kind + 1) * _MIXER

@@ -6,7 +6,7 @@ A search over a whole run solves each round dozens of times, each time from the 
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.tolerances import CLEAR_GAIN
 from wflopt.solvers.priced.orders import Round, Tried, rules_at, tried
 
@@ -44,7 +44,7 @@ def improved(problem: Round, order: Rows, most_work: int) -> Tried:
     return best
 
 
-@compiled
+@inlined
 def _moves(problem: Round, best: Tried, change: Floats, kind: int) -> list[Move]:
     order, inside = best.order, np.zeros(len(change), dtype=np.bool_)
     for device in order:
@@ -73,7 +73,7 @@ def _moves(problem: Round, best: Tried, change: Floats, kind: int) -> list[Move]
     return moves
 
 
-@compiled
+@inlined
 def _after(problem: Round, best: Tried, leaving: int, joining: int, place: int) -> Rows:
     """The order after a move. It is empty if an earlier move has made this one impossible."""
     order = best.order
@@ -103,7 +103,7 @@ def _place_of(order: Rows, device: int) -> int:
     return _NONE
 
 
-@compiled
+@inlined
 def _usual_place(problem: Round, batch: Floats, order: Rows, device: int) -> int:
     """By the paper's rules: in the order of what a later start gains, for a second of upload."""
     devices, worth = problem.devices, problem.objective.loss_weight / batch.sum() ** 2

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Columns, Objective, cost, finished_batch, term
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.batches.priced_batches import Row, Uploads, best_under_row
@@ -82,7 +82,7 @@ def rules_at(limits: Limits, order: Rows) -> tuple[float, float, float]:
     return missed, shortest, longest
 
 
-@compiled
+@inlined
 def _uploads_of(
     problem: Round, order: Rows, shortest: float, longest: float, guess: float
 ) -> tuple[Uploads, Row]:
@@ -116,7 +116,7 @@ def _uploads_of(
     return own, Row(uses, limits.row.per_second, room - limits.row.per_second * uploads)
 
 
-@compiled
+@inlined
 def _whole(
     problem: Round, order: Rows, own: Uploads, row: Row, start: float, batch: Floats
 ) -> tuple[float, Floats]:

@@ -3,7 +3,6 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from wflopt.closed_form.iid import waits
 from wflopt.closed_form.ordering import papers_order
 from wflopt.core import (
     Constraint,
-    Fleet,
     Floats,
     Instance,
     InvalidScheduleError,
@@ -167,9 +165,3 @@ def _limits_of(instance: Instance, longest: float) -> Limits:
     selected, batch = (part[[first]].toarray()[0] for part in (rows.selected, rows.batch))
     row = Row(batch, float(rows.round_time[first]), float(rows.limit[first]))
     return limits._replace(joining_uses=selected, row=row)
-
-
-@cache
-def compile_search() -> None:
-    search = RoundSearch(Instance(Fleet([1, 2], 1), "iid", Weights(1, 1)))
-    search.best(RoundPrices(1.0, *np.zeros((2, 2))), np.arange(2), Options())

@@ -1,16 +1,19 @@
 """What a worker process is asked to do: run one method on one instance, under limits."""
 
 import faulthandler
+import os
 import pickle
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
 from wflopt.core import InputError, Instance, Result
+from wflopt.core.pauses import LONGEST_PAUSE, pauses_told_to
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
@@ -20,7 +23,7 @@ from wflopt.solvers.run.seeding import seed_new_processes
 from wflopt.solvers.run.solving import OnProgress, run_checked
 from wflopt.solvers.run.traces import MOST_TRACE_POINTS
 
-LOADING_SECONDS = 300.0
+LOADING_SECONDS = LONGEST_PAUSE
 _LOADING_A_SUBMISSION = 20.0
 """Its file is not tried before a sweep, so an endless loop in it holds up each of its runs."""
 _PATIENCE = 10
@@ -77,6 +80,9 @@ class Heard(NamedTuple):
     """How often an anytime method has yielded, if this is only its best so far."""
 
 
+Reply = Callable[[Heard | float | None], None]
+
+
 @dataclass(frozen=True)
 class Task:
     instance: Instance
@@ -114,8 +120,9 @@ class Task:
             return self
         return replace(self, patient=True, stop_after=answers if was_stopped else None)
 
-    def perform(self, reply: Callable[[Heard | None], None]) -> None:
-        """In the worker. The first reply, None, says that the method is loaded and warm."""
+    def perform(self, reply: Reply) -> None:
+        """In the worker. The first reply, None, says that the method is loaded and warm.
+        A number is seconds by which the run may take longer, since its clock has paused."""
         if self.import_from is not None:
             sys.path.insert(0, self.import_from)
         run = self.prepared()
@@ -124,8 +131,14 @@ class Task:
             exit_after(self.kill_after)
             seed_new_processes(seed)
             options = Options(self.seconds_allowed, self.memory_limit / 2, seed)
-            result = run(options, lambda so_far, answers: reply(_heard(so_far, answers)))
+            with pauses_told_to(partial(self._extend_limit, os.getpid(), reply)):
+                result = run(options, lambda so_far, answers: reply(_heard(so_far, answers)))
             reply(_heard(result, None))
+
+    def _extend_limit(self, worker_id: int, reply: Reply, seconds: float) -> None:
+        if os.getpid() == worker_id:  # Not in a process that the method has forked.
+            exit_after(self.kill_after + max(seconds, 0))
+            reply(seconds)
 
     def prepared(self) -> Callable[[Options, OnProgress], Result]:
         """Loads and warms the method, and returns what makes one run."""

@@ -89,7 +89,11 @@ class Worker:
             self._receive(started, task.method.loading_seconds, task.memory_limit)
             started = time.perf_counter()
             while len(runs) < len(task.seeds):
-                heard, answers = self._receive(started, task.kill_after, task.memory_limit)
+                reply = self._receive(started, task.kill_after, task.memory_limit)
+                if isinstance(reply, float):
+                    started += reply
+                    continue
+                heard, answers = reply
                 result = replace(heard, instance=task.instance)
                 if answers is None:
                     runs.append(Ended(result, so_far.answers))
@@ -99,7 +103,7 @@ class Worker:
         except InputError as error:
             runs.append(Ended(replace(nothing.result, reason=str(error))))
         except _LostError as lost:
-            seconds = time.perf_counter() - started
+            seconds = max(time.perf_counter() - started, 0.0)
             result = replace(so_far.result, status=lost.status, reason=str(lost))
             result = replace(result, build_seconds=0.0, solve_seconds=seconds)
             runs.append(Ended(result, so_far.answers, lost.for_memory))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.tolerances import LAST_DIGITS
 
 _MOST_SPLITS = 60
@@ -93,7 +93,7 @@ def best_bids(bidders: Floats, channel: Channel, precision: float) -> Floats:
     return found
 
 
-@compiled
+@inlined
 def _best_bid(
     bidder: Bidder, channel: Channel, paid: Floats, rise: Floats, precision: float
 ) -> _Best:
@@ -130,7 +130,7 @@ def _best_bid(
     return best  # type: ignore[no-any-return]
 
 
-@compiled
+@inlined
 def _best_on_piece(
     bidder: Bidder,
     channel: Channel,
@@ -206,7 +206,7 @@ def _charge(piece: _Piece, tail: float) -> float:
     return piece.charge + (piece.slope + piece.curvature * further / 2) * further
 
 
-@compiled
+@inlined
 def _floor(piece: _Piece, left: _Try, right: _Try) -> tuple[float, float]:
     """A bound on the cost between two tails, and where to look next. A convex cost is above its
     tangents at the two ends. Another is first made convex, by a parabola that is 0 at both."""
@@ -223,7 +223,7 @@ def _floor(piece: _Piece, left: _Try, right: _Try) -> tuple[float, float]:
     return first + falling * width * share, left.tail + width * min(max(share, 1e-3), 1 - 1e-3)
 
 
-@compiled
+@inlined
 def _least_curvature(left: _Try, right: _Try) -> float:
     """Of the cost of computing. It has some where each second of tail is one less to compute."""
     end = left.seconds + left.tail
@@ -244,9 +244,3 @@ def channel_use(knots: Floats, upload_time: Floats, tail: Floats) -> Floats:
                 use[bid, k] += (far - near) * (1 - share)
                 use[bid, k + 1] += (far - near) * share
     return use
-
-
-def compile_bidding() -> None:
-    knots = np.arange(3.0)
-    best_bids(np.ones((len(Bidder._fields), 1)), Channel(2.0, 2.0, 1.0, 1.0, knots, knots), 1.0)
-    channel_use(knots, knots, knots)

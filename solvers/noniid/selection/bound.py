@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats
-from wflopt.core.compiled import compiled
 from wflopt.core.objective import Objective
 from wflopt.solvers.noniid.selection.logarithms import Logarithms
 from wflopt.solvers.noniid.selection.node import Box, Node
@@ -57,7 +56,6 @@ class _Tangents(NamedTuple):
     last_price: float
 
 
-@compiled
 def bound_node(node: Node, terms: Logarithms, objective: Objective, relaxed: Relaxed) -> Bounded:
     box, tangents = node.box, _tangents(terms, relaxed)
     light = _least_excess_at_weight(terms, objective, relaxed, tangents, box, box.lightest)
@@ -97,7 +95,6 @@ def bound_node(node: Node, terms: Logarithms, objective: Objective, relaxed: Rel
     return Bounded(-least_excess / box.lightest**2, smaller, looseness)
 
 
-@compiled
 def _tangents(terms: Logarithms, relaxed: Relaxed) -> _Tangents:
     devices = terms.devices
     price = relaxed.time_price + np.cumsum(terms.rise / relaxed.start)
@@ -107,14 +104,12 @@ def _tangents(terms: Logarithms, relaxed: Relaxed) -> _Tangents:
     return _Tangents(reduced, at_relaxed_time - relaxed.time_price * relaxed.round_time, price[-1])
 
 
-@compiled
 def _time_part(terms: Logarithms, relaxed: Relaxed, tangents: _Tangents, time: float) -> float:
     longer = time - relaxed.round_time
     change = terms.beta[-1] * math.log1p(longer / relaxed.round_time) - tangents.last_price * longer
     return float(tangents.at_relaxed_time + change)
 
 
-@compiled
 def _least_excess_at_weight(
     terms: Logarithms,
     objective: Objective,
@@ -134,7 +129,6 @@ def _least_excess_at_weight(
     return float(best_set + np.minimum(short, long) + rest - _ROUNDING * largest_terms)
 
 
-@compiled
 def _best_anchors(terms: Logarithms, relaxed: Relaxed) -> Floats:
     """Those at which the logarithms are highest for the relaxed solution. For a whole device that
     is its start, and for a sliver of one it is earlier, since all of it would need more room."""
@@ -143,7 +137,6 @@ def _best_anchors(terms: Logarithms, relaxed: Relaxed) -> Floats:
     return np.asarray(upload_time / np.expm1(np.minimum(logarithm, _MOST_LOGARITHM)))
 
 
-@compiled
 def _looseness(
     terms: Logarithms,
     objective: Objective,

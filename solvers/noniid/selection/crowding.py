@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective
 from wflopt.core.tolerances import LONG_ROUNDING, SHORT_ROUNDING
 from wflopt.solvers.noniid.kernels import Devices
@@ -52,7 +52,7 @@ def may_beat_when_crowded(
     return True
 
 
-@compiled
+@inlined
 def _loss_terms(kinds: Devices, members: Rows, weight: float) -> tuple[Floats, Floats]:
     """Numbers a_k and W_k such that, in any order, the loss is at least sum a_k / (t + W_k).
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING
 from wflopt.solvers.noniid.heuristic import selection_arrays, take
@@ -159,12 +159,12 @@ def _descend(
     return depth, False, nodes, steps
 
 
-@compiled
+@inlined
 def _sums_at(table: Floats, row: int) -> _Sums:
     return _Sums(table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4])
 
 
-@compiled
+@inlined
 def _with_device(sums: _Sums, kinds: Devices, kind: int) -> _Sums:
     """The sums once a device of this kind uploads before all the others."""
     upload_time = sums.upload_time + kinds.upload_time[kind]
@@ -188,7 +188,7 @@ def _time_and_variance(objective: Objective, sums: _Sums, y: float) -> tuple[flo
     return y * y / computing + objective.time_weight * (computing + mean_tail), 2 * y / computing
 
 
-@compiled
+@inlined
 def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) -> bool:
     """Can this set, with any devices of kind `first` or later added, cost less than the cutoff?
     It has `used` devices of kind `first` already.

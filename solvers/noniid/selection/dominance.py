@@ -12,7 +12,7 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.noniid.heuristic import take
@@ -152,7 +152,7 @@ def _rule_out(devices: Devices, ranges: _Ranges, is_there: Flags, is_taken: Flag
             early *= step
 
 
-@compiled
+@inlined
 def _dominates(devices: Devices, ranges: _Ranges, i: int, j: int, start: Range) -> bool:
     """If j starts in this range. It bounds the swap's change in cost, times the new P^2."""
     urgency = devices.urgency[i] - devices.urgency[j]

@@ -12,7 +12,7 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.solvers.base.options import Options
 
 MOST_STEPS = 100
@@ -56,7 +56,8 @@ class Point(NamedTuple):
 def solve(program: Program, first_share: Floats, options: Options) -> tuple[Point, Floats]:
     """The last point and its s. `first_share` must be strictly inside the limits on x and s_0.
     Raises LimitReachedError at the time limit."""
-    point, centring = _first_point(program, first_share), _FIRST_CENTRING
+    point = _first_point(program, first_share, np.count_nonzero(program.free))
+    centring = _FIRST_CENTRING
     steps_per_call = min(_VARIABLES_PER_CALL // len(first_share) + 1, MOST_STEPS)
     for _ in range(MOST_STEPS // steps_per_call):
         options.raise_at_limit(0)
@@ -71,35 +72,41 @@ def _take_steps(
     program: Program, point: Point, centring: float, steps: int
 ) -> tuple[Point, Floats, float, bool]:
     """The point reached, its s, the next centring, and whether more steps would be of no use."""
-    for _ in range(steps):
+    while True:
         start, gradient = _starts_and_gradient(program, point)
-        if _is_solved(program, point, gradient):
-            return point, start, centring, True
-        step = _newton_step(program, point, start, gradient, centring)
+        missing = program.total_weight - _dot(program.weight, point.share)
+        missing -= program.softness * point.weight_price
+        solved = _is_solved(program, point, gradient, abs(missing))
+        if solved or steps == 0:
+            return point, start, centring, solved
+        step = _newton_step(program, point, start, gradient, missing, centring)
         primal, dual = _step_lengths(program, point, step)
         if not (primal > 0 and dual > 0):  # Rounding has broken the step.
             return point, start, centring, True
         point = Point(
-            point.share + primal * step.share,
+            _moved(point.share, primal, step.share),
             point.first_start + primal * step.first_start,
-            point.price_at_zero + dual * step.price_at_zero,
-            point.price_at_one + dual * step.price_at_one,
+            _moved(point.price_at_zero, dual, step.price_at_zero),
+            _moved(point.price_at_one, dual, step.price_at_one),
             point.time_price + dual * step.time_price,
             point.weight_price + primal * step.weight_price,
         )
         centring = min(max((1 - min(primal, dual)) ** 2, _LEAST_CENTRING), _MOST_CENTRING)
-    return point, _starts_and_gradient(program, point)[0], centring, False
+        steps -= 1
 
 
 @compiled
-def _first_point(program: Program, share: Floats) -> Point:
+def _first_point(program: Program, share: Floats, free_count: int) -> Point:
     """Prices on the limits of x that balance its gradient."""
-    first_start = program.end - (program.length * share).sum()
-    zeros = np.zeros(len(share))
-    _, gradient = _starts_and_gradient(program, Point(share, first_start, zeros, zeros, 0.0, 0.0))
-    gap = (_linear_gap(program, share, gradient) + program.gap_tolerance) / program.free.sum()
-    at_zero = np.where(program.free, np.maximum(gradient, 0.0) + gap / share, 0.0)
-    at_one = np.where(program.free, np.maximum(-gradient, 0.0) + gap / (1 - share), 0.0)
+    first_start = program.end - _dot(program.length, share)
+    at_zero, at_one = np.zeros(len(share)), np.zeros(len(share))
+    unpriced = Point(share, first_start, at_zero, at_one, 0.0, 0.0)
+    _, gradient = _starts_and_gradient(program, unpriced)
+    gap = (_linear_gap(program, unpriced, gradient) + program.gap_tolerance) / free_count
+    for j in range(len(share)):
+        if program.free[j]:
+            at_zero[j] = max(gradient[j], 0.0) + gap / share[j]
+            at_one[j] = max(-gradient[j], 0.0) + gap / (1 - share[j])
     return Point(share, first_start, at_zero, at_one, gap / first_start, 0.0)
 
 
@@ -119,62 +126,63 @@ def _starts_and_gradient(program: Program, point: Point) -> tuple[Floats, Floats
 
 
 @compiled
-def _linear_gap(program: Program, share: Floats, gradient: Floats) -> float:
-    """The most that any other x could gain, if the gradient stayed as it is."""
-    gap = 0.0
-    for j in range(len(share)):
+def _linear_gap(program: Program, point: Point, gradient: Floats) -> float:
+    """The most that any other x could gain, if the gradient and the prices stayed as they are."""
+    gap = point.time_price * point.first_start
+    for j in range(len(gradient)):
         if program.free[j]:
-            gap += gradient[j] * share[j] - min(gradient[j], 0.0)
+            slope = gradient[j] + point.time_price * program.length[j]
+            gap += slope * point.share[j] - min(slope, 0.0)
     return gap
 
 
-@compiled
-def _missing_weight(program: Program, point: Point) -> float:
-    weight = (program.weight * point.share).sum()
-    return float(program.total_weight - weight - program.softness * point.weight_price)
+@inlined
+def _is_solved(program: Program, point: Point, gradient: Floats, missing_weight: float) -> bool:
+    gap = _linear_gap(program, point, gradient) + abs(point.weight_price) * missing_weight
+    return bool(gap < program.gap_tolerance and missing_weight < program.weight_tolerance)
 
 
-@compiled
-def _is_solved(program: Program, point: Point, gradient: Floats) -> bool:
-    missing = abs(_missing_weight(program, point))
-    gap = _linear_gap(program, point.share, gradient + point.time_price * program.length)
-    gap += point.time_price * point.first_start + abs(point.weight_price) * missing
-    return bool(gap < program.gap_tolerance and missing < program.weight_tolerance)
-
-
-@compiled
+@inlined
 def _newton_step(
-    program: Program, point: Point, start: Floats, gradient: Floats, centring: float
+    program: Program,
+    point: Point,
+    start: Floats,
+    gradient: Floats,
+    missing_weight: float,
+    centring: float,
 ) -> Point:
     """Towards the point at which each limit's slack, times its price, is the same small `aim`."""
     share, at_zero, at_one = point.share, point.price_at_zero, point.price_at_one
-    products = (share * at_zero + (1 - share) * at_one).sum() + point.first_start * point.time_price
-    aim = centring * products / (2 * program.free.sum() + 1)
+    size, free_count, products = len(share), 0, point.first_start * point.time_price
+    for j in range(size):
+        free_count += program.free[j]
+        products += share[j] * at_zero[j] + (1 - share[j]) * at_one[j]
+    aim = centring * products / (2 * free_count + 1)
 
-    ease, force = np.zeros(len(share)), np.zeros(len(share))
-    for j in range(len(share)):
+    ease, force, curvature = np.zeros(size), np.zeros(size), np.empty(size)
+    for j in range(size):
+        curvature[j] = program.rise[j] / start[j] ** 2
         if program.free[j]:
             ease[j] = 1 / (at_zero[j] / share[j] + at_one[j] / (1 - share[j]))
             push = 1 / share[j] - 1 / (1 - share[j]) - program.length[j] / point.first_start
             force[j] = aim * push - gradient[j]
-    curvature = program.rise / start**2
     curvature[0] += point.time_price / point.first_start
 
     # The step is linear in the change of the weight's price, which the weight's total then fixes.
     at_same_price = _solve_nested(program.length, ease, curvature, force)
     per_unit_price = _solve_nested(program.length, ease, curvature, program.weight)
-    missing = _missing_weight(program, point) - (program.weight * at_same_price).sum()
-    weight_price = missing / ((program.weight * per_unit_price).sum() + program.softness)
-    move = at_same_price + weight_price * per_unit_price
-    start_move = -(program.length * move).sum()
-    return Point(
-        share=move,
-        first_start=start_move,
-        price_at_zero=np.where(program.free, (aim - at_zero * move) / share - at_zero, 0.0),
-        price_at_one=np.where(program.free, (aim + at_one * move) / (1 - share) - at_one, 0.0),
-        time_price=(aim - point.time_price * start_move) / point.first_start - point.time_price,
-        weight_price=weight_price,
-    )
+    still_missing = missing_weight - _dot(program.weight, at_same_price)
+    weight_price = still_missing / (_dot(program.weight, per_unit_price) + program.softness)
+    move = _moved(at_same_price, weight_price, per_unit_price)
+    start_move = -_dot(program.length, move)
+
+    zero_move, one_move = np.zeros(size), np.zeros(size)
+    for j in range(size):
+        if program.free[j]:
+            zero_move[j] = (aim - at_zero[j] * move[j]) / share[j] - at_zero[j]
+            one_move[j] = (aim + at_one[j] * move[j]) / (1 - share[j]) - at_one[j]
+    time_price = (aim - point.time_price * start_move) / point.first_start - point.time_price
+    return Point(move, start_move, zero_move, one_move, time_price, weight_price)
 
 
 @compiled
@@ -201,7 +209,7 @@ def _solve_nested(length: Floats, ease: Floats, curvature: Floats, force: Floats
     return move
 
 
-@compiled
+@inlined
 def _step_lengths(program: Program, point: Point, step: Point) -> tuple[float, float]:
     """How much of the step the variables and the prices can take, and stay inside their limits."""
     primal = -step.first_start / (point.first_start * _MOST_START_LOST)
@@ -213,3 +221,19 @@ def _step_lengths(program: Program, point: Point, step: Point) -> tuple[float, f
             dual = max(dual, -step.price_at_zero[j] / point.price_at_zero[j])
             dual = max(dual, -step.price_at_one[j] / point.price_at_one[j])
     return 1 / max(primal / _TO_THE_BOUNDARY, 1.0), 1 / max(dual / _TO_THE_BOUNDARY, 1.0)
+
+
+@compiled
+def _dot(one: Floats, other: Floats) -> float:
+    total = 0.0
+    for j in range(len(one)):
+        total += one[j] * other[j]
+    return total
+
+
+@compiled
+def _moved(values: Floats, length: float, direction: Floats) -> Floats:
+    moved = np.empty(len(values))
+    for j in range(len(values)):
+        moved[j] = values[j] + length * direction[j]
+    return moved

@@ -43,7 +43,6 @@ class Logarithms(NamedTuple):
     """The cutoff, less the base drift."""
 
 
-@compiled
 def logarithms_of(everyone: Devices, objective: Objective, node: Node, cutoff: float) -> Logarithms:
     box, places = node.box, node.places
     # A set's drift is a mean, so a constant may move from each device to the cutoff. The more
@@ -83,7 +82,6 @@ def logarithms_of(everyone: Devices, objective: Objective, node: Node, cutoff: f
     )
 
 
-@compiled
 def _anchors(everyone: Devices, objective: Objective, node: Node, allowance: float) -> Floats:
     """The node's guesses, moved to where a device could start in a set that beats the cutoff."""
     box = node.box

@@ -1,10 +1,7 @@
 """For `fast`: a short look with the convex relaxation at the sets near a good one."""
 
-import math
 from contextlib import suppress
-from functools import cache
 
-from wflopt.core import Fleet, Instance, Weights
 from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.batches.incumbent import Incumbent
@@ -18,7 +15,6 @@ _NEAR = 1.4
 _MOST_DEVICES = 20_000
 """With more, the look would not be fast."""
 _STEPS, _STEPS_PER_DEVICE = 10_000, 25
-_STEPS_TO_LOAD = 2_000
 
 
 def improve_by_relaxation(best: Incumbent, options: Options) -> None:
@@ -35,18 +31,3 @@ def improve_by_relaxation(best: Incumbent, options: Options) -> None:
             if not problem.leaves_no_time:
                 best.offer(ordered(problem, options))
                 tree.cutoff = best.value
-
-
-def load_relaxation_for(instance: Instance) -> None:
-    """Compile it if this instance may need it. A warm-up on a tiny instance does not reach it."""
-    if len(instance.fleet) > SMALL_FLEET:
-        _load_relaxation()
-
-
-@cache
-def _load_relaxation() -> None:
-    unlike, alike = Fleet([3, 2, 5, 4], [1, 0.5, 2, 3]), Fleet([3, 3.1, 3.2, 3.3], 1)
-    for fleet in (unlike, alike):
-        tiny = Instance(fleet, "noniid-select", Weights(900, 1))
-        tree = SelectionTree(tiny, cutoff=1000.0, dominance=True)  # Far above its optimum.
-        list(tree.promising_sets(Options(math.inf), most_steps=_STEPS_TO_LOAD))

@@ -7,10 +7,12 @@ import numpy as np
 
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.noniid.kernels import Devices
+
+_SLACK = 1 + LONG_ROUNDING
 
 
 class Box(NamedTuple):
@@ -41,7 +43,6 @@ def count_open(node: Node) -> int:
     return len(node.taken) - int(np.count_nonzero(node.taken))
 
 
-@compiled
 def keeping(node: Node, kept: Flags, box: Box) -> Node:
     """The node with only these of its devices, and this box."""
     return Node(
@@ -54,30 +55,41 @@ def keeping(node: Node, kept: Flags, box: Box) -> Node:
     )
 
 
-@compiled
 def narrowed(devices: Devices, kind: Rows, objective: Objective, node: Node, cutoff: float) -> Node:
     """The node without what cheap tests rule out. It has no devices if they rule out all."""
-    node = keeping(node, _devices_that_fit(devices, kind, node), node.box)
-    box = _countable_box(devices, node, _reachable_box(devices, node))
-    if objective.time_weight > 0:
-        box = _balanced_box(devices, objective, node.places, box, cutoff)
-    possible = box.lightest <= box.heaviest * (
-        1 + LONG_ROUNDING
-    ) and box.shortest <= box.longest * (1 + LONG_ROUNDING)
-    box = Box(
-        min(box.lightest, box.heaviest), box.heaviest, min(box.shortest, box.longest), box.longest
-    )
-    smaller: Node = keeping(node, np.full(len(node.places), possible), box)
-    return smaller
+    fits, box = _narrow(devices, kind, objective, node, cutoff)
+    lightest, heaviest, shortest, longest = box
+    possible = lightest <= heaviest * _SLACK and shortest <= longest * _SLACK
+    box = Box(min(lightest, heaviest), heaviest, min(shortest, longest), longest)
+    return keeping(node, fits & possible, box)
 
 
 @compiled
-def _devices_that_fit(devices: Devices, kind: Rows, node: Node) -> Flags:
+def _narrow(
+    devices: Devices, kind: Rows, objective: Objective, node: Node, cutoff: float
+) -> tuple[Flags, Box]:
+    """Which devices fit, and the ranges that they can reach."""
+    taken_weight, taken_uploads = 0.0, 0.0
+    for j, place in enumerate(node.places):
+        if node.taken[j]:
+            taken_weight += devices.weight[place]
+            taken_uploads += devices.upload_time[place]
+    fits = _devices_that_fit(devices, kind, node, taken_weight, taken_uploads)
+    box = _reachable_box(devices, node, fits, taken_weight, taken_uploads)
+    box = _countable_box(devices, node, fits, box, taken_weight)
+    if objective.time_weight > 0:
+        box = _balanced_box(devices, objective, node, fits, box, cutoff)
+    return fits, box
+
+
+@inlined
+def _devices_that_fit(
+    devices: Devices, kind: Rows, node: Node, taken_weight: float, taken_uploads: float
+) -> Flags:
     """Beside those taken. Of identical open devices, only as many stay as fit together."""
-    taken = node.places[node.taken]
-    spare_weight = node.box.heaviest * (1 + LONG_ROUNDING) - devices.weight[taken].sum()
-    spare_time = node.box.longest * (1 + LONG_ROUNDING) - devices.upload_time[taken].sum()
-    fits = np.ones(len(node.places), dtype=np.bool_)
+    spare_weight = node.box.heaviest * _SLACK - taken_weight
+    spare_time = node.box.longest * _SLACK - taken_uploads
+    fits = node.taken.copy()
     last_kind, copies = -1, 0
     for j, place in enumerate(node.places):
         if not node.taken[j]:
@@ -88,16 +100,19 @@ def _devices_that_fit(devices: Devices, kind: Rows, node: Node) -> Flags:
     return fits
 
 
-@compiled
-def _reachable_box(devices: Devices, node: Node) -> Box:
+@inlined
+def _reachable_box(
+    devices: Devices, node: Node, fits: Flags, taken_weight: float, uploads: float
+) -> Box:
     """Two fractional knapsacks: the most P that fits in the longest round, and the shortest
     uploads that reach the least P."""
-    box, taken = node.box, node.places[node.taken]
-    taken_weight, uploads = devices.weight[taken].sum(), devices.upload_time[taken].sum()
-    spare_time = box.longest * (1 + LONG_ROUNDING) - uploads
-    missing_weight = box.lightest / (1 + LONG_ROUNDING) - taken_weight
+    box = node.box
+    spare_time = box.longest * _SLACK - uploads
+    missing_weight = box.lightest / _SLACK - taken_weight
     most_weight = taken_weight
-    for place in node.places[~node.taken]:
+    for j, place in enumerate(node.places):
+        if node.taken[j] or not fits[j]:
+            continue
         weight, upload_time = devices.weight[place], devices.upload_time[place]
         if spare_time > 0:
             most_weight += weight * min(1.0, spare_time / upload_time)
@@ -113,16 +128,17 @@ def _reachable_box(devices: Devices, node: Node) -> Box:
     )
 
 
-@compiled
-def _countable_box(devices: Devices, node: Node, box: Box) -> Box:
+@inlined
+def _countable_box(devices: Devices, node: Node, fits: Flags, box: Box, taken_weight: float) -> Box:
     """A whole number of open devices joins. If they weigh about the same, that leaves gaps in P."""
-    open_weights = devices.weight[node.places[~node.taken]]
-    if len(open_weights) == 0:
+    light, heavy = math.inf, 0.0
+    for j, place in enumerate(node.places):
+        if fits[j] and not node.taken[j]:
+            light, heavy = min(light, devices.weight[place]), max(heavy, devices.weight[place])
+    if light > heavy:  # None is open.
         return box
-    taken_weight = devices.weight[node.places[node.taken]].sum()
-    light, heavy = open_weights.min(), open_weights.max()
-    fewest = np.ceil((box.lightest / (1 + LONG_ROUNDING) - taken_weight) / heavy)
-    most = np.floor((box.heaviest * (1 + LONG_ROUNDING) - taken_weight) / light)
+    fewest = np.ceil((box.lightest / _SLACK - taken_weight) / heavy)
+    most = np.floor((box.heaviest * _SLACK - taken_weight) / light)
     return Box(
         lightest=max(box.lightest, taken_weight + fewest * light),
         heaviest=min(box.heaviest, taken_weight + most * heavy),
@@ -131,17 +147,18 @@ def _countable_box(devices: Devices, node: Node, box: Box) -> Box:
     )
 
 
-@compiled
+@inlined
 def _balanced_box(
-    devices: Devices, objective: Objective, places: Rows, box: Box, cutoff: float
+    devices: Devices, objective: Objective, node: Node, fits: Flags, box: Box, cutoff: float
 ) -> Box:
     """At a set's best V, a second more saves as much loss as it costs. Then V^2 >= A / (B sum C),
     and the loss is at least B (V - sum M)."""
     rate_per_loss_weight, uploads, least_drift = 0.0, 0.0, math.inf
-    for place in places:
-        rate_per_loss_weight += devices.weight[place] ** 2 / devices.urgency[place]
-        uploads += devices.upload_time[place]
-        least_drift = min(least_drift, devices.drift[place] / devices.weight[place])
+    for j, place in enumerate(node.places):
+        if fits[j]:
+            rate_per_loss_weight += devices.weight[place] ** 2 / devices.urgency[place]
+            uploads += devices.upload_time[place]
+            least_drift = min(least_drift, devices.drift[place] / devices.weight[place])
     affordable = (cutoff - least_drift) / objective.time_weight
     return Box(
         lightest=box.lightest,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats
-from wflopt.core.compiled import compiled
 from wflopt.core.objective import Objective
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.noniid.selection import working_set
@@ -54,7 +53,6 @@ def relax(
     )
 
 
-@compiled
 def _program(
     terms: Logarithms, objective: Objective, box: Box, gap: float
 ) -> tuple[Program, Floats, float]:
