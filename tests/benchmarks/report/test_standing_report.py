@@ -17,7 +17,8 @@ pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def replace_in(path, old, new):
-    assert old in (text := path.read_text(encoding="utf-8"))
+    text = path.read_text(encoding="utf-8")
+    assert old in text
     path.write_text(text.replace(old, new), encoding="utf-8")
 
 
