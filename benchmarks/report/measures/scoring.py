@@ -63,10 +63,6 @@ def described(table: RunTable, folder: Path, manifest: Manifest) -> pd.DataFrame
     stored: dict[str, StoredInstance] = {}
     with suppress(InputError):  # Format 1 stores none, and damage is for `audit` to name.
         stored = read_instances(folder)
-    if all(
-        one.recipe for one in stored.values()
-    ):  # No built-in family shuffles a fleet, or caps it.
-        stored = {}
     fleets: dict[str, str] = {}
     words = {}
     for run in runs.drop_duplicates("instance").itertuples():

@@ -44,6 +44,19 @@ def test_a_shuffled_fleet_and_a_copy_of_its_file_are_one_draw(tmp_path, monkeypa
     assert (row.wins, row.draws, row.p_value, row.verdict) == (1, 1, 1, "undecided")
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("no_figures")
+def test_cells_that_differ_only_in_their_energy_are_one_fleet(tmp_path):
+    (suite := tmp_path / "s.toml").write_text(
+        "methods = ['closed-form']\n[[instances]]\nsizes = [8]\ncount = 3\n"
+        "families = [{ family = 'cell', grid = { capacitance = [1e-28, 2e-28] } }]\n"
+    )
+    made = wflopt.report(wflopt.bench(suite, out=tmp_path / "out", jobs=1))
+    row = pair(made, "exact", "closed-form")
+    assert made.runs["fleet_digest"].nunique() == 6
+    assert row.wins + row.ties + row.losses == 3
+
+
 @pytest.mark.usefixtures("no_figures")
 def test_without_stored_fleets_a_files_fleets_with_one_optimum_are_one_draw(tmp_path):
     names = [f"iid/a.csv/n=5/load=1/seed={seed}" for seed in range(12)]
