@@ -55,16 +55,19 @@ def test_a_contradiction_still_sets_the_exit_code(tmp_path, command, monkeypatch
 
 
 @pytest.mark.slow
-def test_a_moved_sweep_prints_what_a_new_report_would_without_pandas(command):
+def test_a_moved_sweep_prints_what_a_new_report_would_without_pandas(command, monkeypatch):
+    Path("first").mkdir()
+    monkeypatch.chdir("first")
     Path("m.py").write_text("def first(instance, rng):\n    return [0]\n")
     Path("s.toml").write_text('methods = ["m.py:first"]\ninstances = [{ sizes = [4], count = 2 }]')
-    assert command("bench s.toml --jobs 1 --out old-place")[0] == 0
-    assert "old-place" not in Path("old-place/report.json").read_text()
-    folder = Path("old-place").rename("new place")
+    assert command("bench s.toml --jobs 1 --out", Path("my sweep").resolve())[0] == 0
+    assert "my sweep" not in Path("my sweep/report.json").read_text()
+    monkeypatch.chdir(shutil.copytree(".", "../second"))
+    folder = Path("my sweep")
     arguments = ["-X", "importtime", "-m", "wflopt", "bench", "s.toml", "--out", folder]
     kept = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
     assert "pandas" not in kept.stderr
-    assert "wflopt replay 'new place' --instance" in kept.stdout
+    assert "wflopt replay 'my sweep' --instance" in kept.stdout
     assert wflopt.audit(folder).passed
     assert kept.stdout == command("report", folder)[1]
     assert "greedy" in command("bench s.toml --jobs 1 --add greedy --out", folder)[1]
