@@ -25,8 +25,9 @@ _SECONDS_WITHOUT_CAPS = 1.0
 """That search gives only a bound and a start, so it must leave time for the others."""
 _MOST_RANGES, _ENTRIES = 150, 30_000_000
 """The budget of the bound by prices, in work and not in seconds, so that it is repeatable."""
-_SUBSETS_PER_WALK = 50_000
-"""Some walks come first, since a better schedule lets the search over subsets prune more."""
+_LONG_PASS = 0.3
+"""Before a longer pass over the subsets, walks and a bound get as many seconds. They may prove the
+optimum, and are all that there is to show if the passes run out of time."""
 _HEAD_START = 0.05
 """The share of the time that the bound gets before the first walk."""
 _TREE_SECONDS = 3
@@ -73,7 +74,7 @@ def briefly_under_caps(instance: Instance, options: Options) -> Outcome:
     assert bound is not None
     if start.stopped or best.offer(start.answer) is None or proves(bound, best.value, CLEAR_GAIN):
         return start
-    if len(instance.fleet) <= _FEW_DEVICES and subsets.fits(instance, options):
+    if len(instance.fleet) <= _FEW_DEVICES and subsets.seconds_for_a_pass(instance, options):
         return subsets.search_subsets(best, bound, options)
     if instance.selects:
         bound = max(bound, _bound_by_prices(best, options))
@@ -112,12 +113,14 @@ def close_the_gap(instance: Instance, first: Outcome, options: Options) -> Outco
         return Outcome(best.schedule, controllable_bound=bound, stats=first.stats)
     if options.out_of_time or not options.has_time_for(len(instance.fleet)):
         return Outcome(best.schedule, controllable_bound=bound, stopped=OUT_OF_TIME)
-    if not subsets.fits(instance, options):
+    if (seconds := subsets.seconds_for_a_pass(instance, options)) is None:
         return _use_the_time(best, bound, options)
-    walker, walks = Walker(best, options), 2 ** len(instance.fleet) // _SUBSETS_PER_WALK
-    while walker.walks < walks and walker.has_time:
-        walker.walk()
-    return subsets.search_subsets(best, bound, options)
+    if seconds < _LONG_PASS:
+        return subsets.search_subsets(best, bound, options)
+    early = _use_the_time(best, bound, options.for_a_relaxation(seconds))
+    if early.stopped is None or options.out_of_time:
+        return early
+    return subsets.search_subsets(best, early.controllable_bound or bound, options)
 
 
 def _use_the_time(best: Incumbent, bound: float, options: Options) -> Outcome:

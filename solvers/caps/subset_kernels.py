@@ -10,14 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Columns, Objective, cost, finished_batch, term
 from wflopt.core.tolerances import WHOLE_SLACK
 
 _EARLIEST_TOUCH = 0.75
 """A tangent touches no earlier than this share of the latest start. One to 1 / s that touched at
 half of it would fall to 0 there, however narrow the range."""
+
+
+Part = tuple[int, int]
+"""The places at which a part of a table begins and ends."""
 
 
 class Pass(NamedTuple):
@@ -33,22 +36,34 @@ class Pass(NamedTuple):
     high: float
 
 
+class Table(NamedTuple):
+    states: Rows
+    """Those of a pass, rising."""
+    least: Floats
+    """Each one's least sum of terms. One more place, for any other state, stays infinite."""
+    fingers: Rows
+    """For each device, the place at which a state without it was last looked for."""
+
+
 @compiled
 def forward(
-    devices: Columns, objective: Objective, this: Pass, states: Rows, least: Floats
+    devices: Columns, objective: Objective, this: Pass, table: Table, part: Part
 ) -> tuple[float, int]:
-    """Fill in `least`, each state's least sum of terms; `states` must rise. Returns the least
-    score of a state as a whole schedule, and that state."""
+    """Fill in the least sums of this part. Returns the least score of a state as a whole
+    schedule, and that state. Smaller states must be done already."""
+    states, least, _ = table
     best_score, best_state = math.inf, 0
-    for state in states:
+    for place in range(part[0], part[1]):
+        state = states[place]
         offset, weight, drift = _sums(devices, objective, state)
         total = 0.0 if state == 0 else math.inf
         if this.high + offset >= 0:
             for i in range(len(devices.rate)):
-                if state >> i & 1 and least[state ^ 1 << i] < math.inf:
-                    own = _term(devices, objective, this, i, offset)
-                    total = min(total, least[state ^ 1 << i] + own)
-        least[state] = total
+                if state >> i & 1:
+                    rest = least[_without(table, state, i)]
+                    if rest < math.inf:
+                        total = min(total, rest + _term(devices, objective, this, i, offset))
+        least[place] = total
         if _is_schedule(devices, objective, state):
             score = total if objective.pooled else cost(objective, total, weight, drift, 0.0)
             if score < best_score:
@@ -58,38 +73,34 @@ def forward(
 
 @compiled
 def backward(
-    devices: Columns,
-    objective: Objective,
-    this: Pass,
-    states: Rows,
-    least: Floats,
-    room: Floats,
-    alive: Flags,
+    devices: Columns, objective: Objective, this: Pass, table: Table, part: Part, room: Floats
 ) -> None:
     """Fill in `room`: the sum of terms below which a state can still grow into a schedule of
-    interest. Marks the states whose least sum is below it. Larger states must be done already."""
-    for place in range(len(states) - 1, -1, -1):
+    interest. Larger states must be done already."""
+    states, least, _ = table
+    for place in range(part[1] - 1, part[0] - 1, -1):
         state = states[place]
-        if least[state] == math.inf:
+        if least[place] == math.inf:
             continue
         offset, weight, drift = _sums(devices, objective, state)
         if _is_schedule(devices, objective, state):
             as_it_is = this.limit
             if not objective.pooled:
                 as_it_is = (this.limit - drift / weight) / objective.loss_weight * weight**2
-            room[state] = max(room[state], as_it_is)
-        if least[state] >= room[state]:
+            room[place] = max(room[place], as_it_is)
+        if least[place] >= room[place]:
             continue
-        alive[place] = True
         for i in range(len(devices.rate)):
-            if state >> i & 1 and least[state ^ 1 << i] < math.inf:
-                left = room[state] - _term(devices, objective, this, i, offset)
-                room[state ^ 1 << i] = max(room[state ^ 1 << i], left)
+            if state >> i & 1:
+                rest = _without(table, state, i)
+                if least[rest] < math.inf:
+                    left = room[place] - _term(devices, objective, this, i, offset)
+                    room[rest] = max(room[rest], left)
 
 
 @compiled
 def best_order(
-    devices: Columns, objective: Objective, this: Pass, state: int, least: Floats
+    devices: Columns, objective: Objective, this: Pass, table: Table, state: int
 ) -> Rows:
     """The order that gave a state its least sum."""
     order = np.empty(len(devices.rate), np.int64)
@@ -99,13 +110,27 @@ def best_order(
         first, least_total = 0, math.inf
         for i in range(len(devices.rate)):
             if state >> i & 1:
-                total = least[state ^ 1 << i] + _term(devices, objective, this, i, offset)
+                rest = table.least[_without(table, state, i)]
+                total = rest + _term(devices, objective, this, i, offset)
                 if total < least_total:
                     first, least_total = i, total
         order[count] = first
         count += 1
         state ^= 1 << first
     return order[:count]
+
+
+@inlined
+def _without(table: Table, state: int, i: int) -> int:
+    """The place of the state less device i. A pass asks in rising or in falling order, so each
+    finger crosses the list only once."""
+    states, wanted, place = table.states, state ^ 1 << i, table.fingers[i]
+    while states[place] < wanted:
+        place += 1
+    while place > 0 and states[place] > wanted:
+        place -= 1
+    table.fingers[i] = place
+    return int(place) if states[place] == wanted else len(states)
 
 
 @compiled
@@ -118,12 +143,11 @@ def _sums(devices: Columns, objective: Objective, state: int) -> tuple[float, fl
     """The start of the state's first device less the time, and its weight and drift."""
     inside, outside, weight, drift = 0.0, 0.0, 0.0, 0.0
     for i in range(len(devices.rate)):
-        if state >> i & 1:
-            inside += devices.upload_time[i]
-            weight += devices.weight[i]
-            drift += devices.weight[i] * devices.drift[i]
-        else:
-            outside += devices.upload_time[i]
+        is_in = state >> i & 1  # A product is quicker than a branch that cannot be foreseen.
+        inside += is_in * devices.upload_time[i]
+        outside += (1 - is_in) * devices.upload_time[i]
+        weight += is_in * devices.weight[i]
+        drift += is_in * devices.weight[i] * devices.drift[i]
     if objective.selects:
         return -inside, weight, drift
     return outside, weight, 0.0  # With everyone in, the drift is not controllable.

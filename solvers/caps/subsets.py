@@ -19,26 +19,40 @@ from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.rounding import finished_by
 from wflopt.solvers.caps import subset_kernels
-from wflopt.solvers.caps.subset_kernels import Pass
+from wflopt.solvers.caps.states import count_states, list_states
+from wflopt.solvers.caps.subset_kernels import Part, Pass, Table
 from wflopt.solvers.caps.times import all_times, loss_of, score_limit
 
 MOST_DEVICES = 24
-"""A pass over all subsets takes seconds at this size, and twice as long with each more."""
-_BYTES_PER_SUBSET = 48
+"""Up to this size, any fleet has few enough states. A larger one may have too many."""
+_MOST_STATES = 30_000_000
+"""A pass over so many takes seconds."""
+_BITS = 63
+"""A state has one for each device."""
+_BYTES_PER_STATE = 48
 """Two tables, the list of states, and the copies made while it is shortened."""
-_SECONDS_PER_SUBSET = 1e-7
-"""About one pass. With less time than that, the search could show nothing."""
+_SECONDS_PER_STEP = 5e-9
+"""A pass takes a step for each state and device."""
+_LEAST_PASSES, _USUAL_PASSES = 2, 20
+"""Above MOST_DEVICES the search starts only with time for a usual proof, counted in whole passes,
+since a bound would make better use of less."""
 STATES_AT_ONCE = 1 << 16
 """A hundredth of a second of work, after which the limits are read."""
 _NARROWEST = 1e-14
 """A range of times this narrow, relatively, has too few floats in it to split."""
 
 
-def fits(instance: Instance, options: Options) -> bool:
+def seconds_for_a_pass(instance: Instance, options: Options) -> float | None:
+    """None if the search has too many states for its limits."""
     size = len(instance.fleet)
-    if size > MOST_DEVICES or _BYTES_PER_SUBSET * 2**size > options.memory_limit * 1e6:
-        return False
-    return options.can_afford(_SECONDS_PER_SUBSET * 2**size)
+    if size > _BITS:
+        return None
+    states = count_states(instance)
+    if states > min(_MOST_STATES, options.memory_limit * 1e6 / _BYTES_PER_STATE):
+        return None
+    seconds = _SECONDS_PER_STEP * states * size
+    passes = _LEAST_PASSES if size <= MOST_DEVICES else _USUAL_PASSES
+    return seconds if options.can_afford(passes * seconds) else None
 
 
 def search_subsets(best: Incumbent, bound: float, options: Options) -> Outcome:
@@ -67,8 +81,6 @@ class _Search:
     def __init__(self, best: Incumbent, options: Options) -> None:
         self.best, self.instance, self.options = best, best.instance, options
         self.devices, self.objective = columns_of(best.instance), objective_of(best.instance)
-        self.least = np.full(2 ** len(self.instance.fleet), math.inf)
-        self.room = np.full(len(self.least), -math.inf)
         self.ranges: list[_Range] = []
         """A heap. The range being worked on stays in it, so that `bound` is always true."""
         self.unsplit_bound = math.inf
@@ -86,24 +98,12 @@ class _Search:
 
     def run(self) -> None:
         low, high = all_times(self.instance, self.cutoff)
-        self.ranges.append(_Range(-math.inf, low, high, self._all_states()))
+        self.ranges.append(_Range(-math.inf, low, high, list_states(self.instance)))
         while self.ranges and self.ranges[0].bound < self.cutoff:
             parts = self._split(self.ranges[0])
             heapq.heappop(self.ranges)
             for part in parts:
                 heapq.heappush(self.ranges, part)
-
-    def _all_states(self) -> Rows:
-        """Every subset, rising. Identical devices can swap places, so they join by row."""
-        states = np.zeros(1, np.int64)
-        last_of_kind: dict[tuple[float, ...], int] = {}
-        for row, kind in enumerate(zip(*self.devices, strict=True)):
-            may_join = states
-            if kind in last_of_kind:
-                may_join = states[states >> last_of_kind[kind] & 1 == 1]
-            states = np.concatenate((states, may_join | 1 << row))
-            last_of_kind[kind] = row
-        return states
 
     def _split(self, whole: _Range) -> list[_Range]:
         """The parts of a range that may still hold a better schedule."""
@@ -113,23 +113,21 @@ class _Search:
             return []
         # No time in the range has less loss than its last, or costs less than its first.
         at_the_end = Pass(high, self._limit(low), False, low, high)
-        score, state = self._forward(at_the_end, states)
+        table, score, state = self._forward(at_the_end, states)
         if score < at_the_end.limit:
             order = subset_kernels.best_order(
-                self.devices, self.objective, at_the_end, state, self.least
+                self.devices, self.objective, at_the_end, table, state
             )
             self._offer(order, high)
         loss = loss_of(self.instance, score)
         if loss + time_weight * low >= self.cutoff:
-            self.least[states] = math.inf
             return []
         if high - low <= _NARROWEST * high:
-            self.least[states] = math.inf
             self.unsplit_bound = loss + time_weight * low
             return []
-        states = states[self._backward(at_the_end._replace(limit=self._limit(low)), states)]
+        states = states[self._backward(at_the_end._replace(limit=self._limit(low)), table)]
         high = min(high, (self.cutoff - loss) / time_weight)
-        if self.instance.goal.total_batch is None:
+        if self.instance.goal.total_batch is None and len(states) > 0:
             states = self._kept_by_tangents(low, high, states)
         if len(states) == 0:
             return []
@@ -145,11 +143,9 @@ class _Search:
         alive = np.zeros(len(states), np.bool_)
         for time in (low, high):
             at_one_end = Pass(time, self._tangent_limit(time, (low + high) / 2), True, low, high)
-            score, _ = self._forward(at_one_end, states)
+            table, score, _ = self._forward(at_one_end, states)
             if score < at_one_end.limit:
-                alive |= self._backward(at_one_end, states)
-            else:
-                self.least[states] = math.inf
+                alive |= self._backward(at_one_end, table)
         return states[alive]
 
     def _limit(self, time: float) -> float:
@@ -166,31 +162,32 @@ class _Search:
             return 0.0
         return self._limit(middle) * (1 + instance.time_weight * (time - middle) / most_loss)
 
-    def _forward(self, this: Pass, states: Rows) -> tuple[float, int]:
+    def _forward(self, this: Pass, states: Rows) -> tuple[Table, float, int]:
+        """The least sums, the least score, and its state."""
         self.passes += 1
         self.visited += len(states)
+        table = Table(states, np.full(len(states) + 1, math.inf), np.zeros(_BITS, np.int64))
         score, state = min(
-            subset_kernels.forward(self.devices, self.objective, this, states[part], self.least)
-            for part in self._parts(range(0, len(states), STATES_AT_ONCE))
+            subset_kernels.forward(self.devices, self.objective, this, table, part)
+            for part in self._parts(table, rising=True)
         )
-        return score, state
+        return table, score, state
 
-    def _backward(self, this: Pass, states: Rows) -> Flags:
-        """Which states are part of a schedule below the limit. Leaves the tables blank."""
-        alive = np.zeros(len(states), np.bool_)
-        for part in self._parts(range(0, len(states), STATES_AT_ONCE)[::-1]):
-            subset_kernels.backward(
-                self.devices, self.objective, this, states[part], self.least, self.room, alive[part]
-            )
-        self.least[states], self.room[states] = math.inf, -math.inf
-        return alive
+    def _backward(self, this: Pass, table: Table) -> Flags:
+        """Which states are part of a schedule below the limit."""
+        room = np.full(len(table.least), -math.inf)
+        for part in self._parts(table, rising=False):
+            subset_kernels.backward(self.devices, self.objective, this, table, part, room)
+        return (table.least < room)[:-1]
 
-    def _parts(self, firsts: range) -> Iterator[slice]:
-        """Slices of a list of states, with a look at the limits before each."""
+    def _parts(self, table: Table, *, rising: bool) -> Iterator[Part]:
+        """The parts of a table, with a look at the limits before each."""
         lists = {id(one.states): one.states.nbytes for one in self.ranges}
-        for first in firsts:
-            self.options.raise_at_limit(self.least.nbytes + self.room.nbytes + sum(lists.values()))
-            yield slice(first, first + STATES_AT_ONCE)
+        size = len(table.states)
+        begins = range(0, size, STATES_AT_ONCE)
+        for begin in begins if rising else reversed(begins):
+            self.options.raise_at_limit(2 * table.least.nbytes + sum(lists.values()))
+            yield begin, min(begin + STATES_AT_ONCE, size)
 
     def _offer(self, order: Rows, time: float) -> None:
         instance = self.instance

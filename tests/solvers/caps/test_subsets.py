@@ -21,12 +21,14 @@ from wflopt import (
     plan,
     solve,
 )
+from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.options import OUT_OF_MEMORY, OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.caps import exact as restricted_exact
 from wflopt.solvers.caps import subsets
 from wflopt.solvers.caps.blends import BlendBound, order_bound_under_caps
 from wflopt.solvers.caps.prices import PriceBound
+from wflopt.solvers.caps.states import count_states, list_states
 from wflopt.solvers.caps.walks import Walker
 
 kinds = pytest.mark.parametrize(("problem", "goal"), KINDS)
@@ -153,6 +155,48 @@ def test_sixteen_devices_are_proved(problem, whole):
     assert result.objective <= solve(instance, "fast").objective
 
 
+@pytest.mark.parametrize(("problem", "goal"), [one for one in KINDS if one[0] != "noniid-select"])
+def test_the_listed_states_lose_nothing_against_all_subsets(problem, goal, monkeypatch):
+    def optimum(instance, states):
+        monkeypatch.setattr(subsets, "list_states", lambda instance: states)
+        best = Incumbent(instance)
+        assert best.offer(np.argsort(-instance.fleet.rate)) is not None
+        subsets.search_subsets(best, -math.inf, Options())
+        return best.value
+
+    compared = 0
+    for seed in range(12):
+        instance = restricted_instance(seed, problem, goal, "caps", size=8)
+        if Incumbent(instance).offer(np.argsort(-instance.fleet.rate)) is not None:
+            states = list_states(instance)
+            assert len(states) == count_states(instance) < 2**8
+            least = optimum(instance, np.arange(2**8))
+            assert optimum(instance, states) == pytest.approx(least, rel=1e-9, abs=0)
+            compared += 1
+    assert compared > 0
+
+
+@pytest.mark.parametrize("problem", ["iid", "noniid"])
+def test_thirty_devices_are_proved(problem):
+    result = solve(capped(problem, 30, seed=2 if problem == "iid" else 1))
+    assert (result.status, result.stats["passes"] > 0) == ("optimal", True)
+
+
+def test_a_search_that_runs_out_of_time_keeps_the_bound_that_came_first(monkeypatch):
+    instance = capped("iid", 16)
+    optimum, loose = solve(instance).objective, solve(instance.without_caps()).objective
+    closer = (loose + optimum) / 2
+
+    def use_the_time(best, bound, options):
+        return Outcome(best.schedule, controllable_bound=closer, stopped=OUT_OF_TIME)
+
+    monkeypatch.setattr(restricted_exact, "_LONG_PASS", 0.0)
+    monkeypatch.setattr(restricted_exact, "_use_the_time", use_the_time)
+    assert solve(instance).status == "optimal"
+    stopping_after(0, monkeypatch)
+    assert solve(instance).lower_bound == closer
+
+
 def test_identical_devices_make_few_states():
     fleet = Fleet([3, 7] * 10, [1, 1.7] * 10)
     result = solve(Instance(fleet, "noniid", Weights(500, 1), integer=True))
@@ -161,7 +205,7 @@ def test_identical_devices_make_few_states():
 
 
 def test_the_lists_of_states_count_towards_the_memory_limit():
-    best = Incumbent(capped("noniid", 10))
+    best = Incumbent(capped("noniid-select", 10))
     best.offer(range(10))
     outcome = subsets.search_subsets(best, 0.0, Options(memory_limit=0.02))
     assert (outcome.stopped, outcome.controllable_bound) == (OUT_OF_MEMORY, 0.0)
@@ -170,7 +214,7 @@ def test_the_lists_of_states_count_towards_the_memory_limit():
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_without_the_memory_for_subsets_the_time_goes_to_walks(problem):
     instance = capped(problem, 16)
-    optimum, result = solve(instance).objective, solve(instance, time_limit=0.3, memory_limit=1)
+    optimum, result = solve(instance).objective, solve(instance, time_limit=0.3, memory_limit=0.01)
     assert (result.status, "passes" in result.stats) == ("time_limit", False)
     assert result.lower_bound <= optimum <= result.objective * (1 + 1e-9)
 
@@ -188,7 +232,7 @@ def test_a_large_fleet_stops_on_a_proof():
 
 def test_no_time_limit_does_not_mean_no_end(monkeypatch):
     monkeypatch.setattr(restricted_exact, "DEFAULT_TIME_LIMIT", 0.05)
-    assert solve(capped("iid", 30), time_limit=math.inf).status == "time_limit"
+    assert solve(capped("iid", 60), time_limit=math.inf).status == "time_limit"
 
 
 def test_compare_keeps_an_open_ended_search_short_unless_it_is_given_a_limit(monkeypatch):
