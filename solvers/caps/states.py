@@ -46,6 +46,6 @@ def _leaders_and_followers(instance: Instance) -> list[tuple[int, int]]:
         gain = devices.rate if instance.pooled else devices.weight**2 / devices.rate
         merits = np.vstack((gain, devices.cap / devices.rate, -devices.upload_time))
     no_worse = (merits[:, None, :] >= merits[:, :, None]).all(axis=0)
-    follows = no_worse & (~no_worse.T | np.tri(len(no_worse), k=-1, dtype=np.bool_))
-    bits = 1 << np.arange(len(follows))
+    follows = no_worse & (~no_worse.T | np.tri(len(instance.fleet), k=-1, dtype=np.bool_))
+    bits = 1 << np.arange(len(instance.fleet))
     return list(zip((bits @ follows).tolist(), (follows @ bits).tolist(), strict=True))
