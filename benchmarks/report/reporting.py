@@ -23,7 +23,6 @@ from wflopt.core.progress import shown, stage
 
 
 @shown()
-@store.no_garbage_collection()
 def report(
     folder: str | Path,
     *,
