@@ -21,6 +21,8 @@ _MOST_CHANGE_OF_MIX = 0.1
 """Two points are comparable if at most this share of their instances differ in kind. So a few
 instances without a schedule do not break a curve."""
 _OWNERS = ("method", "family")
+_OTHER_TITLES = ("family", "setting", "variant", "number of devices")
+"""A report has tables by these, and tells its tables apart by their titles."""
 _STORED_AS_TEXT = {"Infinity": math.inf, "-Infinity": -math.inf}
 _NO_MEAN = MeanGap(*[np.nan] * 4)
 
@@ -43,7 +45,8 @@ class Axis:
     @property
     def title(self) -> str:
         words = "number of devices" if self.column == "size" else self.name.replace("_", " ")
-        return words if self.key == self.name else f"{words} of the {self.column}"
+        is_taken = self.key != self.name or (self.column in _OWNERS and words in _OTHER_TITLES)
+        return f"{words} of the {self.column}" if is_taken else words
 
     def levels(self, runs: pd.DataFrame) -> list[Level]:
         """The values in these runs: numbers in rising order, then texts as they come."""

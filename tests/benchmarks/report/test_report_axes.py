@@ -39,6 +39,12 @@ def test_a_name_that_two_axes_have_needs_its_owner():
     assert [find_axes(runs, key)[0].column for key in asked] == ["size", "method", "family"]
 
 
+@pytest.mark.parametrize("name", ["family", "setting", "variant", "number_of_devices"])
+def test_a_parameters_table_does_not_take_the_title_of_another(name):
+    runs = table(*(point("a", 0.1, **{name: value}) for value in (1, 2)))
+    assert table_of(runs, name).title == f"mean gap by {name.replace('_', ' ')} of the method"
+
+
 def test_a_grid_of_two_parameters_has_a_curve_for_each_value_of_the_other():
     grid = [point("m.py:walk", x * y / 100, x=x, y=y) for x in (2, 1) for y in (3, 5)]
     made = table_of(table(*grid, run("greedy", 0.5)), "x")
