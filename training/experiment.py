@@ -111,6 +111,7 @@ def train(
     """
     _check_choices(split, concentration, problem, cover)
     require_positive("seeds", seeds)
+    require_positive("seed", seed, or_zero=True)
     if target is not None and not 0 < target <= 1:
         raise InputError(f"target is an accuracy between 0 and 1, but is {target}")
     if not isinstance(fleet, Fleet) and len(fleet) == 1:

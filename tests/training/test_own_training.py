@@ -120,6 +120,7 @@ def test_a_problem_holds_for_all_methods(split, problem):
         ({"concentration": 1}, "for the split dirichlet, not label"),
         ({"split": "dirichlet", "concentration": 0}, "concentration must be greater"),
         ({"problem": "select"}, "problem"),
+        ({"seed": -1}, "seed must be at least 0"),
         ({"data": FEATURES}, "a file or a pair"),
         ({"data": (FEATURES[:6], LABELS[:6])}, "4 training samples, too few for 6 devices"),
     ],
