@@ -1,8 +1,8 @@
 # The public names. Editors and mypy read this file, and __init__.py imports each on first use.
 
 from wflopt.benchmarks.audit.auditing import audit as audit
-from wflopt.benchmarks.families import generate as generate
-from wflopt.benchmarks.families import generate_rounds as generate_rounds
+from wflopt.benchmarks.families.instances import generate as generate
+from wflopt.benchmarks.families.instances import generate_rounds as generate_rounds
 from wflopt.benchmarks.report.reporting import report as report
 from wflopt.benchmarks.sweep.bench import bench as bench
 from wflopt.claims.paper.catalogue import CLAIMS as CLAIMS

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from wflopt.benchmarks.families import generate
+from wflopt.benchmarks.families.instances import generate
 from wflopt.core import Status
 from wflopt.solvers.run.solving import solve
 

@@ -5,7 +5,7 @@ A label is taken apart only to word or to colour it. The values of parameters co
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from wflopt.solvers.methods.registry import METHODS
@@ -42,6 +42,10 @@ class Label:
 
     def __str__(self) -> str:
         return f"{self.name} ({', '.join(self.settings)})" if self.settings else self.name
+
+
+def labelled(name: str, parameters: Mapping[str, object]) -> str:
+    return str(Label(name, tuple(f"{key}={value}" for key, value in parameters.items())))
 
 
 def grids(labels: Iterable[str]) -> dict[str, list[str]]:

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from wflopt.commands import (
-    auditing,
     checking,
     exports,
     instances,
@@ -53,8 +52,8 @@ for command in (
     checking.check,
     sweeps.bench,
     sweeps.report,
-    auditing.audit,
-    auditing.replay,
+    sweeps.audit,
+    sweeps.replay,
     verifying.verify,
     worst_cases.worst_case,
     runs.plan,

@@ -30,8 +30,8 @@ def generate(
 
     With --rounds T and no goal, write the devices of each of T rounds as CSV.
     """
-    from wflopt.benchmarks.families import find_family, weights_for
-    from wflopt.benchmarks.families.instances import with_digits
+    from wflopt.benchmarks.families.family import find_family
+    from wflopt.benchmarks.families.instances import weights_for, with_digits
     from wflopt.files.device_files import fleet_to_csv, rounds_to_csv
     from wflopt.files.json_files import instance_to_dict, to_json
 

@@ -114,7 +114,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train for real under each method's schedules."""
-    from wflopt.benchmarks.families import draw_fleet
+    from wflopt.benchmarks.families.family import draw_fleet
     from wflopt.files.device_files import read_devices
     from wflopt.solvers.plugins.rules import Rules
 

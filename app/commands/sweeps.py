@@ -1,17 +1,19 @@
-"""The commands `bench` and `report`."""
+"""The commands on a sweep: `bench`, `report`, `audit` and `replay`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import wflopt
 from wflopt.benchmarks.catalogue import SUITES
-from wflopt.commands.flags import method_names
-from wflopt.commands.output import say
+from wflopt.commands.flags import AsJson, method_names
+from wflopt.commands.output import require_new, say, show
 
 _SUITES = f"{', '.join(SUITES)}, paper, or a TOML file."
 _AGAINST = "Test every method against this one, as against the best."
 _AXIS = "Draw the gap against size, load, or a parameter of a method or a family."
+_Folder = Annotated[Path, typer.Argument(help="A folder that bench wrote, or a copy of it.")]
 
 
 def bench(
@@ -54,15 +56,13 @@ def bench(
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(help="A folder that bench wrote.")],
+    folder: _Folder,
     against: Annotated[str | None, typer.Option(help=_AGAINST, metavar="METHOD")] = None,
     x: Annotated[str | None, typer.Option("--x", help=_AXIS, metavar="KEY")] = None,
     style: Annotated[str | None, typer.Option(help="screen, or ieee for a journal.")] = None,
 ) -> None:
     """Make tables, significance tests, figures and a page from a sweep. Flags are remembered."""
-    from wflopt.benchmarks.report import reporting
-
-    made = reporting.report(folder, against=against, x=x, style=style)
+    made = wflopt.report(folder, against=against, x=x, style=style)
     _conclude(folder, made.summary, made.contradictions)
 
 
@@ -74,4 +74,51 @@ def _conclude(folder: Path, summary: str, contradictions: list[str]) -> None:
     say(f"The rest, with what the terms mean, is in {folder / 'report.html'}")
     say("Beside it are the figures, the tables as LaTeX in tables/, and the runs in results.csv.")
     if contradictions:
+        raise typer.Exit(1)
+
+
+def audit(
+    folder: _Folder,
+    sample: Annotated[int, typer.Option(min=0, help="Optima for a second method to prove.")] = 20,
+    every: Annotated[bool, typer.Option("--all", help="Every optimum, not a sample.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="For choosing the sample.")] = 0,
+    time_limit: Annotated[float, typer.Option(help="Seconds for each proof.")] = 10.0,
+    as_json: AsJson = False,
+) -> None:
+    """Check a sweep's schedules, optima and report again.
+
+    It runs no code from the folder. The exit code is 1 if anything in it is false.
+    """
+    made = wflopt.audit(folder, sample=None if every else sample, seed=seed, time_limit=time_limit)
+    show(made, made.to_dict, as_json)
+    if not made.passed:
+        raise typer.Exit(1)
+
+
+def replay(
+    folder: _Folder,
+    instance: Annotated[str, typer.Option(help="Its name, as in results.csv.")],
+    method: Annotated[str, typer.Option(help="Its label, as in results.csv.")],
+    seed: Annotated[int | None, typer.Option(min=0, help="A method_seed; else the worst.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Save the instance as this JSON file.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace that file.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make one run of a sweep again, and show its gap.
+
+    This runs the folder's copy of a user's method, so use it only on a folder that you trust.
+    """
+    from wflopt.benchmarks.sweep import replay as replaying
+    from wflopt.core import InputError, WholeRun
+
+    if out is not None:
+        require_new(out, force, ".json")
+    made = replaying.replay(folder, instance, method, seed)
+    show(made, made.to_dict, as_json)
+    if out is not None:
+        if isinstance(made.instance, WholeRun):
+            raise InputError(f"{out} is not written: an instance file holds one round, not a run")
+        wflopt.write_instance(made.instance, out)
+        say(f"wrote {out}")
+    if not made.result.schedules:
         raise typer.Exit(1)

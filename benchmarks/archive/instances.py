@@ -1,29 +1,87 @@
 """`instances.json`: each instance of a sweep as data, so that making it runs no user's code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, RootModel
+from pydantic import BaseModel, Field, NonNegativeInt, RootModel
 
-from wflopt.benchmarks.archive import blocks, store, whole_runs
+from wflopt.benchmarks.archive import blocks, store
 from wflopt.benchmarks.archive.arrays import ARRAYS, BlockWriter, erase, read_block
-from wflopt.benchmarks.families import FAMILIES, generate_rounds
+from wflopt.benchmarks.catalogue import FAMILIES
+from wflopt.benchmarks.families.instances import generate_rounds
 from wflopt.benchmarks.provenance import digests
+from wflopt.benchmarks.provenance.redaction import device_numbers, rule_numbers
 from wflopt.benchmarks.suites.cases import Case, Description, Draw
 from wflopt.benchmarks.suites.entries import as_strict_json
 from wflopt.benchmarks.suites.suite import GoalSetting
-from wflopt.core import Constraint, Cost, Fleet, InputError, Instance, WholeRun
+from wflopt.core import (
+    Constants,
+    Constraint,
+    Cost,
+    Fleet,
+    InputError,
+    Instance,
+    RunConstraint,
+    WholeRun,
+)
 from wflopt.core.goals import GOALS
 from wflopt.core.progress import each
 from wflopt.files.text_files import reading
-from wflopt.planning.solvable import Solvable, rounds_of
+from wflopt.planning.solvable import Solvable, fleets_of, parts_of, rounds_of
 
 INSTANCES = "instances.json"
 MOST_DEVICES_STORED = 1000
 """A built-in family's larger fleets are not stored, but drawn again."""
+
+
+class _StoredFleet(BaseModel):
+    """Addresses in `arrays.bin`."""
+
+    fleet: str
+    constraints: str | None = None
+    costs: str | None = None
+    run_constraints: str | None = None
+
+
+class StoredRun(BaseModel):
+    constants: Constants
+    time_budget: float | None = None
+    fleets: list[_StoredFleet]
+    places: list[NonNegativeInt]
+    """For each round, that of its fleet among those."""
+
+    @classmethod
+    def of(cls, run: WholeRun, arrays: BlockWriter) -> "StoredRun":
+        place_of, stored = {}, list[_StoredFleet]()
+        for fleet, parts in parts_of(run).items():
+            place_of[fleet] = len(stored)
+            addresses = {key: blocks.add_parts(arrays, own) for key, own in parts._asdict().items()}
+            stored.append(_StoredFleet(fleet=arrays.add(blocks.fleet_block(fleet)), **addresses))
+        places = [place_of[fleet] for fleet in fleets_of(run)]
+        return cls(
+            constants=run.constants, time_budget=run.time_budget, fleets=stored, places=places
+        )
+
+    def addresses(self) -> Iterator[str | None]:
+        return (address for one in self.fleets for address in vars(one).values())
+
+    def run(self, folder: Path, problem: str, integer: bool) -> WholeRun:
+        firsts, rules = [], {}
+        for one in self.fleets:
+            fleet = blocks.fleet_in(read_block(folder, one.fleet))
+            rows = blocks.read_parts(folder, one.constraints, Constraint)
+            costs = blocks.read_parts(folder, one.costs, Cost)
+            firsts.append(Instance(fleet, problem, self.constants.weights(1), integer, rows, costs))
+            spanning = blocks.read_parts(folder, one.run_constraints, Constraint)
+            rules[fleet] = tuple(RunConstraint(**vars(row)) for row in spanning)
+        rounds = [
+            replace(firsts[place], goal=self.constants.weights(number))
+            for number, place in enumerate(self.places, start=1)
+        ]
+        return WholeRun(rounds, self.constants, rules, self.time_budget)
 
 
 class DrawnDifferentlyError(InputError):
@@ -69,7 +127,7 @@ class StoredInstance(Description):
     without_names: str | None = None
     """The devices' names count in an instance's digest, but are not stored. If they had any, this
     is a digest of the two digests, with the names and without."""
-    run: whole_runs.StoredRun | None = None
+    run: StoredRun | None = None
     """For a whole run, in place of the goal and the three addresses."""
 
     def fleet_addresses(self) -> list[str | None]:
@@ -144,7 +202,7 @@ def _stored(case: Case, arrays: BlockWriter) -> StoredInstance:
     if instance is not named:
         stored.without_names = digests.json_digest([case.digest, digests.instance_digest(instance)])
     if isinstance(instance, WholeRun):
-        stored.run = whole_runs.StoredRun.of(instance, arrays)
+        stored.run = StoredRun.of(instance, arrays)
         return stored
     stored.goal = instance.goal.name
     stored.goal_numbers = {key: float(value) for key, value in vars(instance.goal).items()}
@@ -158,10 +216,24 @@ def _stored(case: Case, arrays: BlockWriter) -> StoredInstance:
 def _numbered(instance: Solvable) -> Solvable:
     """Itself, if its devices have no names of their own."""
     if isinstance(instance, WholeRun):
-        return whole_runs.numbered(instance)
+        return _numbered_run(instance)
     if digests.own_names(instance.fleet) is None:
         return instance
     return replace(instance, fleet=instance.fleet.replace(name=None))
+
+
+def _numbered_run(run: WholeRun) -> WholeRun:
+    """With a number for each name, by which a method still knows a device from round to round."""
+    if not (numbers := device_numbers(list(run.rules))):
+        return run
+    fleets = {one: one.replace(name=[numbers[name] for name in one.name]) for one in run.rules}
+    names = rule_numbers(numbers)
+    rules = {
+        fleets[fleet]: tuple(replace(rule, name=names.get(rule.name, rule.name)) for rule in own)
+        for fleet, own in run.rules.items()
+    }
+    rounds = [replace(instance, fleet=fleets[instance.fleet]) for instance in run.rounds]
+    return replace(run, rounds=rounds, rules=rules)
 
 
 def instance_described_by(run: Description) -> Instance:

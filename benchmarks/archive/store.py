@@ -4,7 +4,6 @@ The log is only ever appended to. A method that has changed gets a new `version`
 under its old one stay in the file, unread. So do those on an instance that has changed since.
 """
 
-import gc
 import json
 import re
 import zlib
@@ -274,7 +273,7 @@ def read_log(folder: Path) -> tuple[list[Record], list[str]]:
     """Every run that was ever stored, and what is wrong with each line that holds none."""
     records, damage = [], []
     if (folder / LOG).exists():
-        with (folder / LOG).open("rb") as file, no_garbage_collection(), stage("reading the runs"):
+        with (folder / LOG).open("rb") as file, stage("reading the runs"):
             for number, _, line in _lines(file):
                 try:
                     records.append(_completed(_on_line(number, Record, line)))
@@ -301,18 +300,6 @@ def _on_line(number: int, model: type[Model], line: bytes) -> Model:
         return parsed(model, line)
     except InputError as error:
         raise InputError(f"line {number}: {error}") from None
-
-
-@contextmanager
-def no_garbage_collection() -> Iterator[None]:
-    """Records make no garbage, and searching them for it takes as long as reading them."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def current_records(log: Iterable[Record], manifest: Manifest) -> list[Record]:

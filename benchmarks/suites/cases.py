@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from wflopt.benchmarks.families import DEFAULT_LOAD, Family, find_family
+from wflopt.benchmarks.families.family import Family, find_family
+from wflopt.benchmarks.families.instances import DEFAULT_LOAD
 from wflopt.benchmarks.provenance.digests import fleets_digest, instance_digest
 from wflopt.benchmarks.provenance.paths import is_absolute, shortened
 from wflopt.benchmarks.provenance.user_functions import UserFunction, anchored, importing_afresh

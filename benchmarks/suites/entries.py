@@ -14,6 +14,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from wflopt.benchmarks.provenance.paths import is_absolute, shortened
 from wflopt.benchmarks.provenance.user_functions import anchored
 from wflopt.files.json_files import StrictModel
+from wflopt.plots.labels import labelled
 from wflopt.solvers.base.method import SOLVER, Method
 from wflopt.solvers.methods.registry import find_method
 from wflopt.solvers.plugins.patterns import matches_of
@@ -143,6 +144,4 @@ def as_strict_json(parameters: Mapping[str, Any]) -> Any:
 
 
 def _labelled(name: str, parameters: dict[str, Any]) -> str:
-    name = shortened(name)
-    settings = ", ".join(f"{key}={value}" for key, value in shortened(parameters).items())
-    return f"{name} ({settings})" if settings else name
+    return labelled(shortened(name), shortened(parameters))

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from wflopt.benchmarks.catalogue import SUITES
-from wflopt.benchmarks.families import TIME_WEIGHT, weights_for
+from wflopt.benchmarks.families.instances import TIME_WEIGHT, weights_for
 from wflopt.benchmarks.provenance.paths import shortened
 from wflopt.benchmarks.provenance.user_functions import anchored, names_a_function
 from wflopt.benchmarks.suites.entries import ListedFamily, ListedMethod

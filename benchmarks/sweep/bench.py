@@ -102,7 +102,7 @@ def bench(
     if suite == "paper":
         if methods or add or rerun or scheduler or time_limit or solver:
             raise InputError("the suite paper has fixed methods, and runs here without a limit")
-        from wflopt.benchmarks.paper.experiments import run_paper_suite
+        from wflopt.benchmarks.paper_experiments import run_paper_suite
 
         run_paper_suite(folder := Path(out or RESULTS / "paper"), seed or 0)
         return folder

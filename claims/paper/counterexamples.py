@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from numpy.random import Generator
 
-from wflopt.benchmarks.families import Family
+from wflopt.benchmarks.families.family import Family
 from wflopt.claims.oracle import Oracle
 from wflopt.claims.paper import cuts
 from wflopt.claims.paper.claim import Claim, Find, Test, counterexample

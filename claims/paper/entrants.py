@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from wflopt.benchmarks.families import generate
+from wflopt.benchmarks.families.instances import generate
 from wflopt.claims.paper.guarantee_claims import READINGS
-from wflopt.claims.paper.parameters import Parameters, labelled, shared_out
+from wflopt.claims.paper.parameters import Parameters, shared_out
 from wflopt.core import InputError, Result, Status
 from wflopt.files.new_files import numbered
+from wflopt.plots.labels import labelled
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.methods.registry import METHODS, MethodLike, each_named, find_method
 from wflopt.solvers.run.calling import load_method

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from wflopt.core import InputError
-from wflopt.plots.labels import Label
 from wflopt.solvers.plugins.loading import takes
 
 Parameters = Mapping[str, Any]
@@ -25,10 +24,6 @@ def shared_out(
         if not any(key in share for share in shares):
             raise InputError(f"no {kind} that you named takes the parameter {key}")
     return shares
-
-
-def labelled(name: str, parameters: Parameters) -> str:
-    return str(Label(name, tuple(f"{key}={value}" for key, value in parameters.items())))
 
 
 def as_flags(parameters: Parameters) -> list[str] | None:

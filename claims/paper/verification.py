@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wflopt.benchmarks.families import Family
+from wflopt.benchmarks.families.family import Family
 from wflopt.claims.paper.catalogue import CLAIMS
 from wflopt.claims.paper.claim import Claim
 from wflopt.claims.paper.counterexamples import search_for_counterexamples
@@ -118,6 +118,7 @@ def _test(
     trials: int | None,
     family: Family | None = None,
 ) -> Verdict:
+    require_positive("seed", seed, or_zero=True)
     if trials is not None:
         require_positive("trials", trials)
     rng = np.random.default_rng([seed, zlib.crc32(claim.name.encode())])

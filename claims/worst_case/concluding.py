@@ -9,9 +9,8 @@ from wflopt.benchmarks.report.measures.intervals import mean_interval
 from wflopt.claims.search.climbing import NO_SCORE, Scored, shrink
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Trial
-from wflopt.claims.worst_case.confirming import provers_of
 from wflopt.claims.worst_case.exploring import Cell
-from wflopt.claims.worst_case.meter import Measurement, Meter
+from wflopt.claims.worst_case.meter import Measurement, Meter, provers_of
 from wflopt.claims.worst_case.outcome import Failure, Witness
 
 _GAP_KEPT = 0.95

@@ -1,16 +1,21 @@
-"""Measuring a method's gap on one trial after another, and noting each way in which it fails."""
+"""Measuring a method's gap on one trial after another, and noting each way in which it fails.
+
+Each gap gets a second look in high precision, and the last one an optimum from another method.
+"""
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from wflopt.claims.oracle import gap_of, precise_oracle
 from wflopt.claims.search.climbing import NO_SCORE
-from wflopt.claims.search.trial import Trial
-from wflopt.claims.worst_case.confirming import confirmed_gaps, reference_for
+from wflopt.claims.search.trial import Trial, describe
 from wflopt.claims.worst_case.outcome import Failure
 from wflopt.core import Instance, Result, Status
+from wflopt.core.errors import ContradictionError
 from wflopt.core.tolerances import PROOF_TOLERANCE
+from wflopt.solvers.run.gaps import Reference
 from wflopt.solvers.run.runner import Runner, failure_of
 from wflopt.solvers.run.solving import solve
 
@@ -19,6 +24,7 @@ _SEEDS_TO_TELL = 2
 """Each new record is run with so many more seeds, to see whether the method is random."""
 _SEEDS_AT_A_TIME = 3
 SECONDS_FOR_A_PROOF = 2.0
+_SECONDS_FOR_A_SECOND_PROOF = 5.0
 
 
 @dataclass(frozen=True)
@@ -128,3 +134,49 @@ class Meter:
             earlier = self.failures.get(failed.kind)
             if earlier is None or trial.complexity < earlier[0].complexity:
                 self.failures[failed.kind] = trial, failed
+
+
+def reference_for(optimum: Result, other: Result) -> Reference:
+    """Raises ContradictionError, with the instance, if a schedule refutes one of our bounds."""
+    try:
+        return Reference.of([optimum, other])
+    except ContradictionError as error:
+        raise ContradictionError(f"{error}, on {describe(optimum.instance)}") from None
+
+
+def confirmed_gaps(optimum: Result, results: Mapping[int, Result]) -> dict[int, float] | None:
+    """By seed, of the runs that have a schedule. Within the tolerance of a proof, a gap is 0.
+
+    None if the optimum owes its cost to rounding or to the checker's slack, so that no gap to it
+    would mean anything.
+    """
+    assert optimum.schedule is not None
+    order = optimum.schedule.order.tolist()
+    with precise_oracle(optimum.instance) as oracle:
+        as_it_stands = oracle.cost_of(optimum.schedule)
+        made_feasible = oracle.price(order, optimum.schedule.batch.tolist())
+        if made_feasible / as_it_stands - 1 > PROOF_TOLERANCE / 10:
+            return None
+        least = max(as_it_stands, made_feasible) + oracle.drift(order)
+        gaps = {}
+        for seed, result in results.items():
+            controllable_gap = reference_for(optimum, result).gaps(result).controllable_gap
+            if result.schedule is not None and controllable_gap is not None:
+                drift = oracle.drift(result.schedule.order.tolist())
+                cost = oracle.cost_of(result.schedule) + drift
+                gaps[seed] = gap_of(cost, least) if controllable_gap > PROOF_TOLERANCE else 0.0
+    return gaps
+
+
+def provers_of(optimum: Result) -> list[str]:
+    """Its own method, and another that proves the same optimum, if one can in a few seconds.
+
+    Raises ContradictionError if they disagree.
+    """
+    for method in ("enumerate", "exact", "cvxpy"):
+        if method != optimum.method:
+            second = solve(optimum.instance, method, time_limit=_SECONDS_FOR_A_SECOND_PROOF)
+            reference_for(optimum, second)
+            if second.status == Status.OPTIMAL:
+                return [optimum.method, method]
+    return [optimum.method]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from wflopt.benchmarks.families import Family
+from wflopt.benchmarks.families.family import Family
 from wflopt.claims.search.space import Space
 from wflopt.claims.search.trial import Range
 from wflopt.core import Fleet, InputError, Instance

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from wflopt import METHODS, write_instance
-from wflopt.benchmarks.families import FAMILIES
+from wflopt.benchmarks.catalogue import FAMILIES
 from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, DEFAULT_TIME_LIMIT
 
 GOAL = "--loss-weight 1 --time-weight 1"

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wflopt.benchmarks import catalogue
-from wflopt.benchmarks.families import Family, find_family, weights_for
-from wflopt.benchmarks.families.family import FamilyLike
-from wflopt.claims.paper.parameters import Parameters, as_flags, labelled, shared_out
+from wflopt.benchmarks.families.family import Family, FamilyLike, find_family
+from wflopt.benchmarks.families.instances import weights_for
+from wflopt.claims.paper.parameters import Parameters, as_flags, shared_out
 from wflopt.core import Fleet, InputError, Instance
 from wflopt.files.device_files import read_devices
 from wflopt.files.new_files import numbered
+from wflopt.plots.labels import labelled
 
 FAMILIES = ("uniform", "lognormal", "correlated", "wide", "equal-rate", "equal-upload")
 SIZES = (2, 3, 5, 10, 30, 100)

@@ -171,7 +171,7 @@ def test_replay_shows_a_failure(moved):
     [
         ("--instance data/hard.jsn --method fast", "Did you mean data/hard.json"),
         ("--instance data/hard.json --method exakt", "Did you mean exact"),
-        ("--instance data/hard.json --method fast --out a.csv", "ends in .json"),
+        ("--instance data/hard.json --method fast --out a.csv", "must end in .json"),
     ],
 )
 def test_replay_refuses_what_the_folder_lacks(moved, command, words, cause):

@@ -9,7 +9,7 @@ import pytest
 from cases import ROOT
 
 from wflopt import CLAIMS, Constraint, InputError, generate, study_theorem4, verify, write_instance
-from wflopt.benchmarks.paper import experiments as paper_experiments
+from wflopt.benchmarks import paper_experiments
 
 REFUTED = {
     *("introduction-order", "remark3", "theorem6", "proposition3", "equation4", "rounding"),
@@ -58,6 +58,11 @@ def test_every_claim_runs_on_a_users_large_fleet(command):
     assert verdicts["proposition1"] == verdicts["proposition3"] == "not-applicable"
     assert verdicts["theorem1"] == verdicts["theorem3"] == "holds"
     assert {claim for claim, verdict in verdicts.items() if verdict == "refuted"} <= REFUTED
+
+
+def test_a_negative_seed_is_refused():
+    with pytest.raises(InputError, match="seed must be at least 0"):
+        verify("theorem1", seed=-1)
 
 
 def test_an_instance_with_constraints_is_refused():

@@ -19,7 +19,7 @@ from wflopt.claims.search.space import Space
 from wflopt.claims.search.steps import neighbour
 from wflopt.claims.search.trial import Range, Trial
 from wflopt.claims.worst_case import finding, meter
-from wflopt.claims.worst_case.confirming import confirmed_gaps
+from wflopt.claims.worst_case.meter import confirmed_gaps
 from wflopt.core.display import significant_percent
 from wflopt.core.errors import ContradictionError
 from wflopt.solvers.methods import registry

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from wflopt import Deadline, Fleet, TotalBatch, evaluate, generate, solve, tradeoff_curve
-from wflopt.benchmarks.families import FAMILIES
+from wflopt.benchmarks.catalogue import FAMILIES
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.base.order_problem import OrderProblem
 from wflopt.solvers.noniid.order_states import OrderStates

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.benchmarks.archive import store
-from wflopt.benchmarks.families import draw_fleet
+from wflopt.benchmarks.families.family import draw_fleet
 from wflopt.benchmarks.provenance import machine
 from wflopt.closed_form import baselines, iid, ordering
 from wflopt.core import Fleet, InputError, Instance, Rows, Schedule, TotalBatch, Weights
