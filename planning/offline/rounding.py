@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from wflopt.core import Floats, Schedule
+from wflopt.core import Floats, Instance, Schedule
+from wflopt.core.checker import accepts
 from wflopt.planning.offline.choosing import choose, likely_columns
 from wflopt.planning.offline.columns import BestPlan, Column, Slot
 from wflopt.planning.offline.outlook import any_plan
@@ -19,6 +20,8 @@ _CLOSE, _FAR = 3e-4, 2e-3
 """Distances of a plan from the mixture's cost, as shares of that."""
 _MOST_EXCHANGES = 3000
 """Devices in all rounds."""
+_IDLE = 1e-4
+"""As a share of a round's samples."""
 _FIXED_AT_ONCE = 0.4
 """Each step of a dive settles the orders of this part of the rounds that are still free."""
 
@@ -39,6 +42,18 @@ def offer_plans(best: BestPlan, search: PriceSearch, accuracy: float, options: O
         _choose_and_retime(best, search, accuracy, options.for_a_share(0.5))
     offer_any_plan(best, search, options.for_a_share(0.7))
     _exchange_devices(best, search, estimate + _FAR * search.size, options.for_a_share(0.5))
+    if best.schedules and not is_about_sets:
+        like = list(map(_without_an_idle_leader, best.run.rounds, best.schedules))
+        if like != best.schedules:
+            retime(best, search.slots, like, search.centre, accuracy, options.for_a_share(0.5))
+
+
+def _without_an_idle_leader(instance: Instance, schedule: Schedule) -> Schedule:
+    """A first upload without samples only keeps its round from being shorter."""
+    if schedule.batch[0] > _IDLE * schedule.batch.sum():
+        return schedule
+    rest = Schedule(schedule.order[1:], schedule.batch[1:], schedule.upload_start[1:])
+    return rest if accepts(instance, rest) else schedule
 
 
 def offer_any_plan(best: BestPlan, search: PriceSearch, options: Options) -> None:
