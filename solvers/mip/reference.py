@@ -10,7 +10,7 @@ from wflopt.core.checker import check
 from wflopt.formulations.data.scaling import ReferenceSchedule
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
-from wflopt.solvers.mip.first_schedule import search_first_schedule
+from wflopt.solvers.variants.first_schedule import search_first_schedule
 from wflopt.solvers.variants.heuristic import heuristic, search_under_constraints
 from wflopt.solvers.variants.sets import cheapest_set
 

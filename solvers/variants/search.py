@@ -7,12 +7,14 @@ import numpy as np
 
 from wflopt.core import Rows, Schedule
 from wflopt.core.result import proves
+from wflopt.formulations.catalogue import MOST_FOR_PAIRS
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.baselines.counts import first_of, set_counts
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.local_search import LocalSearch
 from wflopt.solvers.batches.step import best_schedule
 from wflopt.solvers.tree.search import VariantTree, plant
+from wflopt.solvers.variants.first_schedule import search_first_schedule
 from wflopt.solvers.variants.sets import cheapest_set
 
 _FIRST_WORK, _CLOSE_ENOUGH = 9000, 2e-3
@@ -25,8 +27,8 @@ Within this gap, the tree's own rounding finds more, so it gets far less."""
 _FEW_COUNTS = (2, 2.0)
 """As in `set_counts`: the first two that the rules allow, and then ever twice as far."""
 _SECONDS_FOR_A_SET = 5.0
-_SECONDS_PER_CANDIDATE = 5e-5
-"""To hand one device to HiGHS, which cannot be interrupted."""
+_SECONDS_PER_CANDIDATE, _SECONDS_PER_TRIPLE = 5e-5, 5e-6
+"""To hand HiGHS one device, and the rows on the order of three, which cannot be interrupted."""
 
 
 class VariantSearch:
@@ -42,15 +44,15 @@ class VariantSearch:
         self.best, self.instance, self.usual, self.options = best, best.instance, usual, options
         self.moves, self.on_bound = LocalSearch(best, options), on_bound
         self.tree: VariantTree | None = None
-        self._has_no_set = False
-        """HiGHS has searched the sets and found none. The first look still tries to refute that."""
+        self._none_exists = False
+        """HiGHS has searched and found no schedule. That stands only if the first look has none."""
         self._polished = math.inf
         """The cost at which the local search last ended."""
 
     @property
     def bound(self) -> float:
         """Infinite if there is no schedule."""
-        if self._has_no_set and self.best.schedule is None:
+        if self._none_exists and self.best.schedule is None:
             return math.inf
         return -math.inf if self.tree is None else self.tree.bound
 
@@ -63,6 +65,9 @@ class VariantSearch:
 
     def prove(self) -> None:
         """After `look`, for as long as it takes. Raises LimitReachedError at a limit."""
+        has_ended = self._none_exists or (self.tree is not None and self.tree.finished)
+        if self.best.schedule is None and not has_ended:
+            self._offer_any_order()
         if self.bound == math.inf:
             return
         if self.tree is None:
@@ -108,9 +113,18 @@ class VariantSearch:
             self._offer_best_prefixes()
         if self.best.schedule is None and options.can_afford(len(ranking) * _SECONDS_PER_CANDIDATE):
             seconds = min(options.seconds_left / 2, _SECONDS_FOR_A_SET)
-            devices, self._has_no_set = cheapest_set(instance, moves.price, seconds)
+            devices, self._none_exists = cheapest_set(instance, moves.price, seconds)
             if devices is not None:
                 moves.try_order(moves.in_order(devices))
+
+    def _offer_any_order(self) -> None:
+        """Rows on batches may leave only a few orders, which the tree's rounding misses."""
+        size, options = len(self.instance.fleet), self.options
+        is_in_reach = size <= MOST_FOR_PAIRS and options.can_afford(size**3 * _SECONDS_PER_TRIPLE)
+        if self.instance.limits_batches and is_in_reach:
+            usual_round = float(self._like().ends(self.instance.fleet)[-1])
+            brief = options.for_another_instance(min(options.seconds_left / 2, _SECONDS_FOR_A_SET))
+            self._none_exists = search_first_schedule(self.best, usual_round, brief)
 
     def _offer_best_prefixes(self) -> None:
         """As the baselines find them, from the best channels and by rate for upload time."""

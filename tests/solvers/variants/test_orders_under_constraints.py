@@ -8,7 +8,17 @@ import pytest
 from cases import KINDS
 from constrained_cases import brute_force, constrained_instance, least_objective
 
-from wflopt import Constraint, Fleet, Instance, Weights, evaluate, generate, solve
+from wflopt import (
+    Constraint,
+    Deadline,
+    Fleet,
+    Instance,
+    Schedule,
+    Weights,
+    evaluate,
+    generate,
+    solve,
+)
 from wflopt.core.constraints import device_count
 from wflopt.solvers.variants.sets import cheapest_set
 
@@ -97,3 +107,19 @@ def test_a_limit_on_each_devices_share_of_the_samples_does_not_hang_the_solver()
     rows = [Constraint(f"share {i}", batch=np.eye(80)[i] - 0.025, at_most=0) for i in range(80)]
     instance = replace(generate("lognormal", 80), constraints=rows)
     assert len(cheapest_set(instance, np.linspace(-1, 1, 80), seconds=5).devices) == 40
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("problem", ["iid", "noniid"])
+def test_exact_decides_whether_least_batches_fit_a_tight_deadline(problem):
+    """They fit if and only if they do with the first to be ready going first."""
+    fleet = generate("lognormal", 30).fleet
+    least = fleet.rate * np.random.default_rng(0).uniform(0, fleet.upload_time.sum(), 30)
+    rows = [Constraint(f"least {i}", batch={i: 1}, at_least=least[i]) for i in range(30)]
+    order = np.argsort(least / fleet.rate)
+    shortest = Schedule.earliest(fleet, order, least[order]).ends(fleet)[-1]
+    short, long = (
+        solve(Instance(fleet, problem, Deadline(share * shortest), constraints=rows), time_limit=6)
+        for share in (0.995, 1.005)
+    )
+    assert (short.infeasible, long.schedule is not None) == (True, True)
