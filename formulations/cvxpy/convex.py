@@ -67,13 +67,9 @@ def row_counts(instance: Instance) -> dict[str, int]:
     }
 
 
-def fixed_order(
-    data: Scaled, *, total_batch: float | None = None, first_batch: float | None = None
-) -> ConvexModel:
-    """The best batches and starts for the reference schedule's order.
-
-    `total_batch` and `first_batch`, in samples, fix the sum and the first device's batch.
-    """
+def fixed_order(data: Scaled, total_batch: float | None = None) -> ConvexModel:
+    """The best batches and starts for the reference schedule's order. A `total_batch`, in samples,
+    fixes their sum."""
     instance, reference = data.instance, data.reference.schedule
     order, size = reference.order, len(reference)
     rate, upload_time = data.rate[order], data.upload_time[order]
@@ -99,8 +95,6 @@ def fixed_order(
         constraints.append(cp.sum(batch) / data.total_batch >= 1)
     if total_batch is not None:
         constraints.append(cp.sum(batch) * data.sample_unit / total_batch == 1)
-    if first_batch is not None:
-        constraints.append(batch[0] * data.sample_unit / first_batch == 1)
     if instance.constraints:
         shape = (data.size, size)
         by_row = sparse.csr_array((np.ones(size), (order, np.arange(size))), shape)

@@ -34,13 +34,16 @@ def run(instance: Instance, rng: Generator, options: Options) -> Outcome:
 
 
 def convex_schedule(
-    instance: Instance, order: Rows, options: Options | None = None, **fixed: float
+    instance: Instance,
+    order: Rows,
+    options: Options | None = None,
+    total_batch: float | None = None,
 ) -> Schedule:
     """The best schedule for this order, by Clarabel. Its objective is good to about 1e-7,
-    its batches to about 1e-4. `fixed` may give `total_batch` and `first_batch`."""
+    its batches to about 1e-4. A `total_batch` fixes their sum."""
     instance = replace(instance, integer=False)
     reference = reference_of(instance, _guide(instance, order))
-    convex = fixed_order(Scaled(instance, reference), **fixed)
+    convex = fixed_order(Scaled(instance, reference), total_batch)
     with model_lock(), warnings.catch_warnings():  # Those filters are the whole process's.
         warnings.filterwarnings("ignore", "Solution may be inaccurate")
         warnings.filterwarnings("ignore", "divide by zero")  # An early stop may leave a batch at 0.

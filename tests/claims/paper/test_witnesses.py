@@ -1,5 +1,6 @@
 """Small instances that settle each claim, with their values worked out by hand or brute force."""
 
+from dataclasses import replace
 from fractions import Fraction
 from math import sqrt
 
@@ -7,7 +8,18 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from wflopt import Fleet, Instance, Schedule, TotalBatch, Weights, check, evaluate, solve, verify
+from wflopt import (
+    Constraint,
+    Fleet,
+    Instance,
+    Schedule,
+    TotalBatch,
+    Weights,
+    check,
+    evaluate,
+    solve,
+    verify,
+)
 from wflopt.claims.paper import cuts
 from wflopt.closed_form import iid, noniid
 from wflopt.solvers.methods.convex import convex_schedule
@@ -105,7 +117,8 @@ def test_selection_grows():
 def test_theorem5_needs_the_best_first_batch():
     instance = case([1, 1], [1, 1], 36, [1, 1])
     assert check(instance, noniid.remaining_batches(instance.fleet, BOTH, 1)).objective == 33 / 2
-    assert check(instance, convex_schedule(instance, BOTH, first_batch=1)).objective == approx(16)
+    fixed = replace(instance, constraints=[Constraint("first", batch={0: 1}, at_most=1)])
+    assert check(instance, convex_schedule(fixed, BOTH)).objective == approx(16)
     assert not refutes("theorem5", instance)
 
 
