@@ -14,12 +14,12 @@ import numpy as np
 
 from wflopt.core import Constraint, Floats, Instance, Rows
 from wflopt.core import objective as formulas
+from wflopt.core.coefficients import for_each_device
 from wflopt.core.compiled import compiled
 from wflopt.core.costs import Charges
 from wflopt.core.objective import Columns, Objective, columns_of, objective_of
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.base.options import Options
-from wflopt.solvers.baselines.prefixes import coefficients_of
 
 _BESIDE = 1e-8
 """The cost may jump at a turn, so the sizes this share below and above it are tried too."""
@@ -61,10 +61,10 @@ def better_batches(
 
 def _limits(instance: Instance, devices: Rows, deadline: float | None) -> _Limits:
     total = Constraint("total batch", batch=1, at_least=instance.goal.total_batch or 0)
-    rules = [*instance.constraints, total]
+    rules, size = [*instance.constraints, total], len(instance.fleet)
     return _Limits(
-        np.array([coefficients_of(rule.selected, devices) for rule in rules]),
-        np.array([coefficients_of(rule.batch, devices) for rule in rules]),
+        np.array([for_each_device(rule.selected, size)[devices] for rule in rules]),
+        np.array([for_each_device(rule.batch, size)[devices] for rule in rules]),
         np.array([rule.round_time for rule in rules]),
         np.array([rule.at_least for rule in rules]),
         np.array([rule.at_most for rule in rules]),

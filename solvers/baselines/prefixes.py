@@ -4,7 +4,7 @@ import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.coefficients import Coefficients
+from wflopt.core.coefficients import for_each_device
 from wflopt.core.tolerances import RULE_TOLERANCE
 
 
@@ -39,19 +39,12 @@ def costs_of_sets(instance: Instance, order: Rows) -> Floats:
 def _meeting(
     instance: Instance, rules: Rows, order: Rows, batch: Floats, round_time: Floats
 ) -> Flags:
-    met = np.ones(len(order), dtype=bool)
+    met, size = np.ones(len(order), dtype=bool), len(instance.fleet)
     for number in rules.tolist():
         rule = instance.constraints[number]
-        terms = coefficients_of(rule.selected, order) + coefficients_of(rule.batch, order) * batch
+        terms = for_each_device(rule.selected, size)[order]
+        terms += for_each_device(rule.batch, size)[order] * batch
         total = terms.cumsum() + rule.round_time * round_time
         slack = RULE_TOLERANCE * (np.abs(terms).cumsum() + abs(rule.round_time) * round_time)
         met &= (total >= rule.at_least - slack) & (total <= rule.at_most + slack)
     return met
-
-
-def coefficients_of(coefficients: Coefficients, order: Rows) -> Floats:
-    if isinstance(coefficients, dict):
-        return np.array([coefficients.get(row, 0.0) for row in order.tolist()])
-    if isinstance(coefficients, tuple):
-        return np.array(coefficients)[order]
-    return np.full(len(order), coefficients)
