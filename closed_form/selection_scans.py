@@ -7,8 +7,7 @@ import math
 from typing import NamedTuple
 
 from wflopt.closed_form.iid import Totals
-from wflopt.core import Floats, TotalBatch, Weights
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, TotalBatch, Weights
 from wflopt.core.compiled import compiled
 
 _NOBODY = Totals(0.0, 0.0, 0.0)

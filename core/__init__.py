@@ -1,5 +1,6 @@
 """Instances, schedules, results and the checker."""
 
+from wflopt.core.arrays import Flags as Flags
 from wflopt.core.arrays import Floats as Floats
 from wflopt.core.arrays import Rows as Rows
 from wflopt.core.constraints import Constraint as Constraint

@@ -7,7 +7,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags
 from wflopt.formulations.cvxpy.cone import cone
 from wflopt.formulations.cvxpy.model import CvxpyModel
 from wflopt.formulations.data.precedence import Precedence

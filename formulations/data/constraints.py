@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wflopt.core import Floats, Instance
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Instance
 from wflopt.core.tolerances import LONG_ROUNDING
 
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.closed_form.noniid import balance_point
-from wflopt.core import Floats
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.formulations.data.constraints import allowed_round_of_all
 from wflopt.formulations.data.precedence import Precedence

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wflopt.core import Floats, Rows
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Rows
 
 _CLEARLY = 1 - 1e-9
 """A tie, to rounding, settles no pair."""

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wflopt.core import Floats, Rows, Schedule
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Rows, Schedule
 from wflopt.core.whole_run import RunLimits
 from wflopt.planning.offline.columns import Column, Slot
 from wflopt.planning.rounds import by_round

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wflopt.core import Instance, Rows
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Instance, Rows
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.formulations.data.constraints import upper_rows
 

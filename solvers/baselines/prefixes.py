@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from wflopt.core import Floats, Instance, Rows
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Instance, Rows
 from wflopt.core.coefficients import for_each_device
 from wflopt.core.tolerances import RULE_TOLERANCE
 

@@ -17,8 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wflopt.closed_form.iid import waits
-from wflopt.core import Floats, Instance, Rows, Schedule
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Instance, Rows, Schedule
 from wflopt.core.tolerances import RULE_TOLERANCE, SHORT_ROUNDING
 from wflopt.solvers.base.linear import LinearProgram, LinearRows
 

@@ -11,8 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wflopt.core import Floats, Instance, Rows, Schedule
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Instance, Rows, Schedule
 from wflopt.core.tolerances import LONG_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound

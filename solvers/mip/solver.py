@@ -9,8 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from wflopt.core import Floats
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats
 from wflopt.solvers.base.options import Options
 
 SOLVER_GAP = 2e-7

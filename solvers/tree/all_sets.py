@@ -15,8 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wflopt.core import Floats, Instance, Rows
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Instance, Rows
 from wflopt.core.compiled import compiled
 from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING

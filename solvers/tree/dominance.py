@@ -6,8 +6,7 @@ costs no more. So some optimum has, with each of its devices, all that are bette
 
 import numpy as np
 
-from wflopt.core import Floats
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.solvers.tree.node import Node
 from wflopt.solvers.tree.terms import FEWEST, Devices, Terms

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wflopt.core import Floats, Instance, Rows, Schedule
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Instance, Rows, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.solvers.tree.bound import Market
 from wflopt.solvers.tree.mixture import Mixture

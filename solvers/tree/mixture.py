@@ -10,8 +10,7 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
-from wflopt.core import Floats, Rows
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Rows
 from wflopt.solvers.tree.bidding import channel_use
 from wflopt.solvers.tree.bound import Market, Prices
 from wflopt.solvers.tree.node import Bids

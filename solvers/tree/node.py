@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wflopt.core import Floats, Rows
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Rows
 from wflopt.core.tolerances import LONG_ROUNDING, RULE_TOLERANCE
 from wflopt.solvers.tree.terms import FEWEST, HEAVIEST, Devices, Terms
 

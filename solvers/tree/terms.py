@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wflopt.core import Floats, Instance, Rows
-from wflopt.core.arrays import Flags
+from wflopt.core import Flags, Floats, Instance, Rows
 from wflopt.core.tolerances import RULE_TOLERANCE
 from wflopt.formulations.data.constraints import UpperRows, upper_rows
 
