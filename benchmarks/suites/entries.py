@@ -17,7 +17,7 @@ from wflopt.files.json_files import StrictModel
 from wflopt.plots.labels import labelled
 from wflopt.solvers.base.method import SOLVER, Method
 from wflopt.solvers.methods.registry import find_method
-from wflopt.solvers.plugins.patterns import matches_of
+from wflopt.solvers.plugins.loading import matches_of
 from wflopt.solvers.run.calling import load_method
 
 

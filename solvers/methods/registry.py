@@ -18,8 +18,7 @@ from wflopt.solvers.base.method import (
     require_number,
 )
 from wflopt.solvers.methods import paper
-from wflopt.solvers.plugins.loading import name_of
-from wflopt.solvers.plugins.patterns import matches_of
+from wflopt.solvers.plugins.loading import matches_of, name_of
 
 COMPARE = "compare"
 """The tag of the methods that `compare` runs unless it is told which."""

@@ -4,6 +4,7 @@ Each is a function, or is named as `path/to/file.py:function` or `module:functio
 """
 
 import functools
+import glob
 import importlib
 import inspect
 import sys
@@ -32,6 +33,18 @@ def load_function(target: str | Callable[..., Any]) -> Callable[..., Any]:
     if not callable(function) or (source.endswith(".py") and function is vars(wflopt).get(name)):
         raise InputError(f"{source} has no function {name!r}")
     return function
+
+
+def matches_of(target: object, folder: Path = Path()) -> list[str] | None:
+    """A pattern such as `submissions/*.py:solve` names a `file.py:function` for each file, in the
+    order of their names. None unless this is a pattern."""
+    source, _, function = target.rpartition(":") if isinstance(target, str) else ("", "", "")
+    if not source.endswith(".py") or glob.escape(source) == source or (folder / source).exists():
+        return None
+    files = glob.glob(source, root_dir=folder, recursive=True)  # noqa: PTH207, as it may be absolute
+    if not files:
+        raise InputError(f"no file matches {source}")
+    return [f"{Path(file).as_posix()}:{function}" for file in sorted(files)]
 
 
 def file_of(target: str) -> Path:
