@@ -40,8 +40,3 @@ def continuing(earlier: Outcome, later: Outcome) -> Outcome:
     if later.stopped and later.answer is None:
         return replace(later, answer=earlier.answer, stats=stats)
     return replace(later, stats=stats)
-
-
-def after_rounding(outcome: Outcome) -> Outcome:
-    given = outcome.stats.get("help", [])
-    return replace(outcome, stats={**outcome.stats, "help": [*given, "rounding"]})

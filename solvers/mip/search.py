@@ -15,7 +15,7 @@ from wflopt.solvers.base.bounds import quick_bound
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.batches.incumbent import Incumbent
 from wflopt.solvers.batches.whole_orders import search_then_round
-from wflopt.solvers.mip.credit import after_rounding, continuing, credit
+from wflopt.solvers.mip.credit import continuing, credit
 from wflopt.solvers.mip.long_rounds import prove_with_enough_time
 from wflopt.solvers.mip.process import model_lock
 from wflopt.solvers.mip.proof import needs_new_units, prove
@@ -47,7 +47,10 @@ def run(
         outcome = _search_whole(instance.simplified, options, formulation)
     else:
         outcome = search_then_round(partial(search, method=formulation), instance, options)
-    return after_rounding(outcome) if instance.integer else outcome
+    if not instance.integer:
+        return outcome
+    given = [*outcome.stats.get("help", []), "rounding"]
+    return replace(outcome, stats={**outcome.stats, "help": given})
 
 
 def require_solver(formulation: ModelMethod, name: str) -> None:
@@ -58,7 +61,11 @@ def require_solver(formulation: ModelMethod, name: str) -> None:
 def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
     """The fractional model comes first. It is quicker, its bound holds, and its rounded schedule
     is the reference of the integer model."""
-    rounded = _round_fractional_optimum(instance, options, method)
+    if instance.constraints or instance.charges_samples:
+        # Trying nearby orders too, each by integer programs, would take longer than the model.
+        rounded = _round_the_models_order(instance, options, method, warm_start=True)
+    else:
+        rounded = search_then_round(partial(search, method=method), instance, options)
     if rounded.stopped or rounded.infeasible:
         return rounded
     reference, bound = None, -math.inf
@@ -76,13 +83,6 @@ def _search_whole(instance: Instance, options: Options, method: ModelMethod) -> 
     if whole.controllable_bound is not None:
         bound = max(bound, whole.controllable_bound)
     return replace(whole, controllable_bound=bound)
-
-
-def _round_fractional_optimum(instance: Instance, options: Options, method: ModelMethod) -> Outcome:
-    if not (instance.constraints or instance.charges_samples):
-        return search_then_round(partial(search, method=method), instance, options)
-    # Trying nearby orders too, each by integer programs, would take longer than the model.
-    return _round_the_models_order(instance, options, method, warm_start=True)
 
 
 def _round_the_models_order(
