@@ -13,6 +13,7 @@ from wflopt.benchmarks.suites.libraries import read_members, read_results
 LIBRARY = ROOT / "benchmarks/suites/hard/library.toml"
 MOST_ENUMERATED = 7
 LARGER = ("correlated-3000", "proportional-200", "alike-300", "caps-select-20", "whole-iid-20")
+LARGER += ("caps-noniid-40", "classes-fast")
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,18 @@ def test_enumeration_proves_the_small_optima_again(stored):
 @pytest.mark.parametrize("name", LARGER)
 def test_exact_proves_larger_optima_again(stored, name):
     assert_proved_again(stored[name], "exact")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [("budget-greedy", "greedy"), ("energy-cost-algorithm2", "algorithm2-corrected")],
+)
+def test_the_rule_or_cost_is_what_defeats_the_method(stored, name, method):
+    variant = stored[name].instance
+    plain = variant.without_rules_or_costs()
+    assert wflopt.solve(plain, method).objective == pytest.approx(wflopt.solve(plain).objective)
+    assert wflopt.solve(variant, method).objective > 1.03 * stored[name].objective
 
 
 def test_the_page_sums_up_the_library(stored):
