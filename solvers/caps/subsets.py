@@ -51,7 +51,8 @@ def seconds_for_a_pass(instance: Instance, options: Options) -> float | None:
     if states > min(_MOST_STATES, options.memory_limit * 1e6 / _BYTES_PER_STATE):
         return None
     seconds = _SECONDS_PER_STEP * states * size
-    passes = _LEAST_PASSES if size <= MOST_DEVICES else _USUAL_PASSES
+    has_one_time = instance.goal.deadline is not None  # One pass then proves the optimum.
+    passes = _LEAST_PASSES if size <= MOST_DEVICES or has_one_time else _USUAL_PASSES
     return seconds if options.can_afford(passes * seconds) else None
 
 

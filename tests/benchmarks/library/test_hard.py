@@ -28,10 +28,10 @@ def assert_proved_again(result, method):
     assert result.controllable == pytest.approx(again.controllable, rel=1e-9)
 
 
-def test_each_problem_has_optima_and_two_have_open_instances(stored):
+def test_each_problem_has_optima_and_one_has_an_open_instance(stored):
     kinds = {(result.problem, result.status.value) for result in stored.values()}
     optima = {(problem, "optimal") for problem in ("iid", "noniid", "noniid-select")}
-    assert kinds == optima | {("iid", "feasible"), ("noniid", "feasible")}
+    assert kinds == optima | {("noniid", "feasible")}
     assert list(stored) == list(read_results(LIBRARY))
 
 
@@ -63,7 +63,7 @@ def test_the_rule_or_cost_is_what_defeats_the_method(stored, name, method):
 def test_the_page_sums_up_the_library(stored):
     page = (ROOT / "docs/hard.md").read_text(encoding="utf-8")
     is_open = {name: result.status != "optimal" for name, result in stored.items()}
-    assert f"Of the {len(stored)} instances, {sum(is_open.values())} are open." in page
+    assert f"Of the {len(stored)} instances, {sum(is_open.values())} is open." in page
     assert library_table(LIBRARY).markdown().count("open: ") == sum(is_open.values())
     assert f"{LIBRARY.relative_to(ROOT).as_posix()} --list" in page
     for kind in (
