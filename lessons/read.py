@@ -36,7 +36,7 @@ def order(instance: Instance, answer: Any) -> list[int]:
         if answer.schedule is None:
             raise Refusal(f"That result has no schedule: {answer.reason}.")
         answer = answer.schedule.order
-    if getattr(answer, "ndim", None) == 1:  # An array, or a column of pandas.
+    if hasattr(answer, "tolist"):  # An array, or a column of pandas.
         answer = answer.tolist()
     if not isinstance(answer, list | tuple | range):
         raise _wrong_type(answer, "a list of phones in upload order, by name or by place")

@@ -2,10 +2,6 @@
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import tempfile
 from functools import partial
 from typing import Any
 
@@ -23,15 +19,6 @@ from wflopt import (
     read_fleet,
     solve,
 )
-
-
-def compilation(files: argparse.Namespace) -> Lines:
-    code = "import wflopt; [wflopt.solve(wflopt.generate(size=3, problem=p)) for p in {}]"
-    with tempfile.TemporaryDirectory() as cache:
-        command = [sys.executable, "-c", code.format(PROBLEMS)]
-        run = partial(subprocess.run, command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
-        cold, cached = seconds(run, 1), seconds(run, 1)
-    yield f"a new process, all three problems: {cold:.1f} s at first, {cached:.1f} s once cached"
 
 
 def swaps(files: argparse.Namespace) -> Lines:

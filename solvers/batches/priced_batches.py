@@ -13,6 +13,7 @@ import numpy as np
 from wflopt.core import Floats, Rows
 from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective
+from wflopt.core.ranking import rising_order
 
 _START_PRECISION, _PRICE_PRECISION = 1e-13, 1e-11
 """Each search ends when its value is within this share of its bound."""
@@ -83,7 +84,7 @@ def best_under_row(
     """The first start, the batches, their cost, and a bound. The cost is infinite if no price was
     found at which the row is met."""
     # Without charges, any price leaves the samples in the row's order.
-    ranked = np.argsort(row.per_sample) if objective.pooled else np.arange(0)
+    ranked = rising_order(row.per_sample if objective.pooled else row.per_sample[:0])
     over = _trial(objective, devices, row, 0.0, devices.usual, ranked)
     if over.excess <= 0:
         return over.start, over.batch, over.cost, over.bound
@@ -124,7 +125,7 @@ def _trial(
 ) -> _Trial:
     sample = devices.charge + price * row.per_sample
     if objective.pooled and devices.charge.any():
-        ranked = np.argsort(sample)
+        ranked = rising_order(sample)
     worthwhile = np.full(len(sample), math.inf)
     for i in range(len(sample)):
         if objective.total_batch > 0 and sample[i] >= 0:

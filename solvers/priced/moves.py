@@ -7,6 +7,7 @@ import numpy as np
 
 from wflopt.core import Floats, Rows
 from wflopt.core.compiled import compiled, inlined
+from wflopt.core.ranking import rising_order
 from wflopt.core.tolerances import CLEAR_GAIN
 from wflopt.solvers.priced.orders import Round, Tried, rules_at, tried
 
@@ -59,7 +60,7 @@ def _moves(problem: Round, best: Tried, change: Floats, kind: int) -> list[Move]
                 if other != place:
                     moves.append((device, device, 0 if other == first else other))
         return moves
-    ranked, exchanged, tries = np.argsort(change), order.copy(), 0
+    ranked, exchanged, tries = rising_order(change), order.copy(), 0
     for leaving in ranked:
         if inside[leaving] and tries < _CLOSEST_CALLS:
             place, allowed, tries = _place_of(order, leaving), 0, tries + 1

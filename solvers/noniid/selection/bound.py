@@ -53,13 +53,23 @@ class _Tangents(NamedTuple):
     reduced: Floats
     """Each device's cost at the prices, apart from its drift."""
     at_relaxed_time: float
-    last_price: float
+    """time_part at the relaxed V. The next two are at the ends of its range."""
+    at_shortest: float
+    at_longest: float
+    rounding: float
 
 
 def bound_node(node: Node, terms: Logarithms, objective: Objective, relaxed: Relaxed) -> Bounded:
-    box, tangents = node.box, _tangents(terms, relaxed)
-    light = _least_excess_at_weight(terms, objective, relaxed, tangents, box, box.lightest)
-    heavy = _least_excess_at_weight(terms, objective, relaxed, tangents, box, box.heaviest)
+    box, tangents = node.box, _tangents(terms, relaxed, node.box)
+
+    def at_weight(weight: float) -> tuple[Floats, float]:
+        """Each device's cost, and the least excess over all sets and the range of V."""
+        cost = tangents.reduced + weight * terms.devices.drift
+        best_set = cost[terms.taken | ~(cost >= 0)].sum()  # A NaN stays in, and is seen below.
+        rest = relaxed.weight_price * weight - terms.allowance * weight**2 - tangents.rounding
+        return cost, float(best_set + _least_over_times(objective, tangents, box, weight) + rest)
+
+    (if_light, light), (if_heavy, heavy) = at_weight(box.lightest), at_weight(box.heaviest)
     if not math.isfinite(light + heavy):  # The solve broke down, so nothing is learnt.
         return Bounded(math.inf, node, Looseness(0.0, 0.0, 0.0, 0.0))
     least_excess = min(light, heavy)
@@ -68,10 +78,8 @@ def bound_node(node: Node, terms: Logarithms, objective: Objective, relaxed: Rel
 
     # Going against a device's cost raises the bound by that cost. If that closes the gap at both
     # ends of the range of P, the device is settled.
-    if_light = tangents.reduced + box.lightest * terms.devices.drift
-    if_heavy = tangents.reduced + box.heaviest * terms.devices.drift
-    ruled_out = (light + np.maximum(if_light, 0) >= 0) & (heavy + np.maximum(if_heavy, 0) >= 0)
-    forced = (light - np.minimum(if_light, 0) >= 0) & (heavy - np.minimum(if_heavy, 0) >= 0)
+    ruled_out = (np.maximum(if_light, 0) >= -light) & (np.maximum(if_heavy, 0) >= -heavy)
+    forced = (np.minimum(if_light, 0) <= light) & (np.minimum(if_heavy, 0) <= heavy)
 
     anchor = _best_anchors(terms, relaxed)
     move = np.minimum(np.maximum(anchor / terms.anchor, 1 / _MOST_ANCHOR_MOVE), _MOST_ANCHOR_MOVE)
@@ -95,38 +103,25 @@ def bound_node(node: Node, terms: Logarithms, objective: Objective, relaxed: Rel
     return Bounded(-least_excess / box.lightest**2, smaller, looseness)
 
 
-def _tangents(terms: Logarithms, relaxed: Relaxed) -> _Tangents:
-    devices = terms.devices
-    price = relaxed.time_price + np.cumsum(terms.rise / relaxed.start)
+def _tangents(terms: Logarithms, relaxed: Relaxed, box: Box) -> _Tangents:
+    devices, time = terms.devices, relaxed.round_time
+    price = relaxed.time_price + (terms.rise / relaxed.start).cumsum()
     reduced = terms.kappa + devices.upload_time * price - relaxed.weight_price * devices.weight
-    later = (relaxed.round_time - relaxed.start) / relaxed.start
-    at_relaxed_time = (terms.rise * (np.log1p(later) - later)).sum()
-    return _Tangents(reduced, at_relaxed_time - relaxed.time_price * relaxed.round_time, price[-1])
+    later = (time - relaxed.start) / relaxed.start
+    at_relaxed_time = (terms.rise * (np.log1p(later) - later)).sum() - relaxed.time_price * time
+    at_shortest, at_longest = (
+        at_relaxed_time + terms.beta[-1] * np.log1p(longer / time) - price[-1] * longer
+        for longer in (box.shortest - time, box.longest - time)
+    )
+    largest_terms = price[-1] * box.longest + abs(relaxed.weight_price) * box.heaviest
+    return _Tangents(reduced, at_relaxed_time, at_shortest, at_longest, _ROUNDING * largest_terms)
 
 
-def _time_part(terms: Logarithms, relaxed: Relaxed, tangents: _Tangents, time: float) -> float:
-    longer = time - relaxed.round_time
-    change = terms.beta[-1] * math.log1p(longer / relaxed.round_time) - tangents.last_price * longer
-    return float(tangents.at_relaxed_time + change)
-
-
-def _least_excess_at_weight(
-    terms: Logarithms,
-    objective: Objective,
-    relaxed: Relaxed,
-    tangents: _Tangents,
-    box: Box,
-    weight: float,
-) -> float:
-    """Over all sets, and over both ends of the range of V."""
-    cost = tangents.reduced + weight * terms.devices.drift
-    best_set = np.where(terms.taken, cost, np.minimum(cost, 0.0)).sum()
+def _least_over_times(objective: Objective, tangents: _Tangents, box: Box, weight: float) -> float:
+    """Of the terms in V, over both ends of its range."""
     time_price = objective.time_weight * weight**2
-    short = _time_part(terms, relaxed, tangents, box.shortest) + time_price * box.shortest
-    long = _time_part(terms, relaxed, tangents, box.longest) + time_price * box.longest
-    rest = relaxed.weight_price * weight - terms.allowance * weight**2
-    largest_terms = tangents.last_price * box.longest + abs(relaxed.weight_price) * box.heaviest
-    return float(best_set + np.minimum(short, long) + rest - _ROUNDING * largest_terms)
+    short = tangents.at_shortest + time_price * box.shortest
+    return float(np.minimum(short, tangents.at_longest + time_price * box.longest))
 
 
 def _best_anchors(terms: Logarithms, relaxed: Relaxed) -> Floats:
@@ -158,10 +153,8 @@ def _looseness(
     anchors = loss - (share * (terms.kappa + terms.beta * logarithm) + levelling).sum()
 
     weight = min(max(weight, box.lightest), box.heaviest)
-    here = Box(box.lightest, box.heaviest, relaxed.round_time, relaxed.round_time)
-    time_range = levelling.sum()
-    time_range += _least_excess_at_weight(terms, objective, relaxed, tangents, here, weight)
-    time_range -= _least_excess_at_weight(terms, objective, relaxed, tangents, box, weight)
+    here = tangents.at_relaxed_time + objective.time_weight * weight**2 * relaxed.round_time
+    time_range = levelling.sum() + here - _least_over_times(objective, tangents, box, weight)
     total = excess - least_excess
 
     # The range of P gets the blame for the rest, but not for more than such a range could lose.

@@ -16,6 +16,7 @@ import numpy as np
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.compiled import compiled, inlined
 from wflopt.core.objective import Objective, objective_of
+from wflopt.core.ranking import rising_order
 from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING
 from wflopt.solvers.noniid.heuristic import selection_arrays, take
 from wflopt.solvers.noniid.kernels import Devices
@@ -49,6 +50,8 @@ class _Tree(NamedTuple):
     """From the end of the base order."""
     copies: Rows
     """How many devices each kind has."""
+    devices_from: Rows
+    """How many it has with the later kinds."""
     objective: Objective
     least_drift: float
     tangent_point: float
@@ -79,6 +82,7 @@ class DepthFirstSearch:
         self.tree = _Tree(
             kinds=take(backwards, self.first_of_kind),
             copies=np.diff(self.first_of_kind, append=len(base)),
+            devices_from=len(base) - self.first_of_kind,
             objective=objective_of(instance),
             least_drift=float((devices.drift / devices.weight).min()),
             tangent_point=math.sqrt(devices.urgency[good].sum())
@@ -140,9 +144,8 @@ def _descend(
         too_late = 0 < objective.deadline <= sums.upload_time
         if too_late or objective.time_weight * sums.upload_time + tree.least_drift >= cutoff:
             continue
-        kinds_left = len(copies) - kind
-        if kinds_left > _FEW_LEFT or copies[kind:].sum() > _FEW_LEFT:
-            steps += kinds_left
+        if tree.devices_from[kind] > _FEW_LEFT:
+            steps += len(copies) - kind
             if not _may_beat(tree, cutoff, sums, kind, used):
                 continue
 
@@ -214,7 +217,7 @@ def _may_beat(tree: _Tree, cutoff: float, sums: _Sums, first: int, used: int) ->
         useful = gain > 0 and kinds.upload_time[kind] <= spare_time
         price[kind - first] = kinds.urgency[kind] / gain if useful else math.inf
 
-    for place in np.argsort(price):
+    for place in rising_order(price):
         if price[place] == math.inf:
             break
         kind = first + place

@@ -53,7 +53,7 @@ def logarithms_of(everyone: Devices, objective: Objective, node: Node, cutoff: f
 
     anchor = _anchors(everyone, objective, node, cutoff - least_drift)
     beta = everyone.urgency[places] * (1 / everyone.upload_time[places] + 1 / anchor)
-    position = np.argsort(beta)
+    position = beta.argsort()
     places, anchor, beta = places[position], anchor[position], beta[position]
     urgency, upload_time = everyone.urgency[places], everyone.upload_time[places]
     weight = everyone.weight[places]

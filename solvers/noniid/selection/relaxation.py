@@ -73,11 +73,11 @@ def _program(
     time_cost += objective.time_weight * weight**2 * time_range
     box_loss = left * weight_range**2 + top_beta * (time_range / round_time) ** 2 / 2
     program = Program(
-        cost=np.append(cost, (time_cost, 0.0)),
-        rise=np.append(terms.rise, (0.0, 0.0)),
-        length=np.append(devices.upload_time, (-time_range, 0.0)),
-        weight=np.append(devices.weight, (0.0, -weight_range)),
-        free=np.append(is_open, (True, True)),
+        cost=np.concatenate((cost, (time_cost, 0.0))),
+        rise=np.concatenate((terms.rise, (0.0, 0.0))),
+        length=np.concatenate((devices.upload_time, (-time_range, 0.0))),
+        weight=np.concatenate((devices.weight, (0.0, -weight_range))),
+        free=np.concatenate((is_open, (True, True))),
         end=box.shortest,
         total_weight=box.lightest,
         softness=_SOFTNESS * weight_range / (left * weight),
@@ -87,4 +87,4 @@ def _program(
 
     spare_time = round_time - devices.upload_time[terms.taken].sum()
     share = min(0.5, _FIRST_TIME_USED * spare_time / devices.upload_time[is_open].sum())
-    return program, np.append(np.where(is_open, share, 1.0), (0.5, 0.5)), weight_price
+    return program, np.concatenate((np.where(is_open, share, 1.0), (0.5, 0.5))), weight_price

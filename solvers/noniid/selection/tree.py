@@ -93,6 +93,7 @@ class SelectionTree:
             mean_drift=-math.inf,
         )
 
+    @np.errstate(all="ignore")  # A solve that breaks down gives NaN, from which nothing is learnt.
     def _examine(self, node: Node, options: Options) -> Rows:
         """Bound the node, and add what is left of it. Returns the rising places of a set worth
         ordering, or nobody."""

@@ -33,10 +33,11 @@ from wflopt import (
 )
 from wflopt.core.constraints import device_count
 from wflopt.core.errors import ContradictionError
+from wflopt.core.pauses import paused
 from wflopt.formulations.catalogue import MODEL_METHODS, ModelMethod, Tool
 from wflopt.solvers.base.answers import Outcome
 from wflopt.solvers.base.method import Method
-from wflopt.solvers.base.options import Clock, LimitReachedError, Options
+from wflopt.solvers.base.options import LimitReachedError, Options
 from wflopt.solvers.mip.process import model_lock, without_own_prints, without_scip_notices
 from wflopt.solvers.mip.proof import prove
 from wflopt.solvers.mip.scip import SCIP_SETTINGS, scip_model
@@ -290,15 +291,15 @@ def test_waiting_for_another_thread_is_not_charged(phones, monkeypatch):
             waits.append(1000)
 
     @contextmanager
-    def paused_and_seen(self):
-        with paused(self):
+    def paused_and_seen():
+        with paused():
             is_awaited.set()
             yield
 
-    waits, clock, paused = [], time.perf_counter, Clock.paused
+    waits, clock = [], time.perf_counter
     is_held, is_awaited = threading.Event(), threading.Event()
     solve(phones, "pyomo")
-    monkeypatch.setattr(Clock, "paused", paused_and_seen)
+    monkeypatch.setattr("wflopt.solvers.mip.process.paused", paused_and_seen)
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(waits))
     threading.Thread(target=hold_the_lock_for_1000_seconds).start()
     is_held.wait()

@@ -170,3 +170,14 @@ def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
         with pytest.raises(wflopt.InputError, match=f"{cause}.*same command resumes"):
             sweep(["exact"], scheduler=cluster.scheduler_address)
     assert len(sweep(["exact"])) == 2
+
+
+def test_a_worker_is_not_killed_for_compiling_but_is_after_it():
+    methods = ["my-methods.py:waits_for_the_compiler", "my-methods.py:hangs_after_compiling"]
+    runs = [run for run in sweep(methods, "time_limit = 0.5") if run["method"] != "exact"]
+    assert {
+        (run["method"].split(":")[-1], run["status"], run["objective"] is None) for run in runs
+    } == {
+        ("waits_for_the_compiler", "feasible", False),
+        ("hangs_after_compiling", "time_limit", True),
+    }

@@ -11,6 +11,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
+from wflopt.core.pauses import paused
+
 
 def last(instance, rng=None):
     return [len(instance.fleet) - 1]
@@ -61,3 +63,16 @@ def has_a_hungry_child(instance, rng):
 def takes_its_time(instance, rng, time_limit):
     time.sleep(min(time_limit, 0.01))
     return [int(time_limit == 0.1)]
+
+
+def waits_for_the_compiler(instance, rng):
+    with paused():
+        time.sleep(5)
+    return last(instance)
+
+
+def hangs_after_compiling(instance, rng):
+    with paused():
+        pass
+    time.sleep(60)
+    return last(instance)
