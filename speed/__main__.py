@@ -4,12 +4,13 @@ import argparse
 from pathlib import Path
 
 import speed
-from speed import methods, reach, runs, tools, training, variants, waits
+from speed import earlier, methods, reach, runs, tools, training, variants, waits
 
 PARTS = {
     part.__name__: part
     for part in (
         waits.waits,
+        earlier.earlier,
         methods.swaps,
         methods.models,
         methods.million,
@@ -41,6 +42,7 @@ def main() -> None:
         "--reference", type=Path, nargs="+", default=[], help="cases with known optima"
     )
     parser.add_argument("--features", nargs="+", help="those that the part waits times")
+    parser.add_argument("--commit", help="that with which the part earlier compares")
     parser.add_argument("--fleet", type=Path, help="a device file, for the parts that need one")
     parser.add_argument("--tardiness", type=Path, help="weighted tardiness instances, as JSON")
     parser.add_argument("--rules", type=Path, help="cells under rules, with known schedules")
