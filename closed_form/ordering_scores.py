@@ -7,7 +7,7 @@ takes time in proportion to the devices, so Ctrl-C is seen between two candidate
 import math
 
 from wflopt.core import Floats
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, subroutine
 
 _ROUNDING = 1e-11
 """The most relative error of a sum over the devices."""
@@ -55,7 +55,7 @@ def true_score(
     return (time_weight * t + loss) * (1 - _ROUNDING)
 
 
-@compiled
+@subroutine
 def _wait_after_move(i: int, first: int, base_wait: float, first_upload_time: float) -> float:
     """W_i in the candidate: the devices that were overtaken wait for one more upload."""
     if i < first:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wflopt.closed_form.iid import Totals
 from wflopt.core import Flags, Floats, TotalBatch, Weights
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, subroutine
 
 _NOBODY = Totals(0.0, 0.0, 0.0)
 
@@ -68,13 +68,13 @@ def mark_kept(
             f_y = f_without
 
 
-@compiled
+@subroutine
 def _union(earlier: Totals, later: Totals, backwards: bool) -> Totals:
     """In a scan that runs `backwards`, the devices scanned later upload first."""
     return _join(later, earlier) if backwards else _join(earlier, later)  # type: ignore[no-any-return]
 
 
-@compiled
+@subroutine
 def _join(first: Totals, second: Totals) -> Totals:
     """The totals of one sequence followed by another, which computes while the first uploads."""
     return Totals(

@@ -28,7 +28,7 @@ for formula in objective.FORMULAS:
     register_jitable(**_OPTIONS)(formula)
 
 
-def compiled(function: Callable[..., Any], inline: str = "never") -> Any:
+def compiled(function: Callable[..., Any]) -> Any:
     """The function as machine code, in which a division by zero gives inf or nan, as in NumPy.
 
     Numba keeps the code in the first folder that it can write: NUMBA_CACHE_DIR, the __pycache__
@@ -36,7 +36,7 @@ def compiled(function: Callable[..., Any], inline: str = "never") -> Any:
     """
     if config.DISABLE_JIT:
         return function
-    kernel = _Kernel(function, targetoptions=_OPTIONS | {"inline": inline})
+    kernel = _Kernel(function, targetoptions=dict(_OPTIONS))
     with contextlib.suppress(RuntimeError):  # Numba found no folder.
         cache = _HealingCache(function)
         if not _open_to_others(Path(cache.cache_path)):
@@ -44,9 +44,18 @@ def compiled(function: Callable[..., Any], inline: str = "never") -> Any:
     return kernel
 
 
+def subroutine(function: Callable[..., Any], inline: str = "never") -> Any:
+    """For a function that only compiled code calls. It is kept as a part of its callers, and needs
+    no way in from Python, which is slow to compile."""
+    if config.DISABLE_JIT:
+        return function
+    options = _OPTIONS | {"inline": inline, "no_cpython_wrapper": True}
+    return _Subroutine(function, targetoptions=options)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
-    """For a step with one compiled caller. Written into that, it is quicker to compile."""
-    return compiled(function, inline="always")
+    """For a subroutine with one caller. Written into that, it is quicker still to compile."""
+    return subroutine(function, inline="always")
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
@@ -68,6 +77,12 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         finally:
             if collects:
                 gc.enable()
+
+
+class _Subroutine(_Kernel):
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """A test may call it all the same."""
+        return self.py_func(*arguments, **keywords)
 
 
 class _BetweenPasses(event.Listener):  # type: ignore[misc]

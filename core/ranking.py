@@ -3,10 +3,10 @@
 import numpy as np
 
 from wflopt.core.arrays import Floats, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import subroutine
 
 
-@compiled
+@subroutine
 def rising_order(keys: Floats) -> Rows:
     """The places of the keys, the least first, and equal ones as they came. A merge sort."""
     size = len(keys)

@@ -15,7 +15,7 @@ import numpy as np
 from wflopt.core import Constraint, Floats, Instance, Rows
 from wflopt.core import objective as formulas
 from wflopt.core.coefficients import for_each_device
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, subroutine
 from wflopt.core.costs import Charges
 from wflopt.core.objective import Columns, Objective, columns_of, objective_of
 from wflopt.core.tolerances import LONG_ROUNDING
@@ -97,7 +97,7 @@ def _sweep(
     return least, best, batch
 
 
-@compiled
+@subroutine
 def _probe(
     devices: Columns, objective: Objective, limits: _Limits, batch: float, to_beat: float
 ) -> tuple[float, float]:
@@ -166,7 +166,7 @@ def _probe(
     return least, step
 
 
-@compiled
+@subroutine
 def _to_zero(step: float, value: float, slope: float) -> float:
     """The step, or the shorter one at which a line reaches 0."""
     return min(step, -value / slope) if value * slope < 0 else step

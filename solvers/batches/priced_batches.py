@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Objective
 from wflopt.core.ranking import rising_order
 
@@ -114,12 +114,12 @@ def best_under_row(
     return over.start, over.batch, math.inf, bound
 
 
-@compiled
+@subroutine
 def _negated(trial: _Trial) -> _Point:
     return _Point(trial.price, -trial.cost - trial.price * trial.excess, -trial.excess)
 
 
-@compiled
+@subroutine
 def _trial(
     objective: Objective, devices: Uploads, row: Row, price: float, guess: float, ranked: Rows
 ) -> _Trial:
@@ -141,7 +141,7 @@ def _trial(
     return _Trial(price, start, batch, cost, excess, least - price * row.room)
 
 
-@compiled
+@subroutine
 def _cost(objective: Objective, devices: Uploads, start: float, batch: Floats) -> float:
     if objective.pooled:
         loss = objective.loss_weight / batch.sum()
@@ -213,7 +213,7 @@ def _at_start(
     return _Point(start, value + objective.loss_weight / total, slope - worth * hurried_rate)
 
 
-@compiled
+@subroutine
 def _where_tangents_meet(low: _Point, high: _Point) -> float:
     """The function is above both, so its least value is at least theirs there."""
     if not math.isfinite(low.value):
@@ -223,7 +223,7 @@ def _where_tangents_meet(low: _Point, high: _Point) -> float:
     return low.at + width * min(max(share, 0.0), 1.0)
 
 
-@compiled
+@subroutine
 def _next_try(low: _Point, high: _Point, step: int) -> float:
     """In turn: where the slope would be 0 on a parabola, and where a kink would be."""
     if step % 2:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Columns, Objective, cost, term
 from wflopt.core.tolerances import CLEAR_GAIN, LONG_ROUNDING, RULE_TOLERANCE, SHORT_ROUNDING
 
@@ -84,13 +84,13 @@ def _best_first_start(
     return high
 
 
-@compiled
+@subroutine
 def _short_of_total(objective: Objective, terms: float) -> bool:
     """A total batch is a goal for pooled batches only, whose terms sum to minus their total."""
     return objective.total_batch > abs(terms) * (1 + LONG_ROUNDING)
 
 
-@compiled
+@subroutine
 def _terms(
     devices: Columns, objective: Objective, order: Rows, start: float
 ) -> tuple[float, float]:
@@ -130,7 +130,7 @@ def swap_neighbours(
             return
 
 
-@compiled
+@subroutine
 def _term_at(devices: Columns, objective: Objective, i: int, start: float) -> float:
     return float(term(objective, devices.weight[i], min(devices.rate[i] * start, devices.cap[i])))
 
@@ -162,7 +162,7 @@ def best_move(
     return best
 
 
-@compiled
+@subroutine
 def _better(
     devices: Columns, objective: Objective, trial: Rows, best: Rows, least: float
 ) -> tuple[Rows, float]:

@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from wflopt.core import Floats, Rows
 from wflopt.core import objective as formulas
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Columns, Objective
 
 _FARTHEST = 100
@@ -186,7 +186,7 @@ def _take_set(line: Rows, size: int, order: Rows, joining: int, leaving: int) ->
         line[place] = order[place]
 
 
-@compiled
+@subroutine
 def _position(devices: Columns, objective: Objective, order: Rows, first_start: float) -> Position:
     """If time has a price, the first start moves up as far as the batches allow."""
     uploads, terms, weight, drift, idle = 0.0, 0.0, 0.0, 0.0, math.inf
@@ -202,7 +202,7 @@ def _position(devices: Columns, objective: Objective, order: Rows, first_start: 
     return Position(len(order), first_start, uploads, terms, weight, drift)
 
 
-@compiled
+@subroutine
 def _cost(objective: Objective, at: Position) -> float:
     """The controllable cost; infinite if some device starts too early."""
     if not math.isfinite(at.terms):
@@ -211,31 +211,31 @@ def _cost(objective: Objective, at: Position) -> float:
     return float(formulas.cost(objective, at.terms, at.weight, drift, at.first_start + uploads))
 
 
-@compiled
+@subroutine
 def _batch(devices: Columns, objective: Objective, i: int, start: float) -> float:
     return float(formulas.finished_batch(objective, devices.rate[i], devices.cap[i], start))
 
 
-@compiled
+@subroutine
 def _term(devices: Columns, objective: Objective, i: int, batch: float) -> float:
     if batch < 0 or (objective.whole and batch == 0):
         return math.inf
     return float(formulas.term(objective, devices.weight[i], batch))
 
 
-@compiled
+@subroutine
 def _fill_starts(devices: Columns, order: Rows, start: float, starts: Floats) -> None:
     for place, i in enumerate(order):
         starts[place] = start
         start += devices.upload_time[i]
 
 
-@compiled
+@subroutine
 def _any_below(count: int, rng: Generator) -> int:
     return int(rng.random() * count)
 
 
-@compiled
+@subroutine
 def _mostly_small(count: int, rng: Generator) -> int:
     """Below `count`; in the first quarter half of the time."""
     return int(rng.random() ** 2 * count)

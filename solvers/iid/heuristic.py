@@ -10,7 +10,7 @@ from wflopt.closed_form.iid import upload_order
 from wflopt.closed_form.selection import Reading, algorithm1
 from wflopt.core import Floats, Instance, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import SHORT_ROUNDING
 from wflopt.solvers.base.options import Options
@@ -128,7 +128,7 @@ def _sweep(
     return improved
 
 
-@compiled
+@subroutine
 def _totals(devices: _Candidates, chosen: Flags) -> tuple[int, float, float, float]:
     """A set's size, its rate c, its lost samples Q and its upload time m."""
     count, total_rate, lost, uploads = 0, 0.0, 0.0, 0.0
@@ -141,7 +141,7 @@ def _totals(devices: _Candidates, chosen: Flags) -> tuple[int, float, float, flo
     return count, total_rate, lost, uploads
 
 
-@compiled
+@subroutine
 def _value(objective: Objective, rate: float, lost: float) -> float:
     """Ranks sets as the goal's `line_values` does. Under a deadline it is minus the samples."""
     if rate <= 0:

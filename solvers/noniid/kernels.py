@@ -10,7 +10,7 @@ import numpy as np
 
 from wflopt.core import Floats, Rows
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Objective
 from wflopt.core.tolerances import SHORT_ROUNDING
 
@@ -199,12 +199,12 @@ def _swap(
     return cost, trials
 
 
-@compiled
+@subroutine
 def _is_lower(new_cost: float, cost: float) -> bool:
     return new_cost + SHORT_ROUNDING * abs(new_cost) < cost
 
 
-@compiled
+@subroutine
 def _move(order: Rows, source: int, target: int) -> None:
     """Move one device to another place, and shift those between by one."""
     device = order[source]
@@ -214,7 +214,7 @@ def _move(order: Rows, source: int, target: int) -> None:
     order[target] = device
 
 
-@compiled
+@subroutine
 def _retime(start: Floats, upload_time: Floats, order: Rows, first: int, last: int) -> None:
     """Work out the upload starts after place `first` anew, up to place `last`."""
     for place in range(first, last):

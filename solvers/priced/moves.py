@@ -6,7 +6,7 @@ A search over a whole run solves each round dozens of times, each time from the 
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.ranking import rising_order
 from wflopt.core.tolerances import CLEAR_GAIN
 from wflopt.solvers.priced.orders import Round, Tried, rules_at, tried
@@ -96,7 +96,7 @@ def _after(problem: Round, best: Tried, leaving: int, joining: int, place: int) 
     return other[: size + 1]
 
 
-@compiled
+@subroutine
 def _place_of(order: Rows, device: int) -> int:
     for place in range(len(order)):
         if order[place] == device:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Columns, Objective, cost, finished_batch, term
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.batches.priced_batches import Row, Uploads, best_under_row
@@ -143,7 +143,7 @@ def _whole(
     return best_start, best
 
 
-@compiled
+@subroutine
 def _cost_of(problem: Round, order: Rows, start: float, batch: Floats) -> float:
     objective, devices = problem.objective, problem.devices
     terms = weights = drifts = prices = 0.0

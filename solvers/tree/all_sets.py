@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Flags, Floats, Instance, Rows
-from wflopt.core.compiled import compiled
+from wflopt.core.compiled import compiled, subroutine
 from wflopt.core.objective import Objective, objective_of
 from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING
 from wflopt.solvers.noniid.kernels import Devices
@@ -119,7 +119,7 @@ def _keep_least_sets(
             to_beat = bounds[worst]
 
 
-@compiled
+@subroutine
 def _least_cost(
     objective: Objective, gain: float, waits: float, weights: float, uploads: float
 ) -> float:
@@ -136,7 +136,7 @@ def _least_cost(
     return 2 * math.sqrt(loss * time_weight) + time_weight * (uploads - wait)
 
 
-@compiled
+@subroutine
 def _fits(rules: _Rules, path: Rows, depth: int, device: int) -> bool:
     """Whether the set may meet the rows, with some of the devices from this one on."""
     for row in range(len(rules.room)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.tolerances import LAST_DIGITS
 
 _MOST_SPLITS = 60
@@ -156,13 +156,13 @@ def _best_on_piece(
     return best
 
 
-@compiled
+@subroutine
 def _better(best: _Best, piece: _Piece, tried: _Try) -> _Best:
     cost = tried.own + _charge(piece, tried.tail)
     return _Best(best.bound, cost, tried.seconds, tried.tail) if cost < best.cost else best
 
 
-@compiled
+@subroutine
 def _wish(bidder: Bidder, channel: Channel, surcharge: float) -> float:
     """For how long it would compute, if each second cost so much more."""
     price = bidder.per_second + surcharge
@@ -173,7 +173,7 @@ def _wish(bidder: Bidder, channel: Channel, surcharge: float) -> float:
     return min(max(scale * math.sqrt(bidder.urgency / price), bidder.least), bidder.most)
 
 
-@compiled
+@subroutine
 def _best_scale(bidder: Bidder, channel: Channel, seconds: float) -> float:
     if bidder.per_scale >= 0:
         return channel.least_scale
@@ -181,7 +181,7 @@ def _best_scale(bidder: Bidder, channel: Channel, seconds: float) -> float:
     return min(max(scale, channel.least_scale), channel.most_scale)
 
 
-@compiled
+@subroutine
 def _try(bidder: Bidder, channel: Channel, wishes: tuple[float, float], tail: float) -> _Try:
     """It may compute for free until the shortest round, and at a price until the longest."""
     if_late, if_early = wishes
@@ -200,7 +200,7 @@ def _try(bidder: Bidder, channel: Channel, wishes: tuple[float, float], tail: fl
     return _Try(tail, seconds, scale, loss, own, slope)
 
 
-@compiled
+@subroutine
 def _charge(piece: _Piece, tail: float) -> float:
     further = tail - piece.tail
     return piece.charge + (piece.slope + piece.curvature * further / 2) * further

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from wflopt.core import Floats, Rows
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import inlined, subroutine
 from wflopt.core.objective import Objective
 from wflopt.core.tolerances import LONG_ROUNDING, SHORT_ROUNDING
 from wflopt.solvers.noniid.kernels import Devices
@@ -17,7 +17,7 @@ _START_PRECISION = 1e-8
 """Relative. The cost is flat at the best first start, so its own error is the square of this."""
 
 
-@compiled
+@subroutine
 def may_beat_when_crowded(
     kinds: Devices, objective: Objective, cutoff: float, members: Rows
 ) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wflopt.core import Floats, Instance, Rows
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Objective, objective_of
 from wflopt.core.ranking import rising_order
 from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING
@@ -180,7 +180,7 @@ def _with_device(sums: _Sums, kinds: Devices, kind: int) -> _Sums:
     )
 
 
-@compiled
+@subroutine
 def _time_and_variance(objective: Objective, sums: _Sums, y: float) -> tuple[float, float]:
     """The least y^2 / (V - L) + B V over V >= m, which is convex in y, and its slope in y."""
     mean_tail = sums.weighted_tail / sums.urgency if sums.urgency > 0 else 0.0

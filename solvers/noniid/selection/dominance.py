@@ -12,7 +12,7 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.core.objective import Objective
 from wflopt.core.tolerances import LONG_ROUNDING
 from wflopt.solvers.noniid.heuristic import take
@@ -175,6 +175,6 @@ def _dominates(devices: Devices, ranges: _Ranges, i: int, j: int, start: Range) 
     return bool(shift + own_loss + dilution + new_drift < -rounding)
 
 
-@compiled
+@subroutine
 def _most(factor: float, values: Range) -> float:
     return max(factor * values[0], factor * values[1])

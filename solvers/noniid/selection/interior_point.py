@@ -12,7 +12,7 @@ import numpy as np
 
 from wflopt.core import Floats
 from wflopt.core.arrays import Flags
-from wflopt.core.compiled import compiled, inlined
+from wflopt.core.compiled import compiled, inlined, subroutine
 from wflopt.solvers.base.options import Options
 
 MOST_STEPS = 100
@@ -110,7 +110,7 @@ def _first_point(program: Program, share: Floats, free_count: int) -> Point:
     return Point(share, first_start, at_zero, at_one, gap / first_start, 0.0)
 
 
-@compiled
+@subroutine
 def _starts_and_gradient(program: Program, point: Point) -> tuple[Floats, Floats]:
     """The gradient in x counts the price of weight, but not that of time."""
     start, gradient = np.empty(len(point.share)), np.empty(len(point.share))
@@ -125,7 +125,7 @@ def _starts_and_gradient(program: Program, point: Point) -> tuple[Floats, Floats
     return start, gradient
 
 
-@compiled
+@subroutine
 def _linear_gap(program: Program, point: Point, gradient: Floats) -> float:
     """The most that any other x could gain, if the gradient and the prices stayed as they are."""
     gap = point.time_price * point.first_start
@@ -185,7 +185,7 @@ def _newton_step(
     return Point(move, start_move, zero_move, one_move, time_price, weight_price)
 
 
-@compiled
+@subroutine
 def _solve_nested(length: Floats, ease: Floats, curvature: Floats, force: Floats) -> Floats:
     """The d that minimises sum (d_j^2 / ease_j + curvature_j tail_j^2) / 2 - force_j d_j, where
     tail_j = sum over k >= j of length_k d_k.
@@ -223,7 +223,7 @@ def _step_lengths(program: Program, point: Point, step: Point) -> tuple[float, f
     return 1 / max(primal / _TO_THE_BOUNDARY, 1.0), 1 / max(dual / _TO_THE_BOUNDARY, 1.0)
 
 
-@compiled
+@subroutine
 def _dot(one: Floats, other: Floats) -> float:
     total = 0.0
     for j in range(len(one)):
@@ -231,7 +231,7 @@ def _dot(one: Floats, other: Floats) -> float:
     return total
 
 
-@compiled
+@subroutine
 def _moved(values: Floats, length: float, direction: Floats) -> Floats:
     moved = np.empty(len(values))
     for j in range(len(values)):
