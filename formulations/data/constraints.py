@@ -8,6 +8,8 @@ import numpy as np
 from wflopt.core import Flags, Floats, Instance
 from wflopt.core.tolerances import LONG_ROUNDING
 
+_MULTIPLIERS = 50
+
 
 def moves_batches(instance: Instance) -> bool:
     """Whether a constraint on batches or time, or a cost on samples, may give an order other
@@ -128,3 +130,24 @@ def allowed_round_of_all(instance: Instance) -> Range:
         float((room[below] / rows.round_time[below]).max(initial=0)),
         float((room[above] / rows.round_time[above]).min(initial=math.inf)),
     )
+
+
+def allowed_total_rate(instance: Instance) -> Range:
+    """Bounds on the total rate of a set that meets the rows about who takes part.
+
+    A row's slack, times any price, can be added to the total rate or taken from it. After that the
+    best set is found device by device.
+    """
+    rate, rows = instance.fleet.rate, upper_rows(instance)
+    least, most = 0.0, math.inf
+    for row in np.flatnonzero(~rows.on_batches & (rows.round_time == 0)):
+        uses = rows.selected[[row]].toarray().ravel()
+        if np.count_nonzero(uses) < 2:
+            continue
+        break_even = rate[uses != 0] / np.abs(uses[uses != 0])
+        prices = np.quantile(break_even, np.linspace(0, 1, _MULTIPLIERS), method="nearest")
+        charges, allowance = np.outer(prices, uses), prices * rows.limit[row]
+        rounding = LONG_ROUNDING * (np.abs(charges).sum(axis=1) + np.abs(allowance))
+        least = max(least, (np.minimum(rate + charges, 0).sum(axis=1) - allowance - rounding).max())
+        most = min(most, (np.maximum(rate - charges, 0).sum(axis=1) + allowance + rounding).min())
+    return Range(float(least), float(most))

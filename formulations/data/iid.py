@@ -5,7 +5,7 @@ import numpy as np
 from wflopt.closed_form.iid import upload_order
 from wflopt.core import Floats, Instance
 from wflopt.core.tolerances import LONG_ROUNDING
-from wflopt.formulations.data.constraints import upper_rows
+from wflopt.formulations.data.constraints import allowed_total_rate, upper_rows
 from wflopt.formulations.data.encoding import encode
 from wflopt.formulations.data.scaling import PAD, Scaled
 
@@ -107,5 +107,8 @@ def _rate_range(data: Scaled) -> tuple[float, float]:
     grid, bound = cell_bounds(data.instance)
     possible = np.flatnonzero(bound <= data.cutoff * data.cost_unit)
     least, most = grid[possible[0]], grid[possible[-1] + 1]
+    if data.instance.constraints and data.has_cutoff:
+        allowed = allowed_total_rate(data.instance)
+        least, most = max(least, allowed.least), min(most, allowed.most)
     unit = data.sample_unit / data.time_unit
     return least / unit * (1 - PAD), most / unit * (1 + PAD)
