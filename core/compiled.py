@@ -67,16 +67,17 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         """A compiled caller's constant, such as 0, would get a version of its own."""
         return super().get_call_template(tuple(map(types.unliteral, argument_types)), keywords)
 
-    def compile(self, signature: Any) -> Any:
+    @paused()
+    def _compile_for_args(self, *arguments: Any, **keywords: Any) -> Any:
         """Or load. Numba makes so many objects that looking for garbage would slow it down."""
         collects = gc.isenabled()
         gc.disable()
         try:
-            with paused():
-                return super().compile(signature)
+            return super()._compile_for_args(*arguments, **keywords)
         finally:
             if collects:
                 gc.enable()
+                gc.collect(generation=1)  # It is due, and would be timed.
 
 
 class _Subroutine(_Kernel):

@@ -88,11 +88,11 @@ def each(items: Collection[Item], things: str) -> Iterator[Item]:
 @contextmanager
 def shown() -> Iterator[None]:
     """Only if standard error is a terminal, and nothing has taken its place."""
-    if sys.stderr is None or sys.stderr is not sys.__stderr__ or not os.isatty(2):
+    if sys.__stderr__ is None or sys.stderr is not sys.__stderr__ or not os.isatty(2):
         yield
         return
     # A descriptor of our own, since some solvers divert the usual one while they work.
-    with os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding, errors="replace") as terminal:
+    with os.fdopen(os.dup(2), "w", encoding=sys.__stderr__.encoding, errors="replace") as terminal:
         line = _Line(terminal)
         threading.Thread(target=line.keep_drawn, daemon=True).start()
         try:

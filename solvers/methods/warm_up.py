@@ -15,11 +15,16 @@ from wflopt.solvers.base.options import Options
 _TINY_GOALS = {goal.name: goal for goal in (Weights(900, 1), Deadline(9), TotalBatch(30))}
 _FOR_ROWS_AND_COSTS = ("batches.one_row", "batches.under_rows", "variants.search")
 """Slow to import. Any method's order may need them, and a tiny instance may not."""
+_NO_TIME = 1e-9
 _warm: set[Hashable] = set()
 
 
-def warm_up(method: Method, run: Run, instance: Instance) -> None:
-    """Once for each kind of instance, since each kind may take other code."""
+def warm_up(method: Method, run: Run, instance: Instance, *, hasty: bool = False) -> None:
+    """Once for each kind of instance, since each kind may take other code.
+
+    A `hasty` one gives our searches no time, so they compile little that the real instance may not
+    need. The first run then takes a millisecond or so longer, which a table of runtimes would show.
+    """
     # Each solver has imports of its own, and may refuse the model.
     settings = repr(method.parameters) if method.implementation == "solver" else None
     kind = (instance.problem, instance.goal.name, instance.limits_batches, instance.features)
@@ -27,13 +32,14 @@ def warm_up(method: Method, run: Run, instance: Instance) -> None:
         for module in _FOR_ROWS_AND_COSTS:
             importlib.import_module(f"wflopt.solvers.{module}")
     if method.warm_up and (method.name, settings, kind) not in _warm:
-        _first_call(method, run, _tiny_like(instance))
+        options = Options(_NO_TIME) if hasty and method.implementation == "compiled" else Options()
+        _first_call(method, run, _tiny_like(instance), options)
         _warm.add((method.name, settings, kind))
 
 
-def _first_call(method: Method, run: Run, tiny: Instance) -> None:
+def _first_call(method: Method, run: Run, tiny: Instance, options: Options) -> None:
     if method.built_in:
-        run(tiny, Options())
+        run(tiny, options)
     else:
         # A user's method may not suit the tiny instance. Its real runs will show any fault.
         with contextlib.suppress(Exception):

@@ -95,9 +95,9 @@ def solve(
 
 
 def prepare(method: Method, instance: Instance) -> Run:
-    """Load a method, and get its compiling and importing done before any clock starts."""
+    """Load a method, and get its importing done before any clock starts."""
     run = load_method(method)
-    warm_up(method, run, instance)
+    warm_up(method, run, instance, hasty=True)
     return run
 
 
