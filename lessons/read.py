@@ -6,6 +6,7 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+import pandas as pd
 
 from wflopt.core import Fleet, InputError, Instance, Result, display
 from wflopt.lessons.naming import shown
@@ -36,7 +37,7 @@ def order(instance: Instance, answer: Any) -> list[int]:
         if answer.schedule is None:
             raise Refusal(f"That result has no schedule: {answer.reason}.")
         answer = answer.schedule.order
-    if hasattr(answer, "tolist"):  # An array, or a column of pandas.
+    if isinstance(answer, np.ndarray | pd.Series | pd.Index):
         answer = answer.tolist()
     if not isinstance(answer, list | tuple | range):
         raise _wrong_type(answer, "a list of phones in upload order, by name or by place")
