@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gc
 import os
 import pickle
 import stat
@@ -69,15 +68,8 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
     @paused()
     def _compile_for_args(self, *arguments: Any, **keywords: Any) -> Any:
-        """Or load. Numba makes so many objects that looking for garbage would slow it down."""
-        collects = gc.isenabled()
-        gc.disable()
-        try:
-            return super()._compile_for_args(*arguments, **keywords)
-        finally:
-            if collects:
-                gc.enable()
-                gc.collect(generation=1)  # It is due, and would be timed.
+        """Or load. Numba calls this when it has no code yet for such arguments."""
+        return super()._compile_for_args(*arguments, **keywords)
 
 
 class _Subroutine(_Kernel):
