@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +20,14 @@ started = time.perf_counter()
 {second}
 print(time.perf_counter() - started)
 """
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print("", time.perf_counter() - started, peak, sep="\\n", end="")
+"""
+"""A small process of its own, since on Linux a child's peak memory starts at its parent's."""
 _numbers = itertools.count()
 
 
@@ -67,20 +74,9 @@ def run_python(arguments: list[str], folder: str, cache: str = "", package: str 
     """`cache` is the folder for compiled code, and `package` one with another wflopt in it."""
     settings = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": package}
     environment = os.environ | {name: value for name, value in settings.items() if value}
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *arguments],
-            cwd=folder,
-            env=environment,
-            stdout=output,
-            stderr=messages,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        messages.seek(0)
-        if process.returncode:
-            raise RuntimeError(f"{' '.join(arguments)} failed: {messages.read()}")
-        return Wait(seconds, usage.ru_maxrss / 1000, output.read())
+    command = [sys.executable, "-S", "-c", _STOPWATCH, sys.executable, *arguments]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(arguments)} failed: {done.stderr}")
+    output, seconds, kilobytes = done.stdout.rsplit("\n", 2)
+    return Wait(float(seconds), int(kilobytes) / 1000, output)
