@@ -63,7 +63,7 @@ def verify(
 
     study = searched = None
     if claim == "theorem4" and own is None:
-        from wflopt.benchmarks.report.documents import csv_of
+        from wflopt.benchmarks.report.documents import csv_in_parts
         from wflopt.claims.paper.study.fleets import with_own_columns
         from wflopt.claims.paper.study.measuring import FLEETS, study_theorem4
 
@@ -77,7 +77,7 @@ def verify(
             run_limit=run_limit,
         )
         name = save_figure(study.figure(), out, "theorem4-study", force, ".csv")
-        (out / f"{name}.csv").write_text(csv_of(study.runs), encoding="utf-8")
+        (out / f"{name}.csv").write_text("".join(csv_in_parts(study.runs)), encoding="utf-8")
         searched = with_own_columns(family or (), parse_parameters(family_param))
 
     named = entrants(methods, parameters)

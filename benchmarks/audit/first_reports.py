@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from wflopt.benchmarks.archive.store import Manifest
 from wflopt.benchmarks.audit.report_texts import Columns, Expected, squeezed
@@ -41,7 +40,7 @@ class _FirstPairing(paired.Pairing):
 
     def signed_ranks_test(self, by_draw: Floats) -> tuple[float, float, int]:
         untied = by_draw[np.abs(by_draw) > 0]
-        ranks = np.sign(untied) * rankdata(np.abs(untied))
+        ranks = np.sign(untied) * pd.Series(np.abs(untied)).rank().to_numpy()
         p_value = paired.normal_p_value(ranks) if len(ranks) else 1.0
         if len(ranks) <= _MOST_FOR_EXACT:
             lesser_side = math.ceil(min(ranks[ranks > 0].sum(), -ranks[ranks < 0].sum()))

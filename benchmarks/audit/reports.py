@@ -10,7 +10,7 @@ from wflopt.benchmarks.audit.findings import Audit, Finding
 from wflopt.benchmarks.audit.first_reports import ExpectedOfFirstVersion, first_reports
 from wflopt.benchmarks.audit.report_rows import OF_A_RUN, Rows, earlier_runs
 from wflopt.benchmarks.audit.report_texts import Content, Expected
-from wflopt.benchmarks.report.documents import csv_of, name_for
+from wflopt.benchmarks.report.documents import name_for
 from wflopt.benchmarks.report.index import Choices, read_index
 from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.measures.scoring import described, scored
@@ -58,7 +58,7 @@ def _compare(sweep: StoredSweep, present: list[str], audit: Audit) -> list[str]:
     """Returns the files that it compared. A referee may have been sent only some."""
     folder, manifest = sweep.folder, sweep.manifest
     with reading(folder / RESULTS_TABLE) as file:
-        results = Rows(file.read(), OF_A_RUN)
+        results = Rows(file, OF_A_RUN)
         if lacking := [column for column in _NEEDED if column not in results.header]:
             raise InputError(f"it has no column {lacking[0]}")
     if earlier := earlier_runs(sweep, results):
@@ -72,7 +72,7 @@ def _compare(sweep: StoredSweep, present: list[str], audit: Audit) -> list[str]:
     planned = (run for run in earlier or sweep.runs if run.instance in place)
     in_order = sorted(planned, key=lambda run: place[run.instance])
     table = run_table(manifest, in_order, every_schedule=is_first_version)
-    _compare_results(results, Rows(csv_of(table.rows), OF_A_RUN), sweep, audit)
+    _compare_results(results, Rows.of_table(table.rows, OF_A_RUN), sweep, audit)
     if table.rows.empty:
         return [RESULTS_TABLE]
 
@@ -138,8 +138,8 @@ def _compare_results(results: Rows, right: Rows, sweep: StoredSweep, audit: Audi
 def _compare_rows(path: Path, expected: Expected, audit: Audit) -> None:
     key_columns, in_words = _KEYS[path.name]
     with reading(path) as file:
-        rows = Rows(file.read(), key_columns)
-    right = Rows(csv_of(expected.report.csv_tables()[path.name]), key_columns)
+        rows = Rows(file, key_columns)
+    right = Rows.of_table(expected.report.csv_tables()[path.name], key_columns)
     for key, fault in islice(rows.faults(right, expected.unchecked_columns), 1):
         audit.findings.append(Finding(f"{in_words.format(*key)}: {fault}", path.name))
 

@@ -204,10 +204,6 @@ def _paragraph(text: str) -> str:
     return f"<p>{html.escape(printable(text))}</p>"
 
 
-def csv_of(table: pd.DataFrame) -> str:
-    return "".join(csv_in_parts(table))
-
-
 def csv_in_parts(table: pd.DataFrame) -> Iterator[str]:
     """Safe to open in a spreadsheet. The whole text would take more memory than the table."""
     yield table.head(0).rename(columns=csv_text).to_csv(index=False, lineterminator="\n")
