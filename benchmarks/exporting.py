@@ -1,5 +1,6 @@
 """Exporting a suite: a model's file for each instance, and their optima as MIPLIB lists them."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -9,15 +10,17 @@ from wflopt.benchmarks.suites import libraries
 from wflopt.benchmarks.suites.cases import Case, cases_of
 from wflopt.benchmarks.suites.suite import Suite, read_suite, suite_file
 from wflopt.core import InputError, Instance, Result, Status
+from wflopt.core.display import counted, printable
 from wflopt.core.progress import each
 from wflopt.files.json_files import validated
-from wflopt.files.new_files import numbered, replacing
+from wflopt.files.new_files import KEPT, keep, numbered, replacing
 from wflopt.solvers.modelling.export import Exporter
 from wflopt.solvers.modelling.model_files import FORMATS, files_of, format_of
 
 OPTIMA = "optima.solu"
 _LONGEST_NAME = 120
 _KEPT_BY_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+_log = logging.getLogger("wflopt")
 
 
 class SuiteExport:
@@ -35,32 +38,36 @@ class SuiteExport:
         """All that may be written."""
         return [self.folder / OPTIMA, *(file for path in self.cases for file in files_of(path))]
 
-    def earlier_files(self) -> list[Path]:
-        """The models that the folder's list of optima names. They go when that is replaced."""
+    def _earlier_files(self) -> set[Path]:
+        """The models that the folder's list of optima names. A user may have edited them."""
         if not (optima := self.folder / OPTIMA).is_file():
-            return []
+            return set()
         names = set(re.findall(r"^=\w+= (\S+)", optima.read_text("ascii", "replace"), re.MULTILINE))
         models = (path for path in self.folder.iterdir() if path.stem in names)
         files = (file for path in models if format_of(path) in FORMATS for file in files_of(path))
-        return list(filter(Path.is_file, files))
+        return set(filter(Path.is_file, files))
 
     def write(self) -> Iterator[tuple[Case, Path | InputError]]:
         """Each instance in turn, with its file, or with the reason why it has none."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        lines, earlier = list[str](), self.earlier_files()
+        lines, earlier = list[str](), self._earlier_files()
         for path, case in each(self.cases.items(), "instances"):
             try:
                 result = self._write_one(case, path)
             except InputError as reason:
                 yield case, reason
                 continue
-            while earlier:  # Only now that there is something to take their place.
-                if (stale := earlier.pop()) not in files_of(path):
-                    stale.unlink(missing_ok=True)
+            earlier -= set(files_of(path))
             lines.append(_solu_line(path.stem, result))
             with replacing(self.folder / OPTIMA) as draft:  # So that Ctrl-C loses no optimum.
                 draft.write_text("".join(lines), encoding="ascii")
             yield case, path
+        if lines and earlier:  # The list of optima is no longer theirs.
+            for stale in earlier:
+                keep(stale)
+                stale.unlink()
+            files, home = counted(len(earlier), "file"), printable(self.folder / KEPT)
+            _log.warning("Moved %s of the earlier export to %s", files, home)
 
     def _write_one(self, case: Case, path: Path) -> Result:
         instance = case.instance()

@@ -11,6 +11,8 @@ from wflopt.core.errors import InputError
 
 DRAFT_PREFIX = ".wflopt.draft"
 """How a draft's name starts. Only a kill can leave one behind."""
+KEPT = "kept"
+"""A folder beside a file, to which that moves if it can neither stay nor be made again."""
 
 
 @contextmanager
@@ -31,6 +33,16 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def keep(path: Path) -> Path:
+    """Copy a file into KEPT, under a name that no other content has there."""
+    content, home = path.read_bytes(), path.parent / KEPT
+    home.mkdir(exist_ok=True)
+    copies = (home / f"{stem}{path.suffix}" for stem in numbered(path.stem))
+    copy = next(one for one in copies if not one.exists() or one.read_bytes() == content)
+    copy.write_bytes(content)
+    return copy
 
 
 def numbered(name: str) -> Iterator[str]:

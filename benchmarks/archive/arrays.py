@@ -10,7 +10,6 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -63,12 +62,20 @@ def read_block(folder: Path, address: str) -> bytes:
     return block
 
 
+def is_intact(folder: Path, address: str) -> bool:
+    try:
+        read_block(folder, address)
+    except InputError:
+        return False
+    return True
+
+
 def erase(folder: Path, address: str) -> None:
     """Overwrite a block with zeros, so that the others keep their addresses."""
-    with suppress(InputError):  # It is damaged, so the address may point into another block.
-        length = len(read_block(folder, address))
+    if is_intact(folder, address):  # Otherwise the address may point into another block.
+        _, offset, length = _parts_of(address)
         with (folder / ARRAYS).open("r+b") as file:
-            file.seek(_parts_of(address)[1])
+            file.seek(offset)
             file.write(bytes(length))
 
 
@@ -91,9 +98,7 @@ class BlockWriter:
     def add(self, block: bytes) -> str:
         """Its address. It has reached the file when this returns."""
         key = digest([block])
-        try:
-            read_block(self.folder, self.addresses[key])
-        except (KeyError, InputError):  # It is new, or its copy is damaged.
+        if key not in self.addresses or not is_intact(self.folder, self.addresses[key]):
             with (self.folder / ARRAYS).open("ab") as file:
                 self.addresses[key] = f"{key}@{file.tell()}+{len(block)}"
                 file.write(block)

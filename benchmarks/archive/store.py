@@ -10,6 +10,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
@@ -17,6 +18,7 @@ from typing import Annotated, Any, BinaryIO
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from wflopt.benchmarks.archive.arrays import is_intact
 from wflopt.benchmarks.provenance.digests import DIGEST
 from wflopt.benchmarks.suites.cases import Description
 from wflopt.benchmarks.suites.suite import MEMORY_LIMIT
@@ -254,7 +256,7 @@ def read_records(folder: Path, manifest: Manifest) -> Iterator[Record]:
     with (folder / LOG).open("rb") as file, naming(folder / LOG):
         places = defaultdict(list)
         for number, offset, line in _lines(file):
-            places[_on_line(number, _OnAnInstance, line).instance].append((number, offset))
+            places[_on_line(number, _Outline, line).instance].append((number, offset))
 
         def runs_on(name: str) -> list[Record]:
             runs = []
@@ -282,8 +284,24 @@ def read_log(folder: Path) -> tuple[list[Record], list[str]]:
     return records, damage
 
 
-class _OnAnInstance(BaseModel):
+def with_lost_schedules(folder: Path) -> set[tuple[str, str]]:
+    """The label and the version of each method of which some schedule cannot be read."""
+    if not (folder / LOG).exists():
+        return set()
+    is_stored = cache(partial(is_intact, folder))
+    with (folder / LOG).open("rb") as file, naming(folder / LOG):
+        runs = (_on_line(number, _Outline, line) for number, _, line in _lines(file))
+        lost = (run for run in runs if run.schedule is not None and not is_stored(run.schedule))
+        return {(run.method, run.version) for run in lost}
+
+
+class _Outline(BaseModel):
+    """A few fields of a `Record`, which are far quicker to read."""
+
     instance: str
+    method: str
+    version: str
+    schedule: str | None = None
 
 
 def _lines(log: BinaryIO) -> Iterator[tuple[int, int, bytes]]:

@@ -14,11 +14,11 @@ from wflopt.benchmarks.report.documents import name_for
 from wflopt.benchmarks.report.index import Choices, read_index
 from wflopt.benchmarks.report.measures.run_table import run_table
 from wflopt.benchmarks.report.measures.scoring import described, scored
-from wflopt.benchmarks.report.report_files import KEPT
 from wflopt.benchmarks.report.reporting import sweep_report
 from wflopt.core import PROBLEMS, InputError
 from wflopt.core.display import counted, listed
 from wflopt.core.progress import stage
+from wflopt.files.new_files import KEPT
 from wflopt.files.text_files import reading
 
 _NEEDED = (*OF_A_RUN, "version", "solve_seconds", "objective", "gap")

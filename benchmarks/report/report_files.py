@@ -9,10 +9,8 @@ from wflopt.benchmarks.report.documents import Report, csv_in_parts
 from wflopt.benchmarks.report.index import INDEX, Choices, Index, read_index
 from wflopt.core.display import listed, printable
 from wflopt.core.progress import each, stage
-from wflopt.files.new_files import numbered, replacing
+from wflopt.files.new_files import keep, replacing
 
-KEPT = "kept"
-"""A folder beside a file, to which that moves if it can neither stay nor be made again."""
 _MOST_NAMED = 3
 _log = logging.getLogger("wflopt")
 
@@ -53,21 +51,11 @@ def write_report(report: Report, folder: Path, choices: Choices, basis: str) -> 
             if written == new:  # The user has edited it, and there is nothing new to say.
                 drafts[name].write_bytes(path.read_bytes())
             else:
-                moved.append(_keep(path))
+                moved.append(keep(path))
     for name in earlier.parts:
         if name not in digests and (folder / name).is_file():
-            moved.append(_keep(folder / name))
+            moved.append(keep(folder / name))
             (folder / name).unlink()
     if moved:
         names = listed([printable(path) for path in moved], _MOST_NAMED)
         _log.warning("Files that this report would have replaced or dropped are kept as %s", names)
-
-
-def _keep(path: Path) -> Path:
-    """Copy a file into KEPT, under a name that no other content has there."""
-    content, home = path.read_bytes(), path.parent / KEPT
-    home.mkdir(exist_ok=True)
-    copies = (home / f"{stem}{path.suffix}" for stem in numbered(path.stem))
-    copy = next(one for one in copies if not one.exists() or one.read_bytes() == content)
-    copy.write_bytes(content)
-    return copy

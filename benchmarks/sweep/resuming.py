@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from wflopt.benchmarks.archive import store
+from wflopt.benchmarks.archive.arrays import ARRAYS
 from wflopt.benchmarks.archive.methods import entry_of, store_method
 from wflopt.benchmarks.archive.sources import save_unique_copies
 from wflopt.benchmarks.archive.store import Manifest, Record, Sources, StoredMethod
@@ -18,9 +19,10 @@ from wflopt.benchmarks.sweep.fingerprints import Fingerprint, fingerprints
 from wflopt.benchmarks.sweep.repeating import why_unlike
 from wflopt.benchmarks.sweep.running import OpenSweep, runs_on
 from wflopt.core import InputError
-from wflopt.core.display import printable
+from wflopt.core.display import listed, printable
 
 _HAS_A_PATH = re.compile(r"(^|[/=])(/|[A-Za-z]:[/\\])")
+_MOST_NAMED = 2
 _log = logging.getLogger("wflopt")
 
 
@@ -29,10 +31,11 @@ def earlier_methods(folder: Path, new: Manifest, project: Project) -> dict[str, 
     old = store.read_manifest(folder)
     if not old.has_archive:
         _forget_absolute_names(old, new)
+    gone = sorted(set(old.instances) - set(new.instances))
     differences = {
         f"of the suite {old.suite}": old.suite != new.suite,
         f"with a time limit of {old.time_limit:g} s": old.time_limit != new.time_limit,
-        "with instances that this one lacks": not set(old.instances) <= set(new.instances),
+        f"with instances that this one lacks: {listed(gone, _MOST_NAMED)}": bool(gone),
     }
     for difference, found in differences.items():
         if found:
@@ -70,8 +73,6 @@ def plan_methods(
     methods = sweep.manifest.methods
     has_users_methods = any(":" in method.entry.get("method", "") for method in methods.values())
     log = store.read_log(sweep.folder)[0] if has_users_methods else []
-    for label in [label for label in methods if label not in prints]:
-        _keep_if_current(sweep, label, log)
     for entry in entries:
         now = _planned(sweep, entry, prints[entry.label])
         if (before := methods.get(entry.label)) is None:
@@ -82,6 +83,8 @@ def plan_methods(
             before.repeats, before.planned = now.repeats, now.planned
             before.planned_for, before.finished = now.planned_for, False
         store_method(sweep.folder, sweep.manifest, entry, prints[entry.label].file, sweep.project)
+    for label in [label for label in methods if label not in prints]:
+        _keep_if_current(sweep, label, log)
 
 
 def _planned(sweep: OpenSweep, entry: Entry, fingerprint: Fingerprint) -> StoredMethod:
@@ -110,8 +113,10 @@ def _keep_if_current(sweep: OpenSweep, label: str, log: list[Record]) -> None:
         entry = entry_of(stored, stored.origin and project.path_of(stored.origin), project)
         fingerprint = fingerprints([entry], sweep.manifest.megabytes, Path.cwd())[label]
         now = _planned(sweep, entry, fingerprint)
-        lacks_runs = now.planned_for != stored.planned_for
-        cause = "it lacks runs" if lacks_runs else _why_stale(sweep, entry, now, log)
+        if now.planned_for != stored.planned_for:
+            cause: str | None = "it lacks runs"
+        else:
+            cause = _why_redundant(sweep.manifest, label) or _why_stale(sweep, entry, now, log)
     except ValueError:
         cause = "it cannot be loaded"
     stored.reported = cause is None
@@ -119,6 +124,19 @@ def _keep_if_current(sweep: OpenSweep, label: str, log: list[Record]) -> None:
         store_method(sweep.folder, sweep.manifest, entry, fingerprint.file, project)
     elif was_reported:
         _log.warning("%s is left out until it is run again: %s", printable(label), printable(cause))
+
+
+def _why_redundant(manifest: Manifest, label: str) -> str | None:
+    """A method whose label was changed must not be compared with itself."""
+
+    def identity(method: StoredMethod) -> tuple[object, ...]:
+        return method.entry.get("method"), method.origin, method.fingerprint, method.repeats
+
+    own = identity(manifest.methods[label])
+    for other, method in manifest.methods.items():
+        if other != label and method.reported and identity(method) == own:
+            return f"{other} is the same method"
+    return None
 
 
 def _why_stale(sweep: OpenSweep, entry: Entry, now: StoredMethod, log: list[Record]) -> str | None:
@@ -131,6 +149,8 @@ def _why_stale(sweep: OpenSweep, entry: Entry, now: StoredMethod, log: list[Reco
         return "its code, its parameters, wflopt or a library has changed"
     if stored.variables not in (None, variables_digest(map(project.file_at, stored.files))):
         return "an environment variable that its code names has changed"
+    if (entry.label, stored.version) in sweep.damaged_methods:
+        return f"some of its schedules are gone from {ARRAYS}"
     stored.reported = True  # The manifest covers the runs of no other method.
     runs = [run for run in log if run.method == entry.label and entry.is_plugin]
     return why_unlike(sweep, entry, store.current_records(runs, sweep.manifest))

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -51,6 +52,11 @@ class OpenSweep:
     project: Project
     executor: Executor
     arrays: BlockWriter
+
+    @cached_property
+    def damaged_methods(self) -> set[tuple[str, str]]:
+        """By label and version."""
+        return store.with_lost_schedules(self.folder)
 
     def project_of(self, entry: Entry) -> Project:
         return self.project.for_method(entry.method, entry.parameters)

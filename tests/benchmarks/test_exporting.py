@@ -116,14 +116,19 @@ def test_nothing_is_replaced_without_force(name, command):
     assert mine.read_text() != "mine"
 
 
-def test_force_leaves_no_model_of_the_earlier_export(command):
+def test_force_sets_aside_the_models_of_the_earlier_export(command):
     save_suite("{ sizes = [2], count = 2 }")
     command("export s.toml --out out")
     Path("out/mine.nl").write_text("mine")
+    edited = Path("out", f"{next(iter(optima()))}.mps")
+    edited.write_text("edited")
     save_suite(TINY)
-    assert command("export s.toml --out out --force --format lp")[0] == 0
+    code, _, message = command("export s.toml --out out --force --format lp")
     (name,) = optima()
-    assert {path.name for path in Path("out").iterdir()} == {f"{name}.lp", "mine.nl", "optima.solu"}
+    left = {path.name for path in Path("out").iterdir()}
+    assert (code, left) == (0, {f"{name}.lp", "mine.nl", "optima.solu", "kept"})
+    assert Path("out/kept", edited.name).read_text() == "edited"
+    assert "earlier export to out/kept" in message
 
 
 @pytest.mark.parametrize(

@@ -193,6 +193,30 @@ def test_a_family_follows_an_edit_of_a_module_in_another_folder(monkeypatch):
         assert run.objective == pytest.approx(1 + 10 / rate)
 
 
+@slow
+@pytest.mark.parametrize("bytes_left", [None, 400])
+def test_runs_whose_schedules_are_lost_are_made_again(bytes_left):
+    sweep(["greedy"], sizes=(4, 5, 6))
+    if bytes_left is None:
+        Path("out/arrays.bin").unlink()
+    else:
+        os.truncate("out/arrays.bin", bytes_left)
+    assert sweep(["greedy"], sizes=(4, 5, 6))[1] == 3
+    assert wflopt.audit("out").findings == []
+    assert sweep(["greedy"], sizes=(4, 5, 6))[1] == 0
+
+
+@slow
+def test_a_method_with_a_new_label_is_reported_once():
+    for methods, reported in [
+        ('[{ method = "greedy", label = "old" }, "random"]', {"old", "random"}),
+        ('[{ method = "greedy", label = "new" }]', {"new", "random"}),
+        ('["random"]', {"new", "random"}),
+        ('[{ method = "greedy", label = "old" }]', {"old", "random"}),
+    ]:
+        assert {run.method for run in sweep(methods)[0]} == reported
+
+
 def record(size, family="uniform", status="feasible", seconds=0.001):
     return store.Record(
         **{"instance": f"{family}/{size}", "method": "m", "problem": "iid", "setting": ""},
