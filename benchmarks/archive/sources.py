@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-from wflopt.benchmarks.archive.store import LeftOut, Manifest
+from wflopt.benchmarks.archive.store import LeftOut, Manifest, Sources, StoredMethod
 from wflopt.benchmarks.provenance.digests import DIGEST, digest, digest_of
 from wflopt.benchmarks.provenance.paths import METHOD, Project
 from wflopt.core import InputError
@@ -71,14 +71,28 @@ def save_unique_copies(folder: Path, manifest: Manifest, project: Project) -> No
     orphans = {copy_path(folder, *copy) for copy in _without_an_original(manifest, project)}
     for copy in filter(Path.is_file, written):
         if digest_of(copy) != written[copy]:
-            why = "is only a copy. Its edits are kept"
+            _save_beside(folder, copy, "is only a copy. Its edits are kept")
         elif copy in orphans:
-            why = "is gone from the project or has changed, so it is kept"
-        else:
-            continue
-        aside = Path(f"{folder.resolve()}-private", digest_of(copy))
-        aside.mkdir(parents=True, exist_ok=True)
-        _log.warning("%s %s in %s", printable(copy), why, printable(shutil.copy(copy, aside)))
+            _save_beside(folder, copy, "is gone from the project or has changed, so it is kept")
+
+
+def withdraw_copies(folder: Path, method: StoredMethod, project: Project) -> None:
+    """Of a method that has left the report, and so is not to be sent with the folder."""
+    for name, file_digest in method.sources.copied.items():
+        copy = copy_path(folder, name, file_digest)
+        if copy.is_file() and not _project_of(method.origin, project).file_at(name).is_file():
+            _save_beside(folder, copy, "is gone from the project, so it is kept")
+    method.sources = Sources()
+
+
+def _save_beside(folder: Path, copy: Path, why: str) -> None:
+    aside = Path(f"{folder.resolve()}-private", digest_of(copy))
+    aside.mkdir(parents=True, exist_ok=True)
+    _log.warning("%s %s in %s", printable(copy), why, printable(shutil.copy(copy, aside)))
+
+
+def _project_of(origin: str | None, project: Project) -> Project:
+    return Project({METHOD: project.file_at(origin), **project.folders}) if origin else project
 
 
 def _without_an_original(manifest: Manifest, project: Project) -> Iterator[tuple[str, str]]:
@@ -87,9 +101,8 @@ def _without_an_original(manifest: Manifest, project: Project) -> Iterator[tuple
         return
     of_methods = [(method.sources, method.origin) for method in manifest.methods.values()]
     for sources, origin in [(manifest.sources, None), *of_methods]:
-        own = Project({METHOD: project.file_at(origin), **project.folders}) if origin else project
         for name, file_digest in sources.copied.items():
-            if digest_of(own.file_at(name)) != file_digest:
+            if digest_of(_project_of(origin, project).file_at(name)) != file_digest:
                 yield name, file_digest
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from wflopt.benchmarks.archive import store
 from wflopt.benchmarks.archive.arrays import ARRAYS
 from wflopt.benchmarks.archive.methods import entry_of, store_method
-from wflopt.benchmarks.archive.sources import save_unique_copies
+from wflopt.benchmarks.archive.sources import save_unique_copies, withdraw_copies
 from wflopt.benchmarks.archive.store import Manifest, Record, Sources, StoredMethod
 from wflopt.benchmarks.provenance import machine
 from wflopt.benchmarks.provenance.digests import digest_of, json_digest
@@ -122,7 +122,9 @@ def _keep_if_current(sweep: OpenSweep, label: str, log: list[Record]) -> None:
     stored.reported = cause is None
     if cause is None:
         store_method(sweep.folder, sweep.manifest, entry, fingerprint.file, project)
-    elif was_reported:
+        return
+    withdraw_copies(sweep.folder, stored, project)
+    if was_reported:
         _log.warning("%s is left out until it is run again: %s", printable(label), printable(cause))
 
 

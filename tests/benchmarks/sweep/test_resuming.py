@@ -217,6 +217,17 @@ def test_a_method_with_a_new_label_is_reported_once():
         assert {run.method for run in sweep(methods)[0]} == reported
 
 
+@slow
+def test_the_copy_of_a_deleted_method_leaves_the_folder_and_is_not_lost():
+    Path("gone.py").write_text(code := "def first(instance, rng): return [0]")
+    sweep(["gone.py:first"])
+    Path("gone.py").unlink()
+    sweep(["greedy"])
+    assert not list(Path("out").rglob("gone.py"))
+    assert [path.read_text() for path in Path("out-private").rglob("gone.py")] == [code]
+    assert wflopt.audit("out").passed
+
+
 def record(size, family="uniform", status="feasible", seconds=0.001):
     return store.Record(
         **{"instance": f"{family}/{size}", "method": "m", "problem": "iid", "setting": ""},
