@@ -22,6 +22,7 @@ from wflopt.core.interrupts import raise_if_interrupted, uninterrupted
 from wflopt.core.pauses import paused
 
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CLEAR_LINE = "\r\x1b[2K"
 
 for formula in objective.FORMULAS:
     register_jitable(**_OPTIONS)(formula)
@@ -141,7 +142,8 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
 def _explain_the_wait() -> None:
     """Once, and only to a person: a script's messages must not depend on the cache."""
     if sys.stderr is not None and sys.stderr.isatty():
-        print("Compiling a search. This can take a minute, but only once.", file=sys.stderr)
+        # A worker's parent may have left its progress on this line.
+        print(f"{_CLEAR_LINE}Compiling a search. This is needed only once.", file=sys.stderr)
 
 
 @functools.cache

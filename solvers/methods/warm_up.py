@@ -7,10 +7,13 @@ import math
 from collections.abc import Hashable
 from dataclasses import replace
 
+import numpy as np
+
 from wflopt.core import Constraint, Cost, Deadline, Fleet, Instance, TotalBatch, Weights
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import Options
+from wflopt.solvers.batches.step import price_order
 
 _TINY_GOALS = {goal.name: goal for goal in (Weights(900, 1), Deadline(9), TotalBatch(30))}
 _FOR_ROWS_AND_COSTS = ("batches.one_row", "batches.under_rows", "variants.search")
@@ -31,10 +34,20 @@ def warm_up(method: Method, run: Run, instance: Instance, *, hasty: bool = False
     if instance.constraints or instance.costs:
         for module in _FOR_ROWS_AND_COSTS:
             importlib.import_module(f"wflopt.solvers.{module}")
+        if not method.built_in:
+            _load_evaluate(instance, kind)
     if method.warm_up and (method.name, settings, kind) not in _warm:
         options = Options(_NO_TIME) if hasty and method.implementation == "compiled" else Options()
         _first_call(method, run, _tiny_like(instance), options)
         _warm.add((method.name, settings, kind))
+
+
+def _load_evaluate(instance: Instance, kind: Hashable) -> None:
+    """A user's method may call it from a thread, or by a clock of its own, which no pause stops."""
+    if kind not in _warm:
+        tiny = _tiny_like(instance)
+        price_order(tiny, np.arange(len(tiny.fleet)))
+        _warm.add(kind)
 
 
 def _first_call(method: Method, run: Run, tiny: Instance, options: Options) -> None:

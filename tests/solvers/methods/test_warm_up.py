@@ -55,6 +55,37 @@ def test_no_method_imports_while_its_clock_runs(problem, kind):
     assert done.returncode == 0, done.stderr
 
 
+PAUSES_IN_EVALUATE = """
+import sys
+import numpy as np
+import wflopt
+from wflopt.core.pauses import pauses_of_this_thread
+
+def mine(instance, rng):
+    before = pauses_of_this_thread().seconds
+    assert wflopt.evaluate(instance, np.arange(5)) < np.inf
+    return wflopt.Outcome(np.arange(5), stats={"lost": pauses_of_this_thread().seconds - before})
+
+goal = eval(f"wflopt.{sys.argv[2]}")
+rule = wflopt.Constraint("work", batch=[0.1, 1, 1, 1, 1], at_most=8)
+fleet = wflopt.Fleet([20, 30, 10, 4, 60], [1, 2, 0.5, 3, 5])
+instance = wflopt.Instance(fleet, sys.argv[1], goal, sys.argv[3] == "True", constraints=[rule])
+assert wflopt.solve(instance, mine).stats["lost"] == 0
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("whole", ["False", "True"])
+@pytest.mark.parametrize(
+    ("problem", "goal"),
+    [("iid", "Weights(500, 1)"), ("iid", "TotalBatch(30)"), ("noniid", "Deadline(20)")],
+)
+def test_a_method_with_a_clock_of_its_own_never_waits_for_evaluate(problem, goal, whole):
+    command = [sys.executable, "-c", PAUSES_IN_EVALUATE, problem, goal, whole]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 @pytest.fixture
 def skip_ahead(monkeypatch):
     skipped, clock = [], time.perf_counter
