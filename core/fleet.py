@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import DeviceError, InputError
 from wflopt.core.extra_columns import ExtraColumns, plain_name, split_unit
+from wflopt.core.tolerances import RULE_TOLERANCE
 
 MAX_DEVICES = 10_000_000
 # Within this range, no product that a method forms can overflow.
@@ -106,6 +107,12 @@ class Fleet:
     @cached_property
     def has_caps(self) -> bool:
         return bool(np.isfinite(self.max_batch).any())
+
+    @cached_property
+    def whole_caps(self) -> Floats:
+        """The most whole samples under each cap. 0.3 / 0.1 is just below 3, and allows 3."""
+        as_checked = np.floor(self.max_batch * (1 + RULE_TOLERANCE))
+        return np.minimum(as_checked, np.ceil(self.max_batch))
 
     def __len__(self) -> int:
         return len(self.rate)

@@ -71,7 +71,7 @@ class Instance:
             raise InputError("goal must be a Weights, a Deadline or a TotalBatch")
         if self.goal.total_batch is not None and not self.pooled:
             raise InputError(f"total_batch is a goal for the problem iid, not for {self.problem}")
-        if self.integer and self.fleet.has_caps and self.fleet.max_batch.min() < 1:
+        if self.integer and self.fleet.has_caps and self.fleet.whole_caps.min() < 1:
             row = int(np.argmin(self.fleet.max_batch))
             device, cap = self.fleet.called(row), self.fleet.max_batch[row]
             raise InputError(f"max_batch of {device} is {cap:g}, but whole batches need 1")
@@ -199,7 +199,7 @@ class Instance:
             return self
         fleet, goal = self.fleet, self.goal
         if fleet.has_caps:
-            fleet = fleet.replace(max_batch=np.floor(fleet.max_batch))
+            fleet = fleet.replace(max_batch=fleet.whole_caps)
         if goal.total_batch is not None:
             goal = TotalBatch(math.ceil(goal.total_batch / WHOLE_SLACK))
         return replace(self, fleet=fleet, goal=goal, integer=False)
@@ -224,9 +224,11 @@ class Instance:
     @cached_property
     def _with_caps_for_rows(self) -> "Instance | None":
         is_cap, cap = self.constraint_rows.as_caps
-        if not is_cap.any() or (self.integer and cap.min() < 1):
+        if not is_cap.any():
             return None
         fleet = self.fleet.replace(max_batch=np.minimum(self.fleet.max_batch, cap))
+        if self.integer and fleet.whole_caps.min() < 1:
+            return None
         rest = [row for row, capping in zip(self.constraints, is_cap, strict=True) if not capping]
         return replace(self, fleet=fleet, constraints=rest)
 

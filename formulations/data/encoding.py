@@ -83,7 +83,7 @@ def _whole_schedule(data: Scaled, order: Rows, first_start: float, scaled: Float
     fleet, samples = data.instance.fleet, scaled * data.batch_unit
     whole = np.floor(samples) if data.total_batch is None else np.ceil(samples)
     whole[data.counted] = samples[data.counted].round()
-    batch = np.clip(whole, 1, np.floor(fleet.max_batch))[order]
+    batch = np.clip(whole, 1, fleet.whole_caps)[order]
     finished = float((batch / fleet.rate[order] - waits(fleet, order)).max())
     if data.deadline is not None:
         spare = data.deadline * data.time_unit - fleet.upload_time[order].sum()

@@ -52,7 +52,7 @@ class _Uploads:
         fleet = instance.fleet
         self.order = order
         self.rate = fleet.rate[order]
-        self.cap = np.floor(fleet.max_batch[order])
+        self.cap = fleet.whole_caps[order]
         self.wait = waits(fleet, order)
         self.earliest_start = float((1 / self.rate - self.wait).max())
         """The first start at which each has finished one sample."""

@@ -10,7 +10,7 @@ from wflopt.closed_form import iid, noniid
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check, check_order, check_set
 from wflopt.core.errors import BrokenConstraintError
-from wflopt.core.tolerances import LONG_ROUNDING
+from wflopt.core.tolerances import LONG_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.batches.rounding import rounded
 
@@ -61,7 +61,7 @@ def price_order(
 
 def why_no_schedule(instance: Instance) -> str | None:
     """Why no schedule at all can meet the goal, if that is plain without a search."""
-    instance = instance.simplified.with_fractional_batches()
+    is_whole, instance = instance.integer, instance.simplified.with_fractional_batches()
     goal = instance.goal
     if goal.total_batch is not None:
         most = instance.fleet.max_batch.sum()
@@ -72,12 +72,23 @@ def why_no_schedule(instance: Instance) -> str | None:
         if seconds >= goal.deadline * (1 - LONG_ROUNDING):
             what = "the quickest upload takes" if instance.selects else "the uploads take"
             return f"{what} {seconds:.10g} s, which leaves no time before the deadline"
+        if is_whole and (seconds := _shortest_whole_round(instance)) > goal.deadline * WHOLE_SLACK:
+            return f"a round with whole batches takes at least {seconds:.10g} s, past the deadline"
     if instance.constraints and not instance.selects:
         try:
             check_set(instance, np.arange(len(instance.fleet)))
         except BrokenConstraintError as error:
             return f"no schedule meets the constraints: all devices take part, so {error}"
     return None
+
+
+def _shortest_whole_round(instance: Instance) -> float:
+    """Each device needs one sample. Where all take part, it is best to upload as they get ready."""
+    ready_at, upload_time = 1 / instance.fleet.rate, instance.fleet.upload_time
+    if instance.selects:
+        return float((ready_at + upload_time).min())
+    last_first = np.argsort(-ready_at)
+    return float((ready_at[last_first] + upload_time[last_first].cumsum()).max())
 
 
 def _best_batches(instance: Instance, order: Rows, seconds: float) -> tuple[Schedule, float]:

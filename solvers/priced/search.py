@@ -73,7 +73,9 @@ class RoundSearch:
             self._everyone = everyone if accepts_set(instance, everyone) else None
         if instance.constraints:
             cap = np.minimum(self._devices.cap, instance.constraint_rows.as_caps[1])
-            self._devices = self._devices._replace(cap=np.floor(cap) if instance.integer else cap)
+            if instance.integer:
+                cap = instance.fleet.replace(max_batch=cap).whole_caps
+            self._devices = self._devices._replace(cap=cap)
 
     def best(
         self, prices: RoundPrices, order: Rows, options: Options, *, moves: bool = True

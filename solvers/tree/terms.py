@@ -131,7 +131,8 @@ def _own_limits(
     """From the rows about one device each: its least and greatest batch if it takes part, and
     whether it must."""
     size = len(instance.fleet)
-    least, most = np.full(size, float(instance.integer)), np.array(instance.fleet.max_batch)
+    least = np.full(size, float(instance.integer))
+    most = np.array(instance.with_fractional_batches().fleet.max_batch)
     per_sample, limit = rows.batch.sum(axis=1)[is_own], rows.limit[is_own]
     room = limit - rows.selected.sum(axis=1)[is_own]
     above, below = per_sample > 0, per_sample < 0

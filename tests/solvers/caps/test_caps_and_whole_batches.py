@@ -5,7 +5,17 @@ import numpy as np
 import pytest
 from cases import KINDS, PROBLEMS, random_instance
 
-from wflopt import Deadline, Fleet, Instance, Schedule, TotalBatch, Weights, generate, solve
+from wflopt import (
+    Constraint,
+    Deadline,
+    Fleet,
+    Instance,
+    Schedule,
+    TotalBatch,
+    Weights,
+    generate,
+    solve,
+)
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.methods.exact import exact_briefly
 from wflopt.solvers.run.solving import run_checked
@@ -135,3 +145,31 @@ def test_whole_batches_on_a_large_fleet_stay_near_the_bound_under_a_deadline(pro
         fleet = generate("lognormal", 300, seed=seed).fleet
         deadline = 20 + 5 * seed if problem == "iid" else fleet.upload_time.sum() + 0.5
         assert briefly(Instance(fleet, problem, Deadline(deadline), integer=True)).proven_gap < 0.05
+
+
+@pytest.mark.parametrize("method", ["exact", "enumerate", "pyomo"])
+@pytest.mark.parametrize("as_a_row", [False, True])
+@pytest.mark.parametrize(("joules", "samples"), [(0.3, 3), (0.7, 7), (0.39, 3)])
+def test_a_cap_that_rounding_puts_just_below_a_whole_number_allows_it(
+    joules, samples, as_a_row, method
+):
+    assert joules / 0.1 != samples
+    fleet = Fleet([10], [1], max_batch=np.inf if as_a_row else joules / 0.1)
+    rows = [Constraint("battery", batch={0: 0.1}, at_most=joules)] * as_a_row
+    for goal in (Weights(100, 1), TotalBatch(samples)):
+        result = solve(Instance(fleet, "iid", goal, integer=True, constraints=rows), method)
+        assert (result.status, result.schedule.batch.tolist()) == ("optimal", [samples])
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_deadline_too_short_for_whole_batches_is_proved_so(problem, seed):
+    rng = np.random.default_rng(seed)
+    fleet = Fleet(rng.uniform(0.2, 2, 4), rng.uniform(0.2, 2, 4))
+    orders = permutations(range(4), 4 if problem == "noniid" else 1)
+    shortest = min(
+        Schedule.earliest(fleet, np.array(order), np.ones(len(order))).ends(fleet)[-1]
+        for order in orders
+    )
+    assert solve(Instance(fleet, problem, Deadline(shortest), integer=True)).status == "optimal"
+    assert solve(Instance(fleet, problem, Deadline(shortest * 0.999), integer=True)).infeasible
