@@ -72,6 +72,7 @@ def save_unique_copies(folder: Path, manifest: Manifest, project: Project) -> No
     for copy in filter(Path.is_file, written):
         if digest_of(copy) != written[copy]:
             _save_beside(folder, copy, "is only a copy. Its edits are kept")
+            copy.unlink()
         elif copy in orphans:
             _save_beside(folder, copy, "is gone from the project or has changed, so it is kept")
 
@@ -109,12 +110,17 @@ def _without_an_original(manifest: Manifest, project: Project) -> Iterator[tuple
 def remove_unused(folder: Path, manifest: Manifest) -> None:
     """An earlier version of a file may hold what its author has since taken out."""
     used = {copy_path(folder, *copy) for copy in manifest.copies()}
-    unused = set((folder / SOURCES).glob("[0-9a-f]" * 16 + "/*")) - used
-    for copy in unused:
-        copy.unlink()
-        if not any(copy.parent.iterdir()):
-            copy.parent.rmdir()
-    if gone := {copy.name for copy in unused} - {copy.name for copy in used}:
+    removed = set()
+    for home in sorted((folder / SOURCES).glob("[0-9a-f]" * 16 + "/")):
+        for path in set(filter(Path.is_file, home.rglob("*"))) - used:
+            if digest_of(path) == home.name:
+                removed.add(path.name)
+            else:
+                _save_beside(folder, path, "is not one of the sweep's copies, so it is kept")
+            path.unlink()
+        if all(copy.parent != home for copy in used):
+            shutil.rmtree(home)
+    if gone := removed - {copy.name for copy in used}:
         said = "This command does not name these files, so their copies are taken out of %s: %s."
         _log.warning(said, printable(folder), in_words(gone))
 

@@ -183,3 +183,18 @@ def test_a_copy_that_was_edited_in_the_folder_is_saved_beside_it():
     Path("out/suite.toml").write_text("# mine")
     wflopt.bench("s.toml", out="out", jobs=1)
     assert [path.read_text() for path in Path("out-private").rglob("*.toml")] == ["# mine"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("row", [0, 1], ids=["same method", "changed method"])
+def test_files_that_a_user_has_put_beside_a_copy_are_not_lost(row):
+    write({"s.toml": "methods = ['m.py:f']\n[[instances]]\nsizes = [2]"})
+    write({"m.py": "def f(instance, rng): return [0]"})
+    home = next(wflopt.bench("s.toml", out="out", jobs=1).rglob("m.py")).parent
+    write({home / "notes.txt": "notes", home / "drafts/m.py": "draft", home / "m.py": "edit"})
+    write({"m.py": f"def f(instance, rng): return [{row}]"})
+    wflopt.bench("s.toml", out="out", jobs=1)
+    kept = sorted(path.read_text() for path in Path("out-private").glob("*/*"))
+    assert kept == ["draft", "edit", "notes"]
+    assert [path.name for path in Path("out/sources").rglob("*.*")] == ["m.py"]
+    assert wflopt.audit("out", sample=0).passed
