@@ -75,7 +75,9 @@ def export(
     cones: Cones = False,
     dominance: Dominance = False,
     time_limit: Seconds = None,
-    force: Force = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace its files, and move other models to kept/.")
+    ] = False,
 ) -> None:
     """Export the model of each instance of a suite or library, with their optima."""
     from wflopt.benchmarks.exporting import OPTIMA, SuiteExport
