@@ -19,10 +19,20 @@ class _OfThread(threading.local):
     def __init__(self) -> None:
         self.pauses = Pauses()
         self.is_paused = False
-        self.extend_limit: Callable[[float], None] = lambda seconds: None
+
+
+@dataclass(eq=False)
+class Watcher:
+    """Hears of the pauses of every thread, for a process that makes one run at a time."""
+
+    extend_limit: Callable[[float], None]
+    """A pause asks for the most seconds that it may take, and at its end gives back the rest, as a
+    negative number."""
+    saw_compiling: bool = False
 
 
 _of_thread = _OfThread()
+_watchers: list[Watcher] = []
 
 
 def pauses_of_this_thread() -> Pauses:
@@ -35,22 +45,29 @@ def paused() -> Iterator[None]:
         yield
         return
     started, _of_thread.is_paused = time.perf_counter(), True
+    told = _watchers.copy()
     try:
-        _of_thread.extend_limit(LONGEST_PAUSE)
+        for watcher in told:
+            watcher.extend_limit(LONGEST_PAUSE)
         yield
     finally:
         _of_thread.is_paused = False
         seconds = time.perf_counter() - started
         _of_thread.pauses.seconds += seconds
-        _of_thread.extend_limit(seconds - LONGEST_PAUSE)
+        for watcher in told:
+            if watcher in _watchers:  # A thread may outlast its run.
+                watcher.extend_limit(seconds - LONGEST_PAUSE)
+
+
+def note_compiling() -> None:
+    for watcher in _watchers:
+        watcher.saw_compiling = True
 
 
 @contextmanager
-def pauses_told_to(extend_limit: Callable[[float], None]) -> Iterator[None]:
-    """For a watcher in another process. A pause asks for the most seconds that it may take, and at
-    its end gives back the rest, as a negative number."""
-    usual, _of_thread.extend_limit = _of_thread.extend_limit, extend_limit
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    _watchers.append(watcher)
     try:
         yield
     finally:
-        _of_thread.extend_limit = usual
+        _watchers.remove(watcher)

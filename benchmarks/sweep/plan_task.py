@@ -1,6 +1,6 @@
 """A worker's task on a whole run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -12,7 +12,7 @@ from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.methods.registry import METHODS
 from wflopt.solvers.run.solving import OnProgress, prepare
-from wflopt.solvers.run.task import PackedMethod, Task
+from wflopt.solvers.run.task import PackedMethod, PreparedRun, Task
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class PlanTask(Task):
     def rounds(self) -> Sequence[Instance]:
         return self.run.rounds
 
-    def prepared(self) -> Callable[[Options, OnProgress], Result]:
+    def prepared(self) -> PreparedRun:
         method = _loaded(self.method)
         prepare(method, self.run.rounds[0])
 

@@ -13,7 +13,7 @@ import cloudpickle
 import numpy as np
 
 from wflopt.core import InputError, Instance, Result
-from wflopt.core.pauses import LONGEST_PAUSE, pauses_told_to
+from wflopt.core.pauses import LONGEST_PAUSE, Watcher, watched_by
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
@@ -81,6 +81,7 @@ class Heard(NamedTuple):
 
 
 Reply = Callable[[Heard | float | None], None]
+PreparedRun = Callable[[Options, OnProgress], Result]
 
 
 @dataclass(frozen=True)
@@ -121,26 +122,33 @@ class Task:
         return replace(self, patient=True, stop_after=answers if was_stopped else None)
 
     def perform(self, reply: Reply) -> None:
-        """In the worker. The first reply, None, says that the method is loaded and warm.
+        """In the worker. The reply None says that the method is loaded and warm, and a run starts.
         A number is seconds by which the run may take longer, since its clock has paused."""
         if self.import_from is not None:
             sys.path.insert(0, self.import_from)
         run = self.prepared()
         reply(None)
         for seed in self.seeds:
-            exit_after(self.kill_after)
-            seed_new_processes(seed)
-            options = Options(self.seconds_allowed, self.memory_limit / 2, seed)
-            with pauses_told_to(partial(self._extend_limit, os.getpid(), reply)):
-                result = run(options, lambda so_far, answers: reply(_heard(so_far, answers)))
+            while (result := self._run_once(run, seed, reply)) is None:
+                reply(None)
             reply(_heard(result, None))
+
+    def _run_once(self, run: PreparedRun, seed: int, reply: Reply) -> Result | None:
+        """None if it must be made again: a user's method may go by a clock of its own, which ran on
+        while one of our searches compiled."""
+        exit_after(self.kill_after)
+        seed_new_processes(seed)
+        options = Options(self.seconds_allowed, self.memory_limit / 2, seed)
+        with watched_by(watcher := Watcher(partial(self._extend_limit, os.getpid(), reply))):
+            result = run(options, lambda so_far, answers: reply(_heard(so_far, answers)))
+        return None if watcher.saw_compiling and not self.method.built_in else result
 
     def _extend_limit(self, worker_id: int, reply: Reply, seconds: float) -> None:
         if os.getpid() == worker_id:  # Not in a process that the method has forked.
             exit_after(self.kill_after + max(seconds, 0))
             reply(seconds)
 
-    def prepared(self) -> Callable[[Options, OnProgress], Result]:
+    def prepared(self) -> PreparedRun:
         """Loads and warms the method, and returns what makes one run."""
         run = self.method.prepare(self.instance)
 

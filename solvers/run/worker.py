@@ -90,6 +90,9 @@ class Worker:
             started = time.perf_counter()
             while len(runs) < len(task.seeds):
                 reply = self._receive(started, task.kill_after, task.memory_limit)
+                if reply is None:
+                    so_far, started = nothing, time.perf_counter()
+                    continue
                 if isinstance(reply, float):
                     started += reply
                     continue

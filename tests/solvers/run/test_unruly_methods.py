@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import warnings
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,9 @@ import pytest
 
 import wflopt
 from wflopt.benchmarks.sweep import executors
+from wflopt.solvers.methods.registry import find_method
+from wflopt.solvers.run.task import PackedMethod, Task
+from wflopt.solvers.run.worker import Worker
 
 pytestmark = [
     pytest.mark.slow,
@@ -170,6 +174,17 @@ def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
         with pytest.raises(wflopt.InputError, match=f"{cause}.*same command resumes"):
             sweep(["exact"], scheduler=cluster.scheduler_address)
     assert len(sweep(["exact"])) == 2
+
+
+@pytest.mark.parametrize("name", ["polishes_by_its_own_clock", "solves_in_a_thread"])
+def test_a_method_that_calls_our_search_does_as_well_on_an_empty_cache(name, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+    instance = wflopt.generate("uniform", 8, problem="noniid-select")
+    method = PackedMethod.of(find_method(f"my-methods.py:{name}"), name)
+    with closing(Worker(Path.cwd())) as worker:
+        [ended] = worker.run(Task(instance, method, seeds=[0], time_limit=2))
+    assert ended.result.status == "feasible"
+    assert ended.result.objective == pytest.approx(wflopt.solve(instance).objective)
 
 
 def test_a_worker_is_not_killed_for_compiling_but_is_after_it():

@@ -1,4 +1,4 @@
-"""Methods that do ordinary, awkward things. Each answers with the last device alone."""
+"""Methods that do ordinary, awkward things. Most answer with the last device alone."""
 
 import ctypes
 import multiprocessing
@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 
+import wflopt
 from wflopt.core.pauses import paused
 
 
@@ -69,6 +70,17 @@ def waits_for_the_compiler(instance, rng):
     with paused():
         time.sleep(5)
     return last(instance)
+
+
+def polishes_by_its_own_clock(instance, rng, time_limit):
+    started = time.perf_counter()
+    order = wflopt.solve(instance).schedule.order
+    return order if time.perf_counter() - started < time_limit else []
+
+
+def solves_in_a_thread(instance, rng):
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(wflopt.solve, instance).result().schedule.order
 
 
 def hangs_after_compiling(instance, rng):
