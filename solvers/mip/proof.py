@@ -55,13 +55,6 @@ def prove(
         return proof.outcome()
 
 
-def _why_none_exists(instance: Instance) -> str:
-    """Without constraints, only a deadline can be at fault."""
-    if instance.constraints:
-        return NO_SCHEDULE_EXISTS
-    return "no schedule has time for whole batches before the deadline"
-
-
 def needs_new_units(data: Scaled, better: ReferenceSchedule) -> bool:
     """A model's bounds are no better than its reference."""
     instance = data.instance
@@ -230,8 +223,7 @@ class _Proof:
             why = OUT_OF_TIME if schedule else f"{OUT_OF_TIME}, before any schedule was found"
             return Outcome(schedule, controllable_bound=_finite(bound), stopped=why, stats=stats)
         if bound == math.inf:
-            why = _why_none_exists(data.instance)
-            return Outcome(None, reason=why, stats=stats, infeasible=True)
+            return Outcome(None, reason=NO_SCHEDULE_EXISTS, stats=stats, infeasible=True)
         reason = None
         if self.failure:
             reason = f"{self.failure}, so a schedule may exist"

@@ -85,9 +85,9 @@ def test_an_order_is_excluded_only_if_nothing_in_it_is_cheaper(problem):
 @tools
 def test_where_only_fractions_fit_it_is_proved_that_none_exists(problem, method):
     fleet = Fleet([1, 1], [1, 1], max_batch=9)
-    deadline = Deadline(2.5 if problem == "noniid" else 1.5)
-    late = wflopt.solve(Instance(fleet, problem, deadline, integer=True), method)
-    assert late.reason == "no schedule has time for whole batches before the deadline"
+    shortest = 3 if problem == "noniid" else 2
+    late = wflopt.solve(Instance(fleet, problem, Deadline(shortest - 0.5), integer=True), method)
+    assert f"whole batches takes at least {shortest} s" in late.reason
     row = Constraint("between", batch={0: 1}, at_least=2.2, at_most=2.8)
     between = wflopt.solve(Instance(fleet, problem, Weights(9, 1), True, [row]), method)
     assert between.reason == "no schedule meets the constraints"
