@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from wflopt.core import InputError, Instance, Schedule
+from wflopt.core import InputError, Schedule
 from wflopt.core.tolerances import PROOF_TOLERANCE
 from wflopt.formulations.data.encoding import Values, read_order, read_schedule
 from wflopt.formulations.data.scaling import REFERENCE_COST, ReferenceSchedule, Scaled
