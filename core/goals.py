@@ -18,7 +18,7 @@ import numpy as np
 
 from wflopt.core.arrays import Floats
 from wflopt.core.errors import InputError
-from wflopt.core.tolerances import DEADLINE_SLACK
+from wflopt.core.tolerances import DEADLINE_SLACK, LONG_ROUNDING
 
 SMALLEST, LARGEST = 1e-100, 1e100
 """Within this range, a product of three numbers still fits into a float."""
@@ -242,3 +242,10 @@ class Constants:
             raise InputError(f"round must be from 1 to {self.rounds}, but is {round!r}")
         common = self.xi * self.smoothness * self.step_size**2 * self.decay(self.rounds - round)
         return Weights(common * self.sigma**2 / 2, 1 - self.xi, common * self.smoothness)
+
+
+def spare_seconds(round_time: float, uploads: float) -> float:
+    """The time before the first upload. Three uploads of 0.3 s just fill a round of 0.9 s, as 0.1
+    and 0.2 s fill 0.3 s, whichever way their sums are rounded."""
+    spare = round_time - uploads
+    return 0.0 if abs(spare) <= LONG_ROUNDING * uploads else spare

@@ -14,6 +14,7 @@ import numpy as np
 
 from wflopt.closed_form.iid import upload_order, waits
 from wflopt.core import Floats, Instance, Rows, Schedule
+from wflopt.core.goals import spare_seconds
 from wflopt.formulations.data.scaling import Scaled
 
 Values = dict[str, Any]
@@ -69,7 +70,7 @@ def read_schedule(data: Scaled, values: Values) -> Schedule:
         first_start = values["first_start"] * data.reference.schedule.upload_start[0]
     else:
         round_time = min(values["scaled_round_time"], data.deadline or np.inf)
-        first_start = round_time * data.time_unit - fleet.upload_time[order].sum()
+        first_start = spare_seconds(round_time * data.time_unit, fleet.upload_time[order].sum())
     if data.instance.integer:
         return _whole_schedule(data, order, float(first_start), values["scaled_batch"])
     batch = None

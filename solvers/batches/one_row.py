@@ -11,6 +11,7 @@ import numpy as np
 from wflopt.closed_form.iid import stop_at_total, waits
 from wflopt.core import Floats, Instance, Schedule
 from wflopt.core.checker import accepts
+from wflopt.core.goals import spare_seconds
 from wflopt.core.objective import objective_of
 from wflopt.core.tolerances import CLEAR_GAIN, RULE_TOLERANCE
 from wflopt.solvers.batches.order_program import Found
@@ -60,7 +61,7 @@ def _first_starts(
     """The earliest and the latest that the goal and the rows without batches allow."""
     goal, rows = instance.goal, instance.constraint_rows
     earliest = 0.0 if goal.total_batch is None else usual.upload_start[0]
-    latest = max((goal.deadline or math.inf) - uploads, 0.0)
+    latest = max(spare_seconds(goal.deadline or math.inf, uploads), 0.0)
     if (timed := (rows.round_time != 0) & ~rows.on_batches).any():
         limits = np.array([rows.at_least, rows.at_most]) - settled
         ends = limits[:, timed] / rows.round_time[timed]

@@ -18,6 +18,7 @@ import numpy as np
 
 from wflopt.closed_form.iid import waits
 from wflopt.core import Flags, Floats, Instance, Rows, Schedule
+from wflopt.core.goals import spare_seconds
 from wflopt.core.tolerances import RULE_TOLERANCE, SHORT_ROUNDING
 from wflopt.solvers.base.linear import LinearProgram, LinearRows
 
@@ -59,7 +60,7 @@ class OrderProgram(LinearRows):
         fleet, count = instance.fleet, len(order)
         self.rate, self.cap = fleet.rate[order], fleet.max_batch[order]
         self.wait, self.uploads = waits(fleet, order), math.fsum(fleet.upload_time[order].tolist())
-        self.latest_start = max((instance.goal.deadline or math.inf) - self.uploads, 0)
+        self.latest_start = max(spare_seconds(instance.goal.deadline or math.inf, self.uploads), 0)
         self.batches = 1 + np.arange(count)
         self.unknowns = 1 + count + instance.pooled
         self.slope, self.numerator = np.zeros((2, self.unknowns))

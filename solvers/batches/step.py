@@ -10,6 +10,7 @@ from wflopt.closed_form import iid, noniid
 from wflopt.core import Floats, Instance, InvalidScheduleError, Rows, Schedule
 from wflopt.core.checker import check, check_order, check_set
 from wflopt.core.errors import BrokenConstraintError
+from wflopt.core.goals import spare_seconds
 from wflopt.core.tolerances import LONG_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.options import OUT_OF_TIME, Options
 from wflopt.solvers.batches.rounding import rounded
@@ -69,7 +70,7 @@ def why_no_schedule(instance: Instance) -> str | None:
             return f"the caps sum to {most:.10g}, short of the total batch"
     if goal.deadline is not None:
         seconds = instance.least_upload_time
-        if seconds >= goal.deadline * (1 - LONG_ROUNDING):
+        if spare_seconds(goal.deadline, seconds) <= 0:
             what = "the quickest upload takes" if instance.selects else "the uploads take"
             return f"{what} {seconds:.10g} s, which leaves no time before the deadline"
         if is_whole and (seconds := _shortest_whole_round(instance)) > goal.deadline * WHOLE_SLACK:
@@ -149,11 +150,11 @@ def _fractional_schedule(instance: Instance, order: Rows) -> Schedule:
     if goal.deadline is not None:
         # An exact sum gives every order of one set the same first start.
         uploads = math.fsum(fleet.upload_time[order].tolist())
-        if uploads > goal.deadline * (1 + LONG_ROUNDING):
+        if (spare := spare_seconds(goal.deadline, uploads)) < 0:
             raise InvalidScheduleError(
                 f"the uploads take {uploads:.10g} s, past the deadline of {goal.deadline:.10g} s"
             )
-        return Schedule.back_to_back(fleet, order, max(0.0, goal.deadline - uploads))
+        return Schedule.back_to_back(fleet, order, spare)
     if fleet.has_caps:
         schedule = Schedule.back_to_back(fleet, order, _first_start_under_caps(instance, order))
         if goal.total_batch is not None:

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from wflopt.core import Flags, Floats, Instance, Rows, Schedule
+from wflopt.core.goals import spare_seconds
 from wflopt.core.tolerances import LONG_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.answers import Outcome, none_exists
 from wflopt.solvers.base.bounds import quick_bound
@@ -104,9 +105,8 @@ class Orders:
         """The best for each order. Negative if the uploads alone miss the deadline."""
         goal = self.instance.goal
         if goal.deadline is not None:
-            uploads: Floats = np.array([math.fsum(times) for times in self.upload_time.T.tolist()])
-            spare = goal.deadline - uploads  # 0.1 and 0.2 just fit into 0.3, apart from rounding.
-            return np.where(uploads > goal.deadline * (1 + LONG_ROUNDING), spare, spare.clip(0))
+            uploads = map(math.fsum, self.upload_time.T.tolist())
+            return np.array([spare_seconds(goal.deadline, seconds) for seconds in uploads])
         if goal.total_batch is not None:
             high: Floats = goal.total_batch / self.rate.min(axis=0)
         else:

@@ -8,6 +8,7 @@ from cases import KINDS, random_instance
 from constrained_cases import constrained_instance
 
 from wflopt import (
+    Constraint,
     Deadline,
     Fleet,
     Instance,
@@ -15,6 +16,7 @@ from wflopt import (
     evaluate,
     evaluate_many,
     generate,
+    solve,
 )
 
 
@@ -47,6 +49,19 @@ def test_an_array_of_more_orders_than_go_at_once():
 def test_uploads_that_just_fill_a_deadline(problem):
     instance = Instance(Fleet(1, [0.1, 0.2, 0.3], name="abc"), problem, Deadline(0.3))
     assert_as_one_by_one(instance, [[0, 1], [2], [0, 2], ["b"]])
+
+
+@pytest.mark.parametrize(
+    ("uploads", "deadline"), [([0.3] * 3, 0.9), ([0.7, 0.1], 0.8), ([0.1, 0.2], 0.3)]
+)
+def test_the_rounding_of_a_full_deadline_is_no_time_to_compute(uploads, deadline):
+    everyone = Constraint("all", selected=1, at_least=len(uploads))
+    instance = Instance(Fleet(20, uploads), "noniid-select", Deadline(deadline), False, [everyone])
+    order = list(range(len(uploads)))
+    assert evaluate(instance, order) == evaluate_many(instance, [order])[0] == np.inf
+    assert solve(instance).schedule is None
+    assert solve(instance, "enumerate").infeasible
+    assert solve(instance, "pyomo").infeasible
 
 
 @pytest.mark.parametrize(
