@@ -19,7 +19,7 @@ from numba.extending import register_jitable
 
 from wflopt.core import objective, tolerances
 from wflopt.core.interrupts import raise_if_interrupted, uninterrupted
-from wflopt.core.pauses import note_compiling, paused
+from wflopt.core.pauses import note_loading, paused
 
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CLEAR_LINE = "\r\x1b[2K"
@@ -70,11 +70,8 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
     @paused()
     def _compile_for_args(self, *arguments: Any, **keywords: Any) -> Any:
         """Or load. Numba calls this when it has no code yet for such arguments."""
-        misses = self.stats.cache_misses.total()
-        code = super()._compile_for_args(*arguments, **keywords)
-        if self.stats.cache_misses.total() > misses:
-            note_compiling()
-        return code
+        note_loading()
+        return super()._compile_for_args(*arguments, **keywords)
 
 
 class _Subroutine(_Kernel):

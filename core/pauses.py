@@ -1,15 +1,17 @@
 """Time that is no method's own, such as that of compiling. The clocks of a thread leave it out."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 LONGEST_PAUSE = 300.0
+_POLL_SECONDS = 0.01
 
 
-@dataclass
+@dataclass(eq=False)
 class Pauses:
     seconds: float = 0.0
     """Of all that have ended."""
@@ -28,7 +30,9 @@ class Watcher:
     extend_limit: Callable[[float], None]
     """A pause asks for the most seconds that it may take, and at its end gives back the rest, as a
     negative number."""
-    saw_compiling: bool = False
+    saw_loading: bool = False
+    """Whether a pause has imported, compiled or loaded code, which a process does only once."""
+    open_pauses: list[Pauses] = field(default_factory=list)
 
 
 _of_thread = _OfThread()
@@ -45,9 +49,10 @@ def paused() -> Iterator[None]:
         yield
         return
     started, _of_thread.is_paused = time.perf_counter(), True
-    told = _watchers.copy()
+    told, modules = _watchers.copy(), len(sys.modules)
     try:
         for watcher in told:
+            watcher.open_pauses.append(_of_thread.pauses)
             watcher.extend_limit(LONGEST_PAUSE)
         yield
     finally:
@@ -55,19 +60,23 @@ def paused() -> Iterator[None]:
         seconds = time.perf_counter() - started
         _of_thread.pauses.seconds += seconds
         for watcher in told:
-            if watcher in _watchers:  # A thread may outlast its run.
-                watcher.extend_limit(seconds - LONGEST_PAUSE)
+            watcher.saw_loading |= len(sys.modules) > modules
+            watcher.extend_limit(seconds - LONGEST_PAUSE)
+            watcher.open_pauses.remove(_of_thread.pauses)
 
 
-def note_compiling() -> None:
+def note_loading() -> None:
     for watcher in _watchers:
-        watcher.saw_compiling = True
+        watcher.saw_loading = True
 
 
 @contextmanager
 def watched_by(watcher: Watcher) -> Iterator[None]:
+    """At its end, it waits for the pauses of any thread that a method has left running."""
     _watchers.append(watcher)
     try:
         yield
     finally:
         _watchers.remove(watcher)
+        while watcher.open_pauses:
+            time.sleep(_POLL_SECONDS)

@@ -6,7 +6,6 @@ from typing import Any
 
 from wflopt.core import Constants, Constraint, Cost, Fleet, InputError, Result, Status, WholeRun
 from wflopt.core.goals import require_positive
-from wflopt.core.pauses import paused
 from wflopt.planning.plan import Plan
 from wflopt.planning.planner import plan_run
 from wflopt.planning.runs import MAX_ROUNDS, make_run
@@ -109,8 +108,7 @@ def plan(
     run = make_run(fleet, constants, problem, integer, rules, time_budget)
     if reason := why_unfit(row, run):
         raise InputError(f"{row.name} does not fit this fleet: {reason}")
-    with paused():
-        prepare(row, run.rounds[0])
+    prepare(row, run.rounds[0])
     return replace(plan_run(run, row, options), initial_distance=initial_distance)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import check
 from wflopt.core.interrupts import heeds_interrupts
+from wflopt.core.pauses import paused
 from wflopt.core.progress import stage
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.calls import CALLS, note_call, noting_calls
@@ -94,8 +95,10 @@ def solve(
     return replace(result, outside_claim=outside_claim) if outside_claim else result
 
 
+@paused()
 def prepare(method: Method, instance: Instance) -> Run:
-    """Load a method, and get its importing done before any clock starts."""
+    """Load a method, and get its importing done before its clock starts. That of a method which
+    calls it stands still."""
     run = load_method(method)
     warm_up(method, run, instance, hasty=True)
     return run

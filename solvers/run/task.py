@@ -26,6 +26,8 @@ from wflopt.solvers.run.traces import MOST_TRACE_POINTS
 LOADING_SECONDS = LONGEST_PAUSE
 _LOADING_A_SUBMISSION = 20.0
 """Its file is not tried before a sweep, so an endless loop in it holds up each of its runs."""
+_MOST_ATTEMPTS = 10
+"""At one run. Each may get further than the last, and so need more of our code."""
 _PATIENCE = 10
 """A replayed anytime method gets so many times its limit, in case this machine is slower."""
 
@@ -127,21 +129,23 @@ class Task:
         if self.import_from is not None:
             sys.path.insert(0, self.import_from)
         run = self.prepared()
-        reply(None)
         for seed in self.seeds:
-            while (result := self._run_once(run, seed, reply)) is None:
+            for _ in range(_MOST_ATTEMPTS):
                 reply(None)
+                result, has_waited = self._run_once(run, seed, reply)
+                # A user's method may go by a clock of its own, which ran on while wflopt loaded.
+                if self.method.built_in or not has_waited:
+                    break
             reply(_heard(result, None))
 
-    def _run_once(self, run: PreparedRun, seed: int, reply: Reply) -> Result | None:
-        """None if it must be made again: a user's method may go by a clock of its own, which ran on
-        while one of our searches compiled."""
+    def _run_once(self, run: PreparedRun, seed: int, reply: Reply) -> tuple[Result, bool]:
+        """Also whether it had to wait for wflopt to load some code."""
         exit_after(self.kill_after)
         seed_new_processes(seed)
         options = Options(self.seconds_allowed, self.memory_limit / 2, seed)
         with watched_by(watcher := Watcher(partial(self._extend_limit, os.getpid(), reply))):
             result = run(options, lambda so_far, answers: reply(_heard(so_far, answers)))
-        return None if watcher.saw_compiling and not self.method.built_in else result
+        return result, watcher.saw_loading
 
     def _extend_limit(self, worker_id: int, reply: Reply, seconds: float) -> None:
         if os.getpid() == worker_id:  # Not in a process that the method has forked.

@@ -176,15 +176,18 @@ def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
     assert len(sweep(["exact"])) == 2
 
 
-@pytest.mark.parametrize("name", ["polishes_by_its_own_clock", "solves_in_a_thread"])
-def test_a_method_that_calls_our_search_does_as_well_on_an_empty_cache(name, monkeypatch, tmp_path):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+@pytest.mark.parametrize(
+    "name", ["polishes_by_its_own_clock", "solves_in_a_thread", "stops_waiting_for_a_thread"]
+)
+def test_a_method_that_calls_our_search_loses_no_time_to_its_loading(name, monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     instance = wflopt.generate("uniform", 8, problem="noniid-select")
     method = PackedMethod.of(find_method(f"my-methods.py:{name}"), name)
-    with closing(Worker(Path.cwd())) as worker:
-        [ended] = worker.run(Task(instance, method, seeds=[0], time_limit=2))
-    assert ended.result.status == "feasible"
-    assert ended.result.objective == pytest.approx(wflopt.solve(instance).objective)
+    for cache in ("empty", "warm"):
+        with closing(Worker(Path.cwd())) as worker:
+            [ended] = worker.run(Task(instance, method, seeds=[0], time_limit=2))
+        assert ended.result.status == "feasible", cache
+        assert ended.result.objective == pytest.approx(wflopt.solve(instance).objective), cache
 
 
 def test_a_worker_is_not_killed_for_compiling_but_is_after_it():

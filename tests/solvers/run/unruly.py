@@ -8,6 +8,7 @@ import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from threading import Thread
 
 import numpy as np
 
@@ -75,12 +76,20 @@ def waits_for_the_compiler(instance, rng):
 def polishes_by_its_own_clock(instance, rng, time_limit):
     started = time.perf_counter()
     order = wflopt.solve(instance).schedule.order
-    return order if time.perf_counter() - started < time_limit else []
+    return order if time.perf_counter() - started < time_limit / 8 else []
 
 
 def solves_in_a_thread(instance, rng):
     with ThreadPoolExecutor() as threads:
         return threads.submit(wflopt.solve, instance).result().schedule.order
+
+
+def stops_waiting_for_a_thread(instance, rng, time_limit):
+    found = [[]]
+    thread = Thread(target=lambda: found.append(wflopt.solve(instance).schedule.order))
+    thread.start()
+    thread.join(time_limit / 8)
+    return found[-1]
 
 
 def hangs_after_compiling(instance, rng):
