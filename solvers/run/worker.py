@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from wflopt.core import InputError, Result, Status
 from wflopt.solvers.run import process_tree
@@ -60,7 +60,7 @@ class Worker:
         )
         self.lost = False
         """Whether a request has cost the process its life."""
-        self.request_number = 0
+        self.request_number, self.last_weighed = 0, time.perf_counter()
         self.replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         pipe = self.process.stdout
         threading.Thread(target=forward, args=(pipe, self.replies), daemon=True).start()
@@ -95,6 +95,9 @@ class Worker:
                     continue
                 if isinstance(reply, float):
                     started += reply
+                    # `_receive` looks only in a silence, which a method's pauses may never leave.
+                    if self.replies.empty():
+                        self._enforce_limits(started, task.kill_after, task.memory_limit)
                     continue
                 heard, answers = reply
                 result = replace(heard, instance=task.instance)
@@ -124,20 +127,25 @@ class Worker:
         while (message := self._next_message()) is None or message[0] != self.request_number:
             if not self.alive:
                 code = self.process.returncode
-                lost = _LostError(Status.ERROR, f"the process died with exit code {code}")
-            elif time.perf_counter() - since > seconds:
-                lost = _LostError(Status.TIME_LIMIT, f"killed after {seconds:.3g} s")
-            elif process_tree.uses_more_than(self.process.pid, megabytes):
-                reason = f"killed for using more than {megabytes:g} MB of memory"
-                lost = _LostError(Status.ERROR, reason, for_memory=True)
-            else:
-                continue
-            self.lost = True
-            self.close()
-            raise lost
+                self._give_up(_LostError(Status.ERROR, f"the process died with exit code {code}"))
+            self._enforce_limits(since, seconds, megabytes)
         if isinstance(reply := message[1], InputError):
             raise reply
         return reply
+
+    def _enforce_limits(self, since: float, seconds: float, megabytes: float) -> None:
+        if (now := time.perf_counter()) - since > seconds:
+            self._give_up(_LostError(Status.TIME_LIMIT, f"killed after {seconds:.3g} s"))
+        if now - self.last_weighed >= _WATCH_SECONDS:
+            self.last_weighed = now
+            if process_tree.uses_more_than(self.process.pid, megabytes):
+                reason = f"killed for using more than {megabytes:g} MB of memory"
+                self._give_up(_LostError(Status.ERROR, reason, for_memory=True))
+
+    def _give_up(self, lost: _LostError) -> NoReturn:
+        self.lost = True
+        self.close()
+        raise lost
 
     def _next_message(self) -> tuple[int, Any] | None:
         with suppress(queue.Empty, subprocess.TimeoutExpired):

@@ -191,11 +191,13 @@ def test_a_method_that_calls_our_search_loses_no_time_to_its_loading(name, monke
 
 
 def test_a_worker_is_not_killed_for_compiling_but_is_after_it():
-    methods = ["my-methods.py:waits_for_the_compiler", "my-methods.py:hangs_after_compiling"]
+    names = ("waits_for_the_compiler", "hangs_after_compiling", "solves_for_ever")
+    methods = [f"my-methods.py:{name}" for name in names]
     runs = [run for run in sweep(methods, "time_limit = 0.5") if run["method"] != "exact"]
     assert {
         (run["method"].split(":")[-1], run["status"], run["objective"] is None) for run in runs
     } == {
         ("waits_for_the_compiler", "feasible", False),
         ("hangs_after_compiling", "time_limit", True),
+        ("solves_for_ever", "time_limit", True),
     }

@@ -92,6 +92,11 @@ def stops_waiting_for_a_thread(instance, rng, time_limit):
     return found[-1]
 
 
+def solves_for_ever(instance, rng):
+    while True:
+        wflopt.solve(instance, "closed-form")
+
+
 def hangs_after_compiling(instance, rng):
     with paused():
         pass
