@@ -6,9 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TypeVar
 
+Value = TypeVar("Value")
 LONGEST_PAUSE = 300.0
 _POLL_SECONDS = 0.01
+_MOST_ATTEMPTS = 10
+"""Each may get further than the last, and so need more of our code."""
 
 
 @dataclass(eq=False)
@@ -24,8 +28,8 @@ class _OfThread(threading.local):
 
 
 @dataclass(eq=False)
-class Watcher:
-    """Hears of the pauses of every thread, for a process that makes one run at a time."""
+class _Watcher:
+    """Hears of the pauses of every thread."""
 
     extend_limit: Callable[[float], None]
     """A pause asks for the most seconds that it may take, and at its end gives back the rest, as a
@@ -36,7 +40,7 @@ class Watcher:
 
 
 _of_thread = _OfThread()
-_watchers: list[Watcher] = []
+_watchers: list[_Watcher] = []
 
 
 def pauses_of_this_thread() -> Pauses:
@@ -66,17 +70,25 @@ def paused() -> Iterator[None]:
 
 
 def note_loading() -> None:
-    for watcher in _watchers:
+    for watcher in _watchers.copy():
         watcher.saw_loading = True
 
 
-@contextmanager
-def watched_by(watcher: Watcher) -> Iterator[None]:
-    """At its end, it waits for the pauses of any thread that a method has left running."""
-    _watchers.append(watcher)
-    try:
-        yield
-    finally:
-        _watchers.remove(watcher)
-        while watcher.open_pauses:
+def until_loaded(
+    attempt: Callable[[], Value],
+    is_affected: Callable[[Value], bool],
+    extend_limit: Callable[[float], None] = lambda seconds: None,
+) -> Value:
+    """Repeat an attempt that had to wait for our code to load, if that may have changed its value:
+    a user's method may go by a clock of its own, which no pause stops."""
+    for _ in range(_MOST_ATTEMPTS):
+        _watchers.append(watcher := _Watcher(extend_limit))
+        try:
+            value = attempt()
+        finally:
+            _watchers.remove(watcher)
+        while watcher.open_pauses:  # Of a thread that the attempt has left running.
             time.sleep(_POLL_SECONDS)
+        if not (watcher.saw_loading and is_affected(value)):
+            break
+    return value

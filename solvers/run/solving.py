@@ -9,7 +9,7 @@ from typing import Any
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import check
 from wflopt.core.interrupts import heeds_interrupts
-from wflopt.core.pauses import paused
+from wflopt.core.pauses import paused, until_loaded
 from wflopt.core.progress import stage
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.calls import CALLS, note_call, noting_calls
@@ -89,8 +89,12 @@ def solve(
     if reason := chosen.why_unfit(instance):
         return Result(instance, chosen.name, Status.SKIPPED, reason=reason)
     run = prepare(chosen, instance)
-    options = Options(time_limit, memory_limit, seed, solver)
-    result = run_checked(instance, chosen.name, run, options, users_own=not chosen.built_in)
+
+    def attempt() -> Result:
+        options = Options(time_limit, memory_limit, seed, solver)
+        return run_checked(instance, chosen.name, run, options, users_own=not chosen.built_in)
+
+    result = attempt() if chosen.built_in else until_loaded(attempt, lambda one: CALLS in one.stats)
     outside_claim = chosen.outside_claim(instance)
     return replace(result, outside_claim=outside_claim) if outside_claim else result
 

@@ -13,7 +13,7 @@ import cloudpickle
 import numpy as np
 
 from wflopt.core import InputError, Instance, Result
-from wflopt.core.pauses import LONGEST_PAUSE, Watcher, watched_by
+from wflopt.core.pauses import LONGEST_PAUSE, until_loaded
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import DEFAULT_MEMORY_LIMIT, Options, last_moment
@@ -26,8 +26,6 @@ from wflopt.solvers.run.traces import MOST_TRACE_POINTS
 LOADING_SECONDS = LONGEST_PAUSE
 _LOADING_A_SUBMISSION = 20.0
 """Its file is not tried before a sweep, so an endless loop in it holds up each of its runs."""
-_MOST_ATTEMPTS = 10
-"""At one run. Each may get further than the last, and so need more of our code."""
 _PATIENCE = 10
 """A replayed anytime method gets so many times its limit, in case this machine is slower."""
 
@@ -129,23 +127,18 @@ class Task:
         if self.import_from is not None:
             sys.path.insert(0, self.import_from)
         run = self.prepared()
+        extend_limit = partial(self._extend_limit, os.getpid(), reply)
         for seed in self.seeds:
-            for _ in range(_MOST_ATTEMPTS):
-                reply(None)
-                result, has_waited = self._run_once(run, seed, reply)
-                # A user's method may go by a clock of its own, which ran on while wflopt loaded.
-                if self.method.built_in or not has_waited:
-                    break
+            attempt = partial(self._run_once, run, seed, reply)
+            result = until_loaded(attempt, lambda _: not self.method.built_in, extend_limit)
             reply(_heard(result, None))
 
-    def _run_once(self, run: PreparedRun, seed: int, reply: Reply) -> tuple[Result, bool]:
-        """Also whether it had to wait for wflopt to load some code."""
+    def _run_once(self, run: PreparedRun, seed: int, reply: Reply) -> Result:
+        reply(None)
         exit_after(self.kill_after)
         seed_new_processes(seed)
         options = Options(self.seconds_allowed, self.memory_limit / 2, seed)
-        with watched_by(watcher := Watcher(partial(self._extend_limit, os.getpid(), reply))):
-            result = run(options, lambda so_far, answers: reply(_heard(so_far, answers)))
-        return result, watcher.saw_loading
+        return run(options, lambda so_far, answers: reply(_heard(so_far, answers)))
 
     def _extend_limit(self, worker_id: int, reply: Reply, seconds: float) -> None:
         if os.getpid() == worker_id:  # Not in a process that the method has forked.

@@ -190,6 +190,14 @@ def test_a_method_that_calls_our_search_loses_no_time_to_its_loading(name, monke
         assert ended.result.objective == pytest.approx(wflopt.solve(instance).objective), cache
 
 
+def test_a_comparison_charges_no_method_for_loading_our_search(phones):
+    wflopt.write_instance(phones, "a.json")
+    flags = "--json --time-limit 1 --methods my-methods.py:polishes_by_its_own_clock"
+    words = [sys.executable, "-m", "wflopt", "compare", "a.json", *flags.split()]
+    mine = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)[0]
+    assert mine["objective"] == pytest.approx(wflopt.solve(phones).objective)
+
+
 def test_a_worker_is_not_killed_for_compiling_but_is_after_it():
     names = ("waits_for_the_compiler", "hangs_after_compiling", "solves_for_ever")
     methods = [f"my-methods.py:{name}" for name in names]
