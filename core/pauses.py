@@ -34,8 +34,8 @@ class _Watcher:
     extend_limit: Callable[[float], None]
     """A pause asks for the most seconds that it may take, and at its end gives back the rest, as a
     negative number."""
-    saw_loading: bool = False
-    """Whether a pause has imported, compiled or loaded code, which a process does only once."""
+    loading_threads: set[int] = field(default_factory=set)
+    """Those that have imported, compiled or loaded code, which a process does only once."""
     open_pauses: list[Pauses] = field(default_factory=list)
 
 
@@ -64,14 +64,15 @@ def paused() -> Iterator[None]:
         seconds = time.perf_counter() - started
         _of_thread.pauses.seconds += seconds
         for watcher in told:
-            watcher.saw_loading |= len(sys.modules) > modules
+            if len(sys.modules) > modules:
+                watcher.loading_threads.add(threading.get_ident())
             watcher.extend_limit(seconds - LONGEST_PAUSE)
             watcher.open_pauses.remove(_of_thread.pauses)
 
 
 def note_loading() -> None:
     for watcher in _watchers.copy():
-        watcher.saw_loading = True
+        watcher.loading_threads.add(threading.get_ident())
 
 
 def until_loaded(
@@ -80,7 +81,8 @@ def until_loaded(
     extend_limit: Callable[[float], None] = lambda seconds: None,
 ) -> Value:
     """Repeat an attempt that had to wait for our code to load, if that may have changed its value:
-    a user's method may go by a clock of its own, which no pause stops."""
+    a user's method may go by a clock of its own, which no pause stops. Loading in another thread
+    always may have, since a pause there stops no clock of this one."""
     for _ in range(_MOST_ATTEMPTS):
         _watchers.append(watcher := _Watcher(extend_limit))
         try:
@@ -89,6 +91,7 @@ def until_loaded(
             _watchers.remove(watcher)
         while watcher.open_pauses:  # Of a thread that the attempt has left running.
             time.sleep(_POLL_SECONDS)
-        if not (watcher.saw_loading and is_affected(value)):
+        in_another_thread = watcher.loading_threads - {threading.get_ident()}
+        if not (in_another_thread or (watcher.loading_threads and is_affected(value))):
             break
     return value

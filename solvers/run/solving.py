@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
@@ -18,6 +19,7 @@ from wflopt.solvers.base.options import (
     DEFAULT_MEMORY_LIMIT,
     DEFAULT_TIME_LIMIT,
     OUT_OF_TIME,
+    Clock,
     Options,
     check_limits,
 )
@@ -89,12 +91,7 @@ def solve(
     if reason := chosen.why_unfit(instance):
         return Result(instance, chosen.name, Status.SKIPPED, reason=reason)
     run = prepare(chosen, instance)
-
-    def attempt() -> Result:
-        options = Options(time_limit, memory_limit, seed, solver)
-        return run_checked(instance, chosen.name, run, options, users_own=not chosen.built_in)
-
-    result = attempt() if chosen.built_in else until_loaded(attempt, lambda one: CALLS in one.stats)
+    result = run_method(instance, chosen, run, Options(time_limit, memory_limit, seed, solver))
     outside_claim = chosen.outside_claim(instance)
     return replace(result, outside_claim=outside_claim) if outside_claim else result
 
@@ -106,6 +103,20 @@ def prepare(method: Method, instance: Instance) -> Run:
     run = load_method(method)
     warm_up(method, run, instance, hasty=True)
     return run
+
+
+def run_method(instance: Instance, method: Method, run: Run, options: Options) -> Result:
+    """A user's method starts afresh if it has waited for one of our solvers to load. That is not
+    possible in the later rounds of a plan, where it may have changed what it remembers."""
+    checked = partial(run_checked, instance, method.name, run, users_own=not method.built_in)
+    if method.built_in or options.history:
+        return checked(options)
+
+    def attempt() -> Result:
+        options.history.memory.clear()
+        return checked(replace(options, clock=Clock()))
+
+    return until_loaded(attempt, lambda result: CALLS in result.stats)
 
 
 @heeds_interrupts

@@ -92,6 +92,12 @@ def stops_waiting_for_a_thread(instance, rng, time_limit):
     return found[-1]
 
 
+def remembers_its_calls(instance, rng, history, time_limit):
+    history.memory["calls"] = history.memory.get("calls", 0) + 1
+    assert history.memory["calls"] == len(history) + 1
+    return polishes_by_its_own_clock(instance, rng, time_limit)
+
+
 def solves_for_ever(instance, rng):
     while True:
         wflopt.solve(instance, "closed-form")
