@@ -60,7 +60,7 @@ def children(market: Market, relaxed: Relaxed, node: Node, cutoff: float) -> lis
         return [node._replace(box=half) for half in halves]
     kept = np.isin(market.node.places, node.places)
     if node.open_count == 0:
-        return _split_on_a_pair(market.terms, node, _overlaps(market, mixture)[np.ix_(kept, kept)])
+        return split_on_a_pair(market.terms, node, _overlaps(market, mixture)[np.ix_(kept, kept)])
     share, devices = mixture.by_device()[kept], market.devices
     doubt = share * (1 - share)
     if doubt[~node.taken].max() < _SURE:  # Then the closest call goes first.
@@ -82,7 +82,7 @@ def blindly(terms: Terms, node: Node) -> list[Node]:
     size = len(node.places)
     if node.open_count:
         return _split_on_a_device(terms, node, np.zeros(size))
-    return _split_on_a_pair(terms, node, np.zeros((size, size)))
+    return split_on_a_pair(terms, node, np.zeros((size, size)))
 
 
 def _split_on_a_device(terms: Terms, node: Node, doubt: Floats) -> list[Node]:
@@ -94,7 +94,7 @@ def _split_on_a_device(terms: Terms, node: Node, doubt: Floats) -> list[Node]:
     return [with_it, node.keeping(node.taken | ~worse, node.taken)]
 
 
-def _split_on_a_pair(terms: Terms, node: Node, doubt: Floats) -> list[Node]:
+def split_on_a_pair(terms: Terms, node: Node, doubt: Floats) -> list[Node]:
     """On the two devices whose order is most in doubt. Of equals, the earlier row goes first."""
     size = len(node.places)
     before = np.zeros((size, size), dtype=bool) if node.before is None else node.before

@@ -21,6 +21,7 @@ from wflopt.solvers.tree.dominance import without_the_outclassed
 from wflopt.solvers.tree.guesses import guess_from, rounded_orders
 from wflopt.solvers.tree.mixture import new_solver
 from wflopt.solvers.tree.node import Node, few_sets, narrowed
+from wflopt.solvers.tree.overlap import bound_with_overlaps, many_orders_tie
 from wflopt.solvers.tree.relaxation import Relaxed, relax
 from wflopt.solvers.tree.root import ENDLESS, roots
 from wflopt.solvers.tree.terms import Terms, terms_of
@@ -131,11 +132,27 @@ class VariantTree:
             self._round(market, relaxed, options)
         if bound >= self.cutoff:
             return bound, []
+        if node.open_count == 0 and many_orders_tie(self.best) and not self._rewards(node.places):
+            return self._examine_with_overlaps(bound, node, options)
         smaller = without_the_hopeless(node, relaxed.priced, self.cutoff)
         smaller = smaller._replace(guess=guess_from(market, relaxed.mixture, node.guess.is_fine))
         if smaller.open_count < _STILL_OPEN * node.open_count:
             return bound, [smaller]
         return bound, branching.children(market, relaxed, smaller, self.cutoff)
+
+    def _examine_with_overlaps(
+        self, bound: float, node: Node, options: Options
+    ) -> tuple[float, list[Node]]:
+        """The devices that are ready last compete for the end of the round, so they are ordered
+        first."""
+        self.work += 2 * _WORK_PER_ROUND
+        instance, seconds = self.best.instance, options.seconds_left
+        least, ready = bound_with_overlaps(instance, node, seconds, self.cutoff)
+        if least < self.cutoff:
+            self._price(node.places[np.argsort(ready)], options)
+        if (bound := max(bound, least)) >= self.cutoff:
+            return bound, []
+        return bound, branching.split_on_a_pair(self.terms, node, np.minimum.outer(ready, ready))
 
     def _long_rounds_matter(self) -> bool:
         """They come last. If no shorter round has a schedule, they have one only if a row asks for
@@ -200,12 +217,14 @@ class VariantTree:
         if (name := order.tobytes()) not in self._order_bounds:
             priced = price_order(self.best.instance, order, options.seconds_left, self.cutoff)
             self.best.offer(priced.schedule)
-            # That bound does not hold where a run's prices reward samples.
-            is_rewarded = self.terms.devices.per_second[order].min() < 0
-            self._order_bounds[name] = -math.inf if is_rewarded else priced.bound
+            self._order_bounds[name] = -math.inf if self._rewards(order) else priced.bound
             self.bytes += len(name)
             self.work += 2 * _WORK_PER_ROUND
         return self._order_bounds[name]
+
+    def _rewards(self, rows: Rows) -> bool:
+        """Whether a run's prices reward their samples. The bound of an order then does not hold."""
+        return bool(self.terms.devices.per_second[rows].min() < 0)
 
 
 def plant(best: Incumbent, like: Schedule) -> VariantTree | None:

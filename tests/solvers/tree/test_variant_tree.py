@@ -18,10 +18,13 @@ from constrained_cases import (
     with_random_costs,
 )
 
-from wflopt import Constraint, Cost, Fleet, Instance, Weights, evaluate, generate, solve
+from wflopt import Constraint, Cost, Deadline, Fleet, Instance, Weights, evaluate, generate, solve
 from wflopt.core.constraints import device_count
+from wflopt.core.instance import PROBLEMS
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.batches.incumbent import Incumbent
+from wflopt.solvers.tree.node import Node
+from wflopt.solvers.tree.overlap import bound_with_overlaps
 from wflopt.solvers.tree.search import plant
 
 SEEDS = range(int(os.environ.get("WFLOPT_VARIANT_CASES", "60")))
@@ -93,6 +96,50 @@ def test_the_tree_finds_and_proves_the_optimum(seed, by_bounds_alone):
         assert value / factor == pytest.approx(optimum, rel=1e-6)
         assert bound / factor == pytest.approx(optimum, rel=1e-6)
         assert bound <= value
+
+
+def whole_under_a_deadline(seed, size, energy):
+    """A device can compute a few samples, and some upload times are equal."""
+    rng = np.random.default_rng([seed, 2])
+    fleet = Fleet(
+        rng.uniform(0.7, 3, size), rng.choice([0.3, 0.5, 1.1], size), rng.uniform(1, 3, size)
+    )
+    goal = Deadline(fleet.upload_time.sum() + rng.uniform(1.5, 3))
+    rows = [Constraint("energy", batch=rng.uniform(0.5, 2, size), at_most=energy)]
+    return Instance(fleet, PROBLEMS[seed % 3], goal, integer=True, constraints=rows)
+
+
+@pytest.mark.parametrize("seed", range(len(SEEDS) // 6))
+def test_overlapping_uploads_lose_no_whole_optimum(seed, by_bounds_alone, monkeypatch):
+    monkeypatch.setattr("wflopt.solvers.tree.search.many_orders_tie", lambda best: True)
+    instance = whole_under_a_deadline(seed, size=4, energy=10 + seed % 20)
+    if seed % 2:
+        instance = with_random_costs(instance, seed)
+    optimum = min(evaluate(instance, order) for order in all_orders(instance))
+    like = solve(instance.without_rules_or_costs(), "fast").schedule
+    for best in (poor_start(instance, seed), told_the_cost(instance, like, optimum)):
+        assert searched(best, like) == pytest.approx((optimum, optimum), rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(len(SEEDS) // 6))
+def test_the_bound_with_overlaps_rises_to_the_cost_of_an_order(seed):
+    instance = whole_under_a_deadline(seed, size=5, energy=20 + 3 * seed % 40)
+    order = np.random.default_rng(seed).permutation(5)
+    place, bounds = np.argsort(order), []
+    for settled in range(5):  # So many of the last uploads are known.
+        before = (place[:, None] < place) & (place >= 5 - settled)
+        node = Node(np.arange(5), np.ones(5, dtype=bool), None, None, before)
+        bounds.append(bound_with_overlaps(instance, node, math.inf, math.inf)[0])
+    cost = evaluate(instance, order) - instance.fixed_cost
+    assert max(bounds) <= cost * (1 + 1e-9)
+    assert bounds[-1] == pytest.approx(cost, rel=1e-6)
+
+
+def test_orders_that_tie_under_a_tight_budget_are_not_tried_one_by_one():
+    instance = whole_under_a_deadline(1, size=9, energy=25)
+    result = solve(instance)
+    assert (instance.problem, result.status) == ("noniid", "optimal")
+    assert result.stats["nodes"] < 20  # There are 362,880 orders.
 
 
 @pytest.mark.slow
