@@ -13,7 +13,7 @@ from wflopt.core.arrays import Flags, Floats, Rows
 from wflopt.core.errors import BrokenConstraintError, InvalidScheduleError
 from wflopt.core.instance import Instance
 from wflopt.core.schedule import Schedule
-from wflopt.core.tolerances import RULE_TOLERANCE
+from wflopt.core.tolerances import RULE_TOLERANCE, WHOLE_SLACK
 
 _ROUNDING = 8 * np.finfo(np.float64).eps
 
@@ -38,7 +38,8 @@ def check(instance: Instance, schedule: Schedule) -> Figures:
     instance : Instance
         The fleet, the goal and the constraints.
     schedule : Schedule
-        It is judged as it is, with a relative slack of 1e-9 on each rule.
+        It is judged as it is, with a relative slack of 1e-9 on each rule. Whole batches must fit
+        a deadline without that slack.
 
     Returns
     -------
@@ -63,6 +64,8 @@ def check(instance: Instance, schedule: Schedule) -> Figures:
     _check_batches(instance, schedule)
     round_time = waiting + float(instance.fleet.upload_time[schedule.order].sum())
     _check_goal(instance, round_time, float(schedule.batch.sum()))
+    if instance.integer and instance.goal.deadline is not None:
+        _check_whole_batches_fit(instance, schedule, instance.goal.deadline)
     if instance.constraints:
         _check_constraints(instance, schedule.order, schedule.batch, round_time)
 
@@ -184,6 +187,15 @@ def _check_goal(instance: Instance, round_time: float, samples: float) -> None:
         raise InvalidScheduleError(
             f"the batches sum to {samples:.10g}, short of the total batch {goal.total_batch:.10g}"
         )
+
+
+def _check_whole_batches_fit(instance: Instance, schedule: Schedule, deadline: float) -> None:
+    """The slack on the times must not buy a whole sample, which would refute a true proof."""
+    fleet, order = instance.fleet, schedule.order
+    latest_start = deadline - fleet.upload_time[order][::-1].cumsum()[::-1]
+    rounding = _ROUNDING * len(order) * deadline
+    is_late = schedule.batch / fleet.rate[order] > latest_start * WHOLE_SLACK + rounding
+    _forbid(instance, order, is_late, "is just too slow for its whole batch and the deadline")
 
 
 def _loss_terms(instance: Instance, schedule: Schedule) -> tuple[float, float]:

@@ -21,7 +21,8 @@ SHORT_ROUNDING = 1e-13
 LAST_DIGITS = 1e-15
 """The error of one difference, as a share of its terms."""
 
-WHOLE_SLACK = 1 + LONG_ROUNDING
-"""So that 2.9999999999999996 samples count as 3, and 3.0000000000000004 need no fourth."""
+WHOLE_SLACK = 1 + 0.9 * LONG_ROUNDING
+"""So that 2.9999999999999996 samples count as 3, and 3.0000000000000004 need no fourth. A rate such
+as 33.3333333333 misses by just a power of ten, so with that as the slack, rounding would decide."""
 DEADLINE_SLACK = 1 + LAST_DIGITS
 """Covers the rounding in a deadline less nearly as many seconds, so that a bound stays true."""

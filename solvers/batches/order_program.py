@@ -19,7 +19,7 @@ import numpy as np
 from wflopt.closed_form.iid import waits
 from wflopt.core import Flags, Floats, Instance, Rows, Schedule
 from wflopt.core.goals import spare_seconds
-from wflopt.core.tolerances import RULE_TOLERANCE, SHORT_ROUNDING
+from wflopt.core.tolerances import RULE_TOLERANCE, SHORT_ROUNDING, WHOLE_SLACK
 from wflopt.solvers.base.linear import LinearProgram, LinearRows
 
 FIRST_START = 0
@@ -55,12 +55,15 @@ class OrderProgram(LinearRows):
         are at least 1 here, but may be fractions."""
         super().__init__()
         self.least_batch = 1 if instance.integer else -math.inf
-        instance = instance.with_fractional_batches()
+        is_whole, instance = instance.integer, instance.with_fractional_batches()
         self.instance, self.order = instance, order
         fleet, count = instance.fleet, len(order)
         self.rate, self.cap = fleet.rate[order], fleet.max_batch[order]
         self.wait, self.uploads = waits(fleet, order), math.fsum(fleet.upload_time[order].tolist())
         self.latest_start = max(spare_seconds(instance.goal.deadline or math.inf, self.uploads), 0)
+        if is_whole:  # A solver's tolerance must not let one more sample meet the deadline.
+            in_time = np.floor(self.rate * (self.latest_start + self.wait) * WHOLE_SLACK)
+            self.cap = np.minimum(self.cap, in_time)
         self.batches = 1 + np.arange(count)
         self.unknowns = 1 + count + instance.pooled
         self.slope, self.numerator = np.zeros((2, self.unknowns))

@@ -16,6 +16,7 @@ from wflopt import (
     generate,
     solve,
 )
+from wflopt.core.checker import accepts
 from wflopt.solvers.base.options import Options
 from wflopt.solvers.methods.exact import exact_briefly
 from wflopt.solvers.run.solving import run_checked
@@ -159,6 +160,19 @@ def test_a_cap_that_rounding_puts_just_below_a_whole_number_allows_it(
     for goal in (Weights(100, 1), TotalBatch(samples)):
         result = solve(Instance(fleet, "iid", goal, integer=True, constraints=rows), method)
         assert (result.status, result.schedule.batch.tolist()) == ("optimal", [samples])
+
+
+@pytest.mark.parametrize("under_a_row", [False, True])
+@pytest.mark.parametrize("decimals", range(7, 16))
+def test_a_rounded_rate_gives_the_checker_and_each_method_the_same_samples(decimals, under_a_row):
+    fleet = Fleet([round(40 / 3, decimals), 5], [0.3, 0.3], weight=[30, 1])
+    rows = [Constraint("few", batch={0: 0.01, 1: 1}, at_most=1.5)] * under_a_row
+    instance = Instance(fleet, "noniid", Deadline(0.9), integer=True, constraints=rows)
+    samples = 8 if decimals > 10 else 7  # 0.6 s at 40 / 3 a second make 8.
+    assert accepts(instance, Schedule([1, 0], [1, 8], [0.3, 0.6])) == (samples == 8)
+    for method in ("exact", "pyomo"):
+        result = solve(instance, method)
+        assert (result.status, result.schedule.batch.tolist()) == ("optimal", [1, samples])
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
