@@ -55,6 +55,7 @@ class PyomoSolver(Solver):
     }
     settings: ClassVar[dict[str, Any]] = {}
     without_sub_searches: ClassVar[dict[str, Any]] = {}
+    without_presolve: ClassVar[dict[str, Any]] = {}
     node_count = ""
     """The name of that count among Pyomo's extra results."""
     takes_sos, only_linear = False, False
@@ -123,6 +124,7 @@ class PyomoSolver(Solver):
         self._hand_over(model)
         self.options.raise_at_limit(0)
         seconds = max(self.options.seconds_left, _LEAST_SECONDS)
+        settings = self.settings | ({} if self.sub_searches else self.without_sub_searches)
         return self.link.solve(
             model,
             threads=1,
@@ -131,7 +133,7 @@ class PyomoSolver(Solver):
             abs_gap=gap,
             load_solutions=False,
             raise_exception_on_nonoptimal_result=False,
-            solver_options=self.settings | ({} if self.sub_searches else self.without_sub_searches),
+            solver_options=settings | ({} if self.presolves else self.without_presolve),
             **({"warmstart_discrete_vars": True} if has_start else {}),
         )
 
@@ -160,6 +162,7 @@ class Highs(PyomoSolver):
         "mip_heuristic_run_rens": False,
         "mip_heuristic_run_root_reduced_cost": False,
     }
+    without_presolve: ClassVar = {"presolve": "off"}
     node_count = "mip_node_count"
     only_linear = True
     seconds_per_coefficient = 6e-6  # Only the build cannot be interrupted.

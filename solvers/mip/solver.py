@@ -76,6 +76,8 @@ class Solver(ABC):
         """HiGHS and SCIP call it with their bound on the model while they work."""
         self.sub_searches = True
         """Whether it may solve smaller integer models in search of solutions."""
+        self.presolves = True
+        """Whether HiGHS may simplify the model first."""
 
     @property
     def takes_start(self) -> bool:

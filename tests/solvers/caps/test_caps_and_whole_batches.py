@@ -175,6 +175,14 @@ def test_a_rounded_rate_gives_the_checker_and_each_method_the_same_samples(decim
         assert (result.status, result.schedule.batch.tolist()) == ("optimal", [1, samples])
 
 
+@pytest.mark.parametrize("miss", [2e-10, 4e-10, 3e-9])
+def test_a_deadline_that_all_but_allows_a_sample_gives_highs_no_false_bound(miss):
+    fleet = Fleet([5, 100 / 3], [0.3, 0.3], weight=[1, 4], heterogeneity=[0, 0.5])
+    instance = Instance(fleet, "noniid-select", Deadline(0.6 - miss, 10, 1), integer=True)
+    result = solve(instance, "pyomo")
+    assert (result.status, result.objective) == ("optimal", pytest.approx(10 / 9 + 0.5))
+
+
 @pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize("seed", range(4))
 def test_a_deadline_too_short_for_whole_batches_is_proved_so(problem, seed):
