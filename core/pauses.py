@@ -77,7 +77,7 @@ def note_loading() -> None:
 
 def until_loaded(
     attempt: Callable[[], Value],
-    is_affected: Callable[[Value], bool],
+    is_affected: Callable[[], bool],
     extend_limit: Callable[[float], None] = lambda seconds: None,
 ) -> Value:
     """Repeat an attempt that had to wait for our code to load, if that may have changed its value:
@@ -92,6 +92,6 @@ def until_loaded(
         while watcher.open_pauses:  # Of a thread that the attempt has left running.
             time.sleep(_POLL_SECONDS)
         in_another_thread = watcher.loading_threads - {threading.get_ident()}
-        if not (in_another_thread or (watcher.loading_threads and is_affected(value))):
+        if not (in_another_thread or (watcher.loading_threads and is_affected())):
             break
     return value

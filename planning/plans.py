@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from wflopt.core import Constants, Constraint, Cost, Fleet, InputError, Result, Status, WholeRun
@@ -15,7 +16,7 @@ from wflopt.solvers.base.options import DEFAULT_TIME_LIMIT, Options, check_limit
 from wflopt.solvers.methods.registry import ONLINE, QUICK, MethodLike, find_method, tagged
 from wflopt.solvers.plugins.rules import PartsLike, Rules
 from wflopt.solvers.run.comparison import Comparison, compare_with
-from wflopt.solvers.run.solving import prepare
+from wflopt.solvers.run.solving import once_loaded, prepare
 
 _ROUND_SECONDS = 5e-5
 """About what it takes to set up a round and add it to the totals, with no solving."""
@@ -109,7 +110,8 @@ def plan(
     if reason := why_unfit(row, run):
         raise InputError(f"{row.name} does not fit this fleet: {reason}")
     prepare(row, run.rounds[0])
-    return replace(plan_run(run, row, options), initial_distance=initial_distance)
+    made = once_loaded(row, partial(plan_run, run, row), options)
+    return replace(made, initial_distance=initial_distance)
 
 
 def compare_plans(
@@ -168,7 +170,7 @@ def compare_plans(
         if reason := why_unfit(method, whole):
             return Result(whole.rounds[-1], method.name, Status.SKIPPED, reason=reason)
         prepare(method, whole.rounds[0])
-        return plan_run(whole, method, Options(**options)).as_result()
+        return once_loaded(method, partial(plan_run, whole, method), Options(**options)).as_result()
 
     if methods is None:
         methods = tagged(QUICK) + (tagged(ONLINE) if whole.limits else ())

@@ -17,7 +17,7 @@ from wflopt.solvers.base.options import OUT_OF_TIME, LimitReachedError, Options
 from wflopt.solvers.batches.whole_orders import search_then_round
 from wflopt.solvers.methods.registry import BASELINE, METHODS, ONLINE, PAPER
 from wflopt.solvers.run.calling import has_history
-from wflopt.solvers.run.solving import prepare, run_checked, run_method
+from wflopt.solvers.run.solving import prepare, run_checked
 
 _LEAST_SECONDS = 1e-3
 _SECONDS_TO_BORROW = 2e-4
@@ -82,7 +82,7 @@ def solve_rounds(whole: WholeRun, method: Method, options: Options) -> list[Resu
         else:
             share = max(spare / waiting if needs_shares else spare, _LEAST_SECONDS)
             own = options.for_round(share, options.seed + place, history)
-            result = run_method(instance, method, run, own)
+            result = run_checked(instance, method.name, run, own, users_own=not method.built_in)
         results[place] = replace(result, outside_claim=claim) if claim else result
         if remembers and not too_late:
             if whole.limits and result.schedule is not None and result.round_time is not None:

@@ -7,13 +7,16 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import highspy
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from wflopt.core import Floats
+from wflopt.core.pauses import paused
 from wflopt.solvers.base.options import Options
+
+with paused():  # They are slow to import, and may first be needed in the middle of a run.
+    import highspy
+    from scipy import sparse
 
 WITHOUT_ELIMINATION = {"presolve_rule_off": 1 << 22}
 """On dense rows, HiGHS's Fourier-Motzkin elimination fills the memory and heeds no time limit."""

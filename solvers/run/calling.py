@@ -87,6 +87,10 @@ def has_history(method: Method) -> bool:
     return "history" in parameters_of(_function_of(method)) and "history" not in method.parameters
 
 
+def watches_the_time(method: Method) -> bool:
+    return "time_limit" in parameters_of(_function_of(method))
+
+
 def with_shared_parameters(methods: list[Method], parameters: Mapping[str, Any]) -> list[Method]:
     """Each method with those of the parameters that it takes. Some method must take each."""
     shares = [{k: v for k, v in parameters.items() if _takes(method, k)} for method in methods]

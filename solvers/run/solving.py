@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from wflopt.core import InputError, Instance, InvalidScheduleError, Result, Schedule, Status
 from wflopt.core.checker import check
@@ -14,6 +14,7 @@ from wflopt.core.pauses import paused, until_loaded
 from wflopt.core.progress import stage
 from wflopt.solvers.base.answers import Run
 from wflopt.solvers.base.calls import CALLS, note_call, noting_calls
+from wflopt.solvers.base.history import History
 from wflopt.solvers.base.method import Method
 from wflopt.solvers.base.options import (
     DEFAULT_MEMORY_LIMIT,
@@ -26,10 +27,11 @@ from wflopt.solvers.base.options import (
 from wflopt.solvers.batches.step import why_no_schedule
 from wflopt.solvers.methods.registry import MethodLike, find_method
 from wflopt.solvers.methods.warm_up import warm_up
-from wflopt.solvers.run.calling import load_method
+from wflopt.solvers.run.calling import load_method, watches_the_time
 from wflopt.solvers.run.judge import Judge
 from wflopt.solvers.run.seeding import seeded_globals
 
+Value = TypeVar("Value")
 OnProgress = Callable[[Result, int], None]
 """Gets each better result of an anytime method, which may be killed before it ends, and how often
 the method has answered."""
@@ -91,7 +93,8 @@ def solve(
     if reason := chosen.why_unfit(instance):
         return Result(instance, chosen.name, Status.SKIPPED, reason=reason)
     run = prepare(chosen, instance)
-    result = run_method(instance, chosen, run, Options(time_limit, memory_limit, seed, solver))
+    attempt = partial(run_checked, instance, chosen.name, run, users_own=not chosen.built_in)
+    result = once_loaded(chosen, attempt, Options(time_limit, memory_limit, seed, solver))
     outside_claim = chosen.outside_claim(instance)
     return replace(result, outside_claim=outside_claim) if outside_claim else result
 
@@ -105,18 +108,18 @@ def prepare(method: Method, instance: Instance) -> Run:
     return run
 
 
-def run_method(instance: Instance, method: Method, run: Run, options: Options) -> Result:
-    """A user's method starts afresh if it has waited for one of our solvers to load. That is not
-    possible in the later rounds of a plan, where it may have changed what it remembers."""
-    checked = partial(run_checked, instance, method.name, run, users_own=not method.built_in)
-    if method.built_in or options.history:
-        return checked(options)
+def once_loaded(method: Method, attempt: Callable[[Options], Value], options: Options) -> Value:
+    """A user's method that watches the time starts afresh if it has waited for one of our solvers
+    to load. Any other is called only once, since it may keep a state of its own."""
+    if method.built_in or not watches_the_time(method):
+        return attempt(options)
+    called: set[str] = set()
 
-    def attempt() -> Result:
-        options.history.memory.clear()
-        return checked(replace(options, clock=Clock()))
+    def afresh() -> Value:
+        return attempt(replace(options, clock=Clock(), history=History()))
 
-    return until_loaded(attempt, lambda result: CALLS in result.stats)
+    with noting_calls(called):
+        return until_loaded(afresh, is_affected=lambda: bool(called))
 
 
 @heeds_interrupts

@@ -130,7 +130,7 @@ class Task:
         extend_limit = partial(self._extend_limit, os.getpid(), reply)
         for seed in self.seeds:
             attempt = partial(self._run_once, run, seed, reply)
-            result = until_loaded(attempt, lambda _: not self.method.built_in, extend_limit)
+            result = until_loaded(attempt, lambda: not self.method.built_in, extend_limit)
             reply(_heard(result, None))
 
     def _run_once(self, run: PreparedRun, seed: int, reply: Reply) -> Result:

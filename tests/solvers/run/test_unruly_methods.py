@@ -28,9 +28,10 @@ UNRULY = [
         *("changes_settings", "runs_a_program", "uses_a_pool"),
     )
 ]
-CALLING_OUR_SEARCH = [
-    *("polishes_by_its_own_clock", "solves_in_a_thread"),
-    *("stops_waiting_for_a_thread", "remembers_its_calls"),
+WATCHING_THE_TIME = [
+    "polishes_by_its_own_clock",
+    "stops_waiting_for_a_thread",
+    "remembers_its_calls",
 ]
 
 
@@ -180,7 +181,7 @@ def test_a_lost_cluster_is_named_with_how_to_resume(loss, cause, monkeypatch):
     assert len(sweep(["exact"])) == 2
 
 
-@pytest.mark.parametrize("name", CALLING_OUR_SEARCH)
+@pytest.mark.parametrize("name", [*WATCHING_THE_TIME, "solves_in_a_thread"])
 def test_a_method_that_calls_our_search_loses_no_time_to_its_loading(name, monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     instance = wflopt.generate("uniform", 8, problem="noniid-select")
@@ -197,20 +198,29 @@ def in_a_new_process(command):
     return json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
 
 
-@pytest.mark.parametrize("name", CALLING_OUR_SEARCH)
+@pytest.mark.parametrize("name", WATCHING_THE_TIME)
 def test_a_comparison_charges_no_method_for_loading_our_search(phones, name):
     wflopt.write_instance(phones, "a.json")
     mine = in_a_new_process(f"compare a.json --time-limit 1 --methods my-methods.py:{name}")[0]
     assert mine["objective"] == pytest.approx(wflopt.solve(phones).objective)
 
 
-@pytest.mark.parametrize("name", CALLING_OUR_SEARCH)
-def test_a_plan_charges_no_round_for_loading_our_search(name):
+def first_plan(method):
     Path("fleet.csv").write_text("rate,upload_time\n20,1\n10,5\n30,2\n")
     constants = "--xi 0.9 --smoothness 2 --strong-convexity 0.5 --step-size 0.4 --sigma 10"
-    plan = f"plan fleet.csv {constants} --rounds 3 --time-limit 3"
-    mine = in_a_new_process(f"{plan} --method my-methods.py:{name}")
-    assert mine["objective"] == pytest.approx(in_a_new_process(plan)["objective"])
+    words = f"plan fleet.csv {constants} --rounds 3 --time-limit 3 --method {method}"
+    return in_a_new_process(words)["rounds"]
+
+
+@pytest.mark.parametrize("name", WATCHING_THE_TIME)
+def test_a_plan_charges_no_round_for_loading_our_search(name):
+    mine, best = first_plan(f"my-methods.py:{name}"), first_plan("exact")
+    assert mine[-1]["objective"] == pytest.approx(best[-1]["objective"])
+
+
+def test_a_method_that_does_not_watch_the_time_is_called_once_in_each_round():
+    rounds = first_plan("my-methods.py:counts_its_calls")
+    assert sorted(one["schedule"][0]["name"] for one in rounds) == ["1", "2", "3"]
 
 
 def test_a_worker_is_not_killed_for_compiling_but_is_after_it():

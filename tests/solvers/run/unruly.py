@@ -1,6 +1,7 @@
 """Methods that do ordinary, awkward things. Most answer with the last device alone."""
 
 import ctypes
+import itertools
 import multiprocessing
 import os
 import subprocess
@@ -14,6 +15,8 @@ import numpy as np
 
 import wflopt
 from wflopt.core.pauses import paused
+
+CALLS = itertools.count()
 
 
 def last(instance, rng=None):
@@ -93,9 +96,22 @@ def stops_waiting_for_a_thread(instance, rng, time_limit):
 
 
 def remembers_its_calls(instance, rng, history, time_limit):
-    history.memory["calls"] = history.memory.get("calls", 0) + 1
-    assert history.memory["calls"] == len(history) + 1
+    """In a plan, it first needs our search in the last round."""
+    for kept in (history.memory, history.tally(ignore)):
+        kept["calls"] = kept.get("calls", 0) + 1
+        assert kept["calls"] == len(history) + 1
+    if history.rounds_left > 1:
+        return [0]
     return polishes_by_its_own_clock(instance, rng, time_limit)
+
+
+def ignore(tally, result):
+    pass
+
+
+def counts_its_calls(instance, rng):
+    wflopt.solve(instance)
+    return [next(CALLS)]
 
 
 def solves_for_ever(instance, rng):
