@@ -8,6 +8,7 @@ import numpy as np
 
 from wflopt.closed_form.noniid import balance_point, urgency
 from wflopt.core import Floats, Instance, Rows
+from wflopt.core.goals import spare_seconds
 
 _SPLIT_MARGIN = 0.05
 """A split at the very end of a range gains nothing, so it keeps this share away, on a log scale."""
@@ -32,7 +33,8 @@ class OrderProblem:
             rows = np.arange(len(fleet))
         urgencies, upload_time = urgency(fleet, rows, instance.loss_weight), fleet.upload_time[rows]
         base = np.lexsort((urgencies, urgencies / upload_time))
-        fixed_start = 0.0 if deadline is None else deadline - math.fsum(upload_time.tolist())
+        uploads = math.fsum(upload_time.tolist())
+        fixed_start = 0.0 if deadline is None else spare_seconds(deadline, uploads)
         return cls(
             rows[base], urgencies[base], upload_time[base], instance.time_weight, fixed_start
         )

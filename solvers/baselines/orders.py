@@ -174,6 +174,8 @@ class Orders:
             self.options.must_stop()  # If the clock ended the moves, the status must say so.
             return order
         problem, options = OrderProblem.of(self._fractional, rows), self.options
+        if problem.leaves_no_time:  # Which the rounding of another sum may have hidden.
+            return order
         if len(rows) > _MOST_PROVED:
             return ordered(problem, options)
         search = OrderSearch(problem, search_order(problem, options, leaders=0), options)

@@ -52,16 +52,23 @@ def test_uploads_that_just_fill_a_deadline(problem):
 
 
 @pytest.mark.parametrize(
-    ("uploads", "deadline"), [([0.3] * 3, 0.9), ([0.7, 0.1], 0.8), ([0.1, 0.2], 0.3)]
+    ("uploads", "deadline"),
+    [
+        ([0.3] * 3, 0.9),
+        ([0.7, 0.1], 0.8),
+        ([0.1, 0.2], 0.3),
+        ([0.1, 0.1, 0.1, 0.7], 1),
+    ],
 )
 def test_the_rounding_of_a_full_deadline_is_no_time_to_compute(uploads, deadline):
     everyone = Constraint("all", selected=1, at_least=len(uploads))
     instance = Instance(Fleet(20, uploads), "noniid-select", Deadline(deadline), False, [everyone])
     order = list(range(len(uploads)))
     assert evaluate(instance, order) == evaluate_many(instance, [order])[0] == np.inf
-    assert solve(instance).schedule is None
-    assert solve(instance, "enumerate").infeasible
-    assert solve(instance, "pyomo").infeasible
+    for method in ("exact", "enumerate", "pyomo"):
+        assert solve(instance, method).infeasible, method
+    for method in ("fast", "random", "best-channel", "equal-batches"):
+        assert solve(instance, method).status == "no_schedule", method
 
 
 @pytest.mark.parametrize(
