@@ -11,6 +11,7 @@ import numpy as np
 
 from wflopt.core.arrays import Flags, Floats, Rows
 from wflopt.core.errors import BrokenConstraintError, InvalidScheduleError
+from wflopt.core.goals import spare_seconds
 from wflopt.core.instance import Instance
 from wflopt.core.schedule import Schedule
 from wflopt.core.tolerances import RULE_TOLERANCE, WHOLE_SLACK
@@ -38,8 +39,8 @@ def check(instance: Instance, schedule: Schedule) -> Figures:
     instance : Instance
         The fleet, the goal and the constraints.
     schedule : Schedule
-        It is judged as it is, with a relative slack of 1e-9 on each rule. Whole batches must fit
-        a deadline without that slack.
+        It is judged as it is, with a relative slack of 1e-9 on each rule. The uploads and any
+        whole batches must fit a deadline to 1e-12.
 
     Returns
     -------
@@ -64,8 +65,8 @@ def check(instance: Instance, schedule: Schedule) -> Figures:
     _check_batches(instance, schedule)
     round_time = waiting + float(instance.fleet.upload_time[schedule.order].sum())
     _check_goal(instance, round_time, float(schedule.batch.sum()))
-    if instance.integer and instance.goal.deadline is not None:
-        _check_whole_batches_fit(instance, schedule, instance.goal.deadline)
+    if instance.goal.deadline is not None:
+        _check_fit(instance, schedule, instance.goal.deadline)
     if instance.constraints:
         _check_constraints(instance, schedule.order, schedule.batch, round_time)
 
@@ -189,13 +190,18 @@ def _check_goal(instance: Instance, round_time: float, samples: float) -> None:
         )
 
 
-def _check_whole_batches_fit(instance: Instance, schedule: Schedule, deadline: float) -> None:
-    """The slack on the times must not buy a whole sample, which would refute a true proof."""
+def _check_fit(instance: Instance, schedule: Schedule, deadline: float) -> None:
+    """The slack on the times must not buy an upload or a whole sample, which would refute a true
+    proof."""
     fleet, order = instance.fleet, schedule.order
-    latest_start = deadline - fleet.upload_time[order][::-1].cumsum()[::-1]
-    rounding = _ROUNDING * len(order) * deadline
-    is_late = schedule.batch / fleet.rate[order] > latest_start * WHOLE_SLACK + rounding
-    _forbid(instance, order, is_late, "is just too slow for its whole batch and the deadline")
+    uploads_left = fleet.upload_time[order][::-1].cumsum()[::-1]
+    if (spare := spare_seconds(deadline, uploads_left[0])) < 0:
+        raise InvalidScheduleError(f"the uploads alone end {-spare:.3g} s past the deadline")
+    if instance.integer:
+        rounding = _ROUNDING * len(order) * deadline
+        latest_start = (deadline - uploads_left) * WHOLE_SLACK + rounding
+        is_late = schedule.batch / fleet.rate[order] > latest_start
+        _forbid(instance, order, is_late, "is just too slow for its whole batch and the deadline")
 
 
 def _loss_terms(instance: Instance, schedule: Schedule) -> tuple[float, float]:

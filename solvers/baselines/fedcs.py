@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wflopt.core import Floats, Instance, Rows, Schedule
+from wflopt.core.checker import accepts
 from wflopt.core.compiled import compiled
 from wflopt.core.fleet import SMALLEST
 from wflopt.core.objective import columns_of, cost, objective_of, term
@@ -92,6 +93,8 @@ class _Search:
         instance, options = self.instance, self.options
         for batch in better_batches(instance, self.candidates, self.deadline, low, high, options):
             self.try_batch(batch)
+            if instance.integer and batch > 1:  # In case the checker refuses its last sample.
+                self.try_batch(batch - 1)
 
     def try_many_batches(self) -> None:
         """A geometric grid, finer ones around its best, and the best batch for the best order."""
@@ -121,7 +124,10 @@ class _Search:
         # Under a given deadline it takes as many as it can, which is the source's aim.
         last = feasible[-1] if self.deadline else feasible[costs[feasible].argmin()]
         if self.best is None or costs[last] < self.best.cost:
-            self.best = _Choice(float(costs[last]), float(batch), order[: last + 1])
+            order = order[: last + 1]
+            # Only the checker can say whether a sample that all but fits does.
+            if accepts(self.instance, Schedule.earliest(fleet, order, batches[order])):
+                self.best = _Choice(float(costs[last]), float(batch), order)
 
     def _try_all(self, grid: Floats) -> None:
         if self.instance.integer:

@@ -4,7 +4,7 @@ import numpy as np
 
 from wflopt.core import Flags, Floats, Instance, Rows
 from wflopt.core.coefficients import for_each_device
-from wflopt.core.tolerances import RULE_TOLERANCE
+from wflopt.core.tolerances import RULE_TOLERANCE, WHOLE_SLACK
 
 
 def meeting_the_set_rules(instance: Instance, ranking: Rows) -> Flags:
@@ -22,7 +22,7 @@ def meeting_all_rules(instance: Instance, order: Rows, batch: Floats, round_time
     goal = instance.goal
     met = _meeting(instance, np.arange(len(instance.constraints)), order, batch, round_time)
     if goal.deadline is not None:
-        met &= round_time <= goal.deadline * (1 + RULE_TOLERANCE)
+        met &= round_time <= goal.deadline * WHOLE_SLACK
     if goal.total_batch is not None:
         met &= batch.cumsum() >= goal.total_batch * (1 - RULE_TOLERANCE)
     return met

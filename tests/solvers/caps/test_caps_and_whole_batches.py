@@ -175,6 +175,14 @@ def test_a_rounded_rate_gives_the_checker_and_each_method_the_same_samples(decim
         assert (result.status, result.schedule.batch.tolist()) == ("optimal", [1, samples])
 
 
+@pytest.mark.parametrize("decimals", range(7, 16))
+@pytest.mark.parametrize("method", ["fedcs", "equal-batches", "fast", "best-channel"])
+def test_a_rounded_rate_gives_a_baseline_the_same_samples(decimals, method):
+    fleet = Fleet([round(10 / 3, decimals)], [5.4])
+    instance = Instance(fleet, "iid", Deadline(6), integer=True)
+    assert solve(instance, method).objective == solve(instance).objective
+
+
 @pytest.mark.parametrize("miss", [2e-10, 4e-10, 3e-9])
 def test_a_deadline_that_all_but_allows_a_sample_gives_highs_no_false_bound(miss):
     fleet = Fleet([5, 100 / 3], [0.3, 0.3], weight=[1, 4], heterogeneity=[0, 0.5])

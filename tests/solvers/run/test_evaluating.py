@@ -51,6 +51,13 @@ def test_uploads_that_just_fill_a_deadline(problem):
     assert_as_one_by_one(instance, [[0, 1], [2], [0, 2], ["b"]])
 
 
+@pytest.mark.parametrize("method", ["exact", "pyomo", "cvxpy"])
+def test_uploads_that_overfill_a_deadline_by_a_hair_do_not_fit(method):
+    both = Constraint("both", selected=1, at_least=2)
+    instance = Instance(Fleet([1, 100], [1, 1]), "iid", Deadline(2 - 5e-10), constraints=[both])
+    assert solve(instance, method).schedule is None
+
+
 @pytest.mark.parametrize(
     ("uploads", "deadline"),
     [
