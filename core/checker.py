@@ -4,6 +4,7 @@ It applies the definitions of problems (3) and (5) and nothing else: no theorem,
 any method. Every objective that wflopt reports is computed here.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -194,10 +195,10 @@ def _check_fit(instance: Instance, schedule: Schedule, deadline: float) -> None:
     """The slack on the times must not buy an upload or a whole sample, which would refute a true
     proof."""
     fleet, order = instance.fleet, schedule.order
-    uploads_left = fleet.upload_time[order][::-1].cumsum()[::-1]
-    if (spare := spare_seconds(deadline, uploads_left[0])) < 0:
+    if (spare := spare_seconds(deadline, math.fsum(fleet.upload_time[order].tolist()))) < 0:
         raise InvalidScheduleError(f"the uploads alone end {-spare:.3g} s past the deadline")
     if instance.integer:
+        uploads_left = fleet.upload_time[order][::-1].cumsum()[::-1]
         rounding = _ROUNDING * len(order) * deadline
         latest_start = (deadline - uploads_left) * WHOLE_SLACK + rounding
         is_late = schedule.batch / fleet.rate[order] > latest_start

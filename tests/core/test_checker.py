@@ -93,3 +93,11 @@ def test_small_overlaps_cannot_add_up():
 def test_an_order_is_a_list_of_positions(order):
     with pytest.raises(InvalidScheduleError, match="row positions"):
         Schedule(order, [1, 1], [1, 2])
+
+
+def test_many_uploads_that_just_fill_a_deadline_fit():
+    """Added one by one, they come to 10000.000000018848."""
+    fleet = Fleet(np.ones(100_000), 0.1)
+    schedule = Schedule.back_to_back(fleet, np.arange(len(fleet)), 0.0)
+    figures = check(Instance(fleet, "iid", Deadline(10_000)), schedule)
+    assert figures.round_time == pytest.approx(10_000)
