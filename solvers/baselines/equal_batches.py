@@ -49,7 +49,8 @@ class _Room:
         self.at_zero: Floats = fleet.upload_time[order][::-1].cumsum()[::-1]
         self.least = max(_SMALLEST_BATCH, (goal.total_batch or 0) / len(order))
         self.most = min(_LARGEST_BATCH, float(fleet.max_batch[order].min()))
-        if goal.deadline is not None and spare_seconds(goal.deadline, self.at_zero[0]) <= 0:
+        uploads = math.fsum(fleet.upload_time[order].tolist())
+        if goal.deadline is not None and spare_seconds(goal.deadline, uploads) <= 0:
             self.most = 0.0
         self._ceilings = [] if goal.deadline is None else [_Line(0.0, goal.deadline)]
         if instance.constraints:

@@ -90,3 +90,9 @@ def test_the_rounding_of_a_full_deadline_is_no_time_to_compute(uploads, deadline
 def test_a_bad_order_is_named(order, cause):
     with pytest.raises(InvalidScheduleError, match=cause):
         evaluate_many(generate(size=3, problem="noniid"), [[0, 1, 2], order])
+
+
+def test_the_rounding_of_many_uploads_leaves_no_time_for_equal_batches():
+    """Added one by one, they come to 29999.999999950614."""
+    instance = Instance(Fleet(np.ones(100_000), 0.3), "iid", Deadline(30_000))
+    assert solve(instance, "equal-batches").status == "no_schedule"
