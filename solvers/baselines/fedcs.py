@@ -80,6 +80,8 @@ class _Search:
         self.cap = self.devices.cap
         self.latest = min(deadline or math.inf, instance.goal.deadline or math.inf)
         self.least_drift = instance.least_drift
+        self.asks_the_checker = instance.integer and instance.goal.deadline is not None
+        """Only the checker can say whether a whole sample that all but fits a deadline does."""
         self.best: _Choice | None = None
         self.tried: set[float] = set()
 
@@ -93,7 +95,7 @@ class _Search:
         instance, options = self.instance, self.options
         for batch in better_batches(instance, self.candidates, self.deadline, low, high, options):
             self.try_batch(batch)
-            if instance.integer and batch > 1:  # In case the checker refuses its last sample.
+            if self.asks_the_checker and batch > 1:  # It may have refused the last sample.
                 self.try_batch(batch - 1)
 
     def try_many_batches(self) -> None:
@@ -125,9 +127,13 @@ class _Search:
         last = feasible[-1] if self.deadline else feasible[costs[feasible].argmin()]
         if self.best is None or costs[last] < self.best.cost:
             order = order[: last + 1]
-            # Only the checker can say whether a sample that all but fits does.
-            if accepts(self.instance, Schedule.earliest(fleet, order, batches[order])):
+            if self._fits(order, batches[order]):
                 self.best = _Choice(float(costs[last]), float(batch), order)
+
+    def _fits(self, order: Rows, batch: Floats) -> bool:
+        if not self.asks_the_checker:
+            return True
+        return accepts(self.instance, Schedule.earliest(self.instance.fleet, order, batch))
 
     def _try_all(self, grid: Floats) -> None:
         if self.instance.integer:
