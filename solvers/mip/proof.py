@@ -81,7 +81,7 @@ class _Proof:
         """A bound on the cost of the orders that the model has been forbidden."""
         # In choosing a set, they take half of the time and seldom better a heuristic's schedule.
         solver.sub_searches = not (instance.selects and self.data.has_cutoff)
-        # Where a deadline all but allows one more upload or sample, that gives false bounds.
+        # Presolve gives false bounds where a deadline all but allows one more upload or sample.
         solver.presolves = instance.goal.deadline is None
         if warm_start and not edited:
             self.best.offer(self.data.reference.schedule)

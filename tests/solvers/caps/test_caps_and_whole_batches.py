@@ -184,7 +184,7 @@ def test_a_rounded_rate_gives_a_baseline_the_same_samples(decimals, method):
 
 
 @pytest.mark.parametrize("miss", [2e-10, 4e-10, 3e-9])
-def test_a_deadline_that_all_but_allows_a_sample_gives_highs_no_false_bound(miss):
+def test_a_deadline_that_all_but_allows_an_upload_gives_highs_no_false_bound(miss):
     fleet = Fleet([5, 100 / 3], [0.3, 0.3], weight=[1, 4], heterogeneity=[0, 0.5])
     instance = Instance(fleet, "noniid-select", Deadline(0.6 - miss, 10, 1), integer=True)
     result = solve(instance, "pyomo")
